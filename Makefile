@@ -1,0 +1,49 @@
+export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
+export AWS_EC2_METADATA_DISABLED := true
+export CLUSTERCTL_DISABLE_VERSIONCHECK := true
+# Through a shell, so that every version of make finds programs on the PATH above.
+SHELL := /bin/bash
+
+.PHONY: help install build demo dev test lint typecheck format generate release bench clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
+
+# The stamps hold a copy of what was installed, so only a real change installs again.
+install: ## Install the toolchain and the npm packages
+	@cmp -s environment.yml .tools/.installed || { scripts/install-tools.sh && cp environment.yml .tools/.installed; }
+	@cmp -s package-lock.json node_modules/.installed || { npm ci --ignore-scripts && cp package-lock.json node_modules/.installed; }
+
+build: install ## Bundle the capstan command into dist/capstan.js
+	@node scripts/build.ts
+
+demo: build ## Create and delete an example cluster in a local sandbox
+	@exec node sandbox/demo.ts $(FLAVOR)
+
+dev: build ## Leave a sandbox and a manager running
+	@exec node sandbox/dev.ts
+
+test: build ## Run the unit and envtest suites
+	vitest run $(ARGS)
+
+lint: install ## Check style, import rules and formatting
+	eslint --max-warnings 0 .
+	prettier --check --log-level warn .
+
+typecheck: install ## Check types
+	tsc
+
+format: install ## Format all files
+	prettier --write --log-level warn .
+
+generate: install ## Write the CRDs, webhook configurations and field reference from api/
+	node scripts/generate.ts
+
+release: install ## Write the clusterctl repository under out/
+	node scripts/release.ts
+
+bench: build ## Run the benchmark; ARGS=--help lists its options
+	@exec node bench/main.ts $(ARGS)
+
+clean: ## Remove what the build wrote
+	rm -rf dist out
