@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { clusterSpecFields, clusterStatusFields } from './cluster-fields.ts';
+import { conditionFields, provisioning } from './conditions.ts';
+import { flag, keyedList, optional, required, templateOf, text, texts } from './fields.ts';
+import type { ApiObject } from './kind.ts';
+import { loadBalancerSpec } from './load-balancer.ts';
+
+const bucketReader = z.object({
+  name: required(
+    z
+      .string()
+      .min(1)
+      .max(128)
+      .regex(/^[\w+=,.@-]+$/),
+    'The name of the IAM role.',
+  ),
+  prefix: required(z.string().min(1).max(512), 'The keys that it may read, such as node/*.'),
+});
+
+const s3Bucket = z.object({
+  name: required(
+    z
+      .string()
+      .min(3)
+      .max(63)
+      .regex(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
+    'The name of the bucket.',
+  ),
+  controlPlaneIAMInstanceProfile: text("The role that may read control plane machines' bootstrap data."),
+  nodesIAMInstanceProfiles: texts("The roles that may read workers' bootstrap data."),
+  additionalIAMRoles: optional(keyedList(bucketReader, 'name', 'prefix'), 'More roles that may read from the bucket.'),
+  presignedURLDuration: text('Gives machines presigned URLs that last this long, such as 1h, in place of role access.'),
+  bestEffortDeleteObjects: flag('Lets deletion go on when access to an object is denied.'),
+});
+export type S3Bucket = z.input<typeof s3Bucket>;
+
+export const awsClusterSpec = z.object({
+  ...clusterSpecFields,
+  controlPlaneLoadBalancer: optional(loadBalancerSpec, 'The load balancer behind the control plane endpoint.'),
+  secondaryControlPlaneLoadBalancer: optional(
+    loadBalancerSpec,
+    'A second load balancer for the API server: a named nlb with the other scheme.',
+  ),
+  s3Bucket: optional(s3Bucket, 'A bucket that holds Ignition bootstrap data until machines have read it.'),
+});
+
+export const awsClusterStatus = z.object({
+  ready: optional(z.boolean().default(false), 'True once machines can be launched into the cluster.'),
+  initialization: provisioning,
+  ...clusterStatusFields,
+  ...conditionFields,
+});
+
+export const awsClusterTemplateSpec = templateOf(awsClusterSpec);
+
+export type AWSClusterSpec = z.input<typeof awsClusterSpec>;
+export type AWSClusterStatus = z.input<typeof awsClusterStatus>;
+export type AWSCluster = ApiObject<AWSClusterSpec, AWSClusterStatus>;
+export type AWSClusterTemplate = ApiObject<z.input<typeof awsClusterTemplateSpec>>;
