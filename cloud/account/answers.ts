@@ -1,0 +1,163 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Batcher } from './batcher.ts';
+import { isAwsError } from './errors.ts';
+import type { Calls, Lookup, Refresh } from './lookup.ts';
+import { type Reader, type Subscription, tick } from './reader.ts';
+
+interface Answer<Value> {
+  value: Value;
+  /** When the call that gave it started: it reflects at most what happened before then. */
+  askedAt: number;
+  receivedAt: number;
+}
+
+interface Entry<Value> extends Subscription {
+  answer?: Answer<Value>;
+  validSince: number;
+  failedSweeps: number;
+  /** Readers whose read is under way; they get the news without being woken. */
+  asking: Set<Reader>;
+  pending?: { since: number; background: boolean; answer: Promise<Answer<Value>> };
+}
+
+export interface ReadOptions {
+  reader: Reader;
+  /** Accept only an answer asked for after this tick. */
+  since: number;
+  background: boolean;
+  onRead: (subscription: Subscription) => void;
+}
+
+const fastSweepMs = 20_000;
+const factLifetimeMs = 3_600_000;
+const sweepFailuresTolerated = 2;
+
+function sweepPeriodMs(refresh: Exclude<Refresh, 'fact'>, syncPeriodMs: number): number {
+  return { fast: Math.min(fastSweepMs, syncPeriodMs / 2), normal: syncPeriodMs / 2, slow: syncPeriodMs }[refresh];
+}
+
+/** How long to gather keys between calls: nothing for a few objects, up to half a second for a fleet. */
+export function gatheringGapMs(keys: number): number {
+  return Math.min(500, (keys - 1) * 25);
+}
+
+/** The remembered answers of one lookup for one set of credentials, and the sweep that keeps them current. */
+export class Answers<Value> {
+  readonly #lookup: Lookup<Value>;
+  readonly #syncPeriodMs: number;
+  readonly #entries = new Map<string, Entry<Value>>();
+  readonly #foreground: Batcher<Answer<Value>>;
+  readonly #background: Batcher<Answer<Value>>;
+  #sweeper: NodeJS.Timeout | undefined;
+
+  constructor(lookup: Lookup<Value>, calls: (background: boolean) => Calls, syncPeriodMs: number) {
+    this.#lookup = lookup;
+    this.#syncPeriodMs = syncPeriodMs;
+    this.#foreground = this.#lane(calls(false));
+    this.#background = this.#lane(calls(true));
+  }
+
+  async read(key: string, { reader, since, background, onRead }: ReadOptions): Promise<Value> {
+    const entry = this.#entry(key);
+    reader.subscribe(entry);
+    onRead(entry);
+    if (entry.answer && this.#isUsable(entry, entry.answer, since)) return entry.answer.value;
+    entry.asking.add(reader);
+    try {
+      return (await this.#ask(key, entry, Math.max(since, entry.validSince), background)).value;
+    } finally {
+      entry.asking.delete(reader);
+    }
+  }
+
+  #isUsable(entry: Entry<Value>, { value, askedAt, receivedAt }: Answer<Value>, since: number): boolean {
+    const empty = value === undefined || (Array.isArray(value) && value.length === 0);
+    if (this.#lookup.refresh === 'fact' && !empty) return Date.now() - receivedAt < factLifetimeMs;
+    return askedAt > since && askedAt > entry.validSince;
+  }
+
+  #lane(calls: Calls): Batcher<Answer<Value>> {
+    return new Batcher({
+      maxKeys: this.#lookup.maxKeys,
+      gapMs: () => gatheringGapMs(this.#entries.size),
+      run: async (keys) => {
+        const askedAt = tick();
+        const valueOf = await this.#lookup.run(calls, keys);
+        return (key) => ({ value: valueOf(key), askedAt, receivedAt: Date.now() });
+      },
+    });
+  }
+
+  async #ask(key: string, entry: Entry<Value>, since: number, background: boolean): Promise<Answer<Value>> {
+    const { pending: earlier } = entry;
+    if (earlier && earlier.since > since && (background || !earlier.background)) return earlier.answer;
+    const pending = {
+      since: tick(),
+      background,
+      answer: (background ? this.#background : this.#foreground).request(key),
+    };
+    entry.pending = pending;
+    try {
+      const answer = await pending.answer;
+      this.#store(entry, answer);
+      return answer;
+    } finally {
+      if (entry.pending === pending) entry.pending = undefined;
+    }
+  }
+
+  #store(entry: Entry<Value>, answer: Answer<Value>): void {
+    const { answer: previous } = entry;
+    if (previous && previous.askedAt >= answer.askedAt) return;
+    entry.answer = answer;
+    entry.failedSweeps = 0;
+    if (!previous || isDeepStrictEqual(previous.value, answer.value)) return;
+    for (const reader of entry.readers) if (!entry.asking.has(reader)) reader.wake();
+  }
+
+  #entry(key: string): Entry<Value> {
+    const known = this.#entries.get(key);
+    if (known) return known;
+    const entry: Entry<Value> = {
+      readers: new Set(),
+      asking: new Set(),
+      validSince: 0,
+      failedSweeps: 0,
+      forget: () => (entry.validSince = tick()),
+      release: (reader) => {
+        if (entry.readers.delete(reader) && entry.readers.size === 0) this.#drop(key, entry);
+      },
+    };
+    this.#entries.set(key, entry);
+    if (this.#lookup.refresh !== 'fact') {
+      const periodMs = sweepPeriodMs(this.#lookup.refresh, this.#syncPeriodMs);
+      this.#sweeper ??= setInterval(() => this.#sweep(), periodMs).unref();
+    }
+    return entry;
+  }
+
+  #drop(key: string, entry: Entry<Value>): void {
+    const drop = (): void => {
+      if (entry.readers.size === 0 && this.#entries.get(key) === entry) this.#entries.delete(key);
+      if (this.#entries.size > 0) return;
+      clearInterval(this.#sweeper);
+      this.#sweeper = undefined;
+    };
+    // A fact outlives its readers: the next machine will want the same image.
+    if (this.#lookup.refresh === 'fact') setTimeout(drop, factLifetimeMs).unref();
+    else drop();
+  }
+
+  #sweep(): void {
+    for (const [key, entry] of this.#entries) {
+      if (!entry.answer || entry.pending) continue;
+      this.#ask(key, entry, tick(), true).catch((error: unknown) => {
+        const passing = isAwsError(error, 'throttled', 'unavailable');
+        if (passing && ++entry.failedSweeps <= sweepFailuresTolerated) return;
+        // The readers' own reads will fail in the same way, and they can put that in a condition.
+        entry.answer = undefined;
+        entry.readers.forEach((reader) => reader.wake());
+      });
+    }
+  }
+}

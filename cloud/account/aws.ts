@@ -1,0 +1,74 @@
+import type { MetadataBearer } from '@smithy/types';
+import type { CallOptions, Command } from './caller.ts';
+import { CallAbandoned } from './errors.ts';
+import type { Batch, Calls, Lookup } from './lookup.ts';
+import type { Reader, Subscription } from './reader.ts';
+import type { Service } from './service.ts';
+import type { Session } from './session.ts';
+
+/** AWS as one pass over one object sees it. */
+export class Aws implements Calls {
+  readonly session: Session;
+  readonly reader: Reader;
+  readonly #options: CallOptions;
+  readonly #since: number;
+  readonly #reads = new Set<Subscription>();
+
+  constructor(session: Session, reader: Reader, options: CallOptions, since = 0) {
+    this.session = session;
+    this.reader = reader;
+    this.#options = options;
+    this.#since = since;
+  }
+
+  get region(): string {
+    return this.session.caller.region;
+  }
+
+  get accountId(): string {
+    return this.session.accountId;
+  }
+
+  get partition(): string {
+    return this.session.partition;
+  }
+
+  /** One call, for this object alone. Observations use `read` instead. */
+  send<Input extends object, Output extends MetadataBearer>(
+    service: Service,
+    command: Command<Input, Output>,
+  ): Promise<Output> {
+    return this.session.caller.send(service, command, this.#options);
+  }
+
+  /** A merged, remembered read. The object is woken when the answer changes. Never modify the answer. */
+  read<Value>(lookup: Lookup<Value>, key: string): Promise<Value> {
+    return this.session.answers(lookup).read(key, {
+      reader: this.reader,
+      since: Math.max(this.#since, this.reader.trustedSince),
+      background: this.#options.background ?? false,
+      onRead: (subscription) => this.#reads.add(subscription),
+    });
+  }
+
+  async readAll<Item>(lookup: Lookup<Item[]>, keys: (string | undefined)[]): Promise<Item[]> {
+    const known = [...new Set(keys)].filter((key) => key !== undefined);
+    return (await Promise.all(known.map((key) => this.read(lookup, key)))).flat();
+  }
+
+  /** Adds a key to a write that many objects share, such as terminating instances. */
+  async join<Value>(batch: Batch<Value>, key: string): Promise<Value> {
+    if (this.#options.signal?.aborted) throw new CallAbandoned('the call was given up before it was sent');
+    return this.session.batcher(batch).request(key);
+  }
+
+  /** A view whose reads accept only answers asked for after the given tick. */
+  since(tick: number): Aws {
+    return new Aws(this.session, this.reader, this.#options, tick);
+  }
+
+  /** Discards what this view has read, because a write is about to outdate it. */
+  forgetReads(): void {
+    this.#reads.forEach((subscription) => subscription.forget());
+  }
+}

@@ -1,0 +1,88 @@
+import type { MetadataBearer } from '@smithy/types';
+import type { Command } from './caller.ts';
+import type { Service } from './service.ts';
+
+/** Direct calls to one account and region. */
+export interface Calls {
+  readonly region: string;
+  readonly accountId: string;
+  readonly partition: string;
+  send<Input extends object, Output extends MetadataBearer>(
+    service: Service,
+    command: Command<Input, Output>,
+  ): Promise<Output>;
+}
+
+/** A call that serves many keys at once. Define each once, as a constant: its identity is what callers share. */
+export interface Batch<Value> {
+  maxKeys: number;
+  run(aws: Calls, keys: string[]): Promise<(key: string) => Value>;
+}
+
+/**
+ * How often the sweep reads a remembered answer again: `fast` every 20 s, `normal` twice per sync period, `slow`
+ * (for calls that serve one key each) once per sync period. A `fact` is never swept, and is trusted for an hour
+ * unless it is empty.
+ */
+export type Refresh = 'fast' | 'normal' | 'slow' | 'fact';
+
+/** A read whose answers are remembered, shared and kept current by the sweep. */
+export interface Lookup<Value> extends Batch<Value> {
+  refresh: Refresh;
+}
+
+interface ListDefinition<Item> {
+  maxKeys: number;
+  refresh?: Refresh;
+  list(aws: Calls, keys: string[]): Promise<Item[]>;
+  /** The keys under which an item is found. */
+  keysOf(item: Item): (string | undefined)[];
+  idOf(item: Item): string | undefined;
+}
+
+/** Many keys per call; each key gets its items, in id order, since AWS's order is not stable. */
+export function listLookup<Item>(definition: ListDefinition<Item>): Lookup<Item[]> {
+  const idOf = (item: Item): string => definition.idOf(item) ?? '';
+  return {
+    maxKeys: definition.maxKeys,
+    refresh: definition.refresh ?? 'normal',
+    async run(aws, keys) {
+      const found = new Map<string | undefined, Item[]>(keys.map((key) => [key, []]));
+      // A resource can appear on two pages when others come or go between them.
+      const items = new Map((await definition.list(aws, keys)).map((item) => [idOf(item), item]));
+      for (const [, item] of [...items].sort(([a], [b]) => (a < b ? -1 : 1))) {
+        for (const key of new Set(definition.keysOf(item))) found.get(key)?.push(item);
+      }
+      return (key) => found.get(key) ?? [];
+    },
+  };
+}
+
+/** For calls that AWS offers only for one resource at a time. Leave `$metadata` out of the value. */
+export function singleLookup<Value>(
+  get: (aws: Calls, key: string) => Promise<Value>,
+  refresh: Refresh = 'slow',
+): Lookup<Value> {
+  return {
+    maxKeys: 1,
+    refresh,
+    async run(aws, [key = '']) {
+      const value = await get(aws, key);
+      return () => value;
+    },
+  };
+}
+
+/** Follows a paged call to its end. An empty page may still carry a token. */
+export async function allPages<Item>(
+  page: (token: string | undefined) => Promise<[items: Item[] | undefined, next: string | undefined]>,
+): Promise<Item[]> {
+  const pages: Item[][] = [];
+  let token: string | undefined;
+  do {
+    const [items, next] = await page(token);
+    pages.push(items ?? []);
+    token = next || undefined;
+  } while (token);
+  return pages.flat();
+}

@@ -1,0 +1,22 @@
+import type { NodeHttpHandler } from '@smithy/node-http-handler';
+import type { AwsCredentialIdentityProvider } from '@smithy/types';
+import type { Quota } from './budget.ts';
+
+export interface ClientConfig {
+  region: string;
+  credentials: AwsCredentialIdentityProvider;
+  endpoint: string | undefined;
+  requestHandler: NodeHttpHandler;
+  maxAttempts: number;
+  cacheMiddleware: boolean;
+}
+
+/** An AWS service. Each concern defines the ones that only it calls. */
+export interface Service<Client extends object = object> {
+  /** The SDK's service id, which labels metrics. */
+  id: string;
+  /** The service's prefix in IAM actions. */
+  prefix: string;
+  quotas(operation: string): Quota[];
+  connect(config: ClientConfig): Client;
+}

@@ -1,0 +1,109 @@
+import { GetCallerIdentityCommand } from '@aws-sdk/client-sts';
+import { LRUCache } from 'lru-cache';
+import { Answers, gatheringGapMs } from './answers.ts';
+import { Batcher } from './batcher.ts';
+import { Account, Caller, type CallSettings, type Credentials } from './caller.ts';
+import { required } from './errors.ts';
+import type { Batch, Calls, Lookup } from './lookup.ts';
+import { sts } from './services.ts';
+
+export interface SessionSettings extends CallSettings {
+  syncPeriodMs: number;
+}
+
+interface Principal {
+  accountId: string;
+  partition: string;
+}
+
+/** One set of credentials in one region. Reads are shared within a session and never between two. */
+export class Session {
+  readonly caller: Caller;
+  readonly accountId: string;
+  readonly partition: string;
+  readonly #syncPeriodMs: number;
+  readonly #answers = new Map<Lookup<unknown>, Answers<unknown>>();
+  readonly #batchers = new Map<Batch<unknown>, Batcher<unknown>>();
+
+  constructor(caller: Caller, { accountId, partition }: Principal, syncPeriodMs: number) {
+    this.caller = caller;
+    this.accountId = accountId;
+    this.partition = partition;
+    this.#syncPeriodMs = syncPeriodMs;
+  }
+
+  answers<Value>(lookup: Lookup<Value>): Answers<Value> {
+    if (!this.#answers.has(lookup)) {
+      const calls = (background: boolean): Calls => this.#sharedCalls(background);
+      this.#answers.set(lookup, new Answers<unknown>(lookup, calls, this.#syncPeriodMs));
+    }
+    return this.#answers.get(lookup) as Answers<Value>;
+  }
+
+  batcher<Value>(batch: Batch<Value>): Batcher<Value> {
+    if (!this.#batchers.has(batch)) {
+      let lastSize = 1;
+      const run = (keys: string[]): Promise<(key: string) => Value> => {
+        lastSize = keys.length;
+        return batch.run(this.#sharedCalls(false), keys);
+      };
+      this.#batchers.set(
+        batch,
+        new Batcher<unknown>({ maxKeys: batch.maxKeys, gapMs: () => gatheringGapMs(lastSize), run }),
+      );
+    }
+    return this.#batchers.get(batch) as Batcher<Value>;
+  }
+
+  // A merged call belongs to no one caller, so no caller's cancellation or name applies to it.
+  #sharedCalls(background: boolean): Calls {
+    const { caller, accountId, partition } = this;
+    return {
+      region: caller.region,
+      accountId,
+      partition,
+      send: (service, command) => caller.send(service, command, { controller: 'shared', background }),
+    };
+  }
+}
+
+/** The way into AWS: however many identities lead to an account and region, they share its budgets. */
+export class Sessions {
+  readonly #settings: SessionSettings;
+  readonly #accounts = new Map<string, Account>();
+  // Rotated credentials leave their sessions behind, so unused ones expire.
+  readonly #sessions: LRUCache<string, Promise<Session>>;
+
+  constructor(settings: SessionSettings) {
+    this.#settings = settings;
+    const ttl = Math.max(3_600_000, 3 * settings.syncPeriodMs);
+    this.#sessions = new LRUCache({ ttl, ttlAutopurge: true, updateAgeOnGet: true });
+  }
+
+  open(credentials: Credentials, region: string): Promise<Session> {
+    const key = `${region} ${credentials.key}`;
+    let session = this.#sessions.get(key);
+    if (!session) {
+      session = this.#identify(credentials, region);
+      this.#sessions.set(key, session);
+      session.catch(() => this.#sessions.delete(key));
+    }
+    return session;
+  }
+
+  async #identify(credentials: Credentials, region: string): Promise<Session> {
+    const caller = (accountId: string): Caller =>
+      new Caller(this.#account(accountId, region), region, credentials, this.#settings);
+    const identity = await caller('unknown').send(sts, new GetCallerIdentityCommand({}), { controller: 'shared' });
+    const accountId = required(identity.Account, 'account id');
+    const partition = required(identity.Arn?.split(':')[1], 'caller ARN');
+    return new Session(caller(accountId), { accountId, partition }, this.#settings.syncPeriodMs);
+  }
+
+  #account(accountId: string, region: string): Account {
+    const key = `${accountId}/${region}`;
+    const account = this.#accounts.get(key) ?? new Account();
+    this.#accounts.set(key, account);
+    return account;
+  }
+}

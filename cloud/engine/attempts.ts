@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import type { Journal } from './journal.ts';
+
+const prefix = 'create/';
+const seenMark = ' seen';
+
+/**
+ * The creates that one resource has tried lately. Until the consistency window has passed, a tried create may
+ * exist unseen: it must not be sent again under a new token, and a deletion must not overlook it.
+ */
+export class Attempts {
+  readonly #journal: Journal;
+  readonly #prefix: string;
+  readonly #windowMs: number;
+
+  constructor(journal: Journal, resourceId: string, windowMs: number) {
+    this.#journal = journal;
+    this.#prefix = `${prefix}${resourceId}/`;
+    this.#windowMs = windowMs;
+  }
+
+  /** How much longer the attempt could still come into view; 0 without a recent one. */
+  remainingMs(key: string): number {
+    const startedAt = this.#startedAt(key);
+    return startedAt === undefined ? 0 : Math.max(0, Date.parse(startedAt) + this.#windowMs - Date.now());
+  }
+
+  /** Notes a new attempt unless a recent one stands, and says whether it did. */
+  begin(key: string): boolean {
+    const isNew = this.remainingMs(key) === 0;
+    this.#journal.set(this.#prefix + key, isNew ? new Date().toISOString() : this.#startedAt(key));
+    return isNew;
+  }
+
+  token(ownerId: string, key: string): string {
+    return createHash('sha256')
+      .update(`${ownerId} ${this.#prefix}${key} ${this.#startedAt(key)}`)
+      .digest('hex');
+  }
+
+  /** AWS refused the create, so nothing can turn up. */
+  withdraw(key: string): void {
+    this.#journal.set(this.#prefix + key, undefined);
+  }
+
+  markSeen(key: string): void {
+    this.#journal.set(this.#prefix + key, `${this.#startedAt(key)}${seenMark}`);
+  }
+
+  unseen(): string[] {
+    return this.#journal
+      .keys()
+      .filter((key) => key.startsWith(this.#prefix) && !this.#journal.get(key)?.endsWith(seenMark))
+      .map((key) => key.slice(this.#prefix.length));
+  }
+
+  #startedAt(key: string): string | undefined {
+    return this.#journal.get(this.#prefix + key)?.replace(seenMark, '');
+  }
+}

@@ -1,0 +1,91 @@
+import type { Aws } from '../account/aws.ts';
+
+/** One write to AWS. The summary names it in plans, events and conditions, and tells it from the step's others. */
+export interface Change {
+  kind: 'create' | 'update' | 'delete';
+  /** Imperative and specific, such as "create subnet 10.0.0.0/20 in us-east-1a". */
+  summary: string;
+  /** `token` is the same each time that one create is tried, across restarts too. */
+  apply(aws: Aws, token: string): Promise<unknown>;
+  once?: Once;
+}
+
+export interface Once {
+  /** Tells this create from the resource's others. Short and stable: it is stored on the object. */
+  key: string;
+  /** Whether AWS refuses or ignores a second call, because of the token or a unique name. */
+  repeatable: boolean;
+}
+
+/** The verdict of a diff. An empty plan means that all is as wanted. */
+export interface Plan<Output = undefined> {
+  /** What dependants need. Give it as soon as it is settled, so that they need not wait for the rest. */
+  output?: Output;
+  /** Applied side by side; then the resource is observed and diffed again. List a create for as long as it is unseen. */
+  changes?: Change[];
+  /** AWS is busy. The step is polled, starting at `everyMs` and slowing down as the wait grows. */
+  waiting?: { why: string; reason?: string; everyMs?: number };
+  /** Someone has to act. The step runs again when the object or what it read changes. */
+  blocked?: { why: string; reason?: string; severity?: 'Error' };
+}
+
+export interface ConditionSpec {
+  type: string;
+  failedReason: string;
+  /** Defaults to `Provisioning`. */
+  waitingReason?: string;
+  /** Left out of `Ready`, for a feature that the object can do without. */
+  optional?: boolean;
+}
+
+export type Needs = Record<string, Resource>;
+export type Inputs<N extends Needs> = { [Name in keyof N]: N[Name] extends Resource<infer Output> ? Output : never };
+
+export interface ResourceDefinition<Observed, N extends Needs, Output> {
+  /** Unique in its graph, short and stable: the journal's keys start with it. */
+  id: string;
+  condition: ConditionSpec;
+  /** Their outputs are the diff's inputs. They are made before this resource, and removed after it. */
+  needs?: N;
+  /** Reads only, through `aws.read`. It takes no inputs, since it also runs on half-made and half-deleted graphs. */
+  observe(aws: Aws): Promise<Observed>;
+  /** Pure. Absent for something that is only ever cleaned up. */
+  diff?(observed: Observed, inputs: Inputs<N>): Plan<Output>;
+  /** Pure; an empty plan means gone. Absent where nothing needs removing. */
+  remove?(observed: Observed): Plan;
+}
+
+export type Resource<Output = unknown> = ResourceDefinition<unknown, Needs, Output>;
+
+export function resource<Observed, Output = undefined, N extends Needs = Record<never, never>>(
+  definition: ResourceDefinition<Observed, N, Output>,
+): Resource<Output> {
+  return definition;
+}
+
+/**
+ * A create is noted in the journal before it is sent, so that neither a crash nor a lost reply repeats it blindly.
+ * It must be the last call in `apply`: an error that AWS answers with is taken to mean that nothing was made.
+ */
+export function create(what: string, once: Once, apply: Change['apply']): Change {
+  return { kind: 'create', summary: `create ${what}`, once, apply };
+}
+
+/** A write that is harmless to repeat. */
+export function update(summary: string, apply: (aws: Aws) => Promise<unknown>): Change {
+  return { kind: 'update', summary, apply };
+}
+
+export function destroy(what: string, apply: (aws: Aws) => Promise<unknown>): Change {
+  return { kind: 'delete', summary: `delete ${what}`, apply };
+}
+
+/** A failure that the user can cure, thrown from `observe`, `diff` or `apply`. It is retried with backoff. */
+export class Problem extends Error {
+  readonly reason: string | undefined;
+
+  constructor(message: string, reason?: string) {
+    super(message);
+    this.reason = reason;
+  }
+}

@@ -1,0 +1,221 @@
+import type { Aws } from '../account/aws.ts';
+import { CallAbandoned, isAwsError } from '../account/errors.ts';
+import { tick } from '../account/reader.ts';
+import { Attempts } from './attempts.ts';
+import type { Journal } from './journal.ts';
+import { backoffMs, nextPollAt, noteSent, type Progress, type StepProgress } from './progress.ts';
+import { type Change, type Plan, Problem, type Resource } from './resource.ts';
+
+export interface EngineContext {
+  aws: Aws;
+  ownerId: string;
+  journal: Journal;
+  progress: Progress;
+  /** How long a new AWS resource may stay invisible. */
+  consistencyWindowMs: number;
+  /** Observe and diff, but apply nothing. */
+  dryRun?: boolean;
+  onApplied?: (change: Change) => void;
+}
+
+export type StepResult =
+  | { state: 'done' }
+  /** Not run, because of a resource that it depends on. */
+  | { state: 'skipped' }
+  | { state: 'planned'; changes: Change[] }
+  | { state: 'waiting'; message: string; reason?: string; retryAt: number }
+  | { state: 'blocked'; message: string; reason?: string; severity?: 'Error' }
+  | { state: 'failed'; message: string; reason?: string; retryAt: number; error: unknown; repeated: boolean };
+
+export interface Goal {
+  direction: 'converge' | 'remove';
+  plan(observed: unknown): Plan<unknown>;
+  /** Hands the output to dependants. */
+  publish(output: unknown): void;
+}
+
+// A passing error that lasts this long may mean that what we remember of another resource is out of date.
+const suspicionMs = 10_000;
+
+function isSettled(plan: Plan<unknown>): boolean {
+  return !plan.changes?.length && !plan.waiting && !plan.blocked;
+}
+
+/** Brings one resource as far towards its goal as it can go without waiting. */
+export class Step {
+  readonly #resource: Resource;
+  readonly #goal: Goal;
+  readonly #context: EngineContext;
+  readonly #progress: StepProgress;
+  readonly #attempts: Attempts;
+  /** The changes tried in this pass, with the passing error that each met, if any. */
+  readonly #tried = new Map<string, string | undefined>();
+  #observing = false;
+
+  constructor(resource: Resource, goal: Goal, context: EngineContext) {
+    this.#resource = resource;
+    this.#goal = goal;
+    this.#context = context;
+    this.#progress = context.progress.of(resource.id);
+    this.#attempts = new Attempts(context.journal, resource.id, context.consistencyWindowMs);
+  }
+
+  async run(): Promise<StepResult> {
+    try {
+      const result = await this.#advance();
+      if (result.state === 'done') this.#context.progress.finish(this.#resource.id);
+      // A wait between two failures of the same change must not restart their backoff.
+      else if (result.state !== 'failed' && this.#tried.size > 0) this.#progress.failure = undefined;
+      return result;
+    } catch (error) {
+      if (error instanceof CallAbandoned) return { state: 'skipped' };
+      const count = (this.#progress.failure?.count ?? 0) + 1;
+      this.#progress.failure = {
+        error,
+        count,
+        retryAt: Date.now() + backoffMs(count),
+        whileObserving: this.#observing,
+      };
+      if (isAwsError(error, 'invalid')) this.#context.aws.reader.distrustMemory();
+      return failedResult(this.#progress.failure, false);
+    }
+  }
+
+  async #advance(): Promise<StepResult> {
+    const { aws, dryRun } = this.#context;
+    const { failure } = this.#progress;
+    const backingOff = failure !== undefined && Date.now() < failure.retryAt;
+    if (backingOff && failure.whileObserving) return failedResult(failure, true);
+
+    // Memory may say that nothing needs doing; only a fresh look may lead to a write.
+    let freshSince = tick();
+    const remembered = failure?.whileObserving ? undefined : await this.#look(aws);
+    if (remembered && (isSettled(remembered) || backingOff)) {
+      this.#publish(remembered);
+      return backingOff && !isSettled(remembered) ? failedResult(failure, true) : this.#verdict(remembered);
+    }
+
+    for (;;) {
+      const view = aws.since(freshSince);
+      const plan = await this.#look(view);
+      this.#publish(plan);
+      if (dryRun && plan.changes?.length) return { state: 'planned', changes: plan.changes };
+      const due = (plan.changes ?? []).filter((change) => this.#isDue(change));
+      if (due.length === 0) return this.#verdict(plan);
+      await this.#applyAll(due).finally(() => view.forgetReads());
+      freshSince = tick();
+    }
+  }
+
+  async #look(aws: Aws): Promise<Plan<unknown>> {
+    this.#observing = true;
+    const plan = this.#goal.plan(await this.#resource.observe(aws));
+    this.#observing = false;
+    if (this.#goal.direction === 'converge' && !plan.blocked) {
+      const wanted = new Set(plan.changes?.map((change) => change.once?.key));
+      for (const key of this.#attempts.unseen()) if (!wanted.has(key)) this.#attempts.markSeen(key);
+    }
+    return plan;
+  }
+
+  #publish(plan: Plan<unknown>): void {
+    if (plan.output !== undefined) this.#goal.publish(plan.output);
+  }
+
+  #isDue({ summary, once }: Change): boolean {
+    if (this.#tried.has(summary)) return false;
+    if (once && !once.repeatable && this.#attempts.remainingMs(once.key) > 0) return false;
+    return Date.now() >= (this.#progress.sent.get(summary)?.resendAt ?? 0);
+  }
+
+  async #applyAll(changes: Change[]): Promise<void> {
+    const begun = changes.map(({ once }) => (once && this.#attempts.begin(once.key) ? once.key : undefined));
+    const withdraw = (key: string | undefined): void => {
+      if (key !== undefined) this.#attempts.withdraw(key);
+    };
+    try {
+      await this.#context.journal.save();
+    } catch (error) {
+      begun.forEach(withdraw);
+      throw error;
+    }
+    const outcomes = await Promise.allSettled(
+      changes.map((change, i) => this.#apply(change, () => withdraw(begun[i]))),
+    );
+    const errors = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason as Error] : []));
+    const [first] = errors;
+    if (first) throw errors.find((error) => !(error instanceof CallAbandoned)) ?? first;
+  }
+
+  async #apply(change: Change, withdraw: () => void): Promise<void> {
+    const { aws, ownerId, onApplied } = this.#context;
+    this.#tried.set(change.summary, undefined);
+    try {
+      await change.apply(aws, change.once ? this.#attempts.token(ownerId, change.once.key) : '');
+    } catch (error) {
+      if (wasRefused(error)) withdraw();
+      if (!isAwsError(error)) throw error;
+      const explained = error.during(change.summary);
+      // These are what eventual consistency and lost replies look like: the next look tells what is true.
+      if (!isAwsError(error, 'not-found', 'exists', 'busy')) throw explained;
+      this.#tried.set(change.summary, explained.message);
+      return;
+    }
+    noteSent(this.#progress, change.summary);
+    onApplied?.(change);
+  }
+
+  #verdict(plan: Plan<unknown>): StepResult {
+    if (plan.blocked) {
+      const { why, reason, severity } = plan.blocked;
+      return { state: 'blocked', message: why, reason, severity };
+    }
+    const waiting = this.#outstanding(plan) ?? this.#unseenCreate();
+    if (!waiting) return { state: 'done' };
+    const now = Date.now();
+    const since = (this.#progress.waitingSince ??= now);
+    return {
+      state: 'waiting',
+      message: waiting.why,
+      reason: waiting.reason,
+      retryAt: nextPollAt(now, since, waiting.everyMs),
+    };
+  }
+
+  #outstanding({ changes = [], waiting }: Plan<unknown>): Plan['waiting'] {
+    const obstacle = changes.map(({ summary }) => this.#tried.get(summary)).find((message) => message !== undefined);
+    if (obstacle) {
+      const waitedMs = Date.now() - (this.#progress.waitingSince ?? Infinity);
+      if (waitedMs > suspicionMs) this.#context.aws.reader.distrustMemory();
+      // Each poll repeats a write, so these slow down sooner than polls that only read.
+      return { why: obstacle, everyMs: Math.max(500, Math.min(8000, waitedMs / 4)) };
+    }
+    const [change] = changes;
+    return change ? { why: `waiting for AWS to show the effect of "${change.summary}"` } : waiting;
+  }
+
+  #unseenCreate(): Plan['waiting'] {
+    if (this.#goal.direction !== 'remove') return undefined;
+    if (!this.#attempts.unseen().some((key) => this.#attempts.remainingMs(key) > 0)) return undefined;
+    // Memory would call the resource gone for ever.
+    this.#context.aws.reader.distrustMemory();
+    return { why: `a recent create (${this.#resource.id}) may still come into view in AWS`, everyMs: 1000 };
+  }
+}
+
+function wasRefused(error: unknown): boolean {
+  if (error instanceof CallAbandoned || error instanceof Problem) return true;
+  return isAwsError(error) && !error.mayHaveTakenEffect && error.kind !== 'exists';
+}
+
+function failedResult({ error, retryAt }: NonNullable<StepProgress['failure']>, repeated: boolean): StepResult {
+  const message = error instanceof Error ? error.message : String(error);
+  return {
+    state: 'failed',
+    message,
+    reason: error instanceof Problem ? error.reason : undefined,
+    retryAt,
+    error,
+    repeated,
+  };
+}
