@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { flag, int32, int64, optional, required, templateOf, text } from './fields.ts';
+import { ignition, resourceReference } from './instance.ts';
+import type { ApiObject } from './kind.ts';
+import { launchTemplate, poolSpecFields, poolStatusFields } from './pools.ts';
+
+const instancesDistribution = z.object({
+  onDemandAllocationStrategy: optional(
+    z.enum(['prioritized', 'lowest-price']).default('prioritized'),
+    'How the type of an on-demand instance is picked: in the order of overrides, or by price.',
+  ),
+  spotAllocationStrategy: optional(
+    z
+      .enum(['lowest-price', 'capacity-optimized', 'capacity-optimized-prioritized', 'price-capacity-optimized'])
+      .default('lowest-price'),
+    'How the type and zone of a Spot instance are picked.',
+  ),
+  onDemandBaseCapacity: optional(int64.default(0), 'How many instances are always on demand.'),
+  onDemandPercentageAboveBaseCapacity: optional(int64.default(100), 'The share of the rest that is on demand.'),
+});
+
+const mixedInstancesPolicy = z.object({
+  instancesDistribution: optional(instancesDistribution, 'The split between on-demand and Spot instances.'),
+  overrides: optional(
+    z.array(z.object({ instanceType: required(z.string(), 'An instance type.') })),
+    "The instance types to pick from, in place of the launch template's.",
+  ),
+});
+export type MixedInstancesPolicy = z.input<typeof mixedInstancesPolicy>;
+
+const refreshPreferences = z.object({
+  disable: flag('Leaves running instances alone when the launch template changes.'),
+  strategy: text('The strategy of the instance refresh. Unset means Rolling.'),
+  instanceWarmup: optional(int64, 'Seconds that a new instance gets before the next one is replaced.'),
+  minHealthyPercentage: optional(int64, 'The share of the wanted capacity that must stay in service.'),
+  maxHealthyPercentage: optional(
+    int64.min(100).max(200),
+    'How far capacity may grow, as a share of the wanted capacity. At most 100 above minHealthyPercentage.',
+  ),
+});
+export type RefreshPreferences = z.input<typeof refreshPreferences>;
+
+const suspendProcesses = z.object({
+  all: flag('Suspends every process that is not set to false under processes.'),
+  processes: optional(
+    z.object({
+      launch: flag('Stops launching instances.'),
+      terminate: flag('Stops terminating instances.'),
+      addToLoadBalancer: flag('Stops registering new instances with load balancers.'),
+      alarmNotification: flag('Stops scaling on CloudWatch alarms.'),
+      azRebalance: flag('Stops evening out instances across zones.'),
+      healthCheck: flag('Stops marking instances unhealthy.'),
+      instanceRefresh: flag('Stops replacing instances for a refresh.'),
+      replaceUnhealthy: flag('Stops replacing unhealthy instances.'),
+      scheduledActions: flag('Stops scaling on a schedule.'),
+    }),
+    'The processes to suspend, one by one.',
+  ),
+});
+export type SuspendProcesses = z.input<typeof suspendProcesses>;
+
+export const awsMachinePoolSpec = z.object({
+  providerID: text('The ARN of the Auto Scaling group. Filled in.'),
+  minSize: optional(int32.min(0).default(1), 'The fewest instances that the group may have.'),
+  maxSize: optional(int32.min(1).default(1), 'The most instances that the group may have.'),
+  awsLaunchTemplate: required(launchTemplate, 'What each instance is launched with.'),
+  subnets: optional(z.array(resourceReference), 'The subnets to launch in. They win over availabilityZones.'),
+  ...poolSpecFields,
+  mixedInstancesPolicy: optional(mixedInstancesPolicy, 'Mixes instance types, and on-demand with Spot capacity.'),
+  defaultCoolDown: text('The pause between scaling activities, such as 5m. Unset means 300s.'),
+  defaultInstanceWarmup: text('How long a new instance takes to count as in service. Unset means 300s.'),
+  refreshPreferences: optional(refreshPreferences, 'How instances are replaced when the launch template changes.'),
+  capacityRebalance: flag('Replaces a Spot instance early when AWS warns that it is at risk.'),
+  suspendProcesses: optional(suspendProcesses, 'Auto Scaling processes to suspend.'),
+  ignition: optional(ignition, 'How Ignition bootstrap data reaches the instances.'),
+});
+
+export const awsMachinePoolStatus = z.object({
+  ready: flag('True once the Auto Scaling group exists.'),
+  instances: optional(
+    z.array(z.object({ instanceID: text('The id of the instance.'), version: text('Its Kubernetes version.') })),
+    'The instances of the group.',
+  ),
+  infrastructureMachineKind: text('AWSMachine, if the pool keeps one such object for each instance.'),
+  asgStatus: text('The status of the Auto Scaling group, which AWS gives while deleting it.'),
+  ...poolStatusFields,
+});
+
+export const awsMachinePoolTemplateSpec = templateOf(awsMachinePoolSpec);
+
+export type AWSMachinePoolSpec = z.input<typeof awsMachinePoolSpec>;
+export type AWSMachinePoolStatus = z.input<typeof awsMachinePoolStatus>;
+export type AWSMachinePool = ApiObject<AWSMachinePoolSpec, AWSMachinePoolStatus>;
+export type AWSMachinePoolTemplate = ApiObject<z.input<typeof awsMachinePoolTemplateSpec>>;

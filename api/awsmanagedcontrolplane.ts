@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { clusterSpecFields, clusterStatusFields } from './cluster-fields.ts';
+import { conditionFields, failureFields } from './conditions.ts';
+import { accessConfig, accessEntry, iamAuthenticatorConfig, oidcIdentityProviderConfig } from './eks-access.ts';
+import { addon, addonStatus, kubeProxy, vpcCni } from './eks-addons.ts';
+import { roleAdditionalPolicies, roleFields } from './eks-role.ts';
+import { flag, optional, templateOf, text, texts } from './fields.ts';
+import type { ApiObject } from './kind.ts';
+
+const off = z.boolean().default(false);
+
+const logging = z.object({
+  apiServer: optional(off, "Sends the API server's log."),
+  audit: optional(off, 'Sends the audit log.'),
+  authenticator: optional(off, "Sends the IAM authenticator's log."),
+  controllerManager: optional(off, "Sends the controller manager's log."),
+  scheduler: optional(off, "Sends the scheduler's log."),
+});
+export type ControlPlaneLogging = z.input<typeof logging>;
+
+const encryptionConfig = z.object({
+  provider: text('The ARN or alias of the KMS key.'),
+  resources: texts('What to encrypt; EKS accepts only secrets.'),
+});
+export type EncryptionConfig = z.input<typeof encryptionConfig>;
+
+const endpointAccess = z.object({
+  public: flag('Whether the API server answers on the internet. Unset means true.'),
+  publicCIDRs: texts('Who may reach the public endpoint. Unset means anyone.'),
+  private: flag('Whether the API server answers inside the VPC. Unset means false.'),
+});
+export type EndpointAccess = z.input<typeof endpointAccess>;
+
+export const awsManagedControlPlaneSpec = z.object({
+  eksClusterName: text('The name in EKS. If unset, one made from the namespace and name is filled in.'),
+  version: optional(
+    z
+      .string()
+      .min(2)
+      .regex(/^v?(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.?(\.0|[1-9][0-9]*)?$/),
+    'The Kubernetes version, such as v1.34. Upgrades go one minor version at a time, and never down.',
+  ),
+  upgradePolicy: optional(
+    z.enum(['extended', 'standard']),
+    'At the end of standard support, whether to pay for extended support or let EKS upgrade the cluster.',
+  ),
+  ...clusterSpecFields,
+  secondaryCidrBlock: text('A block for pod addresses, from /16 to /28, within 100.64.0.0/10 or 198.19.0.0/16.'),
+  restrictPrivateSubnets: optional(off, "Gives EKS only the private subnets for the control plane's interfaces."),
+  ...roleFields,
+  roleName: optional(z.string().min(2), 'The IAM role of the control plane. If unset, a default name is filled in.'),
+  roleAdditionalPolicies,
+  logging: optional(logging, 'Which logs go to CloudWatch. If unset, logging is left as it is.'),
+  encryptionConfig: optional(encryptionConfig, 'Encrypts Secrets with a KMS key. It can be added, but not changed.'),
+  endpointAccess: optional(endpointAccess, 'From where the API server can be reached.'),
+  accessConfig: optional(accessConfig, 'How IAM principals are let in. If unset, this is left as it is.'),
+  accessEntries: optional(z.array(accessEntry), 'IAM principals to let in. Needs an authentication mode with api.'),
+  iamAuthenticatorConfig: optional(iamAuthenticatorConfig, "Mappings for the aws-auth ConfigMap, beside the nodes'."),
+  oidcIdentityProviderConfig: optional(
+    oidcIdentityProviderConfig,
+    'An OpenID Connect provider whose users may log in.',
+  ),
+  associateOIDCProvider: optional(off, "Registers the cluster's issuer in IAM, so service accounts can assume roles."),
+  tokenMethod: optional(
+    z.enum(['iam-authenticator', 'aws-cli']).default('iam-authenticator'),
+    'The program that the kubeconfig for users gets its tokens from.',
+  ),
+  addons: optional(z.array(addon), 'The EKS add-ons to install.'),
+  bootstrapSelfManagedAddons: optional(
+    z.boolean().default(true),
+    'Whether EKS installs the VPC CNI, kube-proxy and CoreDNS. Read at creation only.',
+  ),
+  vpcCni: optional(vpcCni, 'The Amazon VPC CNI.'),
+  kubeProxy: optional(kubeProxy, 'The kube-proxy DaemonSet.'),
+});
+
+export const awsManagedControlPlaneStatus = z.object({
+  ready: optional(off, 'True while the EKS cluster is active or updating.'),
+  initialized: flag('True once the kubeconfig has been written.'),
+  initialization: optional(
+    z.object({
+      controlPlaneInitialized: flag('True once the API server first accepts requests.'),
+      provisioned: flag("True once the cluster is first ready. Read when this is also the Cluster's infrastructure."),
+    }),
+    'Tells Cluster API that the first provisioning is over.',
+  ),
+  externalManagedControlPlane: optional(
+    z.boolean().default(true),
+    'Tells Cluster API to expect no control plane nodes.',
+  ),
+  version: text('The Kubernetes version that EKS runs.'),
+  ...clusterStatusFields,
+  oidcProvider: optional(
+    z.object({
+      arn: text('The ARN of the provider.'),
+      trustPolicy: text('A trust policy to start from, for a role that a service account assumes.'),
+    }),
+    "The cluster's issuer in IAM.",
+  ),
+  addons: optional(z.array(addonStatus), 'The installed add-ons.'),
+  identityProviderStatus: optional(
+    z.object({ arn: text('The ARN of the configuration.'), status: text('Its status in EKS, such as ACTIVE.') }),
+    'The associated OpenID Connect provider.',
+  ),
+  failureMessage: failureFields.failureMessage,
+  ...conditionFields,
+});
+
+export const awsManagedControlPlaneTemplateSpec = templateOf(awsManagedControlPlaneSpec);
+
+export type AWSManagedControlPlaneSpec = z.input<typeof awsManagedControlPlaneSpec>;
+export type AWSManagedControlPlaneStatus = z.input<typeof awsManagedControlPlaneStatus>;
+export type AWSManagedControlPlane = ApiObject<AWSManagedControlPlaneSpec, AWSManagedControlPlaneStatus>;
+export type AWSManagedControlPlaneTemplate = ApiObject<z.input<typeof awsManagedControlPlaneTemplateSpec>>;

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { roleAdditionalPolicies, roleFields } from './eks-role.ts';
+import { flag, int32, optional, required, templateOf, text, textMap, texts } from './fields.ts';
+import type { ApiObject } from './kind.ts';
+import { launchTemplate, poolSpecFields, poolStatusFields } from './pools.ts';
+
+const amiType = z.enum([
+  'AL2_x86_64',
+  'AL2_x86_64_GPU',
+  'AL2_ARM_64',
+  'CUSTOM',
+  'BOTTLEROCKET_ARM_64',
+  'BOTTLEROCKET_x86_64',
+  'BOTTLEROCKET_ARM_64_FIPS',
+  'BOTTLEROCKET_x86_64_FIPS',
+  'BOTTLEROCKET_ARM_64_NVIDIA',
+  'BOTTLEROCKET_x86_64_NVIDIA',
+  'WINDOWS_CORE_2019_x86_64',
+  'WINDOWS_FULL_2019_x86_64',
+  'WINDOWS_CORE_2022_x86_64',
+  'WINDOWS_FULL_2022_x86_64',
+  'AL2023_x86_64_STANDARD',
+  'AL2023_ARM_64_STANDARD',
+  'AL2023_x86_64_NEURON',
+  'AL2023_x86_64_NVIDIA',
+  'AL2023_ARM_64_NVIDIA',
+]);
+
+const taint = z.object({
+  key: required(z.string(), 'The key of the taint.'),
+  value: required(z.string(), 'The value of the taint.'),
+  effect: required(z.enum(['no-schedule', 'no-execute', 'prefer-no-schedule']), 'What it does to intolerant pods.'),
+});
+export type Taint = z.input<typeof taint>;
+
+const remoteAccess = z.object({
+  sshKeyName: text("The EC2 key pair. Unset means the control plane's."),
+  sourceSecurityGroups: texts('The ids of security groups that may connect.'),
+  public: flag('Opens SSH to anyone. Excludes sourceSecurityGroups.'),
+});
+
+const updateConfig = z.object({
+  maxUnavailable: optional(z.int().min(1).max(100), 'How many nodes may be down at once.'),
+  maxUnavailablePercentage: optional(z.int().min(1).max(100), 'The same, as a share. Excludes maxUnavailable.'),
+});
+
+export const awsManagedMachinePoolSpec = z.object({
+  eksNodegroupName: text('The name of the node group. If unset, one made from the namespace and name is filled in.'),
+  subnetIDs: texts('The subnets to launch in. They win over availabilityZones.'),
+  ...poolSpecFields,
+  ...roleFields,
+  roleAdditionalPolicies,
+  amiType: optional(amiType.default('AL2_x86_64'), 'The family of the EKS image. Not used with an image of your own.'),
+  amiVersion: optional(z.string().min(2), 'The release of the EKS image. Unset means the newest at creation.'),
+  labels: textMap('Kubernetes labels for the nodes.'),
+  taints: optional(z.array(taint), 'Kubernetes taints for the nodes.'),
+  diskSize: optional(int32, 'The size of the root volume in GiB. Excludes awsLaunchTemplate.'),
+  instanceType: text('The instance type. Excludes awsLaunchTemplate.'),
+  scaling: optional(
+    z.object({ minSize: optional(int32, 'The fewest nodes.'), maxSize: optional(int32, 'The most nodes.') }),
+    "The bounds around the MachinePool's replicas.",
+  ),
+  remoteAccess: optional(remoteAccess, 'SSH access to the nodes.'),
+  capacityType: optional(z.enum(['onDemand', 'spot']).default('onDemand'), 'How capacity is bought.'),
+  updateConfig: optional(updateConfig, 'How fast nodes are replaced in an update. Unset means one at a time.'),
+  awsLaunchTemplate: optional(launchTemplate, 'Launches the nodes from a launch template with these settings.'),
+  nodeRepairConfig: optional(
+    z.object({ enabled: optional(z.boolean().default(false), 'Turns repair on.') }),
+    'Lets EKS replace or reboot unhealthy nodes.',
+  ),
+});
+
+export const awsManagedMachinePoolStatus = z.object({
+  ready: optional(z.boolean().default(false), 'True while the node group is active or updating.'),
+  ...poolStatusFields,
+});
+
+export const awsManagedMachinePoolTemplateSpec = templateOf(awsManagedMachinePoolSpec);
+
+export type AWSManagedMachinePoolSpec = z.input<typeof awsManagedMachinePoolSpec>;
+export type AWSManagedMachinePoolStatus = z.input<typeof awsManagedMachinePoolStatus>;
+export type AWSManagedMachinePool = ApiObject<AWSManagedMachinePoolSpec, AWSManagedMachinePoolStatus>;
+export type AWSManagedMachinePoolTemplate = ApiObject<z.input<typeof awsManagedMachinePoolTemplateSpec>>;

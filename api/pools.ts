@@ -1,0 +1,53 @@
+// What self-managed and EKS-managed pools have in common.
+import { z } from 'zod';
+import { conditionFields, failureFields, provisioning } from './conditions.ts';
+import { flag, int32, int64, optional, required, text, textMap, texts } from './fields.ts';
+import { launchFields } from './instance.ts';
+
+export const launchTemplate = z.object({
+  name: text('Has no effect: the launch template is named after the pool.'),
+  instanceType: text('The instance type, such as m6i.large.'),
+  ...launchFields,
+  enclaveOptions: optional(z.object({ enabled: flag('Turns enclaves on.') }), 'AWS Nitro Enclaves.'),
+  versionNumber: optional(int64, 'Has no effect: status.launchTemplateVersion gives the version in use.'),
+});
+export type LaunchTemplateSpec = z.input<typeof launchTemplate>;
+
+const lifecycleHook = z.object({
+  name: required(z.string(), 'The name of the hook, unique within the group.'),
+  lifecycleTransition: required(
+    z.enum(['autoscaling:EC2_INSTANCE_LAUNCHING', 'autoscaling:EC2_INSTANCE_TERMINATING']),
+    'The step at which instances are held.',
+  ),
+  heartbeatTimeout: optional(
+    z.string().meta({ format: 'duration' }),
+    'How long an instance is held without a heartbeat, such as 10m. Unset means 1h.',
+  ),
+  defaultResult: optional(z.enum(['CONTINUE', 'ABANDON']), 'What happens when time runs out. Unset means ABANDON.'),
+  notificationTargetARN: text('An SNS topic or SQS queue to notify. Needs roleARN.'),
+  roleARN: text('The role that Auto Scaling publishes the notification with.'),
+  notificationMetadata: text('Text to include in each notification.'),
+});
+export type LifecycleHook = z.input<typeof lifecycleHook>;
+
+export const poolSpecFields = {
+  providerIDList: texts("The provider ids of the pool's instances. Filled in."),
+  availabilityZones: texts(
+    "The zones to use when no subnets are given. Unset means the MachinePool's failure domains.",
+  ),
+  availabilityZoneSubnetType: optional(z.enum(['public', 'private', 'all']), 'Which subnets of those zones to use.'),
+  additionalTags: textMap("Tags for the pool's AWS resources. They win over the cluster's."),
+  lifecycleHooks: optional(
+    z.array(lifecycleHook),
+    'Hooks on the Auto Scaling group, for your own programs to complete.',
+  ),
+};
+
+export const poolStatusFields = {
+  initialization: provisioning,
+  replicas: optional(int32, 'The number of instances.'),
+  launchTemplateID: text('The id of the launch template.'),
+  launchTemplateVersion: text('The version of the launch template that new instances get.'),
+  ...failureFields,
+  ...conditionFields,
+};
