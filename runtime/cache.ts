@@ -1,0 +1,149 @@
+import type { Logger } from './log.ts';
+import { keyOf, type KubeObject } from './objects.ts';
+import { Store } from './store.ts';
+
+/** `current` is undefined for a deletion and `previous` for a creation. `initial` marks what existed at the start. */
+export type ChangeHandler<T> = (current: T | undefined, previous: T | undefined, initial: boolean) => void;
+
+/** One of our writes that the watch has not reached yet. */
+interface Write<T> {
+  version: bigint;
+  /** The uid of the object, if this write ended its life. */
+  removedUid?: string;
+  /** What the watch has shown for the key, which readers get back once it catches up. */
+  watched: T | undefined;
+}
+
+/** What a watch has shown, with our own newer writes laid over it. */
+export class Cache<T extends KubeObject> {
+  readonly #store = new Store<T>();
+  readonly #handlers: ChangeHandler<T>[] = [];
+  readonly #writes = new Map<string, Write<T>>();
+  readonly #log: Logger;
+  /** How far the watch has come. */
+  #version = 0n;
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  get(key: string): T | undefined {
+    return this.#store.get(key);
+  }
+
+  list(): T[] {
+    return this.#store.list();
+  }
+
+  /** Does nothing if the name is taken. */
+  addIndex(name: string, valuesOf: (object: T) => readonly string[]): void {
+    this.#store.addIndex(name, (object) => this.#guard(object, () => valuesOf(object)) ?? []);
+  }
+
+  byIndex(name: string, value: string): T[] {
+    return this.#store.byIndex(name, value);
+  }
+
+  /** A handler that comes late first sees what is already there, as initial. */
+  onChange(handler: ChangeHandler<T>): void {
+    this.#handlers.push(handler);
+    for (const object of this.list()) this.#guard(object, () => handler(object, undefined, true));
+  }
+
+  /** Shows the reply to our own write, unless something newer is known. */
+  protected written(object: T): void {
+    const { uid, deletionGracePeriodSeconds, finalizers } = object.metadata;
+    const key = keyOf(object);
+    const version = versionOf(object);
+    const earlier = this.#writes.get(key);
+    const watched = earlier ? earlier.watched : this.get(key);
+    const newer = version > this.#version && version > (earlier?.version ?? 0n);
+    // Taking off the last finalizer deletes the object, and the reply then carries its old version.
+    const removed = deletionGracePeriodSeconds === 0 && !finalizers?.length;
+    if (!newer && !(removed && this.get(key)?.metadata.uid === uid)) return;
+    const latest = version > (earlier?.version ?? 0n) ? version : (earlier?.version ?? 0n);
+    this.#writes.set(key, { version: latest, watched, removedUid: removed ? uid : undefined });
+    this.#show(key, removed ? undefined : object);
+  }
+
+  /** Takes a watch event: the key's state at this version. */
+  protected watched(key: string, object: T | undefined, resourceVersion: string): void {
+    const write = this.#writes.get(key);
+    this.#version = BigInt(resourceVersion);
+    if (write) write.watched = object;
+    else this.#show(key, object);
+    this.reached(resourceVersion);
+  }
+
+  /** Drops the writes that the watch has caught up with. */
+  protected reached(resourceVersion: string): void {
+    this.#version = BigInt(resourceVersion);
+    for (const [key, write] of this.#writes) {
+      if (!this.#caughtUp(write)) continue;
+      this.#writes.delete(key);
+      this.#show(key, write.watched);
+    }
+  }
+
+  /** Swaps in a whole list, so that readers and handlers never see half of one. */
+  protected async relisted(read: () => Promise<Listing<T>>, initial: boolean): Promise<string> {
+    // A list holds every write made before it began, even if a restored etcd has turned versions back.
+    const covered = new Set(this.#writes.values());
+    const { objects, resourceVersion } = await read();
+    this.#version = BigInt(resourceVersion);
+    for (const [key, write] of this.#writes) {
+      write.watched = objects.get(key);
+      if (covered.has(write) || this.#caughtUp(write)) this.#writes.delete(key);
+    }
+    const changes = [...new Set([...this.#store.keys(), ...objects.keys()])]
+      .filter((key) => !this.#writes.has(key) && !sameVersion(this.get(key), objects.get(key)))
+      .map((key) => ({ key, current: objects.get(key), previous: this.get(key) }));
+    for (const { key, current } of changes) this.#store.set(key, current);
+    for (const { current, previous } of changes) this.#notify(current, previous, initial);
+    return resourceVersion;
+  }
+
+  #caughtUp({ version, removedUid, watched }: Write<T>): boolean {
+    return version <= this.#version && (removedUid === undefined || watched?.metadata.uid !== removedUid);
+  }
+
+  #show(key: string, current: T | undefined): void {
+    const previous = this.get(key);
+    if (sameVersion(current, previous)) return;
+    this.#store.set(key, current);
+    this.#notify(current, previous, false);
+  }
+
+  #notify(current: T | undefined, previous: T | undefined, initial: boolean): void {
+    if (current && previous && current.metadata.uid !== previous.metadata.uid) {
+      this.#notify(undefined, previous, initial);
+      this.#notify(current, undefined, initial);
+      return;
+    }
+    for (const handler of this.#handlers) this.#guard(current ?? previous, () => handler(current, previous, initial));
+  }
+
+  /** One odd object must not stop the cache for all others. */
+  #guard<R>(object: T | undefined, callback: () => R): R | undefined {
+    try {
+      return callback();
+    } catch (err) {
+      this.#log.error({ err, object: object && keyOf(object) }, 'A change handler or index failed');
+      return undefined;
+    }
+  }
+}
+
+export interface Listing<T> {
+  objects: Map<string, T>;
+  resourceVersion: string;
+}
+
+/** Within one kind, resource versions are integers that grow with every write. */
+function versionOf({ metadata }: KubeObject): bigint {
+  return BigInt(metadata.resourceVersion ?? 0);
+}
+
+function sameVersion(a: KubeObject | undefined, b: KubeObject | undefined): boolean {
+  return a?.metadata.resourceVersion === b?.metadata.resourceVersion && a?.metadata.uid === b?.metadata.uid;
+}

@@ -1,0 +1,262 @@
+import type { IncomingMessage } from 'node:http';
+import { KubeError, isNotFound } from './errors.ts';
+import { parseKubeconfig, type KubeConfig } from './kubeconfig.ts';
+import { apiVersionOf, type KubeObject, type ObjectRef, type ResourceType } from './objects.ts';
+import { collectionPath, objectPath, queryString, type Query } from './paths.ts';
+import { isJson, lines, parseJson, readText } from './reply.ts';
+import { sleep } from './time.ts';
+import { Transport } from './transport.ts';
+
+export { KubeError, isConflict, isNotFound } from './errors.ts';
+
+export interface ClientOptions {
+  userAgent?: string;
+  /** The limit for one attempt at a request. */
+  timeoutMs?: number;
+  /** Called for each attempt; `code` is the HTTP status, or "<error>" if no reply came. */
+  observe?: (attempt: { method: string; host: string; code: string }) => void;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** Skips the queue for pooled connections. */
+  dedicated?: boolean;
+}
+
+export interface RequestOptions extends CallOptions {
+  query?: Query;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  /** How often to try again after a 429 or 5xx with Retry-After. Use 0 for evictions, where 429 is an answer. */
+  retries?: number;
+}
+
+export interface WriteOptions extends CallOptions {
+  subresource?: string;
+}
+
+export interface Selection {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  /** Asks the server to leave out everything but `metadata`. */
+  metadataOnly?: boolean;
+}
+
+export interface Page<T> {
+  items: T[];
+  resourceVersion: string;
+}
+
+export type WatchEvent<T> = { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T };
+
+interface Status {
+  code?: number;
+  reason?: string;
+  message?: string;
+}
+
+const fieldManager = 'capstan';
+const pageSize = 500;
+const defaultRetries = 5;
+const maxRetryAfterSeconds = 30;
+
+/** Plain JSON in and out of one Kubernetes API server. */
+export class KubeClient {
+  readonly #transport: Transport;
+  readonly #options: ClientOptions;
+
+  constructor(config: KubeConfig, options: ClientOptions = {}) {
+    this.#transport = new Transport(config);
+    this.#options = options;
+  }
+
+  /** For a workload cluster. Refuses a kubeconfig that would run a program or read a file here. */
+  static fromKubeconfig(text: string, options?: ClientOptions): KubeClient {
+    return new KubeClient(parseKubeconfig(text), options);
+  }
+
+  async get<T>(type: ResourceType<T>, ref: ObjectRef, options?: CallOptions): Promise<T | undefined> {
+    return this.request<T>('GET', objectPath(type, ref), options).catch(ignoreNotFound);
+  }
+
+  async list<T>(type: ResourceType<T>, selection: Selection = {}, options?: CallOptions): Promise<T[]> {
+    const items: T[] = [];
+    for await (const page of this.pages(type, selection, options)) items.push(...page.items);
+    return items;
+  }
+
+  /** One consistent list, a page at a time. */
+  async *pages<T>(type: ResourceType<T>, selection: Selection, options?: CallOptions): AsyncGenerator<Page<T>> {
+    const { namespace, labelSelector, fieldSelector, metadataOnly } = selection;
+    type List = { items: T[] | null; metadata: { resourceVersion: string; continue?: string } };
+    let next: string | undefined;
+    do {
+      const { items, metadata } = await this.request<List>('GET', collectionPath(type, namespace), {
+        ...options,
+        query: { labelSelector, fieldSelector, limit: pageSize, continue: next },
+        accept: metadataOnly ? acceptAs('PartialObjectMetadataList') : undefined,
+      });
+      // Lists of built-in kinds leave the type out of their items.
+      yield { items: (items ?? []).map((item) => typed(type, item)), resourceVersion: metadata.resourceVersion };
+      next = metadata.continue;
+    } while (next);
+  }
+
+  /** Changes after `resourceVersion`, until the server ends the watch. Throws after `silenceMs` without a byte. */
+  async *watch<T>(
+    type: ResourceType<T>,
+    { namespace, labelSelector, fieldSelector, metadataOnly }: Selection,
+    { resourceVersion, silenceMs, signal }: { resourceVersion: string; silenceMs: number; signal?: AbortSignal },
+  ): AsyncGenerator<WatchEvent<T>> {
+    const timeoutSeconds = Math.round(300 * (1 + Math.random()));
+    const reply = await this.#open('GET', collectionPath(type, namespace), {
+      query: { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds, labelSelector, fieldSelector },
+      accept: metadataOnly ? acceptAs('PartialObjectMetadata') : undefined,
+      timeoutMs: (timeoutSeconds + 30) * 1000,
+      headersTimeoutMs: silenceMs,
+      dedicated: true,
+      signal,
+    });
+    const silence = setTimeout(() => reply.destroy(new Error(`the watch was silent for ${silenceMs} ms`)), silenceMs);
+    try {
+      for await (const line of lines(reply)) {
+        silence.refresh();
+        const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+        if (event.type === 'ERROR') throw statusError(event.object, 'the watch failed');
+        yield event;
+      }
+    } finally {
+      clearTimeout(silence);
+    }
+  }
+
+  async create<T extends KubeObject>(type: ResourceType<T>, object: T, options?: CallOptions): Promise<T> {
+    const path = collectionPath(type, object.metadata.namespace);
+    return this.request<T>('POST', path, { ...options, query: { fieldManager }, body: typed(type, object) });
+  }
+
+  /** Replaces the object; a conflict if its `resourceVersion` is stale. */
+  async update<T extends KubeObject>(type: ResourceType<T>, object: T, options: WriteOptions = {}): Promise<T> {
+    const path = objectPath(type, object.metadata, options.subresource);
+    return this.request<T>('PUT', path, { ...options, query: { fieldManager }, body: typed(type, object) });
+  }
+
+  /** A JSON merge patch. Put `metadata.resourceVersion` in it to get a conflict if the object has changed. */
+  async patch<T>(type: ResourceType<T>, ref: ObjectRef, mergePatch: object, options: WriteOptions = {}): Promise<T> {
+    return this.request<T>('PATCH', objectPath(type, ref, options.subresource), {
+      ...options,
+      query: { fieldManager },
+      contentType: 'application/merge-patch+json',
+      body: mergePatch,
+    });
+  }
+
+  /** Server-side apply. The object holds only the fields that we own. */
+  async apply<T, Fields extends KubeObject>(
+    type: ResourceType<T>,
+    object: Fields,
+    options: WriteOptions & { force?: boolean; fieldManager?: string } = {},
+  ): Promise<T> {
+    return this.request<T>('PATCH', objectPath(type, object.metadata, options.subresource), {
+      ...options,
+      query: { fieldManager: options.fieldManager ?? fieldManager, force: options.force },
+      contentType: 'application/apply-patch+yaml',
+      body: typed(type, object),
+    });
+  }
+
+  /** Returns false if the object was already gone. With a `uid`, a namesake is a conflict and stays. */
+  async delete(
+    type: ResourceType<unknown>,
+    ref: ObjectRef & { uid?: string },
+    options?: CallOptions,
+  ): Promise<boolean> {
+    const body = { propagationPolicy: 'Background', preconditions: { uid: ref.uid } };
+    const reply = await this.request('DELETE', objectPath(type, ref), { ...options, body }).catch(ignoreNotFound);
+    return reply !== undefined;
+  }
+
+  /** Any call. A reply that is not JSON comes back as text. */
+  async request<T = unknown>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    const reply = await this.#open(method, path, options);
+    const text = await readText(reply);
+    return (text && isJson(reply) ? parseJson(text) : text) as T;
+  }
+
+  /** Ends all requests and connections. */
+  close(): void {
+    this.#transport.close();
+  }
+
+  async #open(method: string, path: string, options: AttemptOptions): Promise<IncomingMessage> {
+    const retries = options.retries ?? defaultRetries;
+    for (let attempt = 0; ; attempt++) {
+      const reply = await this.#attempt(method, path, options).catch((error: NodeJS.ErrnoException) => {
+        // The server may close a kept-alive connection just as we use it. Only a read is safe to repeat.
+        if (method === 'GET' && error.code === 'ECONNRESET' && attempt < retries) return undefined;
+        throw error;
+      });
+      if (!reply) continue;
+      const status = reply.statusCode ?? 0;
+      if (status < 300) return reply;
+      const text = await readText(reply);
+      const retryAfter = Number(reply.headers['retry-after']);
+      if (status === 401 && attempt === 0) {
+        this.#transport.forgetCredentials();
+      } else if ((status === 429 || (status >= 500 && method === 'GET')) && retryAfter >= 0 && attempt < retries) {
+        await sleep(Math.min(retryAfter, maxRetryAfterSeconds) * 1000, options.signal);
+      } else {
+        const body = text && isJson(reply) ? (parseJson(text) as Status) : {};
+        throw statusError({ ...body, code: status }, `${method} ${path}: ${status} ${text.trim().slice(0, 200)}`);
+      }
+    }
+  }
+
+  async #attempt(method: string, path: string, options: AttemptOptions): Promise<IncomingMessage> {
+    const body = options.body === undefined ? undefined : JSON.stringify(options.body);
+    let code = '<error>';
+    try {
+      const reply = await this.#transport.send({
+        ...options,
+        method,
+        path: path + queryString(options.query),
+        body,
+        headers: {
+          accept: options.accept ?? 'application/json',
+          'user-agent': this.#options.userAgent ?? fieldManager,
+          ...(body && {
+            'content-type': options.contentType ?? 'application/json',
+            'content-length': String(Buffer.byteLength(body)),
+          }),
+        },
+        timeoutMs: options.timeoutMs ?? this.#options.timeoutMs ?? 60_000,
+      });
+      code = String(reply.statusCode);
+      return reply;
+    } finally {
+      this.#options.observe?.({ method, host: this.#transport.server.host, code });
+    }
+  }
+}
+
+type AttemptOptions = RequestOptions & { headersTimeoutMs?: number };
+
+function acceptAs(kind: string): string {
+  return `application/json;as=${kind};g=meta.k8s.io;v=v1`;
+}
+
+function typed<T>(type: ResourceType<unknown>, object: T): T {
+  return { ...object, apiVersion: apiVersionOf(type), kind: type.kind };
+}
+
+function ignoreNotFound(error: unknown): undefined {
+  if (!isNotFound(error)) throw error;
+  return undefined;
+}
+
+function statusError({ code, reason, message }: Status, fallback: string): KubeError {
+  return new KubeError(code ?? 500, reason ?? '', message ?? fallback);
+}

@@ -1,0 +1,33 @@
+/** The API server's answer to a request that it refused or could not serve. */
+export class KubeError extends Error {
+  override readonly name = 'KubeError';
+  readonly status: number;
+  /** The machine-readable reason, such as "Conflict" or "AlreadyExists"; empty if the server gave none. */
+  readonly reason: string;
+
+  constructor(status: number, reason: string, message: string) {
+    super(message);
+    this.status = status;
+    this.reason = reason;
+  }
+}
+
+/** True for a stale resourceVersion, a field owned by another manager, and a name that is taken. */
+export function isConflict(error: unknown): boolean {
+  return error instanceof KubeError && error.status === 409;
+}
+
+export function isNotFound(error: unknown): boolean {
+  return error instanceof KubeError && error.status === 404;
+}
+
+export function messageOf(error: unknown): string {
+  // A refused connection to a host with several addresses has no message of its own.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** True for the errors that point at our own code, not at the world. */
+export function isFault(error: unknown): error is Error {
+  return error instanceof TypeError || error instanceof RangeError || error instanceof ReferenceError;
+}

@@ -1,0 +1,39 @@
+import { pino, type Logger } from 'pino';
+import { isFault, messageOf } from './errors.ts';
+
+export type { Logger };
+
+export interface LogOptions {
+  /** Kubernetes-style verbosity. */
+  verbosity: number;
+  format: 'text' | 'json';
+  write?: (line: string) => void;
+}
+
+export function levelFor(verbosity: number): 'info' | 'debug' | 'trace' {
+  return verbosity >= 5 ? 'trace' : verbosity >= 2 ? 'debug' : 'info';
+}
+
+export function createLogger({ verbosity, format, write = (line) => process.stderr.write(line) }: LogOptions): Logger {
+  return pino(
+    {
+      level: levelFor(verbosity),
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+      serializers: { err: describeError, error: describeError },
+    },
+    { write: (line) => write(format === 'json' ? line : toText(line)) },
+  );
+}
+
+/** Never an error's other fields: an SDK's errors carry whole requests. A fault in our own code keeps its stack. */
+function describeError(error: unknown): string {
+  return (isFault(error) && error.stack) || messageOf(error);
+}
+
+function toText(json: string): string {
+  const { time, level, msg = '', ...fields } = JSON.parse(json) as Record<string, unknown>;
+  const pairs = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
+  return `${String(time)} ${String(level).toUpperCase().padEnd(5)} ${JSON.stringify(msg)}${pairs.join('')}\n`;
+}

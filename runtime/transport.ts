@@ -1,0 +1,133 @@
+import http, { type IncomingMessage } from 'node:http';
+import https, { type RequestOptions } from 'node:https';
+import type { KubeConfig } from './kubeconfig.ts';
+
+export interface Exchange {
+  method: string;
+  /** With its query string. */
+  path: string;
+  headers: Record<string, string>;
+  body?: string;
+  /** Covers the wait for a connection and the whole reply. */
+  timeoutMs: number;
+  /** A shorter limit for the reply to begin. */
+  headersTimeoutMs?: number;
+  signal?: AbortSignal;
+  /** Takes a connection of its own, outside the pool's limit: for watches, and for calls that must not queue. */
+  dedicated?: boolean;
+}
+
+/** Enough to keep an API server busy; a thousand passes at once must not open a thousand TLS connections. */
+const poolSize = 16;
+/** Below the idle limits of the API server (90 s) and of AWS load balancers (60 s). */
+const idleMs = 50_000;
+const credentialsLifetimeMs = 30_000;
+
+/** Authenticated HTTP to one API server over kept-alive connections. */
+export class Transport {
+  readonly server: URL;
+  readonly #config: KubeConfig;
+  readonly #proxyUrl: string | undefined;
+  readonly #open = new Set<http.ClientRequest>();
+  #agents?: Promise<{ pooled: http.Agent; dedicated: http.Agent }>;
+  #credentials?: { options: Promise<RequestOptions>; expires: number };
+  #closed = false;
+
+  constructor(config: KubeConfig) {
+    const cluster = config.getCurrentCluster();
+    if (!cluster) throw new Error('the kubeconfig has no current context that names a cluster');
+    this.server = new URL(cluster.server);
+    this.#config = config;
+    this.#proxyUrl = cluster.proxyUrl;
+  }
+
+  /** Resolves once the reply's headers are in. The caller must read or destroy the reply. */
+  async send(exchange: Exchange): Promise<IncomingMessage> {
+    const { method, path, headers, body, timeoutMs, headersTimeoutMs, signal, dedicated } = exchange;
+    const credentials = await this.#authenticate();
+    const agents = await (this.#agents ??= this.#createAgents());
+    if (this.#closed) throw new Error('the Kubernetes client is closed');
+    signal?.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const request = (this.server.protocol === 'http:' ? http : https).request(this.server, {
+        ...credentials,
+        method,
+        path: this.server.pathname.replace(/\/$/, '') + path,
+        headers: { ...credentials.headers, ...headers },
+        agent: dedicated ? agents.dedicated : agents.pooled,
+      });
+      let reply: IncomingMessage | undefined;
+      const forget = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', abort);
+        this.#open.delete(request);
+      };
+      // A request that still waits for a connection reports nothing when destroyed.
+      const fail = (error: Error): void => {
+        forget();
+        reject(error);
+        (reply ?? request).destroy(error);
+      };
+      const abort = (): void => fail(new Error(`${method} ${path} was cancelled`, { cause: signal?.reason }));
+      const failAfter = (ms: number): NodeJS.Timeout =>
+        setTimeout(() => fail(new Error(`${method} ${path} timed out after ${ms} ms`)), ms);
+      let timer = failAfter(headersTimeoutMs ?? timeoutMs);
+      signal?.addEventListener('abort', abort);
+      this.#open.add(request);
+      request.on('response', (response) => {
+        if (headersTimeoutMs) {
+          clearTimeout(timer);
+          timer = failAfter(timeoutMs);
+        }
+        resolve((reply = response));
+      });
+      request.on('error', fail).on('close', forget).end(body);
+    });
+  }
+
+  /** Makes the next request load its credentials again. */
+  forgetCredentials(): void {
+    this.#credentials = undefined;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const request of this.#open) request.emit('error', new Error('the Kubernetes client is closed'));
+    void this.#agents?.then((agents) => Object.values(agents).forEach((agent) => agent.destroy()));
+  }
+
+  /** Shared between requests, since loading may read files or run a plugin. */
+  #authenticate(): Promise<RequestOptions> {
+    if (!this.#credentials || performance.now() > this.#credentials.expires) {
+      const options = loadCredentials(this.#config);
+      this.#credentials = { options, expires: performance.now() + credentialsLifetimeMs };
+      options.catch(() => this.forgetCredentials());
+    }
+    return this.#credentials.options;
+  }
+
+  async #createAgents(): Promise<{ pooled: http.Agent; dedicated: http.Agent }> {
+    const create = await agentFactory(this.server, this.#proxyUrl);
+    const options = { keepAlive: true, keepAliveMsecs: 30_000, timeout: idleMs };
+    return { pooled: create({ ...options, maxSockets: poolSize }), dedicated: create(options) };
+  }
+}
+
+async function loadCredentials(config: KubeConfig): Promise<RequestOptions> {
+  const headers: Record<string, string> = {};
+  const options: RequestOptions = { headers };
+  await config.applyToHTTPSOptions(options);
+  // Token files often end in a newline, which no header may hold.
+  if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
+  return options;
+}
+
+/** Honours `proxy-url` and the proxy variables as Go clients do, which never proxy loopback by environment. */
+async function agentFactory(server: URL, proxyUrl?: string): Promise<(options: http.AgentOptions) => http.Agent> {
+  const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(server.hostname);
+  if (!proxyUrl && (loopback || !(process.env.HTTPS_PROXY || process.env.https_proxy))) {
+    return (options) => new (server.protocol === 'http:' ? http : https).Agent(options);
+  }
+  const { ProxyAgent } = await import('proxy-agent');
+  return (options) => new ProxyAgent({ ...options, ...(proxyUrl && { getProxyForUrl: () => proxyUrl }) });
+}
