@@ -10,7 +10,12 @@ export interface LogOptions {
   write?: (line: string) => void;
 }
 
-export function levelFor(verbosity: number): 'info' | 'debug' | 'trace' {
+/** Also reaches the logger's children, which inherit its level. */
+export function setVerbosity(log: Logger, verbosity: number): void {
+  log.level = levelFor(verbosity);
+}
+
+function levelFor(verbosity: number): 'info' | 'debug' | 'trace' {
   return verbosity >= 5 ? 'trace' : verbosity >= 2 ? 'debug' : 'info';
 }
 

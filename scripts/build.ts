@@ -1,17 +1,22 @@
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-await build({
-  entryPoints: ['cli/main.ts'],
-  outfile: 'dist/capstan.js',
+const { metafile } = await build({
+  entryPoints: { capstan: 'cli/main.ts' },
+  outdir: 'dist',
   bundle: true,
   platform: 'node',
   format: 'esm',
   target: 'node20.19',
-  // ES module builds can be tree-shaken, and V8 keeps the bundle's text in memory: both decide the manager's size.
+  // V8 keeps the text of all loaded code in memory, so what import() loads stays in files of its own, and ES module
+  // builds are preferred because they can be tree-shaken.
+  splitting: true,
+  chunkNames: 'chunks/[name]-[hash]',
   mainFields: ['module', 'main'],
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
+  legalComments: 'linked',
   banner: {
     js: [
       '#!/usr/bin/env node',
@@ -19,5 +24,12 @@ await build({
       'const require = createBundleRequire(import.meta.url);',
     ].join('\n'),
   },
+  metafile: true,
   logLevel: 'warning',
 });
+
+// dist/ runs wherever it is copied.
+writeFileSync('dist/package.json', '{ "type": "module" }\n');
+for (const name of readdirSync('dist/chunks')) {
+  if (!(`dist/chunks/${name}` in metafile.outputs)) rmSync(`dist/chunks/${name}`);
+}

@@ -1,0 +1,25 @@
+import { diagnosticsServer } from '../../runtime/diagnostics.ts';
+import type { Manager } from '../../runtime/manager.ts';
+import { probeServer } from '../../runtime/probes.ts';
+import { CertificateFolder, selfSignedCertificate } from '../../runtime/tls.ts';
+import { webhookServer, type JsonHandler } from '../../runtime/webhook-server.ts';
+import type { Flags } from './flags.ts';
+
+/** Adds the probes, the webhooks and the diagnostics, as far as the flags ask for them. */
+export async function addServers(manager: Manager, flags: Flags, routes: Map<string, JsonHandler>): Promise<void> {
+  const { log, metrics, client } = manager;
+  const policy = { minVersion: flags.tlsMinVersion, ciphers: flags.tlsCipherSuites?.join(':') || undefined };
+  const mounted = flags.webhookPort > 0 ? new CertificateFolder(flags.webhookCertDir, policy, log) : undefined;
+  const address = { host: flags.webhookHost || undefined, port: flags.webhookPort };
+  const webhooks = mounted && webhookServer({ address, certificate: mounted, routes, log, metrics });
+
+  // Readiness does not wait for the caches: a list may need our own conversion webhook, which only a ready pod serves.
+  if (flags.healthAddr) manager.serve(probeServer(flags.healthAddr, log, () => webhooks?.listening ?? true));
+  if (mounted) manager.serve(mounted);
+  if (webhooks) manager.serve(webhooks);
+  if (flags.diagnosticsAddress) {
+    const certificate = flags.insecureDiagnostics ? undefined : (mounted ?? (await selfSignedCertificate(policy)));
+    metrics.addProcessMetrics();
+    manager.serve(diagnosticsServer({ address: flags.diagnosticsAddress, certificate, client, log, metrics }));
+  }
+}
