@@ -1,0 +1,14 @@
+// Names that CAPA derives. They must match to the character, or a live cluster's resources would not be found.
+import { blake2b } from '@noble/hashes/blake2.js';
+
+/** A hash of `length` characters from 0-9 and a-z. BLAKE2b mixes in the length, so it is no prefix of a longer one. */
+export function base36Hash(text: string, length: number): string {
+  const digest = blake2b(Buffer.from(text), { dkLen: length });
+  return Array.from(digest, (byte) => (byte % 36).toString(36)).join('');
+}
+
+/** The default name of an EKS cluster, node group, Fargate profile or IAM role. It is shorter than `max`. */
+export function eksName(name: string, namespace: string, max: number): string {
+  const readable = `${namespace}_${name.replaceAll('.', '_')}`;
+  return readable.length < max ? readable : `capa_${base36Hash(readable, 27)}`;
+}

@@ -1,0 +1,81 @@
+import type { FeatureGates } from '../../api/gates.ts';
+import { annotations } from '../rules/annotations.ts';
+import { Field, type Problem } from './field.ts';
+import type { Admitted, KindRules } from './kind-rules.ts';
+import { isClone, wasStoredBefore } from './origin.ts';
+import { checkSizes } from './sizes.ts';
+
+export interface Submission {
+  object: Admitted;
+  previous?: Admitted;
+  dryRun?: boolean;
+  gates: Partial<FeatureGates>;
+}
+
+export function withDefaults(rules: KindRules, object: Admitted, previous?: Admitted): Admitted {
+  // Managed fields can outweigh the rest of the object, and no default touches them.
+  const { metadata, spec } = object;
+  const copy = { ...object, metadata: { ...metadata }, spec: structuredClone(spec ?? {}) };
+  rules.setDefaults?.(copy, previous);
+  return copy;
+}
+
+/** Everything that is wrong with a create or an update. */
+export function judge(rules: KindRules, submission: Submission): Problem[] {
+  const { object, previous } = submission;
+  if (!previous) return judgeCreate(rules, submission);
+  // Both sides get today's defaults, so that a default added since the object was stored is no change.
+  return judgeUpdate(rules, {
+    ...submission,
+    object: withDefaults(rules, object, previous),
+    previous: withDefaults(rules, previous),
+  });
+}
+
+function judgeCreate(rules: KindRules, submission: Submission): Problem[] {
+  const { object } = submission;
+  const stored = wasStoredBefore(object) || rules.isProvisioned?.(object) === true;
+  const problems = collect(submission, !stored, (field) => checkObject(rules, field));
+  return stored || isClone(rules, object) ? problems.map((problem) => ({ ...problem, reason: 'Warning' })) : problems;
+}
+
+function judgeUpdate(rules: KindRules, submission: Submission & { previous: Admitted }): Problem[] {
+  const check = (field: Field<Admitted>): void => checkObject(rules, field);
+  const now = collect(submission, false, check);
+  const before = now.length > 0 ? collect({ object: submission.previous, gates: submission.gates }, false, check) : [];
+  const changes = isTopologyDryRun(rules, submission)
+    ? []
+    : collect(submission, false, (field) => rules.checkChange?.(field));
+  return [...changes, ...subtract(now, before)];
+}
+
+function checkObject(rules: KindRules, object: Field<Admitted>): void {
+  if (checkSizes(object.get('spec'))) rules.check(object);
+}
+
+function collect(submission: Submission, fresh: boolean, run: (object: Field<Admitted>) => void): Problem[] {
+  const { object, previous, gates } = submission;
+  const problems: Problem[] = [];
+  run(new Field('', object, previous, { gates, fresh, patchable: false, problems }));
+  return problems;
+}
+
+/** The problems that the update brings in. List positions do not count, so inserting an item revives nothing. */
+function subtract(now: Problem[], before: Problem[]): Problem[] {
+  const identify = ({ path, message, value }: Problem): string =>
+    JSON.stringify([path.replaceAll(/\[\d+]/g, '[]'), message, value]);
+  const known = new Map<string, number>();
+  for (const key of before.map(identify)) known.set(key, (known.get(key) ?? 0) + 1);
+  return now.filter((problem) => {
+    const key = identify(problem);
+    const count = known.get(key) ?? 0;
+    known.set(key, count - 1);
+    return count <= 0;
+  });
+}
+
+/** Cluster API tries a change out on a template to learn whether it has to make a new one. */
+function isTopologyDryRun(rules: KindRules, { object, dryRun }: Submission): boolean {
+  const marked = object.metadata.annotations?.[annotations.topologyDryRun] !== undefined;
+  return dryRun === true && marked && rules.resource.kind.endsWith('Template');
+}

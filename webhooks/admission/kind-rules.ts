@@ -1,0 +1,22 @@
+import type { ObjectMeta, ResourceType } from '../../api/kind.ts';
+import type { Field } from './field.ts';
+
+export interface Admitted {
+  metadata: ObjectMeta & { managedFields?: { manager?: string }[] };
+  spec: unknown;
+}
+
+/** All that admission knows about one kind. */
+export interface KindRules<T extends Admitted = Admitted> {
+  resource: ResourceType<T>;
+  /** Fills in a private copy of the object. `previous` is the stored object, on an update. */
+  setDefaults?(object: T, previous?: T): void;
+  /** Rules about the object as it stands. On an update, only what the stored object did not break counts. */
+  check(object: Field<T>): void;
+  /** Rules about what an update may change. */
+  checkChange?(object: Field<T>): void;
+  /** Whether the spec shows that a controller has already built this object's resources. */
+  isProvisioned?(object: T): boolean;
+  /** Whether the deletion-protection annotation applies. */
+  protectable?: boolean;
+}

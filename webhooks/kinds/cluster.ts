@@ -1,0 +1,64 @@
+import type { AWSCluster, AWSClusterSpec, AWSClusterTemplate } from '../../api/awscluster.ts';
+import { awsClusters, awsClusterTemplates } from '../../api/resources.ts';
+import type { Field } from '../admission/field.ts';
+import type { KindRules } from '../admission/kind-rules.ts';
+import { checkStaysExternallyManaged, checkTeardownAnnotations } from '../rules/annotations.ts';
+import { checkBalancerChanges, checkBalancers, setBalancerDefaults } from '../rules/balancers.ts';
+import { checkBucket } from '../rules/bucket.ts';
+import { immutable, immutableOnceSet } from '../rules/changes.ts';
+import {
+  checkClusterAccess,
+  checkClusterChange,
+  hasBuiltNetwork,
+  newCluster,
+  setClusterDefaults,
+} from '../rules/cluster.ts';
+import { checkNetwork } from '../rules/network.ts';
+import { checkTags, ownTags } from '../rules/tags.ts';
+
+function setDefaults(spec: AWSClusterSpec, previous?: AWSClusterSpec): void {
+  setClusterDefaults(spec, previous);
+  setBalancerDefaults(spec);
+}
+
+function checkInfrastructure(spec: Field<AWSClusterSpec>): void {
+  checkTags(spec.get('additionalTags'), ownTags.cluster);
+  checkNetwork(spec.get('network'));
+  checkBalancers(spec);
+  checkBucket(spec.get('s3Bucket'));
+}
+
+export const cluster: KindRules<AWSCluster> = {
+  resource: awsClusters,
+  protectable: true,
+  isProvisioned: ({ spec }) => hasBuiltNetwork(spec),
+  setDefaults: ({ spec }, previous) => setDefaults(spec, previous?.spec),
+  check(object) {
+    checkTeardownAnnotations(object.get('metadata'));
+    checkClusterAccess(object.get('spec'));
+    checkInfrastructure(object.get('spec'));
+  },
+  checkChange(object) {
+    const spec = object.get('spec');
+    checkStaysExternallyManaged(object.get('metadata'));
+    checkClusterChange(spec);
+    checkBalancerChanges(spec);
+    const endpoint = spec.get('controlPlaneEndpoint');
+    // A port without a host is not an endpoint yet.
+    if (endpoint.previous?.host) immutable(endpoint, newCluster);
+    immutableOnceSet(spec.get('network').get('vpc').get('id'), newCluster);
+  },
+};
+
+export const clusterTemplate: KindRules<AWSClusterTemplate> = {
+  resource: awsClusterTemplates,
+  setDefaults({ spec }, previous) {
+    if (spec.template?.spec) setDefaults(spec.template.spec, previous?.spec?.template?.spec);
+  },
+  check(object) {
+    const spec = object.get('spec').get('template').get('spec');
+    checkClusterAccess(spec);
+    checkInfrastructure(spec.patchable());
+  },
+  checkChange: (object) => immutable(object.get('spec'), 'create a new template and refer to it in the ClusterClass'),
+};

@@ -1,0 +1,78 @@
+import type {
+  AWSClusterControllerIdentity,
+  AWSClusterRoleIdentity,
+  AWSClusterRoleIdentitySpec,
+  AWSClusterStaticIdentity,
+} from '../../api/identities.ts';
+import { controllerIdentities, roleIdentities, staticIdentities } from '../../api/resources.ts';
+import type { Field } from '../admission/field.ts';
+import type { Admitted, KindRules } from '../admission/kind-rules.ts';
+import { immutable } from '../rules/changes.ts';
+import { checkIamArn, checkIdentityRef, controllerIdentityName } from '../rules/iam.ts';
+import { checkSelector } from '../rules/labels.ts';
+import { atMost, checkJson, matches, oneOf, required, within } from '../rules/values.ts';
+
+function setDefaults({ metadata }: Admitted): void {
+  if (Object.keys(metadata.labels ?? {}).length === 0) {
+    metadata.labels = { 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' };
+  }
+}
+
+function checkAllowedNamespaces(object: Field<AWSClusterControllerIdentity>): void {
+  checkSelector(object.get('spec').get('allowedNamespaces').get('selector'));
+}
+
+export const controllerIdentity: KindRules<AWSClusterControllerIdentity> = {
+  resource: controllerIdentities,
+  setDefaults,
+  check(object) {
+    oneOf(object.get('metadata').get('name'), [controllerIdentityName], ', since the manager has one identity');
+    checkAllowedNamespaces(object);
+  },
+  checkChange: (object) => immutable(object.get('spec'), 'delete the identity and create it again'),
+};
+
+export const staticIdentity: KindRules<AWSClusterStaticIdentity> = {
+  resource: staticIdentities,
+  setDefaults,
+  check(object) {
+    checkAllowedNamespaces(object);
+    const secret = object.get('spec').get('secretRef');
+    required(secret, "name a Secret in the manager's namespace");
+    matches(secret, /^[a-z0-9.-]{1,253}$/, "the bare name of a Secret in the manager's namespace");
+  },
+  checkChange(object) {
+    immutable(object.get('spec').get('secretRef'), 'put the new keys into the same Secret, or create a new identity');
+  },
+};
+
+export const roleIdentity: KindRules<AWSClusterRoleIdentity> = {
+  resource: roleIdentities,
+  setDefaults,
+  check(object) {
+    const spec = object.get('spec');
+    checkAllowedNamespaces(object);
+    checkSession(spec);
+    const source = spec.get('sourceIdentityRef');
+    required(source, 'name the identity that assumes the role, such as the AWSClusterControllerIdentity default');
+    checkIdentityRef(source);
+    if (source.value?.kind !== 'AWSClusterRoleIdentity') return;
+    if (source.value.name === object.value?.metadata.name) source.get('name').invalid('is this identity; name another');
+    if (spec.get('durationSeconds').isSet) {
+      within(spec.get('durationSeconds'), [900, 3600], ', since AWS limits a role assumed by a role to one hour');
+    }
+  },
+};
+
+function checkSession(spec: Field<AWSClusterRoleIdentitySpec>): void {
+  checkIamArn(spec.get('roleARN'), 'role');
+  matches(spec.get('sessionName'), /^[\w+=,.@-]{2,64}$/, '2 to 64 letters, digits and _+=,.@-');
+  const externalId = spec.get('externalID');
+  if (externalId.value && !/^[\w+=,.@:/-]{2,1224}$/.test(externalId.value)) {
+    externalId.concealed().invalid('must be 2 to 1224 letters, digits and _+=,.@:/-');
+  }
+  checkJson(spec.get('inlinePolicy'));
+  const policies = spec.get('policyARNs');
+  atMost(policies, 10);
+  for (const policy of policies.items()) checkIamArn(policy, 'policy');
+}

@@ -1,0 +1,101 @@
+import type { AWSMachine, AWSMachineSpec, AWSMachineTemplate } from '../../api/awsmachine.ts';
+import { awsMachines, awsMachineTemplates } from '../../api/resources.ts';
+import type { Field } from '../admission/field.ts';
+import type { KindRules } from '../admission/kind-rules.ts';
+import { immutable } from '../rules/changes.ts';
+import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
+import { checkElasticIpPool, checkLaunch, wantsSpot } from '../rules/instance.ts';
+import { checkEc2Tags, checkTags, ownTags } from '../rules/tags.ts';
+import { excludes, forbid, needs, required } from '../rules/values.ts';
+
+type Spec = Field<AWSMachineSpec>;
+
+function checkMachine(spec: Spec): void {
+  checkLaunch(spec);
+  checkTags(spec.get('additionalTags'), ownTags.machine);
+  checkBootstrap(spec);
+  checkHost(spec);
+  needs(spec.get('placementGroupPartition'), spec.get('placementGroupName'));
+  const pool = spec.get('elasticIpPool');
+  checkElasticIpPool(pool);
+  if (pool.isSet) required(spec.get('publicIP'), 'must be true for the machine to get an address from elasticIpPool');
+}
+
+function checkBootstrap(spec: Spec): void {
+  const cloudInit = spec.get('cloudInit');
+  const [prefix, count] = [cloudInit.get('secretPrefix'), cloudInit.get('secretCount')];
+  const skip = cloudInit.get('insecureSkipSecretsManager');
+  const storage = [prefix, count, cloudInit.get('secureSecretsBackend')];
+  for (const field of storage) excludes(field, skip);
+  // The controller may save the prefix before it knows the count.
+  if (spec.context.fresh) needs(prefix, count);
+  needs(count, prefix);
+  checkIgnition(spec.get('ignition'));
+  for (const field of [...storage, skip]) excludes(field, spec.get('ignition'));
+}
+
+function checkHost(spec: Spec): void {
+  const [host, allocation, affinity] = [
+    spec.get('hostID'),
+    spec.get('dynamicHostAllocation'),
+    spec.get('hostAffinity'),
+  ];
+  excludes(host, allocation);
+  if (spec.value?.tenancy !== 'host') {
+    const cure = 'needs tenancy host; set that, or remove this';
+    forbid(host, cure);
+    forbid(allocation, cure);
+    if (affinity.value === 'host') affinity.invalid(cure);
+  } else if (wantsSpot(spec)) {
+    spec.get('tenancy').invalid('Spot instances cannot run on a dedicated host; remove this or the Spot settings');
+  }
+  if (allocation.isSet && affinity.value !== 'host') affinity.invalid('must be host when dynamicHostAllocation is set');
+  checkEc2Tags(allocation.get('tags'), ownTags.machine);
+}
+
+export const machine: KindRules<AWSMachine> = {
+  resource: awsMachines,
+  isProvisioned: ({ spec }) => Boolean(spec?.providerID),
+  setDefaults({ spec }) {
+    setIgnitionDefaults(spec.ignition);
+    if (spec.ignition || spec.cloudInit?.insecureSkipSecretsManager) return;
+    (spec.cloudInit ??= {}).secureSecretsBackend ??= 'secrets-manager';
+  },
+  check: (object) => checkMachine(object.get('spec')),
+  checkChange(object) {
+    const spec = object.get('spec');
+    const [cloudInit, dnsName] = [spec.get('cloudInit'), spec.get('privateDnsName')];
+    immutable(spec, 'replace the machine, by way of a new AWSMachineTemplate if it has one', [
+      spec.get('providerID'),
+      spec.get('instanceID'),
+      spec.get('additionalTags'),
+      spec.get('additionalSecurityGroups'),
+      cloudInit.get('secretPrefix'),
+      cloudInit.get('secretCount'),
+      cloudInit.get('secureSecretsBackend'),
+      dnsName.get('enableResourceNameDnsARecord'),
+      dnsName.get('enableResourceNameDnsAAAARecord'),
+    ]);
+  },
+};
+
+export const machineTemplate: KindRules<AWSMachineTemplate> = {
+  resource: awsMachineTemplates,
+  check(object) {
+    const spec = object.get('spec').get('template').get('spec');
+    checkMachine(spec);
+    const cloudInit = spec.get('cloudInit');
+    for (const field of [spec.get('providerID'), cloudInit.get('secretPrefix'), cloudInit.get('secretCount')]) {
+      forbid(field, 'belongs to a single machine; remove it from the template');
+    }
+    if (spec.value?.hostAffinity === 'host' && !spec.get('dynamicHostAllocation').isSet) {
+      required(spec.get('hostID'), 'hostAffinity host needs hostID or dynamicHostAllocation');
+    }
+  },
+  checkChange(object) {
+    const spec = object.get('spec').get('template').get('spec');
+    const metadataOptions = spec.get('instanceMetadataOptions');
+    const cure = 'create a new template and refer to that, which rolls the machines';
+    immutable(spec, cure, metadataOptions.previous ? [] : [metadataOptions]);
+  },
+};

@@ -1,0 +1,132 @@
+import type { AWSClusterSpec } from '../../api/awscluster.ts';
+import type { AdditionalListener, LoadBalancerSpec } from '../../api/load-balancer.ts';
+import type { Field } from '../admission/field.ts';
+import { immutable, notRemovable } from './changes.ts';
+import { newCluster } from './cluster.ts';
+import { checkIngressRules } from './ingress.ts';
+import { atMost, forbid, matches, oneOf, required } from './values.ts';
+
+type Balancer = Field<LoadBalancerSpec>;
+
+const healthProtocols: Record<string, string[] | undefined> = {
+  classic: ['TCP', 'SSL', 'HTTP', 'HTTPS'],
+  nlb: ['TCP', 'HTTP', 'HTTPS'],
+  alb: ['HTTP', 'HTTPS'],
+};
+const unusedWhenDisabled = [
+  'name',
+  'crossZoneLoadBalancing',
+  'subnets',
+  'healthCheckProtocol',
+  'additionalSecurityGroups',
+  'additionalListeners',
+  'ingressRules',
+  'preserveClientIP',
+  'disableHostsRewrite',
+  'targetGroupIPType',
+] as const;
+
+export function setBalancerDefaults(spec: AWSClusterSpec): void {
+  const primary = (spec.controlPlaneLoadBalancer ??= {});
+  primary.loadBalancerType ??= 'classic';
+  primary.scheme ??= 'internet-facing';
+}
+
+export function checkBalancers(spec: Field<AWSClusterSpec>): void {
+  const hasIpv6 = spec.get('network').get('vpc').get('ipv6').isSet;
+  const primary = spec.get('controlPlaneLoadBalancer');
+  checkPrimaryType(primary.get('loadBalancerType'));
+  if (primary.value?.loadBalancerType === 'disabled') {
+    for (const key of unusedWhenDisabled)
+      forbid(primary.get(key), 'has no use with loadBalancerType disabled; remove it');
+  } else {
+    checkBalancer(primary, hasIpv6);
+  }
+  const secondary = spec.get('secondaryControlPlaneLoadBalancer');
+  if (!secondary.isSet) return;
+  checkSecondary(secondary, primary);
+  checkBalancer(secondary, hasIpv6);
+}
+
+function checkPrimaryType(type: Field<string>): void {
+  if (type.value === 'elb') {
+    type.invalid(
+      'means a Gateway Load Balancer, which cannot serve an API server; use nlb, or classic for a Classic ELB',
+    );
+  } else if (type.value === 'classic') {
+    type.warn('a Classic Load Balancer is of the previous generation and the type cannot change later; prefer nlb');
+  } else if (type.value === 'alb') {
+    type.warn('an Application Load Balancer cannot pass client certificates on to the API server; prefer nlb');
+  }
+}
+
+function checkSecondary(secondary: Balancer, primary: Balancer): void {
+  const [name, scheme] = [secondary.get('name'), secondary.get('scheme')];
+  required(name, 'the secondary load balancer has no default name; give it one');
+  if (name.value && name.value === primary.value?.name) name.duplicate('is the name of the primary; choose another');
+  oneOf(secondary.get('loadBalancerType'), ['nlb'], ' for the secondary load balancer');
+  const other = primary.value?.scheme === 'internal' ? 'internet-facing' : 'internal';
+  oneOf(scheme, [other], ', since the two load balancers need different schemes');
+}
+
+function checkBalancer(balancer: Balancer, hasIpv6: boolean): void {
+  const type = balancer.value?.loadBalancerType ?? 'classic';
+  const protocols = healthProtocols[type];
+  if (protocols) oneOf(balancer.get('healthCheckProtocol'), protocols, ` for loadBalancerType ${type}`);
+  checkIngressRules(balancer.get('ingressRules'));
+  if (type === 'classic') return checkClassic(balancer);
+  matches(balancer.get('name'), /^(?!internal-)/, 'a name that does not start with internal-, which AWS reserves');
+  checkTargetGroup(balancer, hasIpv6);
+  const listeners = balancer.get('additionalListeners');
+  atMost(listeners, 49, 'since AWS allows 50 listeners and the API server has one');
+  for (const listener of listeners.items()) checkListener(listener, hasIpv6);
+}
+
+function checkClassic(balancer: Balancer): void {
+  const listeners = balancer.get('additionalListeners');
+  const ipTypes = [
+    balancer.get('targetGroupIPType'),
+    ...listeners.items().map((item) => item.get('targetGroupIPType')),
+  ];
+  for (const ipType of ipTypes) forbid(ipType, 'a Classic Load Balancer has no target groups; use nlb, or remove it');
+  if (listeners.isSet) listeners.warn('is meant for loadBalancerType nlb');
+  if (balancer.value?.healthCheckProtocol === 'SSL') {
+    balancer.get('healthCheckProtocol').warn('SSL health checks fail against Kubernetes 1.30 and later; use TCP');
+  }
+}
+
+function checkListener(listener: Field<AdditionalListener>, hasIpv6: boolean): void {
+  checkTargetGroup(listener, hasIpv6);
+  const health = listener.get('healthCheck');
+  matches(health.get('path'), /^\/.{0,1023}$/, 'a path that starts with / and has at most 1024 characters');
+  const port = health.get('port');
+  if (port.value && port.value !== 'traffic-port' && !(/^[1-9]\d*$/.test(port.value) && Number(port.value) <= 65535)) {
+    port.malformed('must be a port from 1 to 65535, or traffic-port');
+  }
+}
+
+function checkTargetGroup(
+  group: Field<Pick<LoadBalancerSpec, 'healthCheck' | 'targetGroupIPType'>>,
+  hasIpv6: boolean,
+): void {
+  if (group.value?.targetGroupIPType === 'ipv6' && !hasIpv6) {
+    group.get('targetGroupIPType').invalid('needs an IPv6 VPC; set network.vpc.ipv6, or use ipv4');
+  }
+  const { intervalSeconds = 5, timeoutSeconds = 4 } = group.value?.healthCheck ?? {};
+  if (timeoutSeconds > intervalSeconds) {
+    group.get('healthCheck').get('timeoutSeconds').invalid('must not exceed intervalSeconds, which is 5 if unset');
+  }
+}
+
+export function checkBalancerChanges(spec: Field<AWSClusterSpec>): void {
+  for (const balancer of [spec.get('controlPlaneLoadBalancer'), spec.get('secondaryControlPlaneLoadBalancer')]) {
+    notRemovable(balancer, 'clients may depend on its address, so put it back');
+    const type = balancer.previous?.loadBalancerType;
+    // AWS never built a balancer of type elb, so there is nothing to strand.
+    if (!balancer.value || !balancer.previous || type === 'elb') continue;
+    for (const key of ['loadBalancerType', 'scheme', 'name', 'targetGroupIPType'] as const) {
+      immutable(balancer.get(key), newCluster);
+    }
+    if (type !== 'classic') immutable(balancer.get('healthCheckProtocol'), newCluster);
+  }
+}

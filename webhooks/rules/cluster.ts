@@ -1,0 +1,69 @@
+// What AWSCluster and AWSManagedControlPlane have in common.
+import type { ApiEndpoint } from '../../api/cluster-fields.ts';
+import type { IdentityRef } from '../../api/identities.ts';
+import type { Bastion, NetworkSpec } from '../../api/network.ts';
+import type { Field } from '../admission/field.ts';
+import { immutable, notRemovable } from './changes.ts';
+import { checkCidrs } from './cidr.ts';
+import { checkIdentityRef, controllerIdentityName } from './iam.ts';
+import { checkSshKeyName } from './instance.ts';
+import { setNetworkDefaults } from './network.ts';
+import { excludes, within } from './values.ts';
+
+interface ClusterSpec {
+  bastion?: Bastion;
+  controlPlaneEndpoint?: ApiEndpoint;
+  identityRef?: IdentityRef;
+  network?: NetworkSpec;
+  region?: string;
+  sshKeyName?: string;
+}
+
+export const newCluster = 'restore the old value, or create a new cluster';
+
+const anywhere = ['0.0.0.0/0', '::/0'];
+
+export function setClusterDefaults(spec: ClusterSpec, previous?: ClusterSpec): void {
+  // Falling back to the manager's own credentials would move a live cluster to another account.
+  if (!previous?.identityRef || previous.identityRef.kind === 'AWSClusterControllerIdentity') {
+    spec.identityRef ??= { kind: 'AWSClusterControllerIdentity', name: controllerIdentityName };
+  }
+  setNetworkDefaults((spec.network ??= {}));
+  setBastionDefaults((spec.bastion ??= {}), previous?.bastion);
+}
+
+function setBastionDefaults(bastion: Bastion, previous?: Bastion): void {
+  const isOpen = (blocks?: string[]): boolean => blocks?.join() === anywhere.join();
+  if (!bastion.disableIngressRules) {
+    if (!bastion.allowedCIDRBlocks?.length) bastion.allowedCIDRBlocks = [...anywhere];
+  } else if (isOpen(bastion.allowedCIDRBlocks) && isOpen(previous?.allowedCIDRBlocks)) {
+    // Applying a manifest cannot remove a default that it never held, so the default gives way.
+    delete bastion.allowedCIDRBlocks;
+  }
+}
+
+export function checkClusterAccess(spec: Field<ClusterSpec>): void {
+  const bastion = spec.get('bastion');
+  excludes(bastion.get('allowedCIDRBlocks'), bastion.get('disableIngressRules'));
+  checkCidrs(bastion.get('allowedCIDRBlocks'));
+  checkSshKeyName(spec.get('sshKeyName'));
+  checkIdentityRef(spec.get('identityRef'));
+  checkEndpoint(spec.get('controlPlaneEndpoint'));
+}
+
+export function checkEndpoint(endpoint: Field<ApiEndpoint>): void {
+  if (endpoint.get('port').isSet) within(endpoint.get('port'), [1, 65535]);
+}
+
+export function checkClusterChange(spec: Field<ClusterSpec>): void {
+  immutable(spec.get('region'), newCluster);
+  notRemovable(spec.get('identityRef'), 'name the identity to use instead');
+}
+
+export function hasBuiltNetwork(spec: ClusterSpec | undefined): boolean {
+  return Boolean(
+    spec?.network?.vpc?.id &&
+    spec.controlPlaneEndpoint?.host &&
+    spec.network.subnets?.some((subnet) => subnet.resourceID),
+  );
+}

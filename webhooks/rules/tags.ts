@@ -1,0 +1,41 @@
+import type { Field } from '../admission/field.ts';
+
+type Tags = Field<Record<string, string>>;
+
+const maxTags = 50;
+// EC2 takes any character, but ELB, IAM, S3, EKS and Secrets Manager, which get the same tags, take only these.
+const portable = /^[\p{L}\p{N}\s_.:=+\-@/]*$/u;
+const reserved = /^aws:/i;
+
+/** The most tags that Capstan itself puts on one resource, `Name` included. */
+export const ownTags = { cluster: 6, machine: 6, pool: 7, eksOnly: 2 };
+
+/** Tags for EC2 resources alone. */
+export function checkEc2Tags(tags: Tags, own: number): void {
+  const count = (map = {}): number => Object.keys(map).filter((key) => key !== 'Name').length;
+  // A list that is too long already may shrink, but not grow.
+  if (count(tags.value) > Math.max(maxTags - own, count(tags.previous))) {
+    const growth = tags.previous ? ', so none can be added' : '';
+    tags.invalid(`must have at most ${maxTags - own} tags: AWS allows ${maxTags} and Capstan adds ${own}${growth}`);
+  }
+  for (const [key, tag] of tags.entries()) {
+    if (key === '' || key.length > 128) tag.forbidden('the key must have 1 to 128 characters');
+    if (reserved.test(key)) tag.forbidden('AWS reserves keys that start with aws:; choose another key');
+    if ((tag.value ?? '').length > 256) tag.invalid('must have at most 256 characters');
+  }
+}
+
+export function checkTags(tags: Tags, own: number): void {
+  checkEc2Tags(tags, own);
+  for (const [key, tag] of tags.entries()) {
+    if (!portable.test(key)) tag.forbidden('the key may hold only letters, digits, spaces and _.:=+-@/');
+    if (!portable.test(tag.value ?? '')) tag.malformed('may hold only letters, digits, spaces and _.:=+-@/');
+  }
+}
+
+export function checkEksTags(tags: Tags, own: number): void {
+  checkTags(tags, own);
+  for (const [, tag] of tags.entries()) {
+    if (reserved.test(tag.value ?? '')) tag.invalid('EKS reserves values that start with aws:; choose another value');
+  }
+}
