@@ -1,8 +1,9 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { defaultFeatureGates } from '../../api/gates.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import type { Address } from '../../runtime/http.ts';
 import { opensslCipher } from '../../runtime/tls.ts';
-import { defaultGates, parseGates, type Gates } from './gates.ts';
+import { parseGates, type Gates } from './gates.ts';
 import * as value from './values.ts';
 
 /** The parsed flags. Durations are in milliseconds, and an address is false when its server is off. */
@@ -63,7 +64,7 @@ function listOf(parse: (item: string) => string): Parser<string[]> {
 }
 
 function controllerFlags(): Option[] {
-  const gates = Object.entries(defaultGates).map(([name, on]) => `${name}=${on}`);
+  const gates = Object.entries(defaultFeatureGates).map(([name, on]) => `${name}=${on}`);
   return [
     flag('--kubeconfig <file>', 'the cluster to manage, when not running in it', text),
     flag('--namespace <name>', 'manage only objects in this namespace', value.namespace),

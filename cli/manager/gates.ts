@@ -1,28 +1,18 @@
+import { defaultFeatureGates, type FeatureGate, type FeatureGates } from '../../api/gates.ts';
 import { boolean, list } from './values.ts';
 
 export type Gates = Record<string, boolean>;
 
-/** CAPA's gates, with their defaults, by the stage that AllAlpha and AllBeta go by. */
-const stages = {
-  AllAlpha: {
-    AutoControllerIdentityCreator: true,
-    BootstrapFormatIgnition: false,
-    EKSFargate: false,
-    EventBridgeInstanceState: false,
-    MachinePoolMachines: false,
-    TagUnmanagedNetworkResources: true,
-  },
-  AllBeta: {
-    AlternativeGCStrategy: false,
-    EKS: true,
-    EKSAllowAddRoles: false,
-    EKSEnableIAM: false,
-    ExternalResourceGC: true,
-    MachinePool: true,
-  },
-};
-
-export const defaultGates: Gates = { ...stages.AllAlpha, ...stages.AllBeta };
+/** The gates that AllBeta sets. AllAlpha sets the others. */
+const betaGates: FeatureGate[] = [
+  'AlternativeGCStrategy',
+  'EKS',
+  'EKSAllowAddRoles',
+  'EKSEnableIAM',
+  'ExternalResourceGC',
+  'MachinePool',
+];
+const gateNames = Object.keys(defaultFeatureGates) as FeatureGate[];
 
 /** Cluster API's own gates. They steer nothing in a provider, but CAPA accepts them, so manifests may hold them. */
 const coreGates = [
@@ -36,15 +26,14 @@ const coreGates = [
   'RuntimeSDK',
 ];
 
-const accepted = new Set([...Object.keys(defaultGates), ...Object.keys(stages), ...coreGates, 'ROSA']);
+const accepted = new Set([...gateNames, ...coreGates, 'AllAlpha', 'AllBeta']);
 
 /** Adds "Name=true,Other=false" to the gates that earlier flags set. */
 export function parseGates(text: string, earlier: Gates = {}): Gates {
   const gates = { ...earlier };
   for (const pair of list(text)) {
     const [name = '', value, extra] = pair.split('=').map((part) => part.trim());
-    if (!accepted.has(name))
-      throw new Error(`unknown feature gate "${name}"; known: ${Object.keys(defaultGates).join(', ')}`);
+    if (!accepted.has(name)) throw new Error(`unknown feature gate "${name}"; known: ${gateNames.join(', ')}`);
     if (value === undefined || extra !== undefined) throw new Error(`expected ${name}=true or ${name}=false`);
     gates[name] = boolean(value);
   }
@@ -52,11 +41,11 @@ export function parseGates(text: string, earlier: Gates = {}): Gates {
 }
 
 /** The state of every gate, given those that the user set. */
-export function resolveGates(set: Gates = {}): Gates {
+export function resolveGates(set: Gates = {}): FeatureGates {
   if (set.ROSA) throw new Error('ROSA=true is not supported: Capstan does not manage Red Hat OpenShift clusters');
-  const gates: Gates = {};
-  for (const [stage, defaults] of Object.entries(stages)) {
-    for (const [name, byDefault] of Object.entries(defaults)) gates[name] = set[name] ?? set[stage] ?? byDefault;
+  const gates = { ...defaultFeatureGates };
+  for (const name of gateNames.filter((gate) => gate !== 'ROSA')) {
+    gates[name] = set[name] ?? set[betaGates.includes(name) ? 'AllBeta' : 'AllAlpha'] ?? gates[name];
   }
   if (gates.EKS && gates.EKSAllowAddRoles && !gates.EKSEnableIAM) {
     throw new Error('the feature gate EKSAllowAddRoles needs EKSEnableIAM=true');
