@@ -1,0 +1,209 @@
+// Every kind that Capstan serves. scripts/generate.ts makes the CRDs and the field reference from this list.
+import type { z } from 'zod';
+import { awsClusterSpec, awsClusterStatus, awsClusterTemplateSpec } from './awscluster.ts';
+import { awsFargateProfileSpec, awsFargateProfileStatus } from './awsfargateprofile.ts';
+import { awsMachineSpec, awsMachineStatus, awsMachineTemplateSpec, awsMachineTemplateStatus } from './awsmachine.ts';
+import { awsMachinePoolSpec, awsMachinePoolStatus, awsMachinePoolTemplateSpec } from './awsmachinepool.ts';
+import { awsManagedClusterSpec, awsManagedClusterStatus, awsManagedClusterTemplateSpec } from './awsmanagedcluster.ts';
+import {
+  awsManagedControlPlaneSpec,
+  awsManagedControlPlaneStatus,
+  awsManagedControlPlaneTemplateSpec,
+} from './awsmanagedcontrolplane.ts';
+import {
+  awsManagedMachinePoolSpec,
+  awsManagedMachinePoolStatus,
+  awsManagedMachinePoolTemplateSpec,
+} from './awsmanagedmachinepool.ts';
+import { bootstrapStatus } from './bootstrap.ts';
+import { eksConfigSpec, eksConfigTemplateSpec } from './eksconfig.ts';
+import { controllerIdentitySpec, roleIdentitySpec, staticIdentitySpec } from './identities.ts';
+import type { ResourceType } from './kind.ts';
+import { nodeadmConfigSpec, nodeadmConfigTemplateSpec } from './nodeadmconfig.ts';
+import * as resources from './resources.ts';
+
+/** A column of `kubectl get`. Priority 1 shows only with `-o wide`. */
+export interface Column {
+  name: string;
+  type: 'string' | 'integer' | 'date';
+  jsonPath: string;
+  priority?: 1;
+}
+
+export interface Kind {
+  resource: ResourceType<unknown>;
+  description: string;
+  shortName: string;
+  spec: z.ZodObject;
+  status?: z.ZodObject;
+  columns?: Column[];
+}
+
+const column = (name: string, jsonPath: string, type: Column['type'] = 'string'): Column => ({ name, type, jsonPath });
+const wide = (name: string, jsonPath: string): Column => ({ ...column(name, jsonPath), priority: 1 });
+
+const cluster = column('Cluster', String.raw`.metadata.labels.cluster\.x-k8s\.io/cluster-name`);
+const ready = column('Ready', '.status.ready');
+const reason = column('Reason', '.status.conditions[?(@.type=="Ready")].reason');
+const message = wide('Message', '.status.conditions[?(@.type=="Ready")].message');
+const readiness = [cluster, ready, reason, message];
+const replicas = column('Replicas', '.status.replicas', 'integer');
+const endpoint = wide('Endpoint', '.spec.controlPlaneEndpoint.host');
+const network = [column('VPC', '.spec.network.vpc.id'), endpoint, wide('Bastion IP', '.status.bastion.publicIp')];
+const bootstrapColumns = [...readiness, column('DataSecretName', '.status.dataSecretName')];
+
+export const kinds: Kind[] = [
+  {
+    resource: resources.awsClusters,
+    description: "A self-managed cluster's network, security groups and API server load balancer.",
+    shortName: 'awsc',
+    spec: awsClusterSpec,
+    status: awsClusterStatus,
+    columns: [...readiness, ...network, wide('Bastion IPv6', '.status.bastion.ipv6Address')],
+  },
+  {
+    resource: resources.awsClusterTemplates,
+    description: 'What a ClusterClass makes AWSClusters from.',
+    shortName: 'awsct',
+    spec: awsClusterTemplateSpec,
+  },
+  {
+    resource: resources.awsMachines,
+    description: 'The EC2 instance of one Machine.',
+    shortName: 'awsm',
+    spec: awsMachineSpec,
+    status: awsMachineStatus,
+    columns: [
+      ...readiness,
+      column('State', '.status.instanceState'),
+      column('InstanceID', '.spec.providerID'),
+      column('Machine', '.metadata.ownerReferences[?(@.kind=="Machine")].name'),
+    ],
+  },
+  {
+    resource: resources.awsMachineTemplates,
+    description: 'What MachineDeployments and control planes make AWSMachines from.',
+    shortName: 'awsmt',
+    spec: awsMachineTemplateSpec,
+    status: awsMachineTemplateStatus,
+    columns: [column('Type', '.spec.template.spec.instanceType')],
+  },
+  {
+    resource: resources.awsMachinePools,
+    description: 'The Auto Scaling group and launch template of one MachinePool.',
+    shortName: 'awsmp',
+    spec: awsMachinePoolSpec,
+    status: awsMachinePoolStatus,
+    columns: [
+      ...readiness,
+      replicas,
+      column('MinSize', '.spec.minSize', 'integer'),
+      column('MaxSize', '.spec.maxSize', 'integer'),
+      column('LaunchTemplate ID', '.status.launchTemplateID'),
+    ],
+  },
+  {
+    resource: resources.awsMachinePoolTemplates,
+    description: 'What a ClusterClass makes AWSMachinePools from.',
+    shortName: 'awsmpt',
+    spec: awsMachinePoolTemplateSpec,
+  },
+  {
+    resource: resources.awsManagedControlPlanes,
+    description: 'An EKS cluster, with its network, IAM role, access and add-ons.',
+    shortName: 'awsmcp',
+    spec: awsManagedControlPlaneSpec,
+    status: awsManagedControlPlaneStatus,
+    columns: [...readiness, column('Version', '.status.version'), ...network],
+  },
+  {
+    resource: resources.awsManagedControlPlaneTemplates,
+    description: 'What a ClusterClass makes AWSManagedControlPlanes from.',
+    shortName: 'awmcpt',
+    spec: awsManagedControlPlaneTemplateSpec,
+  },
+  {
+    resource: resources.awsManagedClusters,
+    description: "The infrastructure of an EKS cluster. It passes on the control plane's endpoint and zones.",
+    shortName: 'awsmc',
+    spec: awsManagedClusterSpec,
+    status: awsManagedClusterStatus,
+    columns: [cluster, ready, endpoint],
+  },
+  {
+    resource: resources.awsManagedClusterTemplates,
+    description: 'What a ClusterClass makes AWSManagedClusters from.',
+    shortName: 'awsmct',
+    spec: awsManagedClusterTemplateSpec,
+  },
+  {
+    resource: resources.awsManagedMachinePools,
+    description: 'The EKS managed node group of one MachinePool.',
+    shortName: 'awsmmp',
+    spec: awsManagedMachinePoolSpec,
+    status: awsManagedMachinePoolStatus,
+    columns: [...readiness, replicas],
+  },
+  {
+    resource: resources.awsManagedMachinePoolTemplates,
+    description: 'What a ClusterClass makes AWSManagedMachinePools from.',
+    shortName: 'awsmmpt',
+    spec: awsManagedMachinePoolTemplateSpec,
+  },
+  {
+    resource: resources.awsFargateProfiles,
+    description: "An EKS Fargate profile, which says which of a cluster's pods run without nodes.",
+    shortName: 'awsfp',
+    spec: awsFargateProfileSpec,
+    status: awsFargateProfileStatus,
+    columns: [...readiness, column('ProfileName', '.spec.profileName'), wide('FailureReason', '.status.failureReason')],
+  },
+  {
+    resource: resources.eksConfigs,
+    description: 'Bootstrap data that joins a node to an EKS cluster through bootstrap.sh, as on Amazon Linux 2.',
+    shortName: 'eksc',
+    spec: eksConfigSpec,
+    status: bootstrapStatus,
+    columns: bootstrapColumns,
+  },
+  {
+    resource: resources.eksConfigTemplates,
+    description: 'What MachineDeployments and a ClusterClass make EKSConfigs from.',
+    shortName: 'eksct',
+    spec: eksConfigTemplateSpec,
+  },
+  {
+    resource: resources.nodeadmConfigs,
+    description: 'Bootstrap data that joins a node to an EKS cluster through nodeadm, as on Amazon Linux 2023.',
+    shortName: 'nodeadmc',
+    spec: nodeadmConfigSpec,
+    status: bootstrapStatus,
+    columns: bootstrapColumns,
+  },
+  {
+    resource: resources.nodeadmConfigTemplates,
+    description: 'What MachineDeployments and a ClusterClass make NodeadmConfigs from.',
+    shortName: 'nodeadmct',
+    spec: nodeadmConfigTemplateSpec,
+  },
+  {
+    resource: resources.controllerIdentities,
+    description: "Lets clusters act with the manager's own AWS credentials. Its name must be default.",
+    shortName: 'awsci',
+    spec: controllerIdentitySpec,
+  },
+  {
+    resource: resources.staticIdentities,
+    description: 'Lets clusters act with an AWS access key from a Secret.',
+    shortName: 'awssi',
+    spec: staticIdentitySpec,
+    columns: [column('Secret', '.spec.secretRef')],
+  },
+  {
+    resource: resources.roleIdentities,
+    description: 'Lets clusters act as an IAM role, which another identity assumes.',
+    shortName: 'awsri',
+    spec: roleIdentitySpec,
+    columns: [column('Role', '.spec.roleARN'), column('Source', '.spec.sourceIdentityRef.name')],
+  },
+];

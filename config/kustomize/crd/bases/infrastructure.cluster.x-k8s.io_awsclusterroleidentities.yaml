@@ -1,0 +1,94 @@
+# Written by `make generate`; do not edit.
+
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: awsclusterroleidentities.infrastructure.cluster.x-k8s.io
+  labels: {cluster.x-k8s.io/provider: infrastructure-aws, cluster.x-k8s.io/v1beta2: v1beta2, clusterctl.cluster.x-k8s.io/move-hierarchy: ''}
+  annotations: {cert-manager.io/inject-ca-from: capa-system/capa-serving-cert}
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  scope: Cluster
+  names: {kind: AWSClusterRoleIdentity, listKind: AWSClusterRoleIdentityList, plural: awsclusterroleidentities, singular: awsclusterroleidentity, shortNames: [awsri], categories: [cluster-api]}
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions: [v1]
+      clientConfig:
+        service: {name: capa-webhook-service, namespace: capa-system, path: /convert}
+  versions:
+  - name: v1beta1
+    served: false
+    storage: false
+    schema:
+      openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+  - name: v1beta2
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - {name: Role, type: string, jsonPath: .spec.roleARN}
+    - {name: Source, type: string, jsonPath: .spec.sourceIdentityRef.name}
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: Lets clusters act as an IAM role, which another identity assumes.
+        properties:
+          metadata: {type: object}
+          apiVersion: {type: string, description: The API group and version of the object.}
+          kind: {type: string, description: The kind of the object.}
+          spec:
+            type: object
+            description: The wanted state.
+            required: [roleARN]
+            properties:
+              allowedNamespaces:
+                type: object
+                description: The namespaces whose clusters may use the identity. Unset allows none; an empty object allows all.
+                nullable: true
+                properties:
+                  list:
+                    type: array
+                    description: Namespaces that are allowed by name. An empty list allows none.
+                    nullable: true
+                    items: {type: string}
+                  selector:
+                    type: object
+                    description: Namespaces that are allowed by their labels, beside those listed.
+                    x-kubernetes-map-type: atomic
+                    properties:
+                      matchLabels:
+                        type: object
+                        description: Labels that must all have these values.
+                        additionalProperties: {type: string}
+                      matchExpressions:
+                        type: array
+                        description: Tests that must all pass.
+                        x-kubernetes-list-type: atomic
+                        items:
+                          type: object
+                          required: [key, operator]
+                          properties:
+                            key: {type: string, description: The label to test.}
+                            operator: {type: string, description: 'In, NotIn, Exists or DoesNotExist.'}
+                            values:
+                              type: array
+                              description: The values for In and NotIn.
+                              x-kubernetes-list-type: atomic
+                              items: {type: string}
+              roleARN: {type: string, description: The IAM role to assume.}
+              sessionName: {type: string, description: 'The session name, which CloudTrail shows.'}
+              durationSeconds: {type: integer, description: How long each session lasts before it is renewed., minimum: 900, maximum: 43200, format: int32}
+              inlinePolicy: {type: string, description: 'An IAM policy, as JSON, that narrows what the session may do.'}
+              policyARNs:
+                type: array
+                description: Managed policies that narrow what the session may do.
+                items: {type: string}
+              externalID: {type: string, description: The external id that the role's trust policy asks for.}
+              sourceIdentityRef:
+                type: object
+                description: The identity that assumes the role. It may be another role.
+                required: [kind, name]
+                properties:
+                  kind: {type: string, description: The kind of the identity., enum: [AWSClusterControllerIdentity, AWSClusterRoleIdentity, AWSClusterStaticIdentity]}
+                  name: {type: string, description: The name of the identity., minLength: 1}

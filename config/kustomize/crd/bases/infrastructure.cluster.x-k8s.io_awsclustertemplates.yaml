@@ -1,0 +1,445 @@
+# Written by `make generate`; do not edit.
+
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: awsclustertemplates.infrastructure.cluster.x-k8s.io
+  labels: {cluster.x-k8s.io/provider: infrastructure-aws, cluster.x-k8s.io/v1beta2: v1beta2}
+  annotations: {cert-manager.io/inject-ca-from: capa-system/capa-serving-cert}
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  scope: Namespaced
+  names: {kind: AWSClusterTemplate, listKind: AWSClusterTemplateList, plural: awsclustertemplates, singular: awsclustertemplate, shortNames: [awsct], categories: [cluster-api]}
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions: [v1]
+      clientConfig:
+        service: {name: capa-webhook-service, namespace: capa-system, path: /convert}
+  versions:
+  - name: v1beta1
+    served: false
+    storage: false
+    schema:
+      openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+  - name: v1beta2
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: What a ClusterClass makes AWSClusters from.
+        properties:
+          metadata: {type: object}
+          apiVersion: {type: string, description: The API group and version of the object.}
+          kind: {type: string, description: The kind of the object.}
+          spec:
+            type: object
+            description: The wanted state.
+            required: [template]
+            properties:
+              template:
+                type: object
+                description: What Cluster API makes objects from.
+                required: [spec]
+                properties:
+                  metadata:
+                    type: object
+                    description: Metadata for each object made from the template.
+                    properties:
+                      labels:
+                        type: object
+                        description: Labels for each object made from the template.
+                        additionalProperties: {type: string}
+                      annotations:
+                        type: object
+                        description: Annotations for each object made from the template.
+                        additionalProperties: {type: string}
+                  spec:
+                    type: object
+                    description: The spec of each object made from the template.
+                    properties:
+                      region: {type: string, description: The AWS region. It cannot be changed.}
+                      partition: {type: string, description: "The AWS partition, such as aws-cn. Unset means the region's."}
+                      identityRef:
+                        type: object
+                        description: The credentials to act with. Unset means the manager's own.
+                        required: [kind, name]
+                        properties:
+                          kind: {type: string, description: The kind of the identity., enum: [AWSClusterControllerIdentity, AWSClusterRoleIdentity, AWSClusterStaticIdentity]}
+                          name: {type: string, description: The name of the identity., minLength: 1}
+                      network:
+                        type: object
+                        description: The VPC, subnets and security group rules.
+                        properties:
+                          vpc:
+                            type: object
+                            description: The VPC to create or use.
+                            properties:
+                              id: {type: string, description: 'An existing VPC to use. If unset, a VPC is created and its id is filled in.'}
+                              cidrBlock: {type: string, description: 'The IPv4 block of a created VPC. Unset means 10.0.0.0/16, unless ipamPool is set.'}
+                              secondaryCidrBlocks:
+                                type: array
+                                description: Further IPv4 blocks to associate with the VPC. No subnets are made in them unless listed.
+                                items:
+                                  type: object
+                                  required: [ipv4CidrBlock]
+                                  properties:
+                                    ipv4CidrBlock: {type: string, description: 'The block, in CIDR notation.', minLength: 1}
+                              ipamPool:
+                                type: object
+                                description: Takes the IPv4 block from an IPAM pool, in place of cidrBlock.
+                                properties:
+                                  id: {type: string, description: The id of the IPAM pool.}
+                                  name: {type: string, description: 'The Name tag of the IPAM pool, used when id is not set.'}
+                                  netmaskLength: {type: integer, description: The prefix length of the block to take. Unset means 16 for IPv4 and 56 for IPv6., format: int64}
+                              ipv6:
+                                type: object
+                                description: Turns on IPv6. An empty object asks Amazon for a block.
+                                properties:
+                                  cidrBlock: {type: string, description: The IPv6 block of the VPC. Set it with poolId to bring your own; otherwise it is filled in.}
+                                  poolId: {type: string, description: The address pool that cidrBlock comes from.}
+                                  egressOnlyInternetGatewayId: {type: string, description: The gateway for outbound IPv6 traffic of private subnets. Filled in.}
+                                  ipamPool:
+                                    type: object
+                                    description: Takes the IPv6 block from an IPAM pool, in place of cidrBlock and poolId.
+                                    properties:
+                                      id: {type: string, description: The id of the IPAM pool.}
+                                      name: {type: string, description: 'The Name tag of the IPAM pool, used when id is not set.'}
+                                      netmaskLength: {type: integer, description: The prefix length of the block to take. Unset means 16 for IPv4 and 56 for IPv6., format: int64}
+                              internetGatewayId: {type: string, description: The internet gateway of the VPC. Filled in.}
+                              carrierGatewayId:
+                                type: string
+                                description: The carrier gateway that public Wavelength subnets route through. Filled in.
+                                x-kubernetes-validations:
+                                - {rule: self.startsWith('cagw-'), message: a carrier gateway's id starts with cagw-}
+                              tags:
+                                type: object
+                                description: The tags of the VPC. Filled in; to add tags, use additionalTags.
+                                additionalProperties: {type: string}
+                              availabilityZoneUsageLimit: {type: integer, description: The most zones that default subnets spread over., default: 3, minimum: 1}
+                              availabilityZoneSelection: {type: string, description: 'How zones are picked when the region has more than the limit: by name, or at random.', default: Ordered, enum: [Ordered, Random]}
+                              emptyRoutesDefaultVPCSecurityGroup: {type: boolean, description: Revokes the stock rules of a created VPC's default security group.}
+                              privateDnsHostnameTypeOnLaunch: {type: string, description: How instances in created subnets get their host names., enum: [ip-name, resource-name]}
+                              elasticIpPool:
+                                type: object
+                                description: Where NAT gateways and public network load balancers get their addresses.
+                                properties:
+                                  publicIpv4Pool: {type: string, description: 'The id of your own address pool, starting with ipv4pool-ec2-.', maxLength: 30}
+                                  publicIpv4PoolFallbackOrder: {type: string, description: "What happens when the pool is used up: take one of Amazon's addresses, or fail.", enum: [amazon-pool, none]}
+                              subnetSchema: {type: string, description: Whether the private or the public default subnets get the larger blocks., default: PreferPrivate, enum: [PreferPrivate, PreferPublic]}
+                          subnets:
+                            type: array
+                            description: The subnets to create or use. If empty, a created VPC gets one public and one private subnet in each zone.
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys: [id]
+                            items:
+                              type: object
+                              required: [id]
+                              properties:
+                                id: {type: string, description: 'The AWS id of an existing subnet, or any other unique name for a subnet to create.'}
+                                resourceID: {type: string, description: The AWS id of the subnet. Filled in.}
+                                cidrBlock: {type: string, description: The IPv4 block. Leave it out for an IPv6-only subnet.}
+                                ipv6CidrBlock: {type: string, description: 'The IPv6 block. If unset while isIpv6 is true, the first free /64 of the VPC is taken.'}
+                                availabilityZone: {type: string, description: The zone that the subnet is in.}
+                                isPublic: {type: boolean, description: Whether the subnet routes to an internet or carrier gateway.}
+                                isIpv6: {type: boolean, description: Whether the subnet has an IPv6 block. The VPC must have one too.}
+                                routeTableId: {type: string, description: The route table of the subnet. Filled in.}
+                                natGatewayId: {type: string, description: The NAT gateway that sits in this public subnet. Filled in.}
+                                tags:
+                                  type: object
+                                  description: Tags for this subnet alone.
+                                  additionalProperties: {type: string}
+                                zoneType: {type: string, description: 'The type of the zone. Local and Wavelength zones get no NAT gateway, load balancer or failure domain.', enum: [availability-zone, local-zone, wavelength-zone]}
+                                parentZoneName: {type: string, description: 'The regular zone that a Local or Wavelength zone hangs off, whose NAT gateway it uses.'}
+                          cni:
+                            type: object
+                            description: What the pod network needs. If unset, Calico's BGP and IP-in-IP traffic is allowed.
+                            properties:
+                              cniIngressRules:
+                                type: array
+                                description: Traffic to allow between all machines.
+                                items:
+                                  type: object
+                                  required: [description, protocol, fromPort, toPort]
+                                  properties:
+                                    description: {type: string, description: The description of the rule in AWS.}
+                                    protocol: {type: string, description: 'The IP protocol, by name or number; -1 means all.'}
+                                    fromPort: {type: integer, description: 'The first port of the range, or the ICMP type.', format: int64}
+                                    toPort: {type: integer, description: 'The last port of the range, or the ICMP code.', format: int64}
+                          securityGroupOverrides:
+                            type: object
+                            description: Existing security groups to use, by role, in an existing VPC. Never changed.
+                            additionalProperties: {type: string}
+                          additionalControlPlaneIngressRules:
+                            type: array
+                            description: More rules for the control plane's security group.
+                            items:
+                              type: object
+                              required: [description, protocol, fromPort, toPort]
+                              properties:
+                                description: {type: string, description: The description of the rule in AWS.}
+                                protocol: {type: string, description: 'The IP protocol: -1 is all, 4 is IP-in-IP, 50 is ESP and 58 is ICMPv6.', enum: ['4', '50', '58', '-1', tcp, udp, icmp]}
+                                fromPort: {type: integer, description: 'The first port of the range, or the ICMP type.', format: int64}
+                                toPort: {type: integer, description: 'The last port of the range, or the ICMP code.', format: int64}
+                                cidrBlocks:
+                                  type: array
+                                  description: IPv4 blocks to allow.
+                                  items: {type: string}
+                                ipv6CidrBlocks:
+                                  type: array
+                                  description: IPv6 blocks to allow.
+                                  items: {type: string}
+                                sourceSecurityGroupIds:
+                                  type: array
+                                  description: Security groups to allow, by id. Excludes blocks.
+                                  items: {type: string}
+                                sourceSecurityGroupRoles:
+                                  type: array
+                                  description: The cluster's own security groups to allow. Excludes blocks.
+                                  items: {type: string, enum: [bastion, node, controlplane, apiserver-lb, lb, node-eks-additional]}
+                                natGatewaysIPsSource: {type: boolean, description: Allows the addresses of the cluster's NAT gateways. Excludes every other source.}
+                          additionalNodeIngressRules:
+                            type: array
+                            description: More rules for the nodes' security group.
+                            items:
+                              type: object
+                              required: [description, protocol, fromPort, toPort]
+                              properties:
+                                description: {type: string, description: The description of the rule in AWS.}
+                                protocol: {type: string, description: 'The IP protocol: -1 is all, 4 is IP-in-IP, 50 is ESP and 58 is ICMPv6.', enum: ['4', '50', '58', '-1', tcp, udp, icmp]}
+                                fromPort: {type: integer, description: 'The first port of the range, or the ICMP type.', format: int64}
+                                toPort: {type: integer, description: 'The last port of the range, or the ICMP code.', format: int64}
+                                cidrBlocks:
+                                  type: array
+                                  description: IPv4 blocks to allow.
+                                  items: {type: string}
+                                ipv6CidrBlocks:
+                                  type: array
+                                  description: IPv6 blocks to allow.
+                                  items: {type: string}
+                                sourceSecurityGroupIds:
+                                  type: array
+                                  description: Security groups to allow, by id. Excludes blocks.
+                                  items: {type: string}
+                                sourceSecurityGroupRoles:
+                                  type: array
+                                  description: The cluster's own security groups to allow. Excludes blocks.
+                                  items: {type: string, enum: [bastion, node, controlplane, apiserver-lb, lb, node-eks-additional]}
+                                natGatewaysIPsSource: {type: boolean, description: Allows the addresses of the cluster's NAT gateways. Excludes every other source.}
+                          nodePortIngressRuleCidrBlocks:
+                            type: array
+                            description: Who may reach NodePorts. Unset means the VPC, or anyone for a cluster taken over from CAPA.
+                            items: {type: string}
+                      controlPlaneEndpoint:
+                        type: object
+                        description: Where clients reach the API server. Filled in if unset.
+                        properties:
+                          host: {type: string, description: The host of the API server., maxLength: 512}
+                          port: {type: integer, description: The port of the API server., format: int32}
+                      sshKeyName: {type: string, description: 'The EC2 key pair of the bastion, and of machines that name none. An empty string means none.'}
+                      additionalTags:
+                        type: object
+                        description: Tags for every AWS resource of the cluster.
+                        additionalProperties: {type: string}
+                      bastion:
+                        type: object
+                        description: An SSH jump host for reaching private machines.
+                        properties:
+                          enabled: {type: boolean, description: Runs an SSH jump host in a public subnet.}
+                          disableIngressRules: {type: boolean, description: Opens no port on the bastion. Excludes allowedCIDRBlocks.}
+                          allowedCIDRBlocks:
+                            type: array
+                            description: Who may reach the bastion by SSH. Unset means anyone.
+                            items: {type: string}
+                          instanceType: {type: string, description: 'The instance type. Unset means t3.micro, or t2.micro in us-east-1.'}
+                          ami: {type: string, description: The image id. Unset means the newest Ubuntu 24.04.}
+                      imageLookupFormat: {type: string, description: 'The name pattern of the image to look up. Unset means capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.'}
+                      imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
+                      imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
+                      controlPlaneLoadBalancer:
+                        type: object
+                        description: The load balancer behind the control plane endpoint.
+                        properties:
+                          name: {type: string, description: The name in AWS. Unset means one made from the cluster's. A load balancer of yours with this name is used as it is., maxLength: 32, pattern: '^[A-Za-z0-9]([A-Za-z0-9]{0,31}|[-A-Za-z0-9]{0,30}[A-Za-z0-9])$'}
+                          loadBalancerType: {type: string, description: 'The type of load balancer; nlb suits most clusters. With disabled, set controlPlaneEndpoint yourself.', default: classic, enum: [classic, elb, alb, nlb, disabled]}
+                          scheme: {type: string, description: Whether the load balancer has public addresses., default: internet-facing, enum: [internet-facing, internal]}
+                          crossZoneLoadBalancing: {type: boolean, description: Lets each zone of the load balancer send traffic to machines in the others.}
+                          subnets:
+                            type: array
+                            description: The ids of the subnets to attach. Unset means one per zone that fits the scheme.
+                            items: {type: string}
+                          healthCheckProtocol: {type: string, description: How the API server is checked. Unset means TCP; HTTP and HTTPS ask for /readyz., enum: [TCP, SSL, HTTP, HTTPS, TLS, UDP]}
+                          healthCheck:
+                            type: object
+                            description: The timing of the API server's health check.
+                            properties:
+                              intervalSeconds: {type: integer, description: Seconds between checks of a target., minimum: 5, maximum: 300, format: int64}
+                              timeoutSeconds: {type: integer, description: Seconds without an answer after which a check has failed., minimum: 2, maximum: 120, format: int64}
+                              thresholdCount: {type: integer, description: Passed checks in a row that make a target healthy., minimum: 2, maximum: 10, format: int64}
+                              unhealthyThresholdCount: {type: integer, description: Failed checks in a row that make a target unhealthy., minimum: 2, maximum: 10, format: int64}
+                          additionalSecurityGroups:
+                            type: array
+                            description: The ids of more security groups to attach.
+                            items: {type: string}
+                          additionalListeners:
+                            type: array
+                            description: More ports to forward to the control plane.
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys: [port]
+                            items:
+                              type: object
+                              required: [port]
+                              properties:
+                                port: {type: integer, description: 'The port, on both the load balancer and the control plane machines.', minimum: 1, maximum: 65535, format: int64}
+                                protocol: {type: string, description: The protocol of the listener., default: TCP, enum: [TCP]}
+                                healthCheck:
+                                  type: object
+                                  description: How the listener's targets are checked.
+                                  properties:
+                                    intervalSeconds: {type: integer, description: Seconds between checks of a target., minimum: 5, maximum: 300, format: int64}
+                                    timeoutSeconds: {type: integer, description: Seconds without an answer after which a check has failed., minimum: 2, maximum: 120, format: int64}
+                                    thresholdCount: {type: integer, description: Passed checks in a row that make a target healthy., minimum: 2, maximum: 10, format: int64}
+                                    unhealthyThresholdCount: {type: integer, description: Failed checks in a row that make a target unhealthy., minimum: 2, maximum: 10, format: int64}
+                                    protocol: {type: string, description: The protocol of the check. Unset means TCP., enum: [TCP, HTTP, HTTPS]}
+                                    port: {type: string, description: The port to check. Unset means the listener's.}
+                                    path: {type: string, description: The path that an HTTP or HTTPS check asks for.}
+                                targetGroupIPType: {type: string, description: 'The address family of the targets. Unset means ipv6 where every private subnet has IPv6, and ipv4 otherwise.', enum: [ipv4, ipv6]}
+                          ingressRules:
+                            type: array
+                            description: Who may reach the load balancer. Unset means anyone.
+                            items:
+                              type: object
+                              required: [description, protocol, fromPort, toPort]
+                              properties:
+                                description: {type: string, description: The description of the rule in AWS.}
+                                protocol: {type: string, description: 'The IP protocol: -1 is all, 4 is IP-in-IP, 50 is ESP and 58 is ICMPv6.', enum: ['4', '50', '58', '-1', tcp, udp, icmp]}
+                                fromPort: {type: integer, description: 'The first port of the range, or the ICMP type.', format: int64}
+                                toPort: {type: integer, description: 'The last port of the range, or the ICMP code.', format: int64}
+                                cidrBlocks:
+                                  type: array
+                                  description: IPv4 blocks to allow.
+                                  items: {type: string}
+                                ipv6CidrBlocks:
+                                  type: array
+                                  description: IPv6 blocks to allow.
+                                  items: {type: string}
+                                sourceSecurityGroupIds:
+                                  type: array
+                                  description: Security groups to allow, by id. Excludes blocks.
+                                  items: {type: string}
+                                sourceSecurityGroupRoles:
+                                  type: array
+                                  description: The cluster's own security groups to allow. Excludes blocks.
+                                  items: {type: string, enum: [bastion, node, controlplane, apiserver-lb, lb, node-eks-additional]}
+                                natGatewaysIPsSource: {type: boolean, description: Allows the addresses of the cluster's NAT gateways. Excludes every other source.}
+                          disableHostsRewrite: {type: boolean, description: "Has no effect: a machine's hosts file is never rewritten."}
+                          preserveClientIP: {type: boolean, description: "Shows the API server each client's own address, not the load balancer's."}
+                          targetGroupIPType: {type: string, description: 'The address family of the targets. Unset means ipv6 where every private subnet has IPv6, and ipv4 otherwise.', enum: [ipv4, ipv6]}
+                          dnsResolutionCheck: {type: string, description: 'With None, the endpoint is published without waiting for its name to resolve from the manager.', enum: [None, Enabled]}
+                      secondaryControlPlaneLoadBalancer:
+                        type: object
+                        description: 'A second load balancer for the API server: a named nlb with the other scheme.'
+                        properties:
+                          name: {type: string, description: The name in AWS. Unset means one made from the cluster's. A load balancer of yours with this name is used as it is., maxLength: 32, pattern: '^[A-Za-z0-9]([A-Za-z0-9]{0,31}|[-A-Za-z0-9]{0,30}[A-Za-z0-9])$'}
+                          loadBalancerType: {type: string, description: 'The type of load balancer; nlb suits most clusters. With disabled, set controlPlaneEndpoint yourself.', default: classic, enum: [classic, elb, alb, nlb, disabled]}
+                          scheme: {type: string, description: Whether the load balancer has public addresses., default: internet-facing, enum: [internet-facing, internal]}
+                          crossZoneLoadBalancing: {type: boolean, description: Lets each zone of the load balancer send traffic to machines in the others.}
+                          subnets:
+                            type: array
+                            description: The ids of the subnets to attach. Unset means one per zone that fits the scheme.
+                            items: {type: string}
+                          healthCheckProtocol: {type: string, description: How the API server is checked. Unset means TCP; HTTP and HTTPS ask for /readyz., enum: [TCP, SSL, HTTP, HTTPS, TLS, UDP]}
+                          healthCheck:
+                            type: object
+                            description: The timing of the API server's health check.
+                            properties:
+                              intervalSeconds: {type: integer, description: Seconds between checks of a target., minimum: 5, maximum: 300, format: int64}
+                              timeoutSeconds: {type: integer, description: Seconds without an answer after which a check has failed., minimum: 2, maximum: 120, format: int64}
+                              thresholdCount: {type: integer, description: Passed checks in a row that make a target healthy., minimum: 2, maximum: 10, format: int64}
+                              unhealthyThresholdCount: {type: integer, description: Failed checks in a row that make a target unhealthy., minimum: 2, maximum: 10, format: int64}
+                          additionalSecurityGroups:
+                            type: array
+                            description: The ids of more security groups to attach.
+                            items: {type: string}
+                          additionalListeners:
+                            type: array
+                            description: More ports to forward to the control plane.
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys: [port]
+                            items:
+                              type: object
+                              required: [port]
+                              properties:
+                                port: {type: integer, description: 'The port, on both the load balancer and the control plane machines.', minimum: 1, maximum: 65535, format: int64}
+                                protocol: {type: string, description: The protocol of the listener., default: TCP, enum: [TCP]}
+                                healthCheck:
+                                  type: object
+                                  description: How the listener's targets are checked.
+                                  properties:
+                                    intervalSeconds: {type: integer, description: Seconds between checks of a target., minimum: 5, maximum: 300, format: int64}
+                                    timeoutSeconds: {type: integer, description: Seconds without an answer after which a check has failed., minimum: 2, maximum: 120, format: int64}
+                                    thresholdCount: {type: integer, description: Passed checks in a row that make a target healthy., minimum: 2, maximum: 10, format: int64}
+                                    unhealthyThresholdCount: {type: integer, description: Failed checks in a row that make a target unhealthy., minimum: 2, maximum: 10, format: int64}
+                                    protocol: {type: string, description: The protocol of the check. Unset means TCP., enum: [TCP, HTTP, HTTPS]}
+                                    port: {type: string, description: The port to check. Unset means the listener's.}
+                                    path: {type: string, description: The path that an HTTP or HTTPS check asks for.}
+                                targetGroupIPType: {type: string, description: 'The address family of the targets. Unset means ipv6 where every private subnet has IPv6, and ipv4 otherwise.', enum: [ipv4, ipv6]}
+                          ingressRules:
+                            type: array
+                            description: Who may reach the load balancer. Unset means anyone.
+                            items:
+                              type: object
+                              required: [description, protocol, fromPort, toPort]
+                              properties:
+                                description: {type: string, description: The description of the rule in AWS.}
+                                protocol: {type: string, description: 'The IP protocol: -1 is all, 4 is IP-in-IP, 50 is ESP and 58 is ICMPv6.', enum: ['4', '50', '58', '-1', tcp, udp, icmp]}
+                                fromPort: {type: integer, description: 'The first port of the range, or the ICMP type.', format: int64}
+                                toPort: {type: integer, description: 'The last port of the range, or the ICMP code.', format: int64}
+                                cidrBlocks:
+                                  type: array
+                                  description: IPv4 blocks to allow.
+                                  items: {type: string}
+                                ipv6CidrBlocks:
+                                  type: array
+                                  description: IPv6 blocks to allow.
+                                  items: {type: string}
+                                sourceSecurityGroupIds:
+                                  type: array
+                                  description: Security groups to allow, by id. Excludes blocks.
+                                  items: {type: string}
+                                sourceSecurityGroupRoles:
+                                  type: array
+                                  description: The cluster's own security groups to allow. Excludes blocks.
+                                  items: {type: string, enum: [bastion, node, controlplane, apiserver-lb, lb, node-eks-additional]}
+                                natGatewaysIPsSource: {type: boolean, description: Allows the addresses of the cluster's NAT gateways. Excludes every other source.}
+                          disableHostsRewrite: {type: boolean, description: "Has no effect: a machine's hosts file is never rewritten."}
+                          preserveClientIP: {type: boolean, description: "Shows the API server each client's own address, not the load balancer's."}
+                          targetGroupIPType: {type: string, description: 'The address family of the targets. Unset means ipv6 where every private subnet has IPv6, and ipv4 otherwise.', enum: [ipv4, ipv6]}
+                          dnsResolutionCheck: {type: string, description: 'With None, the endpoint is published without waiting for its name to resolve from the manager.', enum: [None, Enabled]}
+                      s3Bucket:
+                        type: object
+                        description: A bucket that holds Ignition bootstrap data until machines have read it.
+                        required: [name]
+                        properties:
+                          name: {type: string, description: The name of the bucket., minLength: 3, maxLength: 63, pattern: '^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$'}
+                          controlPlaneIAMInstanceProfile: {type: string, description: The role that may read control plane machines' bootstrap data.}
+                          nodesIAMInstanceProfiles:
+                            type: array
+                            description: The roles that may read workers' bootstrap data.
+                            items: {type: string}
+                          additionalIAMRoles:
+                            type: array
+                            description: More roles that may read from the bucket.
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys: [name, prefix]
+                            items:
+                              type: object
+                              required: [name, prefix]
+                              properties:
+                                name: {type: string, description: The name of the IAM role., minLength: 1, maxLength: 128, pattern: '^[\w+=,.@-]+$'}
+                                prefix: {type: string, description: 'The keys that it may read, such as node/*.', minLength: 1, maxLength: 512}
+                          presignedURLDuration: {type: string, description: 'Gives machines presigned URLs that last this long, such as 1h, in place of role access.'}
+                          bestEffortDeleteObjects: {type: boolean, description: Lets deletion go on when access to an object is denied.}

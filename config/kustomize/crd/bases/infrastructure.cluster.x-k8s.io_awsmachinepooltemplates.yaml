@@ -1,0 +1,269 @@
+# Written by `make generate`; do not edit.
+
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: awsmachinepooltemplates.infrastructure.cluster.x-k8s.io
+  labels: {cluster.x-k8s.io/provider: infrastructure-aws, cluster.x-k8s.io/v1beta2: v1beta2}
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  scope: Namespaced
+  names: {kind: AWSMachinePoolTemplate, listKind: AWSMachinePoolTemplateList, plural: awsmachinepooltemplates, singular: awsmachinepooltemplate, shortNames: [awsmpt], categories: [cluster-api]}
+  versions:
+  - name: v1beta2
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: What a ClusterClass makes AWSMachinePools from.
+        properties:
+          metadata: {type: object}
+          apiVersion: {type: string, description: The API group and version of the object.}
+          kind: {type: string, description: The kind of the object.}
+          spec:
+            type: object
+            description: The wanted state.
+            required: [template]
+            properties:
+              template:
+                type: object
+                description: What Cluster API makes objects from.
+                required: [spec]
+                properties:
+                  metadata:
+                    type: object
+                    description: Metadata for each object made from the template.
+                    properties:
+                      labels:
+                        type: object
+                        description: Labels for each object made from the template.
+                        additionalProperties: {type: string}
+                      annotations:
+                        type: object
+                        description: Annotations for each object made from the template.
+                        additionalProperties: {type: string}
+                  spec:
+                    type: object
+                    description: The spec of each object made from the template.
+                    required: [awsLaunchTemplate]
+                    properties:
+                      providerID: {type: string, description: The ARN of the Auto Scaling group. Filled in.}
+                      minSize: {type: integer, description: The fewest instances that the group may have., default: 1, minimum: 0, format: int32}
+                      maxSize: {type: integer, description: The most instances that the group may have., default: 1, minimum: 1, format: int32}
+                      awsLaunchTemplate:
+                        type: object
+                        description: What each instance is launched with.
+                        properties:
+                          name: {type: string, description: 'Has no effect: the launch template is named after the pool.'}
+                          instanceType: {type: string, description: 'The instance type, such as m6i.large.'}
+                          ami:
+                            type: object
+                            description: The image to boot. Unset means a look-up by Kubernetes version.
+                            properties:
+                              id: {type: string, description: The id of the image. It wins over every look-up.}
+                              eksLookupType: {type: string, description: Which EKS-optimized image to look up for the Kubernetes version., enum: [AmazonLinux, AmazonLinuxGPU, AmazonLinux2023, AmazonLinux2023GPU]}
+                          imageLookupFormat: {type: string, description: 'The name pattern of the image to look up. Unset means capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.'}
+                          imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
+                          imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
+                          iamInstanceProfile: {type: string, description: The name of the IAM instance profile.}
+                          sshKeyName: {type: string, description: The EC2 key pair. Unset means the cluster's; an empty string means none.}
+                          additionalSecurityGroups:
+                            type: array
+                            description: Security groups to attach beside the cluster's.
+                            items:
+                              type: object
+                              properties:
+                                id: {type: string, description: The id of the resource. Excludes filters.}
+                                filters:
+                                  type: array
+                                  description: Finds resources that match all of these filters.
+                                  items:
+                                    type: object
+                                    required: [name, values]
+                                    properties:
+                                      name: {type: string, description: 'The name of an EC2 filter, such as tag:Name.'}
+                                      values:
+                                        type: array
+                                        description: The values, of which one must match.
+                                        items: {type: string}
+                          rootVolume:
+                            type: object
+                            description: The volume that the instance boots from.
+                            required: [size]
+                            properties:
+                              deviceName: {type: string, description: "The device, such as /dev/sdb. A root volume takes the image's."}
+                              size: {type: integer, description: The size in GiB. A root volume must be at least as large as the image's snapshot., minimum: 8, format: int64}
+                              type: {type: string, description: 'The EBS volume type, such as gp3 or io2.'}
+                              iops: {type: integer, description: 'Provisioned operations a second. Needed for io1 and io2, allowed for gp3.', format: int64}
+                              throughput: {type: integer, description: 'Provisioned MiB a second, for gp3 only.', format: int64}
+                              encrypted: {type: boolean, description: Encrypts the volume.}
+                              encryptionKey: {type: string, description: The id or ARN of a KMS key; implies encrypted. Unset means the account's default key.}
+                          nonRootVolumes:
+                            type: array
+                            description: More volumes, deleted with the instance. Each needs a deviceName.
+                            items:
+                              type: object
+                              required: [size]
+                              properties:
+                                deviceName: {type: string, description: "The device, such as /dev/sdb. A root volume takes the image's."}
+                                size: {type: integer, description: The size in GiB. A root volume must be at least as large as the image's snapshot., minimum: 8, format: int64}
+                                type: {type: string, description: 'The EBS volume type, such as gp3 or io2.'}
+                                iops: {type: integer, description: 'Provisioned operations a second. Needed for io1 and io2, allowed for gp3.', format: int64}
+                                throughput: {type: integer, description: 'Provisioned MiB a second, for gp3 only.', format: int64}
+                                encrypted: {type: boolean, description: Encrypts the volume.}
+                                encryptionKey: {type: string, description: The id or ARN of a KMS key; implies encrypted. Unset means the account's default key.}
+                          instanceMetadataOptions:
+                            type: object
+                            description: The settings of the instance metadata service.
+                            properties:
+                              httpEndpoint: {type: string, description: Whether the instance can reach the metadata service., default: enabled, enum: [enabled, disabled]}
+                              httpProtocolIpv6: {type: string, description: Whether the service also answers over IPv6., default: disabled, enum: [enabled, disabled]}
+                              httpPutResponseHopLimit: {type: integer, description: How many network hops a token may travel. Pods off the host network need 2., default: 1, minimum: 1, maximum: 64, format: int64}
+                              httpTokens: {type: string, description: 'With required, only IMDSv2 works.', default: optional, enum: [optional, required]}
+                              instanceMetadataTags: {type: string, description: Whether the service shows the instance's tags., default: disabled, enum: [enabled, disabled]}
+                          privateDnsName:
+                            type: object
+                            description: The instance's host name and DNS records.
+                            properties:
+                              enableResourceNameDnsAAAARecord: {type: boolean, description: Answers DNS queries for the instance's resource name with its IPv6 address.}
+                              enableResourceNameDnsARecord: {type: boolean, description: Answers DNS queries for the instance's resource name with its IPv4 address.}
+                              hostnameType: {type: string, description: Whether the host name is made from the IPv4 address or the instance id., enum: [ip-name, resource-name]}
+                          spotMarketOptions:
+                            type: object
+                            description: Runs on Spot capacity, which AWS can take back.
+                            properties:
+                              maxPrice: {type: string, description: 'The most to pay, in US dollars an hour. Unset means the on-demand price.'}
+                          marketType: {type: string, description: 'How capacity is bought. Unset means Spot with spotMarketOptions, and OnDemand without.', enum: [OnDemand, Spot, CapacityBlock]}
+                          capacityReservationId: {type: string, description: The capacity reservation to launch into. Needed for CapacityBlock.}
+                          capacityReservationPreference: {type: string, description: 'Whether matching reservations are avoided (None), needed (CapacityReservationsOnly) or used if there (Open).', enum: ['', None, CapacityReservationsOnly, Open]}
+                          enclaveOptions:
+                            type: object
+                            description: AWS Nitro Enclaves.
+                            properties:
+                              enabled: {type: boolean, description: Turns enclaves on.}
+                          versionNumber: {type: integer, description: 'Has no effect: status.launchTemplateVersion gives the version in use.', format: int64}
+                      subnets:
+                        type: array
+                        description: The subnets to launch in. They win over availabilityZones.
+                        items:
+                          type: object
+                          properties:
+                            id: {type: string, description: The id of the resource. Excludes filters.}
+                            filters:
+                              type: array
+                              description: Finds resources that match all of these filters.
+                              items:
+                                type: object
+                                required: [name, values]
+                                properties:
+                                  name: {type: string, description: 'The name of an EC2 filter, such as tag:Name.'}
+                                  values:
+                                    type: array
+                                    description: The values, of which one must match.
+                                    items: {type: string}
+                      providerIDList:
+                        type: array
+                        description: The provider ids of the pool's instances. Filled in.
+                        items: {type: string}
+                      availabilityZones:
+                        type: array
+                        description: The zones to use when no subnets are given. Unset means the MachinePool's failure domains.
+                        items: {type: string}
+                      availabilityZoneSubnetType: {type: string, description: Which subnets of those zones to use., enum: [public, private, all]}
+                      additionalTags:
+                        type: object
+                        description: Tags for the pool's AWS resources. They win over the cluster's.
+                        additionalProperties: {type: string}
+                      lifecycleHooks:
+                        type: array
+                        description: Hooks on the Auto Scaling group, for your own programs to complete.
+                        items:
+                          type: object
+                          required: [name, lifecycleTransition]
+                          properties:
+                            name: {type: string, description: 'The name of the hook, unique within the group.'}
+                            lifecycleTransition: {type: string, description: The step at which instances are held., enum: [autoscaling:EC2_INSTANCE_LAUNCHING, autoscaling:EC2_INSTANCE_TERMINATING]}
+                            heartbeatTimeout: {type: string, description: 'How long an instance is held without a heartbeat, such as 10m. Unset means 1h.', format: duration}
+                            defaultResult: {type: string, description: What happens when time runs out. Unset means ABANDON., enum: [CONTINUE, ABANDON]}
+                            notificationTargetARN: {type: string, description: An SNS topic or SQS queue to notify. Needs roleARN.}
+                            roleARN: {type: string, description: The role that Auto Scaling publishes the notification with.}
+                            notificationMetadata: {type: string, description: Text to include in each notification.}
+                      mixedInstancesPolicy:
+                        type: object
+                        description: Mixes instance types, and on-demand with Spot capacity.
+                        properties:
+                          instancesDistribution:
+                            type: object
+                            description: The split between on-demand and Spot instances.
+                            properties:
+                              onDemandAllocationStrategy: {type: string, description: 'How the type of an on-demand instance is picked: in the order of overrides, or by price.', default: prioritized, enum: [prioritized, lowest-price]}
+                              spotAllocationStrategy: {type: string, description: How the type and zone of a Spot instance are picked., default: lowest-price, enum: [lowest-price, capacity-optimized, capacity-optimized-prioritized, price-capacity-optimized]}
+                              onDemandBaseCapacity: {type: integer, description: How many instances are always on demand., default: 0, format: int64}
+                              onDemandPercentageAboveBaseCapacity: {type: integer, description: The share of the rest that is on demand., default: 100, format: int64}
+                          overrides:
+                            type: array
+                            description: The instance types to pick from, in place of the launch template's.
+                            items:
+                              type: object
+                              required: [instanceType]
+                              properties:
+                                instanceType: {type: string, description: An instance type.}
+                      defaultCoolDown: {type: string, description: 'The pause between scaling activities, such as 5m. Unset means 300s.'}
+                      defaultInstanceWarmup: {type: string, description: How long a new instance takes to count as in service. Unset means 300s.}
+                      refreshPreferences:
+                        type: object
+                        description: How instances are replaced when the launch template changes.
+                        properties:
+                          disable: {type: boolean, description: Leaves running instances alone when the launch template changes.}
+                          strategy: {type: string, description: The strategy of the instance refresh. Unset means Rolling.}
+                          instanceWarmup: {type: integer, description: Seconds that a new instance gets before the next one is replaced., format: int64}
+                          minHealthyPercentage: {type: integer, description: The share of the wanted capacity that must stay in service., format: int64}
+                          maxHealthyPercentage: {type: integer, description: 'How far capacity may grow, as a share of the wanted capacity. At most 100 above minHealthyPercentage.', minimum: 100, maximum: 200, format: int64}
+                      capacityRebalance: {type: boolean, description: Replaces a Spot instance early when AWS warns that it is at risk.}
+                      suspendProcesses:
+                        type: object
+                        description: Auto Scaling processes to suspend.
+                        properties:
+                          all: {type: boolean, description: Suspends every process that is not set to false under processes.}
+                          processes:
+                            type: object
+                            description: The processes to suspend, one by one.
+                            properties:
+                              launch: {type: boolean, description: Stops launching instances.}
+                              terminate: {type: boolean, description: Stops terminating instances.}
+                              addToLoadBalancer: {type: boolean, description: Stops registering new instances with load balancers.}
+                              alarmNotification: {type: boolean, description: Stops scaling on CloudWatch alarms.}
+                              azRebalance: {type: boolean, description: Stops evening out instances across zones.}
+                              healthCheck: {type: boolean, description: Stops marking instances unhealthy.}
+                              instanceRefresh: {type: boolean, description: Stops replacing instances for a refresh.}
+                              replaceUnhealthy: {type: boolean, description: Stops replacing unhealthy instances.}
+                              scheduledActions: {type: boolean, description: Stops scaling on a schedule.}
+                      ignition:
+                        type: object
+                        description: How Ignition bootstrap data reaches the instances.
+                        properties:
+                          version: {type: string, description: The Ignition version of the stub that points to the stored data. Unset means 2.3., enum: ['2.3', '3.0', '3.1', '3.2', '3.3', '3.4']}
+                          storageType: {type: string, description: "Whether the data goes into the cluster's S3 bucket, or into user data, where anyone on the instance can read it.", default: ClusterObjectStore, enum: [ClusterObjectStore, UnencryptedUserData]}
+                          proxy:
+                            type: object
+                            description: The proxy that Ignition fetches through. Needs version 3.1 or later.
+                            properties:
+                              httpProxy: {type: string, description: 'The proxy for HTTP, and for HTTPS unless httpsProxy is set.'}
+                              httpsProxy: {type: string, description: The proxy for HTTPS.}
+                              noProxy:
+                                type: array
+                                description: Domains, addresses and blocks to reach directly.
+                                maxItems: 64
+                                items: {type: string, maxLength: 2048}
+                          tls:
+                            type: object
+                            description: What Ignition trusts when it fetches. Needs version 3.1 or later.
+                            properties:
+                              certificateAuthorities:
+                                type: array
+                                description: 'URLs of PEM bundles to trust: http, https, tftp, s3, arn, gs or data.'
+                                maxItems: 64
+                                items: {type: string, maxLength: 65536}
