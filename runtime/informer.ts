@@ -16,8 +16,6 @@ export interface InformerOptions<T> extends Selection {
   silenceMs?: number;
 }
 
-/** Our version is too old (410) or, after a restore of etcd, too new (504); or the kind is gone (404). */
-const needsList = new Set([404, 410, 504]);
 /** A watch that lasted this long was healthy, however it ended. */
 const healthyWatchMs = 10_000;
 
@@ -98,7 +96,9 @@ export class Informer<T extends KubeObject> extends Cache<T> {
 
   async #recover(error: unknown): Promise<void> {
     const status = error instanceof KubeError ? error.status : 0;
-    if (needsList.has(status)) this.#resumeAt = undefined;
+    // After a network fault or a 429 the watch resumes. Any other refusal may be about our version, or about one
+    // event that would fail again.
+    if (status !== 0 && status !== 429) this.#resumeAt = undefined;
     const absent = isNotFound(error) && this.#options.optional;
     if (absent) {
       await this.relisted(() => Promise.resolve({ objects: new Map(), resourceVersion: '0' }), false);

@@ -28,7 +28,8 @@ export class Transport {
   readonly server: URL;
   readonly #config: KubeConfig;
   readonly #proxyUrl: string | undefined;
-  readonly #open = new Set<http.ClientRequest>();
+  /** What ends each exchange in progress. */
+  readonly #open = new Set<(error: Error) => void>();
   #agents?: Promise<{ pooled: http.Agent; dedicated: http.Agent }>;
   #credentials?: { options: Promise<RequestOptions>; expires: number };
   #closed = false;
@@ -42,46 +43,43 @@ export class Transport {
   }
 
   /** Resolves once the reply's headers are in. The caller must read or destroy the reply. */
-  async send(exchange: Exchange): Promise<IncomingMessage> {
-    const { method, path, headers, body, timeoutMs, headersTimeoutMs, signal, dedicated } = exchange;
-    const credentials = await this.#authenticate();
-    const agents = await (this.#agents ??= this.#createAgents());
-    if (this.#closed) throw new Error('the Kubernetes client is closed');
-    signal?.throwIfAborted();
+  send(exchange: Exchange): Promise<IncomingMessage> {
+    const { method, path, body, timeoutMs, headersTimeoutMs, signal } = exchange;
+    const [call] = `${method} ${path}`.split('?');
     return new Promise((resolve, reject) => {
-      const request = (this.server.protocol === 'http:' ? http : https).request(this.server, {
-        ...credentials,
-        method,
-        path: this.server.pathname.replace(/\/$/, '') + path,
-        headers: { ...credentials.headers, ...headers },
-        agent: dedicated ? agents.dedicated : agents.pooled,
-      });
-      let reply: IncomingMessage | undefined;
+      let inFlight: http.ClientRequest | IncomingMessage | undefined;
       const forget = (): void => {
         clearTimeout(timer);
         signal?.removeEventListener('abort', abort);
-        this.#open.delete(request);
+        this.#open.delete(fail);
       };
-      // A request that still waits for a connection reports nothing when destroyed.
+      // Rejects by itself, since there may be no request yet, or one that still waits for a connection.
       const fail = (error: Error): void => {
         forget();
         reject(error);
-        (reply ?? request).destroy(error);
+        inFlight?.destroy(error);
       };
-      const abort = (): void => fail(new Error(`${method} ${path} was cancelled`, { cause: signal?.reason }));
+      const abort = (): void => fail(new Error(`${call} was cancelled`));
       const failAfter = (ms: number): NodeJS.Timeout =>
-        setTimeout(() => fail(new Error(`${method} ${path} timed out after ${ms} ms`)), ms);
-      let timer = failAfter(headersTimeoutMs ?? timeoutMs);
-      signal?.addEventListener('abort', abort);
-      this.#open.add(request);
-      request.on('response', (response) => {
+        setTimeout(() => fail(new Error(`${call} timed out after ${ms} ms`)), ms);
+      const receive = (reply: IncomingMessage): void => {
         if (headersTimeoutMs) {
           clearTimeout(timer);
           timer = failAfter(timeoutMs);
         }
-        resolve((reply = response));
-      });
-      request.on('error', fail).on('close', forget).end(body);
+        resolve((inFlight = reply));
+      };
+      let timer = failAfter(headersTimeoutMs ?? timeoutMs);
+      if (this.#closed || signal?.aborted) return abort();
+      signal?.addEventListener('abort', abort);
+      this.#open.add(fail);
+      this.#requestOptions(exchange)
+        .then((options) => {
+          if (!this.#open.has(fail)) return;
+          const request = (this.server.protocol === 'http:' ? http : https).request(this.server, options, receive);
+          inFlight = request.on('error', fail).on('close', forget).end(body);
+        })
+        .catch(fail);
     });
   }
 
@@ -92,8 +90,20 @@ export class Transport {
 
   close(): void {
     this.#closed = true;
-    for (const request of this.#open) request.emit('error', new Error('the Kubernetes client is closed'));
+    for (const fail of this.#open) fail(new Error('the Kubernetes client was closed'));
     void this.#agents?.then((agents) => Object.values(agents).forEach((agent) => agent.destroy()));
+  }
+
+  async #requestOptions({ method, path, headers, dedicated }: Exchange): Promise<RequestOptions> {
+    const agents = await (this.#agents ??= this.#createAgents());
+    const credentials = await this.#authenticate();
+    return {
+      ...credentials,
+      method,
+      path: this.server.pathname.replace(/\/$/, '') + path,
+      headers: { ...credentials.headers, ...headers },
+      agent: dedicated ? agents.dedicated : agents.pooled,
+    };
   }
 
   /** Shared between requests, since loading may read files or run a plugin. */

@@ -1,6 +1,7 @@
 import { loadKubeconfig, ownNamespace } from '../../runtime/kubeconfig.ts';
 import { createLogger, type Logger } from '../../runtime/log.ts';
 import { Manager } from '../../runtime/manager.ts';
+import { webhookRoutes } from '../../webhooks/index.ts';
 import { version } from '../version.ts';
 import type { Flags } from './flags.ts';
 import { addServers } from './servers.ts';
@@ -32,7 +33,7 @@ async function assemble(flags: Flags, log: Logger): Promise<Manager> {
     election,
     log,
   });
-  await addServers(manager, flags, new Map());
+  await addServers(manager, flags, webhookRoutes({ gates: options.gates }));
   if (flags.profilerAddress) {
     const inspector = await import('node:inspector');
     inspector.open(flags.profilerAddress.port, flags.profilerAddress.host);
