@@ -1,0 +1,125 @@
+import type {
+  AWSManagedControlPlane,
+  AWSManagedControlPlaneSpec,
+  AWSManagedControlPlaneTemplate,
+} from '../../api/awsmanagedcontrolplane.ts';
+import { awsManagedControlPlanes, awsManagedControlPlaneTemplates } from '../../api/resources.ts';
+import type { Field } from '../admission/field.ts';
+import type { KindRules } from '../admission/kind-rules.ts';
+import { checkTeardownAnnotations } from '../rules/annotations.ts';
+import { immutable, immutableOnceSet, notRemovable } from '../rules/changes.ts';
+import { checkCidr, checkCidrs, contains, ipv4Prefixes, parseBlock } from '../rules/cidr.ts';
+import {
+  checkClusterAccess,
+  checkClusterChange,
+  hasBuiltNetwork,
+  newCluster,
+  setClusterDefaults,
+} from '../rules/cluster.ts';
+import { checkEksAccess, checkEksAccessChange } from '../rules/eks-access.ts';
+import { checkEksName, setEksName } from '../rules/eks-names.ts';
+import { checkVersionAndAddons, checkVersionChange } from '../rules/eks-versions.ts';
+import { checkRole } from '../rules/iam.ts';
+import { checkNetwork, isNewVpc } from '../rules/network.ts';
+import { checkEksTags, ownTags } from '../rules/tags.ts';
+import { oneOf, required, within } from '../rules/values.ts';
+
+type Spec = Field<AWSManagedControlPlaneSpec>;
+
+const podRanges = ['100.64.0.0/10', '198.19.0.0/16'];
+
+function checkControlPlane(spec: Spec): void {
+  checkEksName(spec.get('eksClusterName'), 100);
+  checkEksTags(spec.get('additionalTags'), ownTags.cluster);
+  checkRole(spec);
+  checkVersionAndAddons(spec);
+  checkEksAccess(spec);
+  checkEksNetwork(spec);
+  checkEndpointAccess(spec);
+  const encryption = spec.get('encryptionConfig');
+  if (encryption.isSet && !(encryption.get('provider').isSet && encryption.get('resources').isSet)) {
+    encryption.warn('has no effect without both provider and resources');
+  }
+}
+
+function checkEksNetwork(spec: Spec): void {
+  const [network, podBlock] = [spec.get('network'), spec.get('secondaryCidrBlock')];
+  const vpc = network.get('vpc');
+  checkNetwork(network, podBlock);
+  const block = checkCidr(podBlock, 'IPv4', ipv4Prefixes);
+  if (block && !podRanges.some((range) => contains(parseBlock(range), block))) {
+    podBlock.invalid(`must lie inside ${podRanges.join(' or ')}`);
+  }
+  if (vpc.get('ipv6').isSet) oneOf(vpc.get('privateDnsHostnameTypeOnLaunch'), ['resource-name'], ' for IPv6');
+  if (spec.context.fresh) checkFirstSubnets(spec);
+}
+
+function checkFirstSubnets(spec: Spec): void {
+  const [vpc, subnets] = [spec.get('network').get('vpc'), spec.get('network').get('subnets')];
+  if (isNewVpc(vpc) && !subnets.isSet) {
+    return within(vpc.get('availabilityZoneUsageLimit'), [2, Infinity], ', since EKS needs two availability zones');
+  }
+  if (spec.value?.restrictPrivateSubnets && !subnets.value?.some((subnet) => !subnet.isPublic)) {
+    subnets.missing('restrictPrivateSubnets needs private subnets; list them');
+  }
+  const zones = new Set(subnets.value?.map((subnet) => subnet.availabilityZone));
+  if (isNewVpc(vpc) && zones.size === 1 && subnets.value?.[0]?.availabilityZone) {
+    subnets.missing('EKS needs subnets in two availability zones; add one in another zone');
+  }
+}
+
+function checkEndpointAccess(spec: Spec): void {
+  const access = spec.get('endpointAccess');
+  checkCidrs(access.get('publicCIDRs'));
+  if (access.value?.public === false) {
+    required(access.get('private'), 'must be true when public is false, or nothing could reach the API server');
+  }
+}
+
+function checkControlPlaneChange(spec: Spec): void {
+  checkClusterChange(spec);
+  checkVersionChange(spec.get('version'));
+  const encryption = spec.get('encryptionConfig');
+  notRemovable(encryption, 'EKS cannot turn encryption off, so put it back');
+  if (encryption.isSet)
+    immutableOnceSet(encryption.get('provider'), 'EKS cannot change the key, so restore the old one');
+  const ipv6 = spec.get('network').get('vpc').get('ipv6');
+  if (ipv6.isSet !== (ipv6.previous !== undefined)) ipv6.forbidden(`EKS cannot change the IP family; ${newCluster}`);
+}
+
+export const controlPlane: KindRules<AWSManagedControlPlane> = {
+  resource: awsManagedControlPlanes,
+  protectable: true,
+  isProvisioned: ({ spec }) => hasBuiltNetwork(spec),
+  setDefaults(object, previous) {
+    setEksName(object, previous, 'eksClusterName', 100);
+    setClusterDefaults(object.spec, previous?.spec);
+  },
+  check(object) {
+    checkTeardownAnnotations(object.get('metadata'));
+    checkClusterAccess(object.get('spec'));
+    checkControlPlane(object.get('spec'));
+  },
+  checkChange(object) {
+    const spec = object.get('spec');
+    checkControlPlaneChange(spec);
+    checkEksAccessChange(spec.get('accessConfig'));
+    immutable(spec.get('eksClusterName'), newCluster);
+    // CAPA lets `kubectl replace` drop the id that it filled in, so only another id is refused.
+    const vpcId = spec.get('network').get('vpc').get('id');
+    if (vpcId.isSet) immutableOnceSet(vpcId, newCluster);
+  },
+};
+
+export const controlPlaneTemplate: KindRules<AWSManagedControlPlaneTemplate> = {
+  resource: awsManagedControlPlaneTemplates,
+  setDefaults({ spec }, previous) {
+    if (spec.template?.spec) setClusterDefaults(spec.template.spec, previous?.spec?.template?.spec);
+  },
+  check(object) {
+    const spec = object.get('spec').get('template').get('spec');
+    checkClusterAccess(spec);
+    checkControlPlane(spec.patchable());
+  },
+  checkChange: (object) => checkControlPlaneChange(object.get('spec').get('template').get('spec')),
+};

@@ -1,0 +1,44 @@
+import type { AWSFargateProfile, AWSFargateProfileSpec } from '../../api/awsfargateprofile.ts';
+import { eksName } from '../../api/names.ts';
+import { awsFargateProfiles } from '../../api/resources.ts';
+import type { Field } from '../admission/field.ts';
+import type { KindRules } from '../admission/kind-rules.ts';
+import { immutable } from '../rules/changes.ts';
+import { checkEksName, setEksName } from '../rules/eks-names.ts';
+import { checkRole } from '../rules/iam.ts';
+import { checkEksTags, ownTags } from '../rules/tags.ts';
+import { atMost, required } from '../rules/values.ts';
+
+/** Whether the update gives the profile its first role name, and that is one which the controller would choose. */
+function fillsInRole({ value, previous }: Field<AWSFargateProfileSpec>): boolean {
+  if (!value || previous?.roleName) return false;
+  const generated = eksName('fargate', `${value.clusterName}-${value.profileName}`, 64);
+  return value.roleName === generated || value.roleName === 'eks-fargate.cluster-api-provider-aws.sigs.k8s.io';
+}
+
+export const fargateProfile: KindRules<AWSFargateProfile> = {
+  resource: awsFargateProfiles,
+  setDefaults(object, previous) {
+    const { metadata, spec } = object;
+    setEksName(object, previous, 'profileName', 100);
+    if (spec.clusterName) metadata.labels = { ...metadata.labels, 'cluster.x-k8s.io/cluster-name': spec.clusterName };
+  },
+  check(object) {
+    const spec = object.get('spec');
+    checkEksName(spec.get('profileName'), 100);
+    checkEksTags(spec.get('additionalTags'), ownTags.eksOnly);
+    checkRole(spec);
+    const selectors = spec.get('selectors');
+    if (!selectors.isSet) selectors.warn('is empty, so no Pod can use this profile');
+    atMost(selectors, 5);
+    for (const selector of selectors.items()) {
+      required(selector.get('namespace'), 'EKS needs a namespace in each selector; * matches all');
+      atMost(selector.get('labels'), 5);
+    }
+  },
+  checkChange(object) {
+    const spec = object.get('spec');
+    const mutable = [spec.get('additionalTags'), ...(fillsInRole(spec) ? [spec.get('roleName')] : [])];
+    immutable(spec, 'EKS cannot change a profile, so create a new one and delete this one', mutable);
+  },
+};

@@ -1,0 +1,84 @@
+import type {
+  AWSMachinePool,
+  AWSMachinePoolSpec,
+  AWSMachinePoolTemplate,
+  MixedInstancesPolicy,
+  RefreshPreferences,
+} from '../../api/awsmachinepool.ts';
+import { awsMachinePools, awsMachinePoolTemplates } from '../../api/resources.ts';
+import type { Field } from '../admission/field.ts';
+import type { KindRules } from '../admission/kind-rules.ts';
+import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
+import { checkLaunch, checkReferences, wantsSpot } from '../rules/instance.ts';
+import { checkLifecycleHooks } from '../rules/lifecycle-hooks.ts';
+import { checkTags, ownTags } from '../rules/tags.ts';
+import { atMost, durationWithin, matches, oneOf, required, seconds, unique, within } from '../rules/values.ts';
+
+function checkPool(spec: Field<AWSMachinePoolSpec>): void {
+  const { minSize = 1, maxSize = 1 } = spec.value ?? {};
+  if (minSize > maxSize) spec.get('maxSize').invalid('must not be below minSize; it is 1 if unset');
+  durationWithin(spec.get('defaultCoolDown'), [0, Infinity]);
+  // To AWS, -1 means no warm-up.
+  durationWithin(spec.get('defaultInstanceWarmup'), [-1, Infinity]);
+  checkTags(spec.get('additionalTags'), ownTags.pool);
+  checkReferences(spec.get('subnets'));
+  checkLaunchTemplate(spec);
+  checkMixedPolicy(spec.get('mixedInstancesPolicy'));
+  checkRefresh(spec.get('refreshPreferences'));
+  checkLifecycleHooks(spec.get('lifecycleHooks'));
+  checkIgnition(spec.get('ignition'));
+}
+
+function checkLaunchTemplate(spec: Field<AWSMachinePoolSpec>): void {
+  const [template, policy] = [spec.get('awsLaunchTemplate'), spec.get('mixedInstancesPolicy')];
+  checkLaunch(template);
+  if (!policy.get('overrides').isSet) {
+    required(template.get('instanceType'), 'name an instance type here or in mixedInstancesPolicy.overrides');
+  }
+  if (policy.isSet && wantsSpot(template)) {
+    const spot = template.get('spotMarketOptions');
+    const cure = 'cannot ask for Spot under a mixedInstancesPolicy; remove it and use instancesDistribution there';
+    (spot.isSet ? spot : template.get('marketType')).forbidden(cure);
+  }
+}
+
+function checkMixedPolicy(policy: Field<MixedInstancesPolicy>): void {
+  const distribution = policy.get('instancesDistribution');
+  within(distribution.get('onDemandBaseCapacity'), [0, Infinity]);
+  within(distribution.get('onDemandPercentageAboveBaseCapacity'), [0, 100]);
+  const overrides = policy.get('overrides');
+  atMost(overrides, 40);
+  const types = overrides.items().map((override) => override.get('instanceType'));
+  for (const type of types) required(type, 'name an instance type, or remove the entry');
+  unique(types);
+}
+
+function checkRefresh(preferences: Field<RefreshPreferences>): void {
+  const [min, max] = [preferences.get('minHealthyPercentage'), preferences.get('maxHealthyPercentage')];
+  if (preferences.get('strategy').isSet) oneOf(preferences.get('strategy'), ['Rolling']);
+  within(preferences.get('instanceWarmup'), [0, Infinity]);
+  within(min, [0, 100]);
+  if (max.value === undefined) return;
+  if (min.value === undefined) min.missing('must be set together with maxHealthyPercentage');
+  else if (max.value - min.value > 100) max.invalid('must be at most 100 above minHealthyPercentage');
+}
+
+export const machinePool: KindRules<AWSMachinePool> = {
+  resource: awsMachinePools,
+  isProvisioned: ({ spec }) => Boolean(spec?.providerID),
+  setDefaults({ spec }) {
+    setIgnitionDefaults(spec.ignition);
+    for (const key of ['defaultCoolDown', 'defaultInstanceWarmup'] as const) {
+      if (seconds(spec[key] ?? '0') === 0) spec[key] = '5m0s';
+    }
+  },
+  check(object) {
+    matches(object.get('metadata').get('name'), /^.{3,128}$/, '3 to 128 characters, since it names a launch template');
+    checkPool(object.get('spec'));
+  },
+};
+
+export const machinePoolTemplate: KindRules<AWSMachinePoolTemplate> = {
+  resource: awsMachinePoolTemplates,
+  check: (object) => checkPool(object.get('spec').get('template').get('spec').patchable()),
+};

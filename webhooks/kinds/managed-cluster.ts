@@ -1,0 +1,19 @@
+import type { AWSManagedCluster, AWSManagedClusterTemplate } from '../../api/awsmanagedcluster.ts';
+import { awsManagedClusters, awsManagedClusterTemplates } from '../../api/resources.ts';
+import type { KindRules } from '../admission/kind-rules.ts';
+import { annotations } from '../rules/annotations.ts';
+import { checkEndpoint } from '../rules/cluster.ts';
+
+export const managedCluster: KindRules<AWSManagedCluster> = {
+  resource: awsManagedClusters,
+  check(object) {
+    checkEndpoint(object.get('spec').get('controlPlaneEndpoint'));
+    const protection = object.get('metadata').get('annotations').entry(annotations.deletionProtection);
+    if (protection.isSet) protection.warn('protects nothing here; put it on the AWSManagedControlPlane');
+  },
+};
+
+export const managedClusterTemplate: KindRules<AWSManagedClusterTemplate> = {
+  resource: awsManagedClusterTemplates,
+  check: (object) => checkEndpoint(object.get('spec').get('template').get('spec').get('controlPlaneEndpoint')),
+};

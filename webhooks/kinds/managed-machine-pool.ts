@@ -1,0 +1,94 @@
+import type {
+  AWSManagedMachinePool,
+  AWSManagedMachinePoolSpec,
+  AWSManagedMachinePoolTemplate,
+} from '../../api/awsmanagedmachinepool.ts';
+import { awsManagedMachinePools, awsManagedMachinePoolTemplates } from '../../api/resources.ts';
+import type { Field } from '../admission/field.ts';
+import type { KindRules } from '../admission/kind-rules.ts';
+import { immutable, immutableOnceSet } from '../rules/changes.ts';
+import { checkEksName, setEksName } from '../rules/eks-names.ts';
+import { checkRole } from '../rules/iam.ts';
+import { checkLaunch, checkSshKeyName } from '../rules/instance.ts';
+import { checkLabelKey, checkLabels, checkLabelValue } from '../rules/labels.ts';
+import { checkLifecycleHooks } from '../rules/lifecycle-hooks.ts';
+import { checkEksTags, ownTags } from '../rules/tags.ts';
+import { atMost, excludes, forbid, required, within } from '../rules/values.ts';
+
+type Spec = Field<AWSManagedMachinePoolSpec>;
+
+const newPool = 'EKS cannot change it, so create a new pool and delete this one';
+
+function checkNodeGroup(spec: Spec): void {
+  checkEksName(spec.get('eksNodegroupName'), 63);
+  checkEksTags(spec.get('additionalTags'), ownTags.pool);
+  checkRole(spec);
+  checkScaling(spec);
+  checkInstances(spec);
+  checkLifecycleHooks(spec.get('lifecycleHooks'));
+  checkLabels(spec.get('labels'));
+  atMost(spec.get('taints'), 50);
+  for (const taint of spec.get('taints').items()) {
+    checkLabelKey(taint.get('key'));
+    checkLabelValue(taint.get('value'));
+  }
+}
+
+function checkScaling(spec: Spec): void {
+  const [min, max] = [spec.get('scaling').get('minSize'), spec.get('scaling').get('maxSize')];
+  within(min, [0, Infinity]);
+  within(max, [1, Infinity]);
+  if (max.value && (min.value ?? 0) > max.value) max.invalid('must not be below minSize');
+  const update = spec.get('updateConfig');
+  const [count, share] = [update.get('maxUnavailable'), update.get('maxUnavailablePercentage')];
+  excludes(count, share);
+  if (update.isSet && !share.isSet) required(count, 'give maxUnavailable or maxUnavailablePercentage');
+}
+
+function checkInstances(spec: Spec): void {
+  const [template, access] = [spec.get('awsLaunchTemplate'), spec.get('remoteAccess')];
+  checkSshKeyName(access.get('sshKeyName'));
+  excludes(access.get('sourceSecurityGroups'), access.get('public'));
+  within(spec.get('diskSize'), [1, Infinity], ' GiB');
+  if (spec.value?.amiType === 'CUSTOM') required(template, 'amiType CUSTOM takes its image from a launch template');
+  if (!template.isSet) return;
+  checkLaunch(template);
+  const moved = { instanceType: 'instanceType', diskSize: 'rootVolume.size', remoteAccess: 'sshKeyName' } as const;
+  for (const key of ['instanceType', 'diskSize', 'remoteAccess'] as const) {
+    forbid(spec.get(key), `EKS refuses it beside a launch template; use awsLaunchTemplate.${moved[key]}`);
+  }
+  forbid(template.get('iamInstanceProfile'), 'EKS makes the instance profile itself; use roleName');
+}
+
+function setUpdateDefaults(spec: AWSManagedMachinePoolSpec, previous?: AWSManagedMachinePoolSpec): void {
+  const update = (spec.updateConfig ??= { maxUnavailable: 1 });
+  // Applying a manifest cannot remove a default that it never held, so the default gives way.
+  if (update.maxUnavailablePercentage && update.maxUnavailable === 1 && previous?.updateConfig?.maxUnavailable === 1) {
+    delete update.maxUnavailable;
+  }
+}
+
+export const managedMachinePool: KindRules<AWSManagedMachinePool> = {
+  resource: awsManagedMachinePools,
+  isProvisioned: ({ spec }) => Boolean(spec?.providerIDList?.length),
+  setDefaults(object, previous) {
+    setEksName(object, previous, 'eksNodegroupName', 64);
+    setUpdateDefaults(object.spec, previous?.spec);
+  },
+  check: (object) => checkNodeGroup(object.get('spec')),
+  checkChange(object) {
+    const spec = object.get('spec');
+    const placement = ['subnetIDs', 'availabilityZones', 'availabilityZoneSubnetType'] as const;
+    for (const key of [...placement, 'diskSize', 'amiType', 'remoteAccess'] as const) immutable(spec.get(key), newPool);
+    for (const key of ['eksNodegroupName', 'roleName', 'capacityType'] as const)
+      immutableOnceSet(spec.get(key), newPool);
+    const template = spec.get('awsLaunchTemplate');
+    if (template.isSet === (template.previous !== undefined)) immutable(template.get('name'), newPool);
+    else template.forbidden(`cannot be added or removed; ${newPool}`);
+  },
+};
+
+export const managedMachinePoolTemplate: KindRules<AWSManagedMachinePoolTemplate> = {
+  resource: awsManagedMachinePoolTemplates,
+  check: (object) => checkNodeGroup(object.get('spec').get('template').get('spec').patchable()),
+};

@@ -1,0 +1,42 @@
+import type { AWSManagedControlPlaneSpec } from '../../api/awsmanagedcontrolplane.ts';
+import type { Field } from '../admission/field.ts';
+import { forbid, matches, required, unique } from './values.ts';
+
+type Spec = Field<AWSManagedControlPlaneSpec>;
+
+/** Compares as many leading numbers as `minimum` has. Text that is no version is never older. */
+function isOlder(version: string | undefined, minimum: string): boolean {
+  const [have, want] = [version ?? '', minimum].map((text) =>
+    /^v?(\d+(\.\d+)+)/.exec(text)?.[1]?.split('.').map(Number),
+  );
+  if (!have || !want) return false;
+  return (want.map((number, index) => (have[index] ?? 0) - number).find((difference) => difference !== 0) ?? 0) < 0;
+}
+
+export function checkVersionAndAddons(spec: Spec): void {
+  const [version, addons] = [spec.get('version'), spec.get('addons')];
+  if (addons.isSet && isOlder(version.value, '1.18')) version.invalid('must be v1.18 or later to use addons');
+  unique(addons.items().map((addon) => addon.get('name')));
+  const replaced = { 'vpc-cni': spec.get('vpcCni').get('disable'), 'kube-proxy': spec.get('kubeProxy').get('disable') };
+  for (const [name, disable] of Object.entries(replaced)) {
+    if (addons.value?.some((addon) => addon.name === name)) {
+      forbid(disable, `cannot be true while addons lists ${name}; remove one of them`);
+    }
+  }
+  if (spec.get('network').get('vpc').get('ipv6').isSet) checkIpv6Versions(spec);
+}
+
+function checkIpv6Versions(spec: Spec): void {
+  const [version, addons] = [spec.get('version'), spec.get('addons')];
+  if (isOlder(version.value, '1.21')) version.invalid('must be v1.21 or later for IPv6');
+  if (version.isSet) required(addons, 'an IPv6 cluster must list its addons, with vpc-cni at v1.10.2 or later');
+  const cni = addons.items().find((addon) => addon.value?.name === 'vpc-cni');
+  if (!cni) return;
+  matches(cni.get('version'), /^v?\d+\.\d+/, 'a version, such as v1.19.2-eksbuild.1');
+  if (isOlder(cni.value?.version, '1.10.2')) cni.get('version').invalid('must be v1.10.2 or later for IPv6');
+}
+
+export function checkVersionChange(version: Field<string>): void {
+  const minor = /^v?\d+\.\d+/.exec(version.previous ?? '')?.[0];
+  if (minor && isOlder(version.value, minor)) version.invalid(`cannot go down; keep ${minor} or choose a later one`);
+}
