@@ -1,0 +1,33 @@
+export type Fields = Record<string, unknown>;
+
+/** Server-side apply also converts partial objects, so little can be taken for granted. */
+export interface Convertible extends Fields {
+  apiVersion: string;
+  kind: string;
+  metadata?: { annotations?: Record<string, string>; [field: string]: unknown };
+}
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/**
+ * Removes an annotation that holds a JSON object, and returns that object. A damaged one stays where it is, since
+ * failing on a single object would make its whole kind unreadable.
+ */
+export function takeAnnotation({ metadata }: Convertible, key: string): Fields | undefined {
+  const content = metadata?.annotations?.[key];
+  const value = content === undefined ? undefined : parse(content);
+  if (!metadata?.annotations || !isFields(value)) return undefined;
+  delete metadata.annotations[key];
+  if (Object.keys(metadata.annotations).length === 0) delete metadata.annotations;
+  return value;
+}
+
+function parse(content: string): unknown {
+  try {
+    return JSON.parse(content);
+  } catch {
+    return undefined;
+  }
+}
