@@ -1,6 +1,7 @@
 import { kinds } from '../../api/kinds.ts';
 import { crdOf } from './crd.ts';
 import { referencePages } from './reference.ts';
+import { webhookConfigurations } from './webhooks.ts';
 import { toYaml } from './yaml.ts';
 
 /** Folders that hold nothing but generated files. */
@@ -17,6 +18,7 @@ export function generatedFiles(): Map<string, string> {
   return new Map([
     ...[...crds].map(([path, crd]) => [`config/kustomize/crd/${path}`, toYaml(crd)] as const),
     ['config/kustomize/crd/kustomization.yaml', toYaml(kustomization)],
+    ['config/kustomize/webhook/manifests.yaml', webhookConfigurations.map(toYaml).join('---\n')],
     ...referencePages(kinds).map(([name, text]) => [`docs/reference/${name}`, text] as const),
   ]);
 }

@@ -1,0 +1,27 @@
+import { type Hook, hooks } from '../../webhooks/index.ts';
+import { caInjection, webhookService } from './names.ts';
+
+function configuration(type: Hook['type'], kind: string): object {
+  return {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind,
+    metadata: { name: `capa-${type}-webhook-configuration`, annotations: caInjection },
+    webhooks: hooks
+      .filter((hook) => hook.type === type)
+      .map(({ name, path, group, version, plural, operations }) => ({
+        name,
+        admissionReviewVersions: ['v1'],
+        clientConfig: { service: { ...webhookService, path } },
+        rules: [{ apiGroups: [group], apiVersions: [version], resources: [plural], operations }],
+        // Requests in v1beta3 are converted, and then judged by the same hook.
+        matchPolicy: 'Equivalent',
+        failurePolicy: 'Fail',
+        sideEffects: 'None',
+      })),
+  };
+}
+
+export const webhookConfigurations = [
+  configuration('mutating', 'MutatingWebhookConfiguration'),
+  configuration('validating', 'ValidatingWebhookConfiguration'),
+];
