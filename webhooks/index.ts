@@ -1,5 +1,6 @@
 import type { KindRules } from './admission/kind-rules.ts';
 import { answerReview, mutate, validate } from './admission/review.ts';
+import { convertReview, type ConversionReview } from './conversion/index.ts';
 import { kinds } from './kinds/index.ts';
 
 /** One entry of a webhook configuration. Each fails closed, has no side effects and needs matchPolicy Equivalent. */
@@ -33,6 +34,7 @@ export const hooks: Hook[] = kinds.flatMap((rules) => [
 /** The JSON handler of each path that the webhook server serves. */
 export function webhookRoutes({ gates }: { gates: Record<string, boolean> }): Map<string, (body: unknown) => unknown> {
   const routes = new Map<string, (body: unknown) => unknown>();
+  routes.set('/convert', (body) => convertReview((body ?? {}) as ConversionReview));
   for (const rules of kinds) {
     routes.set(hookFor(rules, 'mutating').path, (body) => answerReview(body, (request) => mutate(rules, request)));
     routes.set(hookFor(rules, 'validating').path, (body) =>
