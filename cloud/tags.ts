@@ -9,6 +9,8 @@ export const capaTagPrefix = 'sigs.k8s.io/cluster-api-provider-aws/';
 export const roleTag = `${capaTagPrefix}role`;
 /** Its value is the random id of the Kubernetes object that owns the resource. */
 export const ownerIdTag = 'capstan:owner-id';
+/** Tells apart resources that have no name or place of their own until they are attached. */
+export const slotTag = 'capstan:slot';
 
 export function clusterTag(clusterName: string): string {
   return `${capaTagPrefix}cluster/${clusterName}`;
@@ -24,6 +26,8 @@ export interface Owner {
   id: string;
   clusterName: string;
   additionalTags: Tags;
+  /** Additional tags that were applied earlier, and so are ours to remove. */
+  appliedTagKeys?: string[];
 }
 
 export function ownedTags(owner: Owner, role: string, name?: string, extra: Tags = {}): Tags {

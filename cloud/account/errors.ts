@@ -23,7 +23,7 @@ const kindsByCode: [RegExp, ErrorKind][] = [
   [/^(Insufficient\w*Capacity|UnfulfillableCapacity|SpotMaxPriceTooLow|ReservationCapacityExceeded)/, 'capacity'],
   [/LimitExceeded|QuotaExceeded|CountExceeded|^TooMany|^InsufficientFreeAddressesInSubnet$/, 'quota'],
   [/NotFound|^NoSuch|NonExistent|DoesNotExist|NotAttached$/, 'not-found'],
-  [/Duplicate|AlreadyExists|AlreadyOwnedByYou|AlreadyAssociated|^ResourceExists/, 'exists'],
+  [/Duplicate|AlreadyExists|AlreadyOwnedByYou|AlreadyAssociated|^ResourceExists|\.Conflict$/, 'exists'],
   [
     /DependencyViolation|InUse|^Incorrect\w*State$|InProgress|^DeleteConflict|^OperationAborted$|^ResourceContention/,
     'busy',

@@ -15,7 +15,7 @@ export class Attempts {
 
   constructor(journal: Journal, resourceId: string, windowMs: number) {
     this.#journal = journal;
-    this.#prefix = `${prefix}${resourceId}/`;
+    this.#prefix = `${prefix}${resourceId}:`;
     this.#windowMs = windowMs;
   }
 
@@ -28,6 +28,7 @@ export class Attempts {
   /** Notes a new attempt unless a recent one stands, and says whether it did. */
   begin(key: string): boolean {
     const isNew = this.remainingMs(key) === 0;
+    for (const old of this.#keys()) if (this.remainingMs(old) === 0) this.withdraw(old);
     this.#journal.set(this.#prefix + key, isNew ? new Date().toISOString() : this.#startedAt(key));
     return isNew;
   }
@@ -48,10 +49,12 @@ export class Attempts {
   }
 
   unseen(): string[] {
-    return this.#journal
-      .keys()
-      .filter((key) => key.startsWith(this.#prefix) && !this.#journal.get(key)?.endsWith(seenMark))
-      .map((key) => key.slice(this.#prefix.length));
+    return this.#keys().filter((key) => !this.#journal.get(this.#prefix + key)?.endsWith(seenMark));
+  }
+
+  #keys(): string[] {
+    const own = this.#journal.keys().filter((key) => key.startsWith(this.#prefix));
+    return own.map((key) => key.slice(this.#prefix.length));
   }
 
   #startedAt(key: string): string | undefined {

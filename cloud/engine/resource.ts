@@ -23,6 +23,8 @@ export interface Plan<Output = undefined> {
   output?: Output;
   /** Applied side by side; then the resource is observed and diffed again. List a create for as long as it is unseen. */
   changes?: Change[];
+  /** Journal entries to keep, or with undefined to drop. They are stored before any change is applied. */
+  notes?: Record<string, string | undefined>;
   /** AWS is busy. The step is polled, starting at `everyMs` and slowing down as the wait grows. */
   waiting?: { why: string; reason?: string; everyMs?: number };
   /** Someone has to act. The step runs again when the object or what it read changes. */
@@ -63,6 +65,11 @@ export function resource<Observed, Output = undefined, N extends Needs = Record<
   return definition;
 }
 
+/** Takes the place of a resource that the spec does not call for: no calls, no condition, no output. */
+export function absent(id: string, condition: ConditionSpec): Resource<undefined> {
+  return { id, condition, observe: () => Promise.resolve() };
+}
+
 /**
  * A create is noted in the journal before it is sent, so that neither a crash nor a lost reply repeats it blindly.
  * It must be the last call in `apply`: an error that AWS answers with is taken to mean that nothing was made.
@@ -87,5 +94,9 @@ export class Problem extends Error {
   constructor(message: string, reason?: string) {
     super(message);
     this.reason = reason;
+  }
+
+  static rethrow(this: void, error: Error): never {
+    throw new Problem(error.message);
   }
 }

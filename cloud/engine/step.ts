@@ -119,6 +119,7 @@ export class Step {
   }
 
   #publish(plan: Plan<unknown>): void {
+    for (const [key, value] of Object.entries(plan.notes ?? {})) this.#context.journal.set(key, value);
     if (plan.output !== undefined) this.#goal.publish(plan.output);
   }
 
@@ -191,7 +192,7 @@ export class Step {
       return { why: obstacle, everyMs: Math.max(500, Math.min(8000, waitedMs / 4)) };
     }
     const [change] = changes;
-    return change ? { why: `waiting for AWS to show the effect of "${change.summary}"` } : waiting;
+    return waiting ?? (change && { why: `waiting for AWS to show the effect of "${change.summary}"` });
   }
 
   #unseenCreate(): Plan['waiting'] {

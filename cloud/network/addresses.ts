@@ -1,0 +1,135 @@
+import {
+  type Address,
+  AllocateAddressCommand,
+  DescribeAddressesCommand,
+  DescribePublicIpv4PoolsCommand,
+  ReleaseAddressCommand,
+} from '@aws-sdk/client-ec2';
+import type { VpcSpec } from '../../api/network.ts';
+import type { Aws } from '../account/aws.ts';
+import { byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { required } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, type Plan, Problem } from '../engine/resource.ts';
+import {
+  clusterTag,
+  ownedTags,
+  type Owner,
+  ownership,
+  roleTag,
+  slotTag,
+  tagSpecifications,
+  type Tags,
+  tagValue,
+} from '../tags.ts';
+import { retag } from './scope.ts';
+
+/** The Elastic IPs that one owner holds for one purpose, one per slot (a zone, say). */
+export interface AddressSet {
+  owner: Owner;
+  role: string;
+  pool?: VpcSpec['elasticIpPool'];
+}
+
+export interface ElasticIp {
+  allocationId: string;
+  publicIp: string;
+}
+
+const addressesByTag = byTagKey(
+  ec2Describe({
+    command: (Filters) => new DescribeAddressesCommand({ Filters }),
+    itemsOf: (page) => page.Addresses,
+    idOf: (address) => address.AllocationId,
+  }),
+);
+
+/** Ours, and those of CAPA's that one of our resources is known to use. */
+export async function findAddresses(
+  aws: Aws,
+  { owner, role }: AddressSet,
+  used: (string | undefined)[] = [],
+): Promise<Address[]> {
+  const named = await aws.read(addressesByTag, clusterTag(owner.clusterName));
+  return named.filter(({ AllocationId, Tags }) => {
+    const status = ownership(owner, Tags);
+    return (
+      tagValue(Tags, roleTag) === role && (status === 'ours' || (status === 'unclaimed' && used.includes(AllocationId)))
+    );
+  });
+}
+
+/**
+ * One address per slot. A slot maps to the allocation id that its resource uses already, if any; its address is
+ * then in the output only if it is ours. Spare addresses that nothing uses are released.
+ */
+export function planAddresses(
+  set: AddressSet,
+  found: Address[],
+  slots: Map<string, string | undefined>,
+): Plan<Map<string, ElasticIp>> {
+  const tags = ownedTags(set.owner, set.role, `${set.owner.clusterName}-eip-${set.role}`);
+  const chosen = new Map<string, Address>();
+  const creates: Change[] = [];
+  for (const [slot, usedId] of slots) {
+    const inSlot = found.filter(({ Tags }) => tagValue(Tags, slotTag) === slot);
+    const address = usedId
+      ? found.find(({ AllocationId }) => AllocationId === usedId)
+      : (inSlot.find(({ AssociationId }) => AssociationId) ?? inSlot[0]);
+    if (address) chosen.set(slot, address);
+    else if (!usedId) creates.push(allocate(set, slot, { ...tags, [slotTag]: slot }));
+  }
+  const kept = new Set(chosen.values());
+  // While a slot's user is still unseen, it may have taken either of two twins.
+  const settled = (address: Address): boolean => {
+    const slot = tagValue(address.Tags, slotTag) ?? '';
+    return !slots.has(slot) || slots.get(slot) !== undefined;
+  };
+  const upkeep = found.flatMap((address) =>
+    kept.has(address) || address.AssociationId || !settled(address)
+      ? retag(set.owner, required(address.AllocationId, 'allocation id'), address.Tags, tags)
+      : releaseAddress(address),
+  );
+  const output = new Map([...chosen].map(([slot, address]) => [slot, describeAddress(address)]));
+  return { output: creates.length === 0 ? output : undefined, changes: [...creates, ...upkeep] };
+}
+
+function describeAddress({ AllocationId, PublicIp }: Address): ElasticIp {
+  return { allocationId: required(AllocationId, 'allocation id'), publicIp: required(PublicIp, 'address') };
+}
+
+export function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: Address): Change {
+  const command = new ReleaseAddressCommand({ AllocationId, NetworkBorderGroup });
+  return destroy(`Elastic IP ${PublicIp} (${AllocationId})`, (aws) => aws.send(ec2, command));
+}
+
+/** AWS answers the release of an address in use with an error that looks like bad credentials, so wait for it to be free. */
+export function releaseAddresses(found: Address[]): Plan {
+  const used = found.find(({ AssociationId }) => AssociationId);
+  return {
+    changes: found.filter(({ AssociationId }) => !AssociationId).map(releaseAddress),
+    waiting: used && {
+      why: `Elastic IP ${used.PublicIp} is still associated with ${used.InstanceId || used.NetworkInterfaceId}`,
+      everyMs: 1000,
+    },
+  };
+}
+
+function allocate({ pool }: AddressSet, slot: string, tags: Tags): Change {
+  return create(`an Elastic IP for ${slot}`, { key: slot, repeatable: false }, async (aws) => {
+    const PublicIpv4Pool = await usablePool(aws, pool).catch(Problem.rethrow);
+    const TagSpecifications = tagSpecifications('elastic-ip', tags);
+    return aws.send(ec2, new AllocateAddressCommand({ Domain: 'vpc', PublicIpv4Pool, TagSpecifications }));
+  });
+}
+
+async function usablePool(aws: Aws, pool: AddressSet['pool']): Promise<string | undefined> {
+  const id = pool?.publicIpv4Pool;
+  if (!id) return undefined;
+  const { PublicIpv4Pools } = await aws.send(ec2, new DescribePublicIpv4PoolsCommand({ PoolIds: [id] }));
+  if (PublicIpv4Pools?.[0]?.TotalAvailableAddressCount) return id;
+  if (pool.publicIpv4PoolFallbackOrder !== 'none') return undefined;
+  throw new Error(
+    `the address pool ${id} is used up; add addresses, or set publicIpv4PoolFallbackOrder to amazon-pool`,
+  );
+}

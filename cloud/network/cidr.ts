@@ -1,0 +1,39 @@
+import ipaddr from 'ipaddr.js';
+import { Problem } from '../engine/resource.ts';
+
+function parse(block: string): [ipaddr.IPv4 | ipaddr.IPv6, number] {
+  if (!ipaddr.isValidCIDR(block)) throw new Problem(`"${block}" is not a CIDR block, such as 10.0.0.0/16`);
+  return ipaddr.parseCIDR(block);
+}
+
+export function isIpv6Block(block: string): boolean {
+  return block.includes(':');
+}
+
+/** The block as AWS writes it back: host bits cleared, IPv6 compressed. */
+export function canonicalBlock(block: string): string {
+  const [, prefix] = parse(block);
+  return `${(isIpv6Block(block) ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(block).toString()}/${prefix}`;
+}
+
+/** The block's `index`th part of the given prefix length. */
+export function subBlock(block: string, prefix: number, index: number): string {
+  const bytes = parse(canonicalBlock(block))[0].toByteArray();
+  const start =
+    bytes.reduce((sum, byte) => (sum << 8n) + BigInt(byte), 0n) + (BigInt(index) << BigInt(bytes.length * 8 - prefix));
+  const address = bytes.map((_, position) => Number((start >> BigInt((bytes.length - 1 - position) * 8)) & 255n));
+  return `${ipaddr.fromByteArray(address).toString()}/${prefix}`;
+}
+
+const smallestSubnetPrefix = 28;
+
+/** The first `count` of the equal, power-of-two parts of an IPv4 block. */
+export function splitBlock(block: string, count: number): string[] {
+  const prefix = parse(block)[1] + Math.ceil(Math.log2(count));
+  if (prefix > smallestSubnetPrefix) {
+    throw new Problem(
+      `${block} is too small for ${count} subnets; use a larger block, fewer zones, or list the subnets`,
+    );
+  }
+  return Array.from({ length: count }, (_, index) => subBlock(block, prefix, index));
+}

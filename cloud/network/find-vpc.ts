@@ -1,0 +1,38 @@
+import type { Vpc as AwsVpc } from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import type { Lookup } from '../account/lookup.ts';
+import { clusterTag, type Ownership, ownership } from '../tags.ts';
+import { vpcsById, vpcsByTag } from './lookups.ts';
+import type { NetworkScope } from './scope.ts';
+
+export const vpcNote = 'vpc';
+
+export interface FoundVpc {
+  /** The VPC that the cluster is tied to, even while AWS does not show it. */
+  id: string | undefined;
+  vpc: AwsVpc | undefined;
+  ownership: Ownership | undefined;
+  managed: boolean;
+  /** Every VPC that was made for a cluster of this name. */
+  named: AwsVpc[];
+}
+
+export async function findVpc(aws: Aws, { owner, spec, notes }: NetworkScope): Promise<FoundVpc> {
+  const named = await aws.read(vpcsByTag, clusterTag(owner.clusterName));
+  const id = spec.vpc?.id || (notes.get(vpcNote) ?? named.find(({ Tags }) => ownership(owner, Tags) === 'ours')?.VpcId);
+  const vpc = named.find(({ VpcId }) => VpcId === id) ?? (await aws.readAll(vpcsById, [id]))[0];
+  const status = vpc && ownership(owner, vpc.Tags);
+  const managed = status ? status === 'ours' || status === 'unclaimed' : notes.get(vpcNote) !== undefined;
+  return { id, vpc, ownership: status, managed, named };
+}
+
+/** Reads from the cluster's VPC, whoever owns it. */
+export async function readInVpc<Item>(aws: Aws, scope: NetworkScope, lookup: Lookup<Item[]>): Promise<Item[]> {
+  return aws.readAll(lookup, [(await findVpc(aws, scope)).id]);
+}
+
+/** Sees nothing in a borrowed VPC, where CAPA tagged gateways as its own that were not. */
+export async function readInManagedVpc<Item>(aws: Aws, scope: NetworkScope, lookup: Lookup<Item[]>): Promise<Item[]> {
+  const { id, managed } = await findVpc(aws, scope);
+  return managed ? aws.readAll(lookup, [id]) : [];
+}

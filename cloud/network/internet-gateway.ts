@@ -1,0 +1,78 @@
+import {
+  AttachInternetGatewayCommand,
+  CreateInternetGatewayCommand,
+  DeleteInternetGatewayCommand,
+  DetachInternetGatewayCommand,
+  type InternetGateway,
+} from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { required, unless } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, type Resource, resource, update } from '../engine/resource.ts';
+import { clusterTag, ownedTags, ownership, tagSpecifications } from '../tags.ts';
+import { findVpc } from './find-vpc.ts';
+import { internetGatewaysByTag } from './lookups.ts';
+import { type NetworkScope, retag, type Vpc } from './scope.ts';
+
+/** Its output is the id of the attached gateway; there is none in a borrowed VPC. */
+export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
+  const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-igw`);
+  return resource({
+    id: 'internet-gateway',
+    condition: { type: 'InternetGatewayReady', failedReason: 'InternetGatewayFailed' },
+    needs: { vpc },
+    observe: (aws) => observe(aws, scope),
+    diff(gateways, { vpc: { id: VpcId, managed } }) {
+      if (!managed) return {};
+      const attached = gateways.find((gateway) => attachedVpc(gateway) === VpcId);
+      const unattached = gateways.filter((gateway) => !attachedVpc(gateway));
+      if (attached) {
+        const id = required(attached.InternetGatewayId, 'gateway id');
+        return {
+          output: id,
+          changes: [...retag(scope.owner, id, attached.Tags, tags), ...unattached.map(deleteGateway)],
+        };
+      }
+      const InternetGatewayId = unattached[0]?.InternetGatewayId;
+      if (InternetGatewayId) {
+        const attach = new AttachInternetGatewayCommand({ InternetGatewayId, VpcId });
+        return { changes: [update(`attach ${InternetGatewayId} to ${VpcId}`, (aws) => aws.send(ec2, attach))] };
+      }
+      const command = new CreateInternetGatewayCommand({
+        TagSpecifications: tagSpecifications('internet-gateway', tags),
+      });
+      return {
+        changes: [
+          create('the internet gateway', { key: 'gateway', repeatable: false }, (aws) => aws.send(ec2, command)),
+        ],
+      };
+    },
+    remove: (gateways) => ({ changes: gateways.map(deleteGateway) }),
+  });
+}
+
+async function observe(aws: Aws, scope: NetworkScope): Promise<InternetGateway[]> {
+  const { id, managed } = await findVpc(aws, scope);
+  if (id && !managed) return [];
+  const named = await aws.read(internetGatewaysByTag, clusterTag(scope.owner.clusterName));
+  return named.filter((gateway) => {
+    const vpcId = attachedVpc(gateway);
+    if (vpcId && vpcId !== id) return false;
+    const leadsHere = vpcId !== undefined || gateway.InternetGatewayId === scope.spec.vpc?.internetGatewayId;
+    const status = ownership(scope.owner, gateway.Tags);
+    return status === 'ours' || (status === 'unclaimed' && leadsHere);
+  });
+}
+
+function attachedVpc({ Attachments }: InternetGateway): string | undefined {
+  return Attachments?.find(({ State }) => State !== 'detached')?.VpcId;
+}
+
+function deleteGateway(gateway: InternetGateway): Change {
+  const { InternetGatewayId } = gateway;
+  const VpcId = attachedVpc(gateway);
+  return destroy(`internet gateway ${InternetGatewayId}`, async (aws) => {
+    if (VpcId) await unless(aws.send(ec2, new DetachInternetGatewayCommand({ InternetGatewayId, VpcId })), 'not-found');
+    await aws.send(ec2, new DeleteInternetGatewayCommand({ InternetGatewayId }));
+  });
+}

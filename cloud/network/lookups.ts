@@ -1,0 +1,88 @@
+import * as sdk from '@aws-sdk/client-ec2';
+import { byFilter, byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { type Lookup, singleLookup } from '../account/lookup.ts';
+import { ec2 } from '../account/services.ts';
+
+const inVpc = ({ VpcId }: { VpcId?: string }): (string | undefined)[] => [VpcId];
+
+const vpcs = ec2Describe({
+  command: (Filters, NextToken) => new sdk.DescribeVpcsCommand({ Filters, NextToken, MaxResults: 1000 }),
+  itemsOf: (page) => page.Vpcs,
+  idOf: (vpc) => vpc.VpcId,
+});
+export const vpcsByTag = byTagKey(vpcs);
+export const vpcsById = byFilter(vpcs, 'vpc-id', inVpc);
+
+export const subnetsByVpc = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new sdk.DescribeSubnetsCommand({ Filters, NextToken, MaxResults: 1000 }),
+    // The count of free addresses moves with every pod, and would wake the cluster each time.
+    itemsOf: (page) => page.Subnets?.map(({ AvailableIpAddressCount, ...subnet }): sdk.Subnet => subnet),
+    idOf: (subnet) => subnet.SubnetId,
+  }),
+  'vpc-id',
+  inVpc,
+);
+
+export const routeTablesByVpc = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new sdk.DescribeRouteTablesCommand({ Filters, NextToken, MaxResults: 100 }),
+    itemsOf: (page) => page.RouteTables,
+    idOf: (table) => table.RouteTableId,
+  }),
+  'vpc-id',
+  inVpc,
+);
+
+export const natGatewaysByVpc = byFilter(
+  ec2Describe({
+    command: (Filter, NextToken) => new sdk.DescribeNatGatewaysCommand({ Filter, NextToken, MaxResults: 1000 }),
+    itemsOf: (page) => page.NatGateways,
+    idOf: (gateway) => gateway.NatGatewayId,
+  }),
+  'vpc-id',
+  inVpc,
+);
+
+export const endpointsByVpc = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new sdk.DescribeVpcEndpointsCommand({ Filters, NextToken, MaxResults: 1000 }),
+    itemsOf: (page) => page.VpcEndpoints,
+    idOf: (endpoint) => endpoint.VpcEndpointId,
+  }),
+  'vpc-id',
+  inVpc,
+);
+
+export const internetGatewaysByTag = byTagKey(
+  ec2Describe({
+    command: (Filters, NextToken) => new sdk.DescribeInternetGatewaysCommand({ Filters, NextToken, MaxResults: 1000 }),
+    itemsOf: (page) => page.InternetGateways,
+    idOf: (gateway) => gateway.InternetGatewayId,
+  }),
+);
+
+export const egressOnlyGatewaysByTag = byTagKey(
+  ec2Describe({
+    command: (Filters, NextToken) =>
+      new sdk.DescribeEgressOnlyInternetGatewaysCommand({ Filters, NextToken, MaxResults: 255 }),
+    itemsOf: (page) => page.EgressOnlyInternetGateways,
+    idOf: (gateway) => gateway.EgressOnlyInternetGatewayId,
+  }),
+);
+
+export const carrierGatewaysByVpc = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new sdk.DescribeCarrierGatewaysCommand({ Filters, NextToken, MaxResults: 1000 }),
+    itemsOf: (page) => page.CarrierGateways,
+    idOf: (gateway) => gateway.CarrierGatewayId,
+  }),
+  'vpc-id',
+  inVpc,
+);
+
+/** Has one key, the empty string. */
+export const zones: Lookup<sdk.AvailabilityZone[]> = singleLookup(async (aws) => {
+  const { AvailabilityZones = [] } = await aws.send(ec2, new sdk.DescribeAvailabilityZonesCommand({}));
+  return AvailabilityZones;
+}, 'fact');

@@ -1,0 +1,60 @@
+import type { Resource } from '../engine/resource.ts';
+import { internetGatewayResource } from './internet-gateway.ts';
+import { type Nat, type NatAddresses, natAddressesResource, natGatewaysResource } from './nat-gateways.ts';
+import { type RoutedSubnet, routeTablesResource } from './route-tables.ts';
+import { gatewayRoutesResource, natRoutesResource } from './routes.ts';
+import { s3EndpointResource } from './s3-endpoint.ts';
+import type { NetworkScope, Subnet, Vpc } from './scope.ts';
+import { subnetsResource } from './subnets.ts';
+import { carrierGatewayResource, egressOnlyGatewayResource } from './vpc-gateways.ts';
+import { secondaryBlocksResource, vpcDnsResource } from './vpc-settings.ts';
+import { vpcResource } from './vpc.ts';
+
+export interface Network {
+  scope: NetworkScope;
+  vpc: Resource<Vpc>;
+  subnets: Resource<Subnet[]>;
+  /** Whatever holds a public address must need this, or the gateway cannot be detached at teardown. */
+  internetGateway: Resource<string | undefined>;
+  egressOnlyGateway: Resource<string | undefined>;
+  carrierGateway: Resource<string | undefined>;
+  natAddresses: Resource<NatAddresses>;
+  natGateways: Resource<Nat[]>;
+  routeTables: Resource<RoutedSubnet[]>;
+  /** The whole network, to hand to the engine. */
+  resources: Resource[];
+}
+
+export function defineNetwork(scope: NetworkScope): Network {
+  const vpc = vpcResource(scope);
+  const subnets = subnetsResource(scope, { vpc, blocks: secondaryBlocksResource(scope, vpc) });
+  const internetGateway = internetGatewayResource(scope, vpc);
+  const egressOnlyGateway = egressOnlyGatewayResource(scope, vpc);
+  const carrierGateway = carrierGatewayResource(scope, vpc);
+  const natAddresses = natAddressesResource(scope, { vpc, subnets });
+  const natGateways = natGatewaysResource(scope, { vpc, subnets, internetGateway, addresses: natAddresses });
+  const tables = routeTablesResource(scope, { vpc, subnets });
+  const resources = [
+    vpcDnsResource(scope, vpc),
+    gatewayRoutesResource(scope, {
+      tables,
+      internet: internetGateway,
+      egressOnly: egressOnlyGateway,
+      carrier: carrierGateway,
+    }),
+    natRoutesResource(scope, { tables, nats: natGateways }),
+    s3EndpointResource(scope, { vpc, tables }),
+  ];
+  return {
+    scope,
+    vpc,
+    subnets,
+    internetGateway,
+    egressOnlyGateway,
+    carrierGateway,
+    natAddresses,
+    natGateways,
+    routeTables: tables,
+    resources,
+  };
+}

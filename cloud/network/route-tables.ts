@@ -1,0 +1,104 @@
+import {
+  AssociateRouteTableCommand,
+  CreateRouteTableCommand,
+  DeleteRouteTableCommand,
+  DisassociateRouteTableCommand,
+  type RouteTable,
+} from '@aws-sdk/client-ec2';
+import { required, unless } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { cloudProviderTag, ownedTags, slotTag, tagSpecifications, tagValue } from '../tags.ts';
+import { readInManagedVpc } from './find-vpc.ts';
+import { routeTablesByVpc } from './lookups.ts';
+import { type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
+import { associatedTable } from './subnet-facts.ts';
+
+export const routeTablesCondition = { type: 'RouteTablesReady', failedReason: 'RouteTableReconciliationFailed' };
+
+export interface RoutedSubnet extends Subnet {
+  routeTableId: string;
+  /** False where someone associated a table of their own, which we leave alone. */
+  managed: boolean;
+}
+
+/** One table for each subnet that we made. */
+export function routeTablesResource(
+  scope: NetworkScope,
+  needs: { vpc: Resource<Vpc>; subnets: Resource<Subnet[]> },
+): Resource<RoutedSubnet[]> {
+  return resource({
+    id: 'route-tables',
+    condition: routeTablesCondition,
+    needs,
+    observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
+    diff(tables, { vpc, subnets }) {
+      const plans = subnets.map((subnet) => planTable(scope, vpc, subnet, tables));
+      const changes = plans.flatMap((plan) => plan.changes ?? []);
+      const routed = plans.flatMap(({ output }) => output ?? []);
+      if (routed.length < subnets.length) return { changes };
+      // Twins, and tables whose subnet is gone. One that a user swapped for their own waits for its return.
+      const lent = routed.filter(({ managed }) => !managed).map(({ resourceID }) => resourceID);
+      const spare = tables.filter((table) => ownsInVpc(scope.owner, table) && isSpare(table, lent));
+      return { output: routed, changes: [...changes, ...spare.map(deleteTable)] };
+    },
+    remove: (tables) => ({
+      changes: tables
+        .filter((table) => ownsInVpc(scope.owner, table) && !table.Associations?.some(({ Main }) => Main))
+        .map(deleteTable),
+    }),
+  });
+}
+
+function isSpare({ Tags, Associations = [] }: RouteTable, lent: string[]): boolean {
+  const slot = tagValue(Tags, slotTag);
+  return slot !== undefined && !lent.includes(slot) && Associations.length === 0;
+}
+
+function planTable(
+  { owner, cloudProviderName }: NetworkScope,
+  vpc: Vpc,
+  subnet: Subnet,
+  tables: RouteTable[],
+): Plan<RoutedSubnet> {
+  // Only a borrowed subnet comes with its table.
+  if (!vpc.managed || subnet.routeTableId)
+    return { output: { ...subnet, routeTableId: subnet.routeTableId ?? '', managed: false } };
+  const SubnetId = subnet.resourceID;
+  const name = `${owner.clusterName}-rt-${subnet.isPublic ? 'public' : 'private'}-${subnet.availabilityZone}`;
+  const tags = ownedTags(owner, 'common', name, { [cloudProviderTag(cloudProviderName)]: 'owned' });
+
+  const associated = associatedTable(tables, SubnetId);
+  if (associated) {
+    const routeTableId = required(associated.RouteTableId, 'route table id');
+    const managed = ownsInVpc(owner, associated);
+    // A table that users gave to a second subnet keeps the name and routes of the first.
+    const shared = (associated.Associations ?? []).length > 1;
+    const { Name, ...unnamed } = tags;
+    const changes = managed ? retag(owner, routeTableId, associated.Tags, shared ? unnamed : tags) : [];
+    return { output: { ...subnet, routeTableId, managed: managed && !shared }, changes };
+  }
+  const RouteTableId = tables.find(
+    (table) => ownsInVpc(owner, table) && tagValue(table.Tags, slotTag) === SubnetId,
+  )?.RouteTableId;
+  if (RouteTableId) {
+    const command = new AssociateRouteTableCommand({ RouteTableId, SubnetId });
+    return { changes: [update(`associate ${RouteTableId} with ${SubnetId}`, (aws) => aws.send(ec2, command))] };
+  }
+  const request = {
+    VpcId: vpc.id,
+    TagSpecifications: tagSpecifications('route-table', { ...tags, [slotTag]: SubnetId }),
+  };
+  const send: Change['apply'] = (aws, ClientToken) =>
+    aws.send(ec2, new CreateRouteTableCommand({ ...request, ClientToken }));
+  return { changes: [create(`a route table for ${SubnetId}`, { key: SubnetId, repeatable: true }, send)] };
+}
+
+function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {
+  return destroy(`route table ${RouteTableId}`, async (aws) => {
+    for (const { RouteTableAssociationId: AssociationId } of Associations) {
+      await unless(aws.send(ec2, new DisassociateRouteTableCommand({ AssociationId })), 'not-found');
+    }
+    await aws.send(ec2, new DeleteRouteTableCommand({ RouteTableId }));
+  });
+}

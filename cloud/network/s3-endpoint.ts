@@ -1,0 +1,98 @@
+import {
+  CreateVpcEndpointCommand,
+  DeleteVpcEndpointsCommand,
+  ModifyVpcEndpointCommand,
+  type VpcEndpoint,
+} from '@aws-sdk/client-ec2';
+import { required } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import {
+  type Change,
+  create,
+  destroy,
+  type Plan,
+  Problem,
+  type Resource,
+  resource,
+  update,
+} from '../engine/resource.ts';
+import { ownedTags, tagSpecifications } from '../tags.ts';
+import { readInManagedVpc } from './find-vpc.ts';
+import { endpointsByVpc } from './lookups.ts';
+import type { RoutedSubnet } from './route-tables.ts';
+import { type NetworkScope, ownsInVpc, retag, type Vpc } from './scope.ts';
+
+const stateOf = ({ State = 'Pending' }: VpcEndpoint): string => State.toLowerCase();
+const isLive = (endpoint: VpcEndpoint): boolean => ['available', 'pending'].includes(stateOf(endpoint));
+
+/** A gateway endpoint, so that nodes reach the cluster's bucket without a NAT gateway. */
+export function s3EndpointResource(
+  scope: NetworkScope,
+  needs: { vpc: Resource<Vpc>; tables: Resource<RoutedSubnet[]> },
+): Resource {
+  return resource({
+    id: 's3-endpoint',
+    condition: { type: 'VpcEndpointsReadyCondition', failedReason: 'VpcEndpointsReconciliationFailed' },
+    needs,
+    observe: async (aws) => ({
+      service: `com.amazonaws.${aws.region}.s3`,
+      endpoints: await readInManagedVpc(aws, scope, endpointsByVpc),
+    }),
+    diff: scope.s3Endpoint
+      ? ({ service, endpoints }, { vpc, tables }) =>
+          vpc.managed ? planEndpoint(scope, vpc, tables, service, endpoints) : {}
+      : undefined,
+    remove({ endpoints }) {
+      const ours = endpoints.filter((endpoint) => ownsInVpc(scope.owner, endpoint));
+      const deleting = ours.find((endpoint) => stateOf(endpoint) === 'deleting');
+      return {
+        changes: ours.filter((endpoint) => !stateOf(endpoint).startsWith('delet')).map(deleteEndpoint),
+        waiting: deleting && { why: `VPC endpoint ${deleting.VpcEndpointId} is being deleted`, everyMs: 1000 },
+      };
+    },
+  });
+}
+
+function planEndpoint(
+  { owner }: NetworkScope,
+  vpc: Vpc,
+  subnets: RoutedSubnet[],
+  ServiceName: string,
+  all: VpcEndpoint[],
+): Plan {
+  const tags = ownedTags(owner, 'common');
+  const gateways = all.filter(
+    (endpoint) => isLive(endpoint) && endpoint.ServiceName === ServiceName && endpoint.VpcEndpointType === 'Gateway',
+  );
+  // A route table takes only one endpoint per service.
+  const covered = new Set(gateways.flatMap(({ RouteTableIds = [] }) => RouteTableIds));
+  const missing = subnets
+    .flatMap(({ managed, routeTableId }) => (managed && !covered.has(routeTableId) ? [routeTableId] : []))
+    .sort();
+  const ours = gateways.find((endpoint) => ownsInVpc(owner, endpoint));
+  if (!ours) {
+    const request = {
+      VpcId: vpc.id,
+      ServiceName,
+      RouteTableIds: missing,
+      TagSpecifications: tagSpecifications('vpc-endpoint', tags),
+    };
+    const send: Change['apply'] = (aws, ClientToken) =>
+      aws.send(ec2, new CreateVpcEndpointCommand({ ...request, VpcEndpointType: 'Gateway', ClientToken }));
+    return { changes: missing.length > 0 ? [create('the S3 endpoint', { key: 's3', repeatable: true }, send)] : [] };
+  }
+  const VpcEndpointId = required(ours.VpcEndpointId, 'endpoint id');
+  const extend = update(`add ${missing.join(', ')} to ${VpcEndpointId}`, (aws) =>
+    aws.send(ec2, new ModifyVpcEndpointCommand({ VpcEndpointId, AddRouteTableIds: missing })),
+  );
+  return { changes: [...retag(owner, VpcEndpointId, ours.Tags, tags), ...(missing.length > 0 ? [extend] : [])] };
+}
+
+function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {
+  return destroy(`VPC endpoint ${VpcEndpointId}`, async (aws) => {
+    const { Unsuccessful } = await aws.send(ec2, new DeleteVpcEndpointsCommand({ VpcEndpointIds: [VpcEndpointId] }));
+    const error = Unsuccessful?.[0]?.Error;
+    if (error && !error.Code?.includes('NotFound'))
+      throw new Problem(`cannot delete ${VpcEndpointId} (${error.Code}): ${error.Message}`);
+  });
+}

@@ -1,0 +1,62 @@
+import type { NetworkSpec, SubnetSpec } from '../../api/network.ts';
+import type { Journal } from '../engine/journal.ts';
+import type { Change } from '../engine/resource.ts';
+import { capaTagPrefix, ec2TagChanges, type Owner, ownership, type TagList, type Tags } from '../tags.ts';
+
+/** What an AWSCluster or an EKS control plane asks of its network. */
+export interface NetworkScope {
+  owner: Owner;
+  spec: NetworkSpec;
+  notes: Pick<Journal, 'get'>;
+  /** The cluster's name to the cloud controller: the Cluster's, or on EKS the EKS cluster's. */
+  cloudProviderName: string;
+  /** The object was provisioned before, so what CAPA made under its name in its VPC is its own. */
+  adopts: boolean;
+  /** Whether borrowed subnets get the tags by which in-cluster programs discover them. */
+  tagBorrowedSubnets: boolean;
+  s3Endpoint: boolean;
+  /** A block to add to the VPC and split into subnets for the VPC CNI's pods. */
+  cniCidrBlock?: string;
+}
+
+export interface Vpc {
+  id: string;
+  /** False for a borrowed VPC, in which we make no subnets, gateways or routes. */
+  managed: boolean;
+  cidrBlock: string;
+  /** Every associated block of both families. */
+  blocks: string[];
+  ipv6?: { cidrBlock: string; poolId?: string };
+  tags: Tags;
+}
+
+/** A subnet that exists. */
+export interface Subnet extends SubnetSpec {
+  resourceID: string;
+  availabilityZone: string;
+  isPublic: boolean;
+}
+
+export const cniSubnetTag = `${capaTagPrefix}association`;
+
+export function isEdge({ zoneType }: SubnetSpec): boolean {
+  return zoneType === 'local-zone' || zoneType === 'wavelength-zone';
+}
+
+export function isForPods({ tags }: SubnetSpec): boolean {
+  return tags?.[cniSubnetTag] === 'secondary';
+}
+
+/** Fit for machines, load balancers and NAT gateways that nobody placed by hand. */
+export function isGeneralPurpose(subnet: SubnetSpec): boolean {
+  return !isEdge(subnet) && !isForPods(subnet);
+}
+
+/** For a resource inside the cluster's own VPC, where CAPA's tags alone prove ownership. */
+export function ownsInVpc(owner: Owner, resource: { Tags?: TagList }): boolean {
+  return ['ours', 'unclaimed'].includes(ownership(owner, resource.Tags));
+}
+
+export function retag(owner: Owner, id: string, actual: TagList | undefined, wanted: Tags): Change[] {
+  return ec2TagChanges(id, actual, wanted, owner.appliedTagKeys);
+}

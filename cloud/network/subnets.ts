@@ -1,0 +1,187 @@
+import {
+  type AvailabilityZone,
+  CreateSubnetCommand,
+  DeleteSubnetCommand,
+  ModifySubnetAttributeCommand,
+  type ModifySubnetAttributeRequest,
+  type RouteTable,
+  type Subnet as AwsSubnet,
+} from '@aws-sdk/client-ec2';
+import type { SubnetSpec } from '../../api/network.ts';
+import type { Aws } from '../account/aws.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import {
+  cloudProviderTag,
+  ec2TagChanges,
+  ownedTags,
+  slotTag,
+  tagSpecifications,
+  type Tags,
+  tagValue,
+} from '../tags.ts';
+import { findVpc } from './find-vpc.ts';
+import { routeTablesByVpc, subnetsByVpc, zones } from './lookups.ts';
+import { isEdge, isForPods, type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
+import { describeSubnet, isAwsSubnetId, matchSubnet, zoneFacts } from './subnet-facts.ts';
+import { wantedSubnets, withIpv6Blocks } from './subnet-layout.ts';
+
+interface Observed {
+  managed: boolean;
+  existing: AwsSubnet[];
+  zones: AvailabilityZone[];
+  tables: RouteTable[];
+}
+
+export function subnetsResource(
+  scope: NetworkScope,
+  needs: { vpc: Resource<Vpc>; blocks: Resource },
+): Resource<Subnet[]> {
+  return resource({
+    id: 'subnets',
+    condition: { type: 'SubnetsReady', failedReason: 'SubnetsReconciliationFailed' },
+    needs,
+    observe: (aws) => observe(aws, scope),
+    diff: (observed, { vpc }) => diff(scope, vpc, observed),
+    remove: ({ managed, existing }) => ({
+      changes: existing.flatMap((subnet) => {
+        if (!managed || !ownsInVpc(scope.owner, subnet)) return untagBorrowed(scope, subnet);
+        const command = new DeleteSubnetCommand({ SubnetId: subnet.SubnetId });
+        return destroy(`subnet ${subnet.SubnetId}`, (aws) => aws.send(ec2, command));
+      }),
+    }),
+  });
+}
+
+async function observe(aws: Aws, scope: NetworkScope): Promise<Observed> {
+  const { id, managed } = await findVpc(aws, scope);
+  const [existing, allZones] = await Promise.all([aws.readAll(subnetsByVpc, [id]), aws.read(zones, '')]);
+  const allOurs = managed && existing.every((subnet) => ownsInVpc(scope.owner, subnet));
+  return { managed, existing, zones: allZones, tables: allOurs ? [] : await aws.readAll(routeTablesByVpc, [id]) };
+}
+
+function diff(scope: NetworkScope, vpc: Vpc, observed: Observed): Plan<Subnet[]> {
+  const wanted = vpc.managed
+    ? withIpv6Blocks(wantedSubnets(scope, vpc, observed.zones), vpc)
+    : (scope.spec.subnets ?? []);
+  if (wanted.length === 0)
+    return {
+      blocked: { why: `${vpc.id} is not managed by this cluster, so list its subnets in spec.network.subnets` },
+    };
+
+  const found: Subnet[] = [];
+  const changes: Change[] = [];
+  const notes: Plan['notes'] = {};
+  for (const spec of wanted) {
+    const match = matchSubnet(spec, observed.existing);
+    if (!match) {
+      const why = whyNotCreatable(spec, vpc);
+      if (why) return { blocked: { why } };
+      changes.push(createSubnet(scope, vpc, { ...spec, ...zoneFacts(spec, spec.availabilityZone, observed.zones) }));
+    } else if (vpc.managed && ownsInVpc(scope.owner, match)) {
+      const subnet = describeSubnet(spec, match, { zones: observed.zones });
+      found.push(subnet);
+      changes.push(
+        ...retag(scope.owner, subnet.resourceID, match.Tags, tagsOf(scope, subnet)),
+        ...attributeChanges(scope, subnet, match),
+      );
+    } else {
+      const subnet = describeSubnet(spec, match, observed);
+      found.push(subnet);
+      const tagging = tagBorrowed(scope, subnet, match);
+      changes.push(...tagging.changes);
+      Object.assign(notes, tagging.notes);
+    }
+  }
+  if (found.length < wanted.length) return { changes, notes };
+  if (vpc.managed && !found.some(({ isPublic }) => isPublic)) {
+    return {
+      blocked: { why: 'a managed VPC needs a public subnet for its NAT gateways; add one with isPublic: true' },
+    };
+  }
+  return { output: found, changes, notes };
+}
+
+function whyNotCreatable({ id, cidrBlock, ipv6CidrBlock, availabilityZone }: SubnetSpec, vpc: Vpc): string | undefined {
+  if (!vpc.managed || (isAwsSubnetId(id) && !cidrBlock)) return `subnet ${id} is not found in ${vpc.id}`;
+  if (!cidrBlock && !ipv6CidrBlock) return `subnet ${id} needs a cidrBlock, or isIpv6 in a VPC with IPv6`;
+  return availabilityZone ? undefined : `subnet ${id} needs an availabilityZone`;
+}
+
+function balancerRoleTag(subnet: SubnetSpec): Tags {
+  return isEdge(subnet) || isForPods(subnet)
+    ? {}
+    : { [`kubernetes.io/role/${subnet.isPublic ? 'elb' : 'internal-elb'}`]: '1' };
+}
+
+function tagsOf({ owner, cloudProviderName }: NetworkScope, subnet: SubnetSpec): Tags {
+  const role = subnet.isPublic ? 'public' : 'private';
+  const name = subnet.id.startsWith('subnet-')
+    ? `${owner.clusterName}-subnet-${role}-${subnet.availabilityZone}`
+    : subnet.id;
+  return ownedTags(owner, role, name, {
+    ...balancerRoleTag(subnet),
+    [cloudProviderTag(cloudProviderName)]: 'owned',
+    ...subnet.tags,
+  });
+}
+
+function createSubnet(scope: NetworkScope, vpc: Vpc, spec: SubnetSpec): Change {
+  const block = spec.cidrBlock || spec.ipv6CidrBlock || '';
+  const command = new CreateSubnetCommand({
+    VpcId: vpc.id,
+    AvailabilityZone: spec.availabilityZone,
+    CidrBlock: spec.cidrBlock || undefined,
+    Ipv6CidrBlock: spec.ipv6CidrBlock || undefined,
+    Ipv6Native: spec.cidrBlock ? undefined : true,
+    TagSpecifications: tagSpecifications('subnet', { ...tagsOf(scope, spec), [slotTag]: block }),
+  });
+  return create(`subnet ${block} in ${spec.availabilityZone}`, { key: block, repeatable: true }, (aws) =>
+    aws.send(ec2, command),
+  );
+}
+
+/** Subnets that CAPA made have no slot, and keep their attributes: users may have changed them since their creation. */
+function attributeChanges({ spec }: NetworkScope, subnet: Subnet, actual: AwsSubnet): Change[] {
+  if (tagValue(actual.Tags, slotTag) === undefined) return [];
+  const on = { Value: true };
+  const hostnameType = subnet.cidrBlock ? spec.vpc?.privateDnsHostnameTypeOnLaunch : undefined;
+  const settings: Omit<ModifySubnetAttributeRequest, 'SubnetId'>[] = [];
+  if (subnet.isPublic && subnet.cidrBlock && subnet.zoneType !== 'wavelength-zone' && !actual.MapPublicIpOnLaunch) {
+    settings.push({ MapPublicIpOnLaunch: on });
+  }
+  if (subnet.isIpv6 && !actual.AssignIpv6AddressOnCreation) settings.push({ AssignIpv6AddressOnCreation: on });
+  if (!subnet.cidrBlock && !subnet.isPublic && !actual.EnableDns64) settings.push({ EnableDns64: on });
+  if (hostnameType && hostnameType !== actual.PrivateDnsNameOptionsOnLaunch?.HostnameType) {
+    settings.push({ PrivateDnsHostnameTypeOnLaunch: hostnameType });
+  }
+  // AWS takes one attribute per call.
+  return settings.map((setting) =>
+    update(`set ${Object.keys(setting).join()} on ${subnet.resourceID}`, (aws) =>
+      aws.send(ec2, new ModifySubnetAttributeCommand({ SubnetId: subnet.resourceID, ...setting })),
+    ),
+  );
+}
+
+/** Adds only the discovery tags, and never overwrites a value that the subnet's owner set. */
+function tagBorrowed(
+  scope: NetworkScope,
+  subnet: Subnet,
+  actual: AwsSubnet,
+): { changes: Change[]; notes: Plan['notes'] } {
+  const shared = cloudProviderTag(scope.cloudProviderName);
+  const wanted = scope.tagBorrowedSubnets ? { ...balancerRoleTag(subnet), [shared]: 'shared' } : {};
+  const missing = Object.fromEntries(
+    Object.entries(wanted).filter(([key]) => tagValue(actual.Tags, key) === undefined),
+  );
+  return {
+    changes: ec2TagChanges(subnet.resourceID, actual.Tags, missing),
+    notes: shared in missing ? { [`tagged/${subnet.resourceID}`]: shared } : {},
+  };
+}
+
+/** The role tags stay, since other clusters in the subnet may have come to rely on them. */
+function untagBorrowed({ notes }: NetworkScope, { SubnetId = '', Tags }: AwsSubnet): Change[] {
+  const key = notes.get(`tagged/${SubnetId}`);
+  return key ? ec2TagChanges(SubnetId, Tags, {}, [key]) : [];
+}

@@ -1,0 +1,101 @@
+// The gateways that are created inside their VPC, under a token: egress-only for IPv6, and carrier for Wavelength.
+import {
+  CreateCarrierGatewayCommand,
+  CreateEgressOnlyInternetGatewayCommand,
+  DeleteCarrierGatewayCommand,
+  DeleteEgressOnlyInternetGatewayCommand,
+} from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { required } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { absent, create, destroy, type Resource, resource } from '../engine/resource.ts';
+import { clusterTag, ownedTags, type TagList, tagSpecifications, type Tags } from '../tags.ts';
+import { findVpc, readInManagedVpc } from './find-vpc.ts';
+import { carrierGatewaysByVpc, egressOnlyGatewaysByTag } from './lookups.ts';
+import { type NetworkScope, ownsInVpc, retag, type Vpc } from './scope.ts';
+
+interface GatewayKind {
+  id: string;
+  inPlay: boolean;
+  conditionPrefix: string;
+  nameSuffix: string;
+  find(aws: Aws): Promise<{ id: string | undefined; Tags?: TagList }[]>;
+  create(aws: Aws, request: { VpcId: string; ClientToken: string }, tags: Tags): Promise<unknown>;
+  delete(aws: Aws, id: string | undefined): Promise<unknown>;
+}
+
+function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayKind): Resource<string | undefined> {
+  const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-${kind.nameSuffix}`);
+  const what = kind.id.replace(/-gateway$/, ' gateway');
+  const condition = { type: `${kind.conditionPrefix}Ready`, failedReason: `${kind.conditionPrefix}Failed` };
+  if (!kind.inPlay) return absent(kind.id, condition);
+  return resource({
+    id: kind.id,
+    condition,
+    needs: { vpc },
+    observe: async (aws) => (await kind.find(aws)).filter((gateway) => ownsInVpc(scope.owner, gateway)),
+    diff([gateway], { vpc: { id: VpcId, managed } }) {
+      if (!managed) return {};
+      if (!gateway) {
+        const once = { key: 'gateway', repeatable: true };
+        return {
+          changes: [create(`the ${what}`, once, (aws, ClientToken) => kind.create(aws, { VpcId, ClientToken }, tags))],
+        };
+      }
+      const id = required(gateway.id, 'gateway id');
+      return { output: id, changes: retag(scope.owner, id, gateway.Tags, tags) };
+    },
+    remove: (gateways) => ({
+      changes: gateways.map(({ id }) => destroy(`${what} ${id}`, (aws) => kind.delete(aws, id))),
+    }),
+  });
+}
+
+export function egressOnlyGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
+  return gatewayResource(scope, vpc, {
+    id: 'egress-only-gateway',
+    inPlay: scope.spec.vpc?.ipv6 !== undefined,
+    conditionPrefix: 'EgressOnlyInternetGateway',
+    nameSuffix: 'eigw',
+    async find(aws) {
+      const { id, managed } = await findVpc(aws, scope);
+      const named = managed ? await aws.read(egressOnlyGatewaysByTag, clusterTag(scope.owner.clusterName)) : [];
+      return named
+        .filter(({ Attachments }) => Attachments?.some(({ VpcId }) => VpcId === id))
+        .map(({ EgressOnlyInternetGatewayId, Tags }) => ({ id: EgressOnlyInternetGatewayId, Tags }));
+    },
+    create: (aws, request, tags) =>
+      aws.send(
+        ec2,
+        new CreateEgressOnlyInternetGatewayCommand({
+          ...request,
+          TagSpecifications: tagSpecifications('egress-only-internet-gateway', tags),
+        }),
+      ),
+    delete: (aws, id) => aws.send(ec2, new DeleteEgressOnlyInternetGatewayCommand({ EgressOnlyInternetGatewayId: id })),
+  });
+}
+
+export function carrierGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
+  // Regions without Wavelength refuse even to describe carrier gateways, so nothing is asked unless one is in play.
+  const wanted = scope.spec.subnets?.some(
+    ({ isPublic, zoneType, availabilityZone }) =>
+      isPublic && (zoneType === 'wavelength-zone' || availabilityZone?.includes('-wlz-')),
+  );
+  return gatewayResource(scope, vpc, {
+    id: 'carrier-gateway',
+    inPlay: !!wanted || !!scope.spec.vpc?.carrierGatewayId,
+    conditionPrefix: 'CarrierGateway',
+    nameSuffix: 'igw',
+    find: async (aws) =>
+      (await readInManagedVpc(aws, scope, carrierGatewaysByVpc))
+        .filter(({ State }) => State !== 'deleted')
+        .map(({ CarrierGatewayId, Tags }) => ({ id: CarrierGatewayId, Tags })),
+    create: (aws, request, tags) =>
+      aws.send(
+        ec2,
+        new CreateCarrierGatewayCommand({ ...request, TagSpecifications: tagSpecifications('carrier-gateway', tags) }),
+      ),
+    delete: (aws, id) => aws.send(ec2, new DeleteCarrierGatewayCommand({ CarrierGatewayId: id })),
+  });
+}

@@ -1,0 +1,143 @@
+import {
+  CreateVpcCommand,
+  type CreateVpcRequest,
+  DeleteVpcCommand,
+  DescribeIpamPoolsCommand,
+  type Vpc as AwsVpc,
+} from '@aws-sdk/client-ec2';
+import type { IpamPool, VpcSpec } from '../../api/network.ts';
+import type { Aws } from '../account/aws.ts';
+import { describeAll, ec2Describe, literalFilterValue } from '../account/ec2-lookup.ts';
+import { required } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import { fromTagList, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
+import { findVpc, type FoundVpc, vpcNote } from './find-vpc.ts';
+import { type NetworkScope, retag, type Vpc } from './scope.ts';
+
+export const vpcCondition = {
+  type: 'VpcReady',
+  failedReason: 'VpcReconciliationFailed',
+  waitingReason: 'VpcCreationStarted',
+};
+
+const defaultCidrBlock = '10.0.0.0/16';
+
+export function vpcResource(scope: NetworkScope): Resource<Vpc> {
+  return resource({
+    id: 'vpc',
+    condition: vpcCondition,
+    observe: (aws) => findVpc(aws, scope),
+    diff: (found) => (found.vpc ? keepVpc(scope, found, found.vpc) : missingVpc(scope, found)),
+    remove(found) {
+      // Going on would leave a live cluster's resources behind without a word.
+      if (found.vpc && found.ownership === 'namesake' && scope.adopts) return otherOwner(found.vpc);
+      const own = found.vpc && found.managed ? [found.vpc] : [];
+      return { changes: [...own, ...twinsOf(scope, found)].map(deleteVpc) };
+    },
+  });
+}
+
+function tagsOf({ owner }: NetworkScope): Tags {
+  return ownedTags(owner, 'common', `${owner.clusterName}-vpc`);
+}
+
+function missingVpc(scope: NetworkScope, { id, named }: FoundVpc): Plan<Vpc> {
+  if (id) return { waiting: { why: `VPC ${id} is not found in this account and region; a VPC is never replaced` } };
+  const unclaimed = named.find(({ Tags }) => ownership(scope.owner, Tags) === 'unclaimed');
+  if (unclaimed && scope.adopts) {
+    const why = `CAPA may have made ${unclaimed.VpcId} for this cluster; set spec.network.vpc.id to it, or remove its cluster tag`;
+    return { blocked: { why, reason: 'AmbiguousOwnership' } };
+  }
+  const send = async (aws: Aws): Promise<unknown> => {
+    const blocks = await requestedBlocks(aws, scope.spec.vpc ?? {});
+    return aws.send(
+      ec2,
+      new CreateVpcCommand({ ...blocks, TagSpecifications: tagSpecifications('vpc', tagsOf(scope)) }),
+    );
+  };
+  return { changes: [create('the VPC', { key: 'vpc', repeatable: false }, send)] };
+}
+
+function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
+  if (found.ownership === 'namesake') return otherOwner(vpc);
+  const output = describeVpc(vpc, found.managed, scope.spec.vpc?.ipv6 !== undefined);
+  if (scope.spec.vpc?.ipv6 && !output.ipv6) {
+    const associating = vpc.Ipv6CidrBlockAssociationSet?.some(
+      (block) => block.Ipv6CidrBlockState?.State === 'associating',
+    );
+    if (associating) return { waiting: { why: `the IPv6 block of ${output.id} is being associated` } };
+    return { blocked: { why: `${output.id} has no IPv6 block; associate one, or remove spec.network.vpc.ipv6` } };
+  }
+  if (!found.managed) return { output };
+  if (vpc.State === 'pending') return { waiting: { why: `${output.id} is pending` } };
+  return {
+    output,
+    notes: { [vpcNote]: output.id },
+    changes: [...retag(scope.owner, output.id, vpc.Tags, tagsOf(scope)), ...twinsOf(scope, found).map(deleteVpc)],
+  };
+}
+
+function otherOwner(vpc: AwsVpc): Plan<never> {
+  const why =
+    `${vpc.VpcId} belongs to another cluster of this name; if it is this cluster's, ` +
+    `set the annotation capstan.cluster.x-k8s.io/owner-id to ${tagValue(vpc.Tags, ownerIdTag)}`;
+  return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
+}
+
+/** A twin is empty, since nothing is made in a VPC before its id is stored. */
+function twinsOf({ owner }: NetworkScope, { id, named }: FoundVpc): AwsVpc[] {
+  return named.filter(({ VpcId, Tags }) => VpcId !== id && ownership(owner, Tags) === 'ours');
+}
+
+function deleteVpc({ VpcId }: AwsVpc): Change {
+  return destroy(`VPC ${VpcId}`, (aws) => aws.send(ec2, new DeleteVpcCommand({ VpcId })));
+}
+
+function describeVpc(vpc: AwsVpc, managed: boolean, wantsIpv6: boolean): Vpc {
+  const cidrBlock = required(vpc.CidrBlock, 'VPC block');
+  const ipv4 = (vpc.CidrBlockAssociationSet ?? []).filter((block) => block.CidrBlockState?.State === 'associated');
+  // A borrowed VPC may have IPv6 for other tenants; the cluster uses it only if it asks to.
+  const ipv6 = vpc.Ipv6CidrBlockAssociationSet?.find(
+    (block) => wantsIpv6 && block.Ipv6CidrBlockState?.State === 'associated',
+  );
+  const blocks = [cidrBlock, ...ipv4.map((block) => block.CidrBlock), ipv6?.Ipv6CidrBlock];
+  return {
+    id: required(vpc.VpcId, 'VPC id'),
+    managed,
+    cidrBlock,
+    blocks: [...new Set(blocks)].filter((block) => block !== undefined),
+    ipv6: ipv6?.Ipv6CidrBlock ? { cidrBlock: ipv6.Ipv6CidrBlock, poolId: ipv6.Ipv6Pool } : undefined,
+    tags: fromTagList(vpc.Tags),
+  };
+}
+
+async function requestedBlocks(aws: Aws, { cidrBlock, ipamPool, ipv6 }: VpcSpec): Promise<CreateVpcRequest> {
+  const ipv4 = ipamPool
+    ? { Ipv4IpamPoolId: await ipamPoolId(aws, ipamPool), Ipv4NetmaskLength: ipamPool.netmaskLength || 16 }
+    : { CidrBlock: cidrBlock || defaultCidrBlock };
+  if (!ipv6) return ipv4;
+  if (ipv6.cidrBlock) return { ...ipv4, Ipv6CidrBlock: ipv6.cidrBlock, Ipv6Pool: ipv6.poolId };
+  if (!ipv6.ipamPool) return { ...ipv4, AmazonProvidedIpv6CidrBlock: true };
+  return {
+    ...ipv4,
+    Ipv6IpamPoolId: await ipamPoolId(aws, ipv6.ipamPool),
+    Ipv6NetmaskLength: ipv6.ipamPool.netmaskLength || 56,
+  };
+}
+
+const ipamPools = ec2Describe({
+  command: (Filters, NextToken) => new DescribeIpamPoolsCommand({ Filters, NextToken }),
+  itemsOf: (page) => page.IpamPools,
+  idOf: (pool) => pool.IpamPoolId,
+});
+
+async function ipamPoolId(aws: Aws, { id, name = '' }: IpamPool): Promise<string> {
+  if (id) return id;
+  // As a Problem, a failed read cannot be mistaken for a create whose reply was lost.
+  const pools = await describeAll(aws, ipamPools, [{ Name: 'tag:Name', Values: [literalFilterValue(name)] }]).catch(
+    Problem.rethrow,
+  );
+  if (pools.length !== 1) throw new Problem(`${pools.length} IPAM pools are named "${name}"; name the pool by its id`);
+  return required(pools[0]?.IpamPoolId, 'IPAM pool id');
+}

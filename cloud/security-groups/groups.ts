@@ -1,0 +1,138 @@
+import {
+  CreateSecurityGroupCommand,
+  DeleteSecurityGroupCommand,
+  DescribeSecurityGroupsCommand,
+  type SecurityGroup,
+} from '@aws-sdk/client-ec2';
+import type { SecurityGroupRole } from '../../api/network.ts';
+import type { Aws } from '../account/aws.ts';
+import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
+import { required } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { findVpc } from '../network/find-vpc.ts';
+import { type NetworkScope, retag, type Vpc } from '../network/scope.ts';
+import { cloudProviderTag, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
+import type { GroupIds } from './wanted-rules.ts';
+
+export const securityGroupsCondition = {
+  type: 'ClusterSecurityGroupsReady',
+  failedReason: 'SecurityGroupReconciliationFailed',
+};
+
+export const securityGroupsByVpc = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new DescribeSecurityGroupsCommand({ Filters, NextToken, MaxResults: 1000 }),
+    itemsOf: (page) => page.SecurityGroups,
+    idOf: (group) => group.GroupId,
+  }),
+  'vpc-id',
+  ({ VpcId }) => [VpcId],
+);
+
+const allRoles: SecurityGroupRole[] = ['apiserver-lb', 'lb', 'controlplane', 'node', 'bastion', 'node-eks-additional'];
+
+export interface FoundGroups {
+  inVpc: SecurityGroup[];
+  ours: Map<SecurityGroupRole, SecurityGroup>;
+}
+
+function groupName({ owner: { clusterName } }: NetworkScope, role: SecurityGroupRole): string {
+  // AWS refuses names that look like ids.
+  return `${clusterName.startsWith('sg-') ? '@' : ''}${clusterName}-${role}`;
+}
+
+export async function findGroups(aws: Aws, scope: NetworkScope): Promise<FoundGroups> {
+  const vpc = await findVpc(aws, scope);
+  const inVpc = await aws.readAll(securityGroupsByVpc, [vpc.id]);
+  const overrides = Object.values(scope.spec.securityGroupOverrides ?? {});
+  const mayAdopt = vpc.managed || (scope.adopts && vpc.ownership === 'foreign');
+  const isOurs = ({ GroupId = '', Tags }: SecurityGroup): boolean => {
+    const status = ownership(scope.owner, Tags);
+    return status === 'ours' || (status === 'unclaimed' && mayAdopt && !overrides.includes(GroupId));
+  };
+  const ours = allRoles.flatMap((role) =>
+    inVpc
+      .filter((group) => group.GroupName === groupName(scope, role) && isOurs(group))
+      .map((group) => [role, group] as const),
+  );
+  return { inVpc, ours: new Map(ours) };
+}
+
+export function groupsResource(
+  scope: NetworkScope,
+  roles: SecurityGroupRole[],
+  vpc: Resource<Vpc>,
+): Resource<GroupIds> {
+  return resource({
+    id: 'security-groups',
+    condition: securityGroupsCondition,
+    needs: { vpc },
+    observe: (aws) => findGroups(aws, scope),
+    diff(found, inputs): Plan<GroupIds> {
+      const plans = [...new Set([...roles, ...found.ours.keys()])].map(
+        (role) => [role, planGroup(scope, role, inputs.vpc, found)] as const,
+      );
+      const blocked = plans.find(([, plan]) => plan.blocked)?.[1].blocked;
+      if (blocked) return { blocked };
+      const complete = plans.every(([, { output }]) => output);
+      return {
+        output: complete ? Object.fromEntries(plans.map(([role, { output }]) => [role, output])) : undefined,
+        changes: plans.flatMap(([, { changes = [] }]) => changes),
+      };
+    },
+    remove: ({ ours }) => ({ changes: [...ours.values()].map(deleteGroup) }),
+  });
+}
+
+export function deleteGroup({ GroupId, GroupName }: SecurityGroup): Change {
+  return destroy(`security group ${GroupName} (${GroupId})`, (aws) =>
+    aws.send(ec2, new DeleteSecurityGroupCommand({ GroupId })),
+  );
+}
+
+function tagsOf(scope: NetworkScope, role: SecurityGroupRole): Tags {
+  // The cloud controller refuses instances with more than one group that carries its tag.
+  const { [cloudProviderTag(scope.cloudProviderName)]: _, ...tags } = ownedTags(
+    scope.owner,
+    role,
+    `${scope.owner.clusterName}-${role}`,
+  );
+  return role === 'lb' ? { ...tags, [cloudProviderTag(scope.cloudProviderName)]: 'owned' } : tags;
+}
+
+function planGroup(scope: NetworkScope, role: SecurityGroupRole, vpc: Vpc, { inVpc, ours }: FoundGroups): Plan<string> {
+  const override = scope.spec.securityGroupOverrides?.[role];
+  if (override) {
+    if (vpc.managed)
+      return { blocked: { why: 'spec.network.securityGroupOverrides works only in a VPC that you bring' } };
+    const exists = inVpc.some(({ GroupId }) => GroupId === override);
+    return exists
+      ? { output: override }
+      : { blocked: { why: `the ${role} security group ${override} is not found in ${vpc.id}` } };
+  }
+  const group = ours.get(role);
+  if (group) {
+    const id = required(group.GroupId, 'group id');
+    return { output: id, changes: retag(scope.owner, id, group.Tags, tagsOf(scope, role)) };
+  }
+  const GroupName = groupName(scope, role);
+  const clash = inVpc.find((other) => other.GroupName?.toLowerCase() === GroupName.toLowerCase());
+  if (clash) {
+    const otherId = tagValue(clash.Tags, ownerIdTag);
+    const cure = otherId
+      ? `, or if it is this cluster's, set the annotation capstan.cluster.x-k8s.io/owner-id to ${otherId}`
+      : '';
+    const why = `security group ${GroupName} (${clash.GroupId}) is not this cluster's; use another cluster name or VPC${cure}`;
+    return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
+  }
+  const command = new CreateSecurityGroupCommand({
+    GroupName,
+    VpcId: vpc.id,
+    Description: `Kubernetes cluster ${scope.owner.clusterName}: ${role}`,
+    TagSpecifications: tagSpecifications('security-group', tagsOf(scope, role)),
+  });
+  return {
+    changes: [create(`security group ${GroupName}`, { key: role, repeatable: true }, (aws) => aws.send(ec2, command))],
+  };
+}

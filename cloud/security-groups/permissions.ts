@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import type { IpPermission } from '@aws-sdk/client-ec2';
+import type { IngressRule } from '../../api/network.ts';
+import { canonicalBlock, isIpv6Block } from '../network/cidr.ts';
+
+/** One protocol, port range and source: the unit that AWS stores, however a request or a reply groups them. */
+export interface Permission {
+  protocol: string;
+  fromPort?: number;
+  toPort?: number;
+  /** A CIDR block or a security group's id. */
+  source: string;
+  description: string;
+}
+
+export interface Traffic {
+  protocol: string;
+  fromPort?: number;
+  toPort?: number;
+}
+
+const protocolNames: Record<string, string> = { '6': 'tcp', '17': 'udp', '1': 'icmp', icmpv6: '58', all: '-1' };
+const protocolsWithPorts = ['tcp', 'udp', 'icmp', '58'];
+
+export function permissions(
+  { protocol: given, fromPort, toPort }: Traffic,
+  description: string,
+  sources: string[],
+): Permission[] {
+  const protocol = protocolNames[given.toLowerCase()] ?? given.toLowerCase();
+  const ports = protocolsWithPorts.includes(protocol) ? { fromPort: fromPort ?? -1, toPort: toPort ?? -1 } : {};
+  return sources.map((source) => ({
+    protocol,
+    ...ports,
+    description,
+    source: isGroup(source) ? source : canonicalBlock(source),
+  }));
+}
+
+export function isGroup(source: string): boolean {
+  return source.startsWith('sg-');
+}
+
+/** What makes two permissions the same to AWS, which the description does not. Short, because the journal lists them. */
+export function permissionId({ protocol, fromPort, toPort, source }: Permission): string {
+  return createHash('sha256').update(`${protocol} ${fromPort} ${toPort} ${source}`).digest('base64url').slice(0, 8);
+}
+
+export function fromAws(rules: IpPermission[] = []): Permission[] {
+  return rules.flatMap(({ IpProtocol = '', FromPort, ToPort, IpRanges = [], Ipv6Ranges = [], UserIdGroupPairs = [] }) =>
+    [
+      ...IpRanges.map(({ CidrIp, Description }) => [CidrIp, Description]),
+      ...Ipv6Ranges.map(({ CidrIpv6, Description }) => [CidrIpv6, Description]),
+      ...UserIdGroupPairs.map(({ GroupId, Description }) => [GroupId, Description]),
+    ].flatMap(([source, description = '']) =>
+      permissions({ protocol: IpProtocol, fromPort: FromPort, toPort: ToPort }, description, source ? [source] : []),
+    ),
+  );
+}
+
+export function toAws(list: Permission[]): IpPermission[] {
+  return list.map(({ protocol, fromPort, toPort, source, description }) => {
+    const rule = { IpProtocol: protocol, FromPort: fromPort, ToPort: toPort };
+    const Description = description || undefined;
+    if (isGroup(source)) return { ...rule, UserIdGroupPairs: [{ GroupId: source, Description }] };
+    if (isIpv6Block(source)) return { ...rule, Ipv6Ranges: [{ CidrIpv6: source, Description }] };
+    return { ...rule, IpRanges: [{ CidrIp: source, Description }] };
+  });
+}
+
+const statusProtocols: string[] = ['-1', '4', 'tcp', 'udp', 'icmp', '58', '50'] satisfies IngressRule['protocol'][];
+
+/** In a fixed order, and without the protocols that the status schema has no name for. */
+export function toIngressRules(list: Permission[]): IngressRule[] {
+  const order = ({ description, protocol, fromPort, toPort, source }: Permission): string =>
+    [description, protocol, fromPort, toPort, source].join();
+  return list
+    .filter(({ protocol }) => statusProtocols.includes(protocol))
+    .sort((a, b) => (order(a) < order(b) ? -1 : 1))
+    .map(({ protocol, fromPort = 0, toPort = 0, source, description }) => ({
+      description,
+      protocol: protocol as IngressRule['protocol'],
+      fromPort,
+      toPort,
+      [isGroup(source) ? 'sourceSecurityGroupIds' : isIpv6Block(source) ? 'ipv6CidrBlocks' : 'cidrBlocks']: [source],
+    }));
+}
+
+export function describePermissions(list: Permission[]): string {
+  const named = list.slice(0, 3).map(({ protocol, fromPort, toPort, source }) => {
+    const ports = fromPort === undefined ? '' : fromPort === toPort ? ` ${fromPort}` : ` ${fromPort}-${toPort}`;
+    return `${protocol}${ports} from ${source}`;
+  });
+  return named.join(', ') + (list.length > named.length ? ` and ${list.length - named.length} more` : '');
+}

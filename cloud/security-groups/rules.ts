@@ -1,0 +1,93 @@
+import {
+  AuthorizeSecurityGroupIngressCommand,
+  RevokeSecurityGroupEgressCommand,
+  RevokeSecurityGroupIngressCommand,
+  type SecurityGroup,
+  UpdateSecurityGroupRuleDescriptionsIngressCommand,
+} from '@aws-sdk/client-ec2';
+import { ec2 } from '../account/services.ts';
+import { type Change, destroy, type Plan, update } from '../engine/resource.ts';
+import { anyIpv4, anyIpv6 } from '../network/routes.ts';
+import { describePermissions, fromAws, isGroup, type Permission, permissionId, toAws } from './permissions.ts';
+import { stockDescriptions } from './wanted-rules.ts';
+
+function byId(list: Permission[]): Map<string, Permission> {
+  // Reversed twice, so that the first description of a repeated permission wins and the order stays.
+  return new Map([...new Map(list.toReversed().map((permission) => [permissionId(permission), permission]))].reverse());
+}
+
+export interface RulePlan {
+  changes: Change[];
+  /** The ids of the permissions that are ours from now on. */
+  ours: string[];
+}
+
+/** Adds what is missing. Only once nothing is, revokes what we added earlier and want no more; others' rules stay. */
+export function planRules(group: SecurityGroup, wantedList: Permission[], addedEarlier: string[]): RulePlan {
+  const [actual, wanted] = [byId(fromAws(group.IpPermissions)), byId(wantedList)];
+  const missing = [...wanted].filter(([id]) => !actual.has(id)).map(([, permission]) => permission);
+  const stale = [...actual].filter(
+    ([id, { description }]) =>
+      !wanted.has(id) && (addedEarlier.includes(id) || stockDescriptions.includes(description)),
+  );
+  const ours = [...wanted.keys(), ...stale.map(([id]) => id)].sort();
+  if (missing.length === 0)
+    return {
+      ours,
+      changes: revoke(
+        group,
+        stale.map(([, permission]) => permission),
+      ),
+    };
+  const command = new AuthorizeSecurityGroupIngressCommand({ GroupId: group.GroupId, IpPermissions: toAws(missing) });
+  return {
+    ours,
+    changes: [update(`allow ${describePermissions(missing)} in ${group.GroupName}`, (aws) => aws.send(ec2, command))],
+  };
+}
+
+export function descriptionChanges(group: SecurityGroup, wantedList: Permission[]): Change[] {
+  const wanted = byId(wantedList);
+  const accepted = new Set(wantedList.map((permission) => permissionId(permission) + permission.description));
+  const outdated = fromAws(group.IpPermissions)
+    .filter((permission) => !accepted.has(permissionId(permission) + permission.description))
+    .flatMap((permission) => wanted.get(permissionId(permission)) ?? []);
+  if (outdated.length === 0) return [];
+  const command = new UpdateSecurityGroupRuleDescriptionsIngressCommand({
+    GroupId: group.GroupId,
+    IpPermissions: toAws(outdated),
+  });
+  return [
+    update(`describe ${describePermissions(outdated)} anew in ${group.GroupName}`, (aws) => aws.send(ec2, command)),
+  ];
+}
+
+export function revoke({ GroupId, GroupName }: SecurityGroup, list: Permission[]): Change[] {
+  if (list.length === 0) return [];
+  const IpPermissions = toAws(list.map((permission) => ({ ...permission, description: '' })));
+  const command = new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions });
+  return [destroy(`the rules for ${describePermissions(list)} in ${GroupName}`, (aws) => aws.send(ec2, command))];
+}
+
+/** A group cannot be deleted while another's rule names it. */
+export function revokeReferences(group: SecurityGroup): Change[] {
+  return revoke(
+    group,
+    fromAws(group.IpPermissions).filter(({ source }) => isGroup(source) && source !== group.GroupId),
+  );
+}
+
+/** Takes away the rules that AWS gives a VPC's default group: all traffic from itself, and all traffic out. */
+export function planStockRules(group: SecurityGroup): Plan {
+  const { GroupId } = group;
+  const ingress = fromAws(group.IpPermissions).filter(
+    ({ protocol, source }) => protocol === '-1' && source === GroupId,
+  );
+  const egress = fromAws(group.IpPermissionsEgress).filter(
+    ({ protocol, source }) => protocol === '-1' && [anyIpv4, anyIpv6].includes(source),
+  );
+  const revokeEgress = destroy(`the outbound rules of ${GroupId}`, (aws) =>
+    aws.send(ec2, new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: toAws(egress) })),
+  );
+  return { changes: [...revoke(group, ingress), ...(egress.length > 0 ? [revokeEgress] : [])] };
+}

@@ -1,0 +1,91 @@
+import type { SecurityGroup } from '@aws-sdk/client-ec2';
+import type { SecurityGroupRole, SecurityGroupStatus } from '../../api/network.ts';
+import type { Aws } from '../account/aws.ts';
+import { type Inputs, type Resource, resource } from '../engine/resource.ts';
+import type { Network } from '../network/network.ts';
+import { fromTagList } from '../tags.ts';
+import { findGroups, type FoundGroups, groupsResource, securityGroupsCondition } from './groups.ts';
+import { fromAws, type Permission, toIngressRules } from './permissions.ts';
+import { descriptionChanges, planRules, planStockRules, revokeReferences } from './rules.ts';
+import { type GroupIds, type RulePolicy, wantedPermissions } from './wanted-rules.ts';
+
+export interface SecurityGroups {
+  /** Ready as soon as the groups exist; until their rules follow, they admit nobody. */
+  ids: Resource<GroupIds>;
+  /** Its output is the groups as status shows them. At teardown it revokes the rules that name other groups. */
+  rules: Resource<Record<string, SecurityGroupStatus>>;
+  resources: Resource[];
+}
+
+export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[], policy: RulePolicy): SecurityGroups {
+  const { scope, vpc } = network;
+  const ids = groupsResource(scope, roles, vpc);
+  const needs = { vpc, ids, nat: network.natAddresses };
+  const observe = (aws: Aws): Promise<FoundGroups> => findGroups(aws, scope);
+
+  function wanted(
+    { ours }: FoundGroups,
+    inputs: Inputs<typeof needs>,
+  ): [SecurityGroupRole, SecurityGroup, Permission[]][] {
+    const context = { ...policy, vpc: inputs.vpc, groups: inputs.ids, natIps: inputs.nat.publicIps };
+    return [...ours]
+      .filter(([role]) => roles.includes(role))
+      .map(([role, group]) => [role, group, wantedPermissions(role, context)]);
+  }
+
+  const rules = resource({
+    id: 'security-group-rules',
+    condition: securityGroupsCondition,
+    needs,
+    observe,
+    diff(found, inputs) {
+      const unseen = Object.values(inputs.ids).find((id) => !found.inVpc.some(({ GroupId }) => GroupId === id));
+      if (unseen) return { waiting: { why: `security group ${unseen} is not visible yet` } };
+      const plans = wanted(found, inputs).map(([role, group, permissions]) => {
+        const note = `rules/${role}`;
+        return { note, ...planRules(group, permissions, scope.notes.get(note)?.split(' ') ?? []) };
+      });
+      const stock =
+        scope.spec.vpc?.emptyRoutesDefaultVPCSecurityGroup && inputs.vpc.managed
+          ? found.inVpc.filter(({ GroupName }) => GroupName === 'default')
+          : [];
+      return {
+        output: statusOf(found, inputs.ids),
+        notes: Object.fromEntries(plans.map(({ note, ours }) => [note, ours.join(' ') || undefined])),
+        changes: [...plans, ...stock.map(planStockRules)].flatMap(({ changes = [] }) => changes),
+      };
+    },
+    remove: ({ ours }) => ({ changes: [...ours.values()].flatMap(revokeReferences) }),
+  });
+
+  // On its own, because CAPA's IAM policy does not allow the call and a stale description harms nothing.
+  const descriptions = resource({
+    id: 'security-group-descriptions',
+    condition: { type: 'RuleDescriptionsSynced', failedReason: securityGroupsCondition.failedReason, optional: true },
+    needs: { ...needs, rules },
+    observe,
+    diff: (found, inputs) => ({
+      changes: wanted(found, inputs).flatMap(([, group, permissions]) => descriptionChanges(group, permissions)),
+    }),
+  });
+
+  return { ids, rules, resources: [descriptions] };
+}
+
+function statusOf({ inVpc }: FoundGroups, ids: GroupIds): Record<string, SecurityGroupStatus> {
+  return Object.fromEntries(
+    Object.entries(ids).map(([role, id]) => {
+      const group = inVpc.find(({ GroupId }) => GroupId === id);
+      const ingressRule = toIngressRules(fromAws(group?.IpPermissions));
+      return [
+        role,
+        {
+          id,
+          name: group?.GroupName ?? '',
+          tags: fromTagList(group?.Tags),
+          ...(ingressRule.length > 0 && { ingressRule }),
+        },
+      ];
+    }),
+  );
+}

@@ -1,0 +1,166 @@
+import type { LoadBalancerSpec } from '../../api/load-balancer.ts';
+import type { Bastion, IngressRule, NetworkSpec, SecurityGroupRole } from '../../api/network.ts';
+import { Problem } from '../engine/resource.ts';
+import { isIpv6Block } from '../network/cidr.ts';
+import { anyIpv4, anyIpv6 } from '../network/routes.ts';
+import type { Vpc } from '../network/scope.ts';
+import { type Permission, permissions } from './permissions.ts';
+
+export type GroupIds = Partial<Record<SecurityGroupRole, string>>;
+
+export interface RulePolicy {
+  network: NetworkSpec;
+  bastion?: Bastion;
+  apiPort: number;
+  /** The primary first. */
+  balancers: LoadBalancerSpec[];
+  /** A cluster taken over from CAPA keeps its wider defaults. */
+  capaDefaults: boolean;
+}
+
+export interface RuleFacts {
+  vpc: Pick<Vpc, 'cidrBlock' | 'blocks' | 'ipv6'>;
+  groups: GroupIds;
+  natIps: string[];
+}
+
+type Context = RulePolicy & RuleFacts;
+
+const calicoRules = [
+  { description: 'bgp (calico)', protocol: 'tcp', fromPort: 179, toPort: 179 },
+  { description: 'IP-in-IP (calico)', protocol: '4', fromPort: -1, toPort: 65535 },
+];
+
+const apiRule = 'Kubernetes API';
+const apiRuleIpv6 = 'Kubernetes API IPv6';
+const nodePortRule = 'Node Port Services';
+/** Rules that open a cluster widely. Under these descriptions they count as ours even if the journal was lost. */
+export const stockDescriptions = [apiRule, apiRuleIpv6, nodePortRule];
+
+export function wantedPermissions(role: SecurityGroupRole, context: Context): Permission[] {
+  const { network, bastion } = context;
+  switch (role) {
+    case 'bastion':
+      return bastion?.disableIngressRules
+        ? []
+        : tcp('SSH', 22, usable(context, bastion?.allowedCIDRBlocks ?? anywhere(context)));
+    case 'controlplane':
+      return [
+        ...instanceRules(context),
+        ...tcp(apiRule, 6443, idsOf(context, 'apiserver-lb', 'controlplane', 'node')),
+        ...tcp('etcd', 2379, idsOf(context, 'controlplane')),
+        ...tcp('etcd peer', 2380, idsOf(context, 'controlplane')),
+        ...userRules(context, network.additionalControlPlaneIngressRules),
+      ];
+    case 'node':
+      return [
+        ...instanceRules(context),
+        ...permissions({ protocol: 'tcp', fromPort: 30000, toPort: 32767 }, nodePortRule, nodePortSources(context)),
+        ...tcp('Kubelet API', 10250, idsOf(context, 'controlplane', 'node')),
+        ...userRules(context, network.additionalNodeIngressRules),
+      ];
+    case 'node-eks-additional':
+      return [...sshFromBastion(context), ...userRules(context, network.additionalControlPlaneIngressRules)];
+    case 'apiserver-lb':
+      return apiBalancerRules(context);
+    case 'lb':
+      return context.balancers
+        .filter(({ loadBalancerType }) => loadBalancerType === 'nlb')
+        .flatMap((nlb) => nlbRules(context, nlb));
+  }
+}
+
+function tcp(description: string, port: number, sources: string[]): Permission[] {
+  return permissions({ protocol: 'tcp', fromPort: port, toPort: port }, description, sources);
+}
+
+function idsOf({ groups }: Context, ...roles: SecurityGroupRole[]): string[] {
+  return roles.flatMap((role) => groups[role] ?? []);
+}
+
+function usable({ vpc }: Context, blocks: string[]): string[] {
+  return blocks.filter((block) => vpc.ipv6 || !isIpv6Block(block));
+}
+
+function anywhere(context: Context): string[] {
+  return usable(context, [anyIpv4, anyIpv6]);
+}
+
+function withinVpc({ vpc, capaDefaults }: Context): string[] {
+  return capaDefaults ? vpc.blocks.filter((block) => block === vpc.cidrBlock || isIpv6Block(block)) : vpc.blocks;
+}
+
+function fromNat({ natIps }: Context): string[] {
+  return natIps.map((ip) => `${ip}/32`);
+}
+
+function sshFromBastion(context: Context): Permission[] {
+  return context.bastion?.enabled ? tcp('SSH', 22, idsOf(context, 'bastion')) : [];
+}
+
+function instanceRules(context: Context): Permission[] {
+  const { cni } = context.network;
+  const peers = idsOf(context, 'controlplane', 'node');
+  const cniRules = (cni ? (cni.cniIngressRules ?? []) : calicoRules).flatMap((rule) =>
+    permissions(rule, rule.description, peers),
+  );
+  return [...cniRules, ...sshFromBastion(context)];
+}
+
+/** A family for which no block is listed gets the default. */
+function nodePortSources(context: Context): string[] {
+  const listed = usable(context, context.network.nodePortIngressRuleCidrBlocks ?? []);
+  const defaults = context.capaDefaults ? anywhere(context) : withinVpc(context);
+  return [...listed, ...defaults.filter((block) => !listed.some((other) => isIpv6Block(other) === isIpv6Block(block)))];
+}
+
+function userRules(context: Context, rules: IngressRule[] = []): Permission[] {
+  return rules.flatMap((rule) => permissions(rule, rule.description, sourcesOf(context, rule)));
+}
+
+function sourcesOf(context: Context, rule: IngressRule): string[] {
+  const {
+    cidrBlocks = [],
+    ipv6CidrBlocks = [],
+    sourceSecurityGroupIds: ids = [],
+    sourceSecurityGroupRoles: roles = [],
+  } = rule;
+  if (rule.natGatewaysIPsSource) {
+    if (context.natIps.length > 0) return fromNat(context);
+    throw new Problem(`the rule "${rule.description}" allows the NAT gateways, but the cluster's subnets have none`);
+  }
+  if (cidrBlocks.length + ipv6CidrBlocks.length > 0) return [...cidrBlocks, ...ipv6CidrBlocks];
+  const unknown = roles.find((role) => !context.groups[role]);
+  if (unknown)
+    throw new Problem(
+      `the rule "${rule.description}" allows the ${unknown} security group, which this cluster does not have`,
+    );
+  return ids.length + roles.length > 0 ? [...ids, ...idsOf(context, ...roles)] : idsOf(context, 'controlplane');
+}
+
+function apiBalancerRules(context: Context): Permission[] {
+  const listed = context.balancers.flatMap(({ ingressRules = [] }) => ingressRules);
+  const api = (sources: string[]): Permission[] =>
+    sources.flatMap((source) => tcp(isIpv6Block(source) ? apiRuleIpv6 : apiRule, context.apiPort, [source]));
+  return [
+    ...api(nodeSources(context, listed.length > 0)),
+    ...(listed.length > 0 ? userRules(context, listed) : api(anywhere(context))),
+  ];
+}
+
+/** Where the cluster's own nodes come from when they call the API through its load balancer. */
+function nodeSources(context: Context, restricted: boolean): string[] {
+  if (context.balancers[0]?.scheme === 'internal') return withinVpc(context);
+  if (context.capaDefaults) return context.natIps.length > 0 ? fromNat(context) : anywhere(context);
+  // IPv6 needs no NAT, and an internal second balancer is reached from inside.
+  return [...fromNat(context), ...(restricted ? withinVpc(context) : [])];
+}
+
+function nlbRules(context: Context, { preserveClientIP, additionalListeners = [] }: LoadBalancerSpec): Permission[] {
+  const sources = preserveClientIP ? anywhere(context) : withinVpc(context);
+  const description = 'Allow NLB traffic to the control plane instances';
+  return [
+    ...tcp(`${description}.`, context.apiPort, sources),
+    ...additionalListeners.flatMap(({ port }) => tcp(`${description} on port ${port}.`, port, sources)),
+  ];
+}

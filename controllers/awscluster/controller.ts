@@ -1,0 +1,45 @@
+import type { AWSCluster } from '../../api/awscluster.ts';
+import { awsClusters } from '../../api/resources.ts';
+import { forgetRemovedTags, recordNetwork } from '../shared/cluster-network.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { addObjectController } from '../shared/controller.ts';
+import { dependantsCheck } from '../shared/dependants.ts';
+import {
+  clusterFinalizer,
+  clusterNameLabel,
+  coreOwnerName,
+  hasAnnotation,
+  managedByAnnotation,
+} from '../shared/metadata.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import { clusterResources } from './resources.ts';
+
+export function addAWSClusterController(context: ControllerContext): void {
+  const dependantsAreGone = dependantsCheck(context);
+  addObjectController(context, {
+    type: awsClusters,
+    finalizer: clusterFinalizer,
+    concurrency: context.options.concurrency.awsCluster,
+    ignores: (object) => hasAnnotation(object, managedByAnnotation),
+    clusterName: (object) =>
+      coreOwnerName(object, 'Cluster') ??
+      (object.metadata.deletionTimestamp && object.metadata.labels?.[clusterNameLabel]),
+    reconcile,
+    async finalize(pass) {
+      if (!dependantsAreGone(pass)) return false;
+      return (await pass.teardown(await pass.connect(pass.object.spec), clusterResources(pass).all)).complete;
+    },
+  });
+}
+
+async function reconcile(pass: ObjectPass<AWSCluster>): Promise<void> {
+  const { object } = pass;
+  const aws = await pass.connect(object.spec);
+  const { network, groups, all } = clusterResources(pass);
+  const report = await pass.converge(aws, all);
+
+  recordNetwork(object, report, network, groups);
+  if (!report.complete) return;
+  forgetRemovedTags(pass, network.scope.owner);
+  object.status = { ...object.status, ready: true, initialization: { provisioned: true } };
+}

@@ -1,0 +1,17 @@
+import type { FeatureGates } from '../api/gates.ts';
+
+export interface ControllerOptions {
+  gates: FeatureGates;
+  /** Only objects with this value of the watch-filter label are reconciled. */
+  watchFilter?: string;
+  namespace?: string;
+  /** Where the manager runs, and where the Secrets of static identities are. */
+  ownNamespace: string;
+  syncPeriodMs: number;
+  consistencyWindowMs: number;
+  serviceEndpoints?: string;
+  concurrency: { awsCluster: number; awsMachine: number; instanceState: number };
+  disabledControllers: string[];
+  waitInfraPeriodMs: number;
+  maxWaitManagedResourcesMs: number;
+}

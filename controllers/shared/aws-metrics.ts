@@ -1,0 +1,34 @@
+import type { CallRecord } from '../../cloud/account/caller.ts';
+import type { Manager } from '../../runtime/manager.ts';
+
+const labelNames = ['controller', 'service', 'region', 'operation'];
+
+/** Records AWS calls under CAPA's metric names. */
+export function awsCallMetrics(metrics: Manager['metrics']): (call: CallRecord) => void {
+  const requests = metrics.counter({
+    name: 'aws_api_requests_total',
+    help: 'AWS requests, by outcome.',
+    labelNames: [...labelNames, 'status_code', 'error_code'],
+  });
+  const durations = metrics.histogram({
+    name: 'aws_api_request_duration_seconds',
+    help: 'How long AWS took to answer.',
+    labelNames,
+  });
+  const retried = metrics.histogram({
+    name: 'aws_api_call_retries',
+    help: 'How many tries came before each request.',
+    labelNames,
+    buckets: [0, 1, 2, 3, 4, 5, 6],
+  });
+  return ({ controller, service, region, operation, retries, seconds, error }) => {
+    const labels = { controller, service, region, operation };
+    requests.inc({
+      ...labels,
+      status_code: String(error ? (error.httpStatus ?? 0) : 200),
+      error_code: error?.code ?? '',
+    });
+    durations.observe(labels, seconds);
+    retried.observe(labels, retries);
+  };
+}

@@ -1,0 +1,113 @@
+// The network as AWSCluster and AWSManagedControlPlane both have it: from the object to resources, and back.
+import type { ApiEndpoint } from '../../api/cluster-fields.ts';
+import type { ApiObject } from '../../api/kind.ts';
+import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.ts';
+import type { Report } from '../../cloud/engine/report.ts';
+import { defineNetwork, type Network } from '../../cloud/network/network.ts';
+import type { NetworkScope } from '../../cloud/network/scope.ts';
+import type { SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
+import type { Owner, Tags } from '../../cloud/tags.ts';
+import type { ManagedObject } from './draft.ts';
+import type { ObjectPass } from './pass.ts';
+
+export type NetworkedObject = ApiObject<
+  { network?: NetworkSpec; additionalTags?: Tags; controlPlaneEndpoint?: ApiEndpoint },
+  NonNullable<ManagedObject['status']> & { networkStatus?: NetworkStatus }
+>;
+
+/** `false` keeps all tags off borrowed subnets. */
+const tagBorrowedAnnotation = 'aws.cluster.x-k8s.io/tag-unmanaged-network-resources';
+const lastAppliedAnnotation = 'kubectl.kubernetes.io/last-applied-configuration';
+const tagsNote = 'tags';
+
+/** Notes the tags before they are applied, so that one that leaves the spec can later be told from someone else's. */
+export function ownerOf({ claim, clusterName }: ObjectPass, additionalTags: Tags = {}): Owner {
+  const noted = JSON.parse(claim.get(tagsNote) ?? '[]') as string[];
+  const appliedTagKeys = [...new Set([...noted, ...Object.keys(additionalTags)])].sort();
+  claim.set(tagsNote, appliedTagKeys.length > 0 ? JSON.stringify(appliedTagKeys) : undefined);
+  return { id: claim.ownerId, clusterName, additionalTags, appliedTagKeys };
+}
+
+/** Once every resource has converged, the tags that left the spec are gone and no longer ours. */
+export function forgetRemovedTags(pass: ObjectPass, { additionalTags }: Owner): void {
+  pass.claim.set(tagsNote, undefined);
+  ownerOf(pass, additionalTags);
+}
+
+export function networkOf(
+  pass: ObjectPass<NetworkedObject>,
+  particulars: Pick<NetworkScope, 'cloudProviderName' | 's3Endpoint' | 'cniCidrBlock'>,
+): Network {
+  const { spec, metadata } = pass.object;
+  return defineNetwork({
+    ...particulars,
+    owner: ownerOf(pass, spec.additionalTags),
+    spec: spec.network ?? {},
+    notes: pass.claim,
+    adopts: pass.claim.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
+    tagBorrowedSubnets:
+      pass.context.options.gates.TagUnmanagedNetworkResources &&
+      metadata.annotations?.[tagBorrowedAnnotation] !== 'false',
+  });
+}
+
+/** Writes what was found into status, and into the fields of the spec that CAPA fills in. */
+export function recordNetwork(
+  object: NetworkedObject,
+  report: Report,
+  network: Network,
+  groups: SecurityGroups,
+): NetworkStatus {
+  const status = ((object.status ??= {}).networkStatus ??= {});
+  const vpc = report.output(network.vpc);
+  if (!vpc) return status;
+  const subnets = foundSubnets(report, network, status);
+  const natIps = report.output(network.natAddresses)?.publicIps;
+  status.vpcId = vpc.id;
+  status.subnets = subnets ?? status.subnets;
+  if (natIps) status.natGatewaysIPs = natIps.length > 0 ? natIps : undefined;
+  if (report.output(groups.rules)) status.securityGroups = { ...status.securityGroups, ...report.output(groups.rules) };
+
+  const spec = (object.spec.network ??= {});
+  const vpcSpec = (spec.vpc ??= {});
+  vpcSpec.id ||= vpc.id;
+  vpcSpec.cidrBlock ||= vpc.cidrBlock;
+  vpcSpec.internetGatewayId = report.output(network.internetGateway) ?? vpcSpec.internetGatewayId;
+  vpcSpec.carrierGatewayId = report.output(network.carrierGateway) ?? vpcSpec.carrierGatewayId;
+  if (vpc.managed) vpcSpec.tags ??= vpc.tags;
+  if (vpcSpec.ipv6) {
+    vpcSpec.ipv6.cidrBlock ||= vpc.ipv6?.cidrBlock;
+    vpcSpec.ipv6.poolId ||= vpc.ipv6?.poolId;
+    vpcSpec.ipv6.egressOnlyInternetGatewayId =
+      report.output(network.egressOnlyGateway) ?? vpcSpec.ipv6.egressOnlyInternetGatewayId;
+  }
+  if (subnets && !appliesSubnetsWhole(object)) spec.subnets = subnets.map((found) => fillIn(spec.subnets, found));
+  return status;
+}
+
+function foundSubnets(report: Report, network: Network, status: NetworkStatus): SubnetSpec[] | undefined {
+  const [tables, nats] = [report.output(network.routeTables), report.output(network.natGateways)];
+  return report.output(network.subnets)?.map((subnet, index) => {
+    const before = status.subnets?.find(({ resourceID }) => resourceID === subnet.resourceID);
+    return {
+      ...subnet,
+      routeTableId: (tables ? tables[index]?.routeTableId : before?.routeTableId) || undefined,
+      natGatewayId: nats ? nats.find(({ subnetId }) => subnetId === subnet.resourceID)?.id : before?.natGatewayId,
+    };
+  });
+}
+
+/** A value that the user set is never replaced; only the ids of what we made follow AWS. */
+function fillIn(listed: SubnetSpec[] | undefined, found: SubnetSpec): SubnetSpec {
+  const given = listed?.find(({ id }) => id === found.id);
+  if (!given) return found;
+  const { tags, ...facts } = found;
+  if (given.id === found.resourceID) return { ...facts, ...given };
+  const { resourceID, routeTableId = given.routeTableId, natGatewayId = given.natGatewayId } = found;
+  return { ...facts, ...given, resourceID, routeTableId, natGatewayId };
+}
+
+/** Client-side apply replaces a list as a whole, so whatever we added to it would show as a difference for ever. */
+function appliesSubnetsWhole({ metadata }: NetworkedObject): boolean {
+  return /"subnets":\s*\[\s*\{/.test(metadata.annotations?.[lastAppliedAnnotation] ?? '');
+}

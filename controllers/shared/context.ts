@@ -1,0 +1,23 @@
+import { parseServiceEndpoints } from '../../cloud/account/endpoints.ts';
+import { Sessions } from '../../cloud/account/session.ts';
+import type { Manager } from '../../runtime/manager.ts';
+import { Identities } from '../identity/identities.ts';
+import type { ControllerOptions } from '../options.ts';
+import { awsCallMetrics } from './aws-metrics.ts';
+
+/** What all controllers of one manager share. */
+export interface ControllerContext {
+  manager: Manager;
+  options: ControllerOptions;
+  sessions: Sessions;
+  identities: Identities;
+}
+
+export function createContext(manager: Manager, options: ControllerOptions): ControllerContext {
+  const sessions = new Sessions({
+    endpoints: parseServiceEndpoints(options.serviceEndpoints ?? ''),
+    syncPeriodMs: options.syncPeriodMs,
+    onCall: awsCallMetrics(manager.metrics),
+  });
+  return { manager, options, sessions, identities: new Identities() };
+}

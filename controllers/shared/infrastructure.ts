@@ -1,0 +1,103 @@
+import type { AWSCluster } from '../../api/awscluster.ts';
+import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
+import type { Cluster } from '../../api/core.ts';
+import type { IdentityRef } from '../../api/identities.ts';
+import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
+import type { SubnetSpec } from '../../api/network.ts';
+import { awsClusters, awsManagedControlPlanes } from '../../api/resources.ts';
+import type { GroupIds } from '../../cloud/security-groups/wanted-rules.ts';
+import type { Tags } from '../../cloud/tags.ts';
+import type { ControllerContext } from './context.ts';
+import {
+  clusterFinalizer,
+  controlPlaneFinalizer,
+  hasAnnotation,
+  keepsCapaDefaults,
+  managedByAnnotation,
+} from './metadata.ts';
+import type { ObjectPass } from './pass.ts';
+
+/** What machines and pools need to know of their AWSCluster or EKS control plane. */
+export interface Infrastructure {
+  region?: string;
+  identityRef?: IdentityRef;
+  /** The cluster's name to the cloud controller: the Cluster's, or on EKS the EKS cluster's. */
+  cloudProviderName: string;
+  /** False while the network facts below may be incomplete, as after a move. */
+  ready: boolean;
+  deleting: boolean;
+  externallyManaged: boolean;
+  capaDefaults: boolean;
+  additionalTags: Tags;
+  sshKeyName?: string;
+  imageLookupFormat?: string;
+  imageLookupOrg?: string;
+  imageLookupBaseOS?: string;
+  vpcId?: string;
+  /** Each has its AWS id in `resourceID`. */
+  subnets: SubnetSpec[];
+  securityGroups: GroupIds;
+  loadBalancers: LoadBalancerStatus[];
+  s3Bucket?: AWSCluster['spec']['s3Bucket'];
+  eks?: { controlPlaneName: string; clusterName: string; version?: string };
+}
+
+export type InfrastructureReader = (pass: ObjectPass) => Infrastructure | undefined;
+
+/** Call it while setting up a controller. Using the reader wakes the object when its infrastructure changes. */
+export function infrastructureReader({ manager, options }: ControllerContext): InfrastructureReader {
+  const clusters = manager.informer(awsClusters);
+  const controlPlanes = options.gates.EKS ? manager.informer(awsManagedControlPlanes) : undefined;
+  return (pass) => {
+    const { controlPlaneRef, infrastructureRef }: Cluster['spec'] = pass.cluster?.spec ?? {};
+    if (controlPlanes && controlPlaneRef?.kind === awsManagedControlPlanes.kind) {
+      return pass.dependencies.get(controlPlanes, pass.keyOf(controlPlaneRef.name), fromControlPlane);
+    }
+    if (infrastructureRef?.kind !== awsClusters.kind) return undefined;
+    return pass.dependencies.get(clusters, pass.keyOf(infrastructureRef.name), (object) =>
+      fromCluster(object, pass.clusterName),
+    );
+  };
+}
+
+function common(
+  object: AWSCluster | AWSManagedControlPlane,
+  finalizer: string,
+): Omit<Infrastructure, 'cloudProviderName' | 'loadBalancers'> {
+  const { spec, status, metadata } = object;
+  const { region, identityRef, sshKeyName, imageLookupFormat, imageLookupOrg, imageLookupBaseOS } = spec;
+  const subnets = status?.networkStatus?.subnets ?? spec.network?.subnets ?? [];
+  return {
+    ...{ region, identityRef, sshKeyName, imageLookupFormat, imageLookupOrg, imageLookupBaseOS },
+    ready: status?.ready ?? false,
+    deleting: metadata.deletionTimestamp !== undefined,
+    externallyManaged: hasAnnotation(object, managedByAnnotation),
+    capaDefaults: keepsCapaDefaults(object, finalizer),
+    additionalTags: spec.additionalTags ?? {},
+    vpcId: spec.network?.vpc?.id || status?.networkStatus?.vpcId,
+    subnets: subnets.map((subnet) => ({ ...subnet, resourceID: subnet.resourceID || subnet.id })),
+    securityGroups: Object.fromEntries(
+      Object.entries(status?.networkStatus?.securityGroups ?? {}).map(([role, { id }]) => [role, id]),
+    ),
+  };
+}
+
+function fromCluster(object: AWSCluster, clusterName: string): Infrastructure {
+  const { apiServerElb, secondaryAPIServerELB } = object.status?.networkStatus ?? {};
+  return {
+    ...common(object, clusterFinalizer),
+    cloudProviderName: clusterName,
+    loadBalancers: [apiServerElb, secondaryAPIServerELB].flatMap((balancer) => (balancer?.dnsName ? [balancer] : [])),
+    s3Bucket: object.spec.s3Bucket,
+  };
+}
+
+function fromControlPlane(object: AWSManagedControlPlane): Infrastructure {
+  const clusterName = object.spec.eksClusterName ?? '';
+  return {
+    ...common(object, controlPlaneFinalizer),
+    cloudProviderName: clusterName,
+    loadBalancers: [],
+    eks: { controlPlaneName: object.metadata.name, clusterName, version: object.status?.version },
+  };
+}

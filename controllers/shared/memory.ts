@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+import { Reader } from '../../cloud/account/reader.ts';
+import type { Session } from '../../cloud/account/session.ts';
+import { Progress } from '../../cloud/engine/progress.ts';
+import { Dependencies } from './dependencies.ts';
+
+/** What the manager keeps about one object between passes. All of it may be lost at any time. */
+export class Memory {
+  readonly uid: string | undefined;
+  /** The owner id to use if the object has none yet. */
+  readonly newOwnerId = randomUUID();
+  readonly progress = new Progress();
+  readonly reader: Reader;
+  readonly dependencies: Dependencies;
+  session: Session | undefined;
+  deleting = false;
+  failedPasses = 0;
+  /** What we last sent to the API server, reduced to the parts that trigger a pass. */
+  written: unknown;
+  /** Set while a pass runs: makes it give up the writes that wait for their turn, always or if its Cluster is paused. */
+  interrupt: ((always: boolean) => void) | undefined;
+
+  constructor(uid: string | undefined, enqueue: () => void) {
+    this.uid = uid;
+    this.reader = new Reader(enqueue);
+    this.dependencies = new Dependencies(() => {
+      this.progress.retryNow();
+      this.interrupt?.(false);
+      enqueue();
+    });
+  }
+
+  close(): void {
+    this.reader.close();
+    this.dependencies.clear();
+  }
+}

@@ -1,0 +1,50 @@
+import type { ObjectMeta } from '../../api/kind.ts';
+import { coreGroup } from '../../api/resources.ts';
+
+export const clusterNameLabel = 'cluster.x-k8s.io/cluster-name';
+export const watchFilterLabel = 'cluster.x-k8s.io/watch-filter';
+
+export const clusterFinalizer = 'awscluster.infrastructure.cluster.x-k8s.io';
+export const controlPlaneFinalizer = 'awsmanagedcontrolplane.controlplane.cluster.x-k8s.io';
+
+export const pausedAnnotation = 'cluster.x-k8s.io/paused';
+export const managedByAnnotation = 'cluster.x-k8s.io/managed-by';
+export const deleteForMoveAnnotation = 'clusterctl.cluster.x-k8s.io/delete-for-move';
+export const deletionProtectionAnnotation = 'aws.cluster.x-k8s.io/deletion-protection';
+
+export const ownerIdAnnotation = 'capstan.cluster.x-k8s.io/owner-id';
+export const journalAnnotation = 'capstan.cluster.x-k8s.io/journal';
+/** `capa` on objects taken over from CAPA, until their owner removes it. */
+export const defaultsAnnotation = 'capstan.cluster.x-k8s.io/defaults';
+
+interface WithMetadata {
+  metadata: ObjectMeta;
+}
+
+export function hasAnnotation({ metadata }: WithMetadata, key: string): boolean {
+  return metadata.annotations?.[key] !== undefined;
+}
+
+/** The name of the object's owner of one of Cluster API's own kinds. */
+export function coreOwnerName({ metadata }: WithMetadata, kind: string): string | undefined {
+  return metadata.ownerReferences?.find((owner) => owner.kind === kind && owner.apiVersion.startsWith(`${coreGroup}/`))
+    ?.name;
+}
+
+/** Capstan stores its finalizer and owner id together, so a finalizer alone is CAPA's. */
+export function isLeftByCapa(object: WithMetadata, finalizer: string): boolean {
+  return !hasAnnotation(object, ownerIdAnnotation) && (object.metadata.finalizers ?? []).includes(finalizer);
+}
+
+export function keepsCapaDefaults(object: WithMetadata, finalizer: string): boolean {
+  return isLeftByCapa(object, finalizer) || object.metadata.annotations?.[defaultsAnnotation] === 'capa';
+}
+
+/** Indexes objects by `<namespace>/<cluster name>`. */
+export const byCluster = {
+  name: 'cluster',
+  valuesOf({ metadata }: WithMetadata): string[] {
+    const name = metadata.labels?.[clusterNameLabel];
+    return name ? [`${metadata.namespace}/${name}`] : [];
+  },
+};

@@ -1,0 +1,139 @@
+import type { Cluster } from '../../api/core.ts';
+import type { IdentityRef } from '../../api/identities.ts';
+import { Aws } from '../../cloud/account/aws.ts';
+import { isAwsError } from '../../cloud/account/errors.ts';
+import { converge, teardown } from '../../cloud/engine/graph.ts';
+import type { ConditionUpdate, Report } from '../../cloud/engine/report.ts';
+import { type Change, Problem, type Resource } from '../../cloud/engine/resource.ts';
+import type { EngineContext } from '../../cloud/engine/step.ts';
+import type { Pass } from '../../runtime/controller.ts';
+import type { Claim } from './claim.ts';
+import type { ControllerContext } from './context.ts';
+import type { Dependencies } from './dependencies.ts';
+import type { ManagedObject } from './draft.ts';
+import type { Memory } from './memory.ts';
+
+export interface PassInputs<T> {
+  controller: string;
+  context: ControllerContext;
+  run: Pass;
+  memory: Memory;
+  object: T;
+  claim: Claim;
+  clusterName: string;
+  cluster: Cluster | undefined;
+}
+
+export interface AwsTarget {
+  region?: string;
+  identityRef?: IdentityRef;
+}
+
+const eventReasons = { create: 'SuccessfulCreate', update: 'SuccessfulUpdate', delete: 'SuccessfulDelete' };
+
+/** One reconciliation of one object, as its controller sees it. */
+export class ObjectPass<T extends ManagedObject = ManagedObject> {
+  /** A draft: edit its spec, metadata and status in place, and what changed is stored at the end of the pass. */
+  readonly object: T;
+  readonly namespace: string;
+  readonly clusterName: string;
+  /** Absent only while the object is being deleted. Of its status, only `initialization` is there. */
+  readonly cluster: Cluster | undefined;
+  readonly claim: Claim;
+  readonly dependencies: Dependencies;
+  readonly context: ControllerContext;
+  readonly log: Pass['log'];
+  readonly conditions = new Map<string, ConditionUpdate>();
+  readonly errors: unknown[] = [];
+  retryAt: number | undefined;
+  readonly #inputs: PassInputs<T>;
+
+  constructor(inputs: PassInputs<T>) {
+    this.#inputs = inputs;
+    this.object = inputs.object;
+    this.namespace = inputs.object.metadata.namespace ?? '';
+    this.clusterName = inputs.clusterName;
+    this.cluster = inputs.cluster;
+    this.claim = inputs.claim;
+    this.dependencies = inputs.memory.dependencies;
+    this.context = inputs.context;
+    this.log = inputs.run.log;
+  }
+
+  /** The informer key of an object in this object's namespace. */
+  keyOf(name: string): string {
+    return `${this.namespace}/${name}`;
+  }
+
+  async connect({ region, identityRef }: AwsTarget): Promise<Aws> {
+    const { controller, context, memory, run } = this.#inputs;
+    if (!region) throw new Problem('the cluster has no spec.region; set it to an AWS region', 'MissingRegion');
+    try {
+      const { namespace, dependencies } = this;
+      const credentials = await context.identities.credentials({ identityRef, region, namespace, dependencies });
+      // An account whose STS hangs must not use up the workers.
+      const slow = setTimeout(() => run.releaseWorker(), 1000);
+      const session = await context.sessions.open(credentials, region).finally(() => clearTimeout(slow));
+      if (session !== memory.session) memory.progress.retryNow();
+      memory.session = session;
+      this.setCondition({ type: 'PrincipalUsageAllowed', status: 'True' });
+      this.setCondition({ type: 'PrincipalCredentialRetrieved', status: 'True' });
+      const onDelay = (): void => run.releaseWorker();
+      return new Aws(session, memory.reader, { controller, background: run.background, signal: run.signal, onDelay });
+    } catch (error) {
+      if (!(error instanceof Problem) && !isAwsError(error)) throw error;
+      const reason = (error instanceof Problem && error.reason) || 'PrincipalCredentialRetrievalFailed';
+      const type = reason.endsWith('UsageUnauthorized') ? 'PrincipalUsageAllowed' : 'PrincipalCredentialRetrieved';
+      this.setCondition({ type, status: 'False', severity: 'Error', reason, message: error.message });
+      throw new Problem(error.message, reason);
+    }
+  }
+
+  /** Runs the resources, and takes conditions, events and the time of the next pass from the result. */
+  async converge(aws: Aws, resources: Resource[]): Promise<Report> {
+    return this.#absorb(await converge(resources, this.#engine(aws)));
+  }
+
+  async teardown(aws: Aws, resources: Resource[]): Promise<Report> {
+    return this.#absorb(await teardown(resources, this.#engine(aws)));
+  }
+
+  /** Of the conditions set in one pass, the worst that is not optional becomes `Ready`. */
+  setCondition(update: ConditionUpdate): void {
+    this.conditions.set(update.type, update);
+  }
+
+  /** Reports a wait for another Kubernetes object; reading it through `dependencies` ends the wait. */
+  waitFor(type: string, reason: string, message: string): void {
+    this.setCondition({ type, status: 'False', severity: 'Info', reason, message });
+  }
+
+  runAgainAt(time: number | undefined): void {
+    if (time !== undefined) this.retryAt = Math.min(time, this.retryAt ?? Infinity);
+  }
+
+  event(type: 'Normal' | 'Warning', reason: string, message: string): void {
+    this.context.manager.events.record(this.object, type, reason, message);
+  }
+
+  #engine(aws: Aws): EngineContext {
+    return {
+      aws,
+      ownerId: this.claim.ownerId,
+      journal: this.claim,
+      progress: this.#inputs.memory.progress,
+      consistencyWindowMs: this.context.options.consistencyWindowMs,
+      onApplied: ({ kind, summary }: Change) => {
+        this.log.info({ change: summary }, 'applied a change');
+        this.event('Normal', eventReasons[kind], summary);
+      },
+    };
+  }
+
+  #absorb(report: Report): Report {
+    report.conditions.forEach((condition) => this.setCondition(condition));
+    this.errors.push(...report.failures.map(({ error }) => error));
+    this.runAgainAt(report.retryAt);
+    return report;
+  }
+}
