@@ -1,0 +1,25 @@
+import { text } from '../../tree.ts';
+import { allBalancers, checkName, checkNamed, elbPage, named } from '../elb.ts';
+import type { Model } from '../model.ts';
+
+export const classicBalancers: Model = (region) => ({
+  handlers: {
+    'elb:CreateLoadBalancer': async ({ params }, next) => {
+      checkName(text(params, 'LoadBalancerName'));
+      const subnet = await region.find('subnet', text(params, 'Subnets'));
+      if (!subnet || params.SecurityGroups) return next();
+      // AWS falls back on the VPC's default group, where moto would make a new one.
+      const groups = (await region.list('security-group')).filter(({ vpcId }) => vpcId === subnet.vpcId);
+      return next({ ...params, SecurityGroups: [groups.find(({ groupName }) => groupName === 'default')?.groupId] });
+    },
+    'elb:DescribeLoadBalancers': async (call) => {
+      const all = await allBalancers(region, 'elb');
+      const found = named(all, 'LoadBalancerName', call.params, 'LoadBalancerNames', 'LoadBalancerNotFound');
+      return elbPage(region, call, 'LoadBalancerDescriptions', found, 'LoadBalancerName');
+    },
+    'elb:DescribeTags': ({ params }, next) => {
+      checkNamed(params, 'LoadBalancerNames');
+      return next();
+    },
+  },
+});

@@ -1,0 +1,35 @@
+import type { Model } from '../model.ts';
+import { balancers } from './balancers.ts';
+import { classicBalancers } from './classic-balancers.ts';
+import { clientTokens } from './client-tokens.ts';
+import { dependencies } from './dependencies.ts';
+import { describes } from './describes.ts';
+import { identity } from './identity.ts';
+import { images } from './images.ts';
+import { instanceStates } from './instance-states.ts';
+import { instances } from './instances.ts';
+import { lag } from './lag.ts';
+import { natGateways } from './nat-gateways.ts';
+import { network } from './network.ts';
+import { secrets } from './secrets.ts';
+import { securityGroups } from './security-groups.ts';
+import { targetGroups } from './target-groups.ts';
+
+/** A call passes through these from first to last, and views apply in the same order. */
+export const models: Model[] = [
+  lag,
+  clientTokens,
+  dependencies,
+  identity,
+  network,
+  natGateways,
+  securityGroups,
+  images,
+  instances,
+  instanceStates,
+  balancers,
+  targetGroups,
+  classicBalancers,
+  secrets,
+  describes,
+];

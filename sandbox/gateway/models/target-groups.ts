@@ -1,0 +1,56 @@
+import { text, texts, trees, type Tree } from '../../tree.ts';
+import { elbPage, named } from '../elb.ts';
+import { AwsError, onCode } from '../errors.ts';
+import type { Model } from '../model.ts';
+
+/** Whether an existing resource has the values that a repeated create gives at these paths. */
+function agrees(existing: Tree, params: Tree, paths: string[]): boolean {
+  return paths.every((path) => (text(params, path) ?? text(existing, path)) === text(existing, path));
+}
+
+/** Target groups, their targets, and the listeners that lead to them. */
+export const targetGroups: Model = (region) => {
+  const groups = async (): Promise<Tree[]> => trees(await region.read('elbv2', 'DescribeTargetGroups'), 'TargetGroups');
+
+  return {
+    handlers: {
+      'elbv2:CreateTargetGroup': async ({ params }, next) => {
+        const namesake = (await groups()).find(({ TargetGroupName }) => TargetGroupName === params.Name);
+        const settings = Object.keys(params).filter((key) => key !== 'Name' && key !== 'Tags');
+        return namesake && agrees(namesake, params, settings) ? { TargetGroups: [namesake] } : next();
+      },
+
+      'elbv2:DescribeTargetGroups': async (call) => {
+        const balancer = text(call.params, 'LoadBalancerArn');
+        if (balancer) await region.call('elbv2', 'DescribeLoadBalancers', { LoadBalancerArns: [balancer] });
+        const all = (await groups()).filter(
+          (group) => !balancer || texts(group, 'LoadBalancerArns').includes(balancer),
+        );
+        const byName = named(all, 'TargetGroupName', call.params, 'Names', 'TargetGroupNotFound');
+        const found = named(byName, 'TargetGroupArn', call.params, 'TargetGroupArns', 'TargetGroupNotFound');
+        return elbPage(region, call, 'TargetGroups', found, 'TargetGroupArn');
+      },
+
+      'elbv2:DeleteTargetGroup': (_, next) => next().catch(onCode('TargetGroupNotFound', {})),
+
+      'elbv2:CreateListener': async ({ params }, next) => {
+        const listeners = await region.moto('elbv2', 'DescribeListeners', { LoadBalancerArn: params.LoadBalancerArn });
+        const onPort = trees(listeners, 'Listeners').find(({ Port }) => Port === params.Port);
+        if (!onPort) return next();
+        if (agrees(onPort, params, ['Protocol', 'DefaultActions.TargetGroupArn'])) return { Listeners: [onPort] };
+        throw new AwsError('DuplicateListener', 'A listener already exists on this port for this load balancer');
+      },
+
+      'elbv2:RegisterTargets': async ({ params }, next) => {
+        for (const id of texts(params, 'Targets.Id').filter((each) => each.startsWith('i-'))) {
+          if (text(await region.find('instance', id), 'instanceState.name') === 'running') continue;
+          throw new AwsError(
+            'InvalidTarget',
+            `The following targets are not in a running state and cannot be registered: '${id}'`,
+          );
+        }
+        return next();
+      },
+    },
+  };
+};

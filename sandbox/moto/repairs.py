@@ -1,0 +1,70 @@
+"""Corrects state inside moto that no AWS call can set. Everything else belongs in the gateway's models."""
+
+import ipaddress
+import itertools
+
+# Balancer names must resolve without a query leaving the machine, which only a literal address guarantees.
+dns_names = (str(ipaddress.ip_address("127.1.0.1") + n) for n in itertools.count())
+
+
+def wrap(owner, name):
+    """Replaces a method by the decorated function, which gets the original as its first argument."""
+    original = getattr(owner, name)
+    return lambda wrapper: setattr(owner, name, lambda *args, **kwargs: wrapper(original, *args, **kwargs))
+
+
+def ec2():
+    from moto.ec2.models.instances import Instance
+
+    @wrap(Instance, "prep_nics")
+    def delete_own_interfaces_on_termination(original, self, specs, **kwargs):
+        original(self, specs, **kwargs)
+        for index, nic in self.nics.items():
+            spec = next((each for each in specs if int(each["DeviceIndex"]) == index), {})
+            nic.delete_on_termination = spec.get("DeleteOnTermination", "NetworkInterfaceId" not in spec)
+
+
+def elb():
+    from moto.elb.exceptions import TooManyTagsError
+    from moto.elb.models import LoadBalancer
+
+    @wrap(LoadBalancer, "__init__")
+    def resolve_locally(original, self, *args, **kwargs):
+        original(self, *args, **kwargs)
+        self.dns_name = next(dns_names)
+
+    @wrap(LoadBalancer, "add_tag")
+    def allow_fifty_tags(_, self, key, value):
+        if len({*self.tags, key}) > 50:
+            raise TooManyTagsError()
+        self.tags[key] = value
+
+
+def elbv2():
+    from moto.elbv2.models import ELBv2Backend
+
+    @wrap(ELBv2Backend, "create_load_balancer")
+    def name_by_type(original, self, *args, tags=None, **kwargs):
+        balancer = original(self, *args, **kwargs)
+        del self.load_balancers[balancer.arn]
+        prefix = {"network": "net", "gateway": "gwy"}.get(balancer.type, "app")
+        balancer.arn = balancer.arn.replace("/app/", f"/{prefix}/", 1)
+        balancer.dns_name = next(dns_names)
+        self.load_balancers[balancer.arn] = balancer
+        self.tagging_service.tag_resource(balancer.arn, tags)
+        return balancer
+
+    @wrap(ELBv2Backend, "describe_target_groups")
+    def forget_deleted_listeners(original, self, *args, **kwargs):
+        actions = {
+            arn: str([action.data for listener in balancer.listeners.values() for action in listener.default_actions])
+            + str([action.data for each in balancer.listeners.values() for rule in each.rules.values() for action in rule.actions])
+            for arn, balancer in self.load_balancers.items()
+        }
+        for group in self.target_groups.values():
+            group.load_balancer_arns = [arn for arn, targets in actions.items() if group.arn in targets]
+        return original(self, *args, **kwargs)
+
+
+def apply(service):
+    {"ec2": ec2, "elb": elb, "elbv2": elbv2}.get(service, lambda: None)()

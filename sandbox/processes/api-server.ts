@@ -1,0 +1,162 @@
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { stringify } from 'yaml';
+import { Kube } from '../kube/client.ts';
+import { writeCertificate } from './certificate.ts';
+import { Child } from './child.ts';
+import { controlPlaneBinary } from './etcd.ts';
+import { loopback, reservePort } from './ports.ts';
+
+export const managerUser = 'capstan-manager';
+
+/** Built-in groups that neither a manager nor a drain needs; each costs start-up time. */
+const unusedGroups = ['autoscaling/v1', 'autoscaling/v2', 'certificates.k8s.io/v1', 'resource.k8s.io/v1'];
+
+const auditPolicy = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived'],
+  rules: [
+    {
+      level: 'None',
+      resources: [
+        { group: '', resources: ['events'] },
+        ...['events', 'coordination', 'authentication', 'authorization'].map((name) => ({ group: `${name}.k8s.io` })),
+      ],
+    },
+    { level: 'Metadata', users: [managerUser], verbs: ['create', 'update', 'patch', 'delete', 'deletecollection'] },
+  ],
+};
+
+export interface KubeWrite {
+  verb: string;
+  resource: string;
+  subresource?: string;
+  namespace?: string;
+  name?: string;
+  code: number;
+}
+
+interface AuditEvent {
+  verb: string;
+  objectRef: Omit<KubeWrite, 'verb' | 'code'>;
+  responseStatus: { code: number };
+}
+
+export interface ApiServerOptions {
+  /** Holds its files. The base name is also its key prefix, so several servers can share one etcd. */
+  directory: string;
+  etcdUrl: string;
+  flags?: string[];
+}
+
+export class ApiServer {
+  readonly url: string;
+  readonly certificate: string;
+  readonly tokens = { admin: randomUUID(), manager: randomUUID() };
+  /** A client with every right. */
+  readonly kube: Kube;
+  /** Paths of kubeconfig files. */
+  readonly kubeconfig: string;
+  readonly managerKubeconfig: string;
+  readonly #options: ApiServerOptions;
+  #child?: Child;
+
+  static async create(options: ApiServerOptions): Promise<ApiServer> {
+    return new ApiServer(options, await reservePort(), await writeCertificate(options.directory));
+  }
+
+  private constructor(options: ApiServerOptions, port: number, certificate: string) {
+    this.#options = options;
+    this.url = `https://${loopback}:${port}`;
+    this.certificate = certificate;
+    this.kube = new Kube(this.url, certificate, this.tokens.admin);
+    this.kubeconfig = this.#write('admin.kubeconfig', this.kubeconfigFor(this.tokens.admin));
+    this.managerKubeconfig = this.#write('manager.kubeconfig', this.kubeconfigFor(this.tokens.manager));
+    const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+    this.#write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString());
+    this.#write('tokens.csv', `${this.tokens.admin},admin,1,system:masters\n${this.tokens.manager},${managerUser},2\n`);
+    this.#write('audit.yaml', stringify(auditPolicy));
+    this.#write('audit.log', '');
+  }
+
+  /** The text of a kubeconfig for a bearer token. */
+  kubeconfigFor(token: string): string {
+    const cluster = { server: this.url, 'certificate-authority-data': btoa(this.certificate) };
+    return stringify({
+      apiVersion: 'v1',
+      kind: 'Config',
+      clusters: [{ name: 'sandbox', cluster }],
+      users: [{ name: 'sandbox', user: { token } }],
+      contexts: [{ name: 'sandbox', context: { cluster: 'sandbox', user: 'sandbox' } }],
+      'current-context': 'sandbox',
+    });
+  }
+
+  /** Starts it, or starts it again on the same port and data. */
+  async start(): Promise<this> {
+    const env = { PATH: process.env.PATH, GOGC: '300' };
+    this.#child = new Child([controlPlaneBinary('kube-apiserver'), ...this.#flags()], { env });
+    await this.#child.waitUntil(async () => (await this.kube.send('GET', '/readyz')) === 'ok');
+    return this;
+  }
+
+  async stop(): Promise<void> {
+    await this.#child?.kill();
+  }
+
+  async restart(): Promise<void> {
+    await this.stop();
+    await this.start();
+  }
+
+  /** What the manager's user has written or tried to write, without events, Leases and access reviews. */
+  managerWrites(): KubeWrite[] {
+    const lines = readFileSync(this.#path('audit.log'), 'utf8').split('\n').slice(0, -1);
+    return lines.map((line) => {
+      const { verb, objectRef, responseStatus } = JSON.parse(line) as AuditEvent;
+      const { resource, subresource, namespace, name } = objectRef;
+      return { verb, resource, subresource, namespace, name, code: responseStatus.code };
+    });
+  }
+
+  #flags(): string[] {
+    return [
+      `--etcd-servers=${this.#options.etcdUrl}`,
+      `--etcd-prefix=/${basename(this.#options.directory)}`,
+      `--bind-address=${loopback}`,
+      `--advertise-address=${loopback}`,
+      `--secure-port=${new URL(this.url).port}`,
+      `--tls-cert-file=${this.#path('tls.crt')}`,
+      `--tls-private-key-file=${this.#path('tls.key')}`,
+      `--token-auth-file=${this.#path('tokens.csv')}`,
+      '--authorization-mode=RBAC',
+      `--service-account-issuer=${this.url}`,
+      `--service-account-key-file=${this.#path('accounts.key')}`,
+      `--service-account-signing-key-file=${this.#path('accounts.key')}`,
+      `--audit-policy-file=${this.#path('audit.yaml')}`,
+      `--audit-log-path=${this.#path('audit.log')}`,
+      '--audit-log-maxsize=10000',
+      '--service-cluster-ip-range=10.96.0.0/24',
+      '--endpoint-reconciler-type=none',
+      // No controller manager runs here to create service accounts or lift the not-ready taint.
+      '--disable-admission-plugins=ServiceAccount,TaintNodesByCondition',
+      '--enable-priority-and-fairness=false',
+      '--max-requests-inflight=0',
+      '--max-mutating-requests-inflight=0',
+      '--profiling=false',
+      `--runtime-config=${unusedGroups.map((group) => `${group}=false`).join(',')}`,
+      ...(this.#options.flags ?? []),
+    ];
+  }
+
+  #path(name: string): string {
+    return join(this.#options.directory, name);
+  }
+
+  #write(name: string, content: string): string {
+    writeFileSync(this.#path(name), content, { mode: 0o600 });
+    return this.#path(name);
+  }
+}

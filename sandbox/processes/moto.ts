@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { Child } from './child.ts';
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body: Buffer;
+}
+
+export interface HttpReply {
+  status: number;
+  headers: Record<string, string>;
+  body: Buffer;
+}
+
+export interface Route {
+  action: string;
+  method: string;
+  uri: string;
+  /** Query parameters and headers that the action requires. */
+  needs: string[];
+}
+
+type Answer = { result?: unknown; error?: string };
+
+/** moto in a process of its own. It is spoken to over pipes, which is cheaper than its HTTP server. */
+export class Moto {
+  readonly child = new Child(['python3', '-B', join(import.meta.dirname, '../moto/server.py')], {
+    ownStdout: true,
+    env: {
+      PATH: process.env.PATH,
+      AWS_EC2_METADATA_DISABLED: 'true',
+      MOTO_DISABLE_GLOBAL_CORS: 'true',
+      MOTO_EC2_LOAD_DEFAULT_AMIS: 'false',
+    },
+  });
+  readonly #waiting: ((answer: Answer) => void)[] = [];
+  readonly #routes = new Map<string, Promise<Route[]>>();
+
+  constructor() {
+    createInterface({ input: this.child.process.stdout }).on('line', (line) => {
+      this.#waiting.shift()?.(JSON.parse(line) as Answer);
+    });
+    void this.child.exited.then(() => this.#waiting.splice(0).forEach((answer) => answer(this.#ended)));
+  }
+
+  /** Loads a service ahead of its first call. */
+  async load(service: string): Promise<void> {
+    await this.#ask('load', { service });
+  }
+
+  async call(service: string, request: HttpRequest): Promise<HttpReply> {
+    const body = request.body.toString('base64');
+    const reply = await this.#ask<Omit<HttpReply, 'body'> & { body: string }>('call', { service, ...request, body });
+    return { ...reply, body: Buffer.from(reply.body, 'base64') };
+  }
+
+  routes(service: string): Promise<Route[]> {
+    const routes = this.#routes.get(service) ?? this.#ask<Route[]>('routes', { service });
+    this.#routes.set(service, routes);
+    return routes;
+  }
+
+  /** For each resource in one of moto's EC2 stores, a value that changes when the resource does. */
+  fingerprints(account: string, region: string, store: string, ids?: string[]): Promise<Record<string, string>> {
+    return this.#ask('fingerprints', { account, region, store, ids });
+  }
+
+  get #ended(): Answer {
+    return { error: `exited\n${this.child.log.slice(-2000)}` };
+  }
+
+  async #ask<T>(command: string, input: object): Promise<T> {
+    const { result, error } = await new Promise<Answer>((resolve) => {
+      if (!this.child.running) return resolve(this.#ended);
+      this.#waiting.push(resolve);
+      this.child.process.stdin.write(`${JSON.stringify({ command, ...input })}\n`);
+    });
+    if (error !== undefined) throw new Error(`moto: ${error}`);
+    return result as T;
+  }
+}
