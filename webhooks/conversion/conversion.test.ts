@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { kinds } from '../../api/kinds.ts';
 import { versionsOf } from '../../api/versions.ts';
 import { schemaOf } from '../../scripts/generate/crd.ts';
+import { valuesOf } from '../../test/support/schema-values.ts';
 import { convert, convertReview } from './index.ts';
 import { v1beta1Changes } from './v1beta1-changes.ts';
 import { conversionDataAnnotation } from './v1beta1.ts';
@@ -12,26 +13,11 @@ const runs = { seed: 20270102, numRuns: 60 };
 const word = fc.constantFrom('a', 'b', 'eu-west-1a', 'eu-west-1b', '10', '9', 'constructor', '__proto__');
 const byName = (a, b) => (a.name < b.name ? -1 : 1);
 
-/** Values that fit a schema, with any optional field left out. */
-function valuesOf(schema) {
-  const { enum: choices, properties, required = [], items, additionalProperties, type } = schema;
-  if (choices) return fc.constantFrom(...choices);
-  if (properties) {
-    const fields = Object.fromEntries(Object.entries(properties).map(([name, field]) => [name, valuesOf(field)]));
-    return fc.record(fields, { requiredKeys: required });
-  }
-  if (additionalProperties) return fc.dictionary(word, valuesOf(additionalProperties), { maxKeys: 3 });
-  const keys = schema['x-kubernetes-list-map-keys'];
-  if (keys) return fc.uniqueArray(valuesOf(items), { maxLength: 3, selector: (item) => String(item[keys[0]]) });
-  if (items) return fc.array(valuesOf(items), { maxLength: 2 });
-  return { boolean: fc.boolean(), integer: fc.nat(100), object: fc.constant({}) }[type] ?? word;
-}
-
 function objectsOf(kind, version) {
   const metadata = fc.constantFrom({ name: 'a' }, { name: 'a', annotations: { note: 'kept' } });
   const type = { apiVersion: `${kind.resource.group}/${version}`, kind: kind.resource.kind };
   return fc
-    .tuple(valuesOf(schemaOf(kind, version)), metadata)
+    .tuple(valuesOf(schemaOf(kind, version), word), metadata)
     .map(([object, metadata]) => JSON.parse(JSON.stringify({ ...object, ...type, metadata })));
 }
 
@@ -46,7 +32,7 @@ describe.each(having('v1beta3'))('$resource.kind in v1beta3', (kind) => {
       expect(to('v1beta2', to('v1beta3', stored))).toEqual(stored);
       expect(JSON.stringify(stored)).toBe(before);
     });
-    fc.assert(property, runs);
+    return fc.assert(property, runs);
   });
 
   it('gives back what was written, plus the readiness that follows from it', () => {
@@ -59,7 +45,7 @@ describe.each(having('v1beta3'))('$resource.kind in v1beta3', (kind) => {
       expect({ ...read, metadata: written.metadata }).toEqual(written);
       expect(to('v1beta3', to('v1beta2', read))).toEqual(read);
     });
-    fc.assert(property, runs);
+    return fc.assert(property, runs);
   });
 });
 
@@ -100,7 +86,7 @@ describe.each(having('v1beta1'))('$resource.kind in v1beta1', (kind) => {
       expect(to('v1beta2', storedByCapa(hub))).toEqual(hub);
       expect(to('v1beta2', to('v1beta1', hub))).toEqual(hub);
     });
-    fc.assert(property, runs);
+    return fc.assert(property, runs);
   });
 
   it('is said to lack only fields that v1beta2 has', () => {

@@ -62,10 +62,9 @@ function checkInstances(spec: Spec): void {
 
 function setUpdateDefaults(spec: AWSManagedMachinePoolSpec, previous?: AWSManagedMachinePoolSpec): void {
   const update = (spec.updateConfig ??= { maxUnavailable: 1 });
+  const wasDefault = previous?.updateConfig?.maxUnavailable === 1 && !previous.updateConfig.maxUnavailablePercentage;
   // Applying a manifest cannot remove a default that it never held, so the default gives way.
-  if (update.maxUnavailablePercentage && update.maxUnavailable === 1 && previous?.updateConfig?.maxUnavailable === 1) {
-    delete update.maxUnavailable;
-  }
+  if (wasDefault && update.maxUnavailable === 1 && update.maxUnavailablePercentage) delete update.maxUnavailable;
 }
 
 export const managedMachinePool: KindRules<AWSManagedMachinePool> = {

@@ -36,7 +36,11 @@ function setBastionDefaults(bastion: Bastion, previous?: Bastion): void {
   const isOpen = (blocks?: string[]): boolean => blocks?.join() === anywhere.join();
   if (!bastion.disableIngressRules) {
     if (!bastion.allowedCIDRBlocks?.length) bastion.allowedCIDRBlocks = [...anywhere];
-  } else if (isOpen(bastion.allowedCIDRBlocks) && isOpen(previous?.allowedCIDRBlocks)) {
+  } else if (
+    isOpen(bastion.allowedCIDRBlocks) &&
+    isOpen(previous?.allowedCIDRBlocks) &&
+    !previous?.disableIngressRules
+  ) {
     // Applying a manifest cannot remove a default that it never held, so the default gives way.
     delete bastion.allowedCIDRBlocks;
   }
