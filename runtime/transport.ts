@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import type { KubeConfig } from './kubeconfig.ts';
+import { proxyFromEnvironment } from './proxy.ts';
 
 export interface Exchange {
   method: string;
@@ -39,7 +40,7 @@ export class Transport {
     if (!cluster) throw new Error('the kubeconfig has no current context that names a cluster');
     this.server = new URL(cluster.server);
     this.#config = config;
-    this.#proxyUrl = cluster.proxyUrl;
+    this.#proxyUrl = cluster.proxyUrl || proxyFromEnvironment(this.server);
   }
 
   /** Resolves once the reply's headers are in. The caller must read or destroy the reply. */
@@ -132,12 +133,8 @@ async function loadCredentials(config: KubeConfig): Promise<RequestOptions> {
   return options;
 }
 
-/** Honours `proxy-url` and the proxy variables as Go clients do, which never proxy loopback by environment. */
 async function agentFactory(server: URL, proxyUrl?: string): Promise<(options: http.AgentOptions) => http.Agent> {
-  const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(server.hostname);
-  if (!proxyUrl && (loopback || !(process.env.HTTPS_PROXY || process.env.https_proxy))) {
-    return (options) => new (server.protocol === 'http:' ? http : https).Agent(options);
-  }
+  if (!proxyUrl) return (options) => new (server.protocol === 'http:' ? http : https).Agent(options);
   const { ProxyAgent } = await import('proxy-agent');
-  return (options) => new ProxyAgent({ ...options, ...(proxyUrl && { getProxyForUrl: () => proxyUrl }) });
+  return (options) => new ProxyAgent({ ...options, getProxyForUrl: () => proxyUrl });
 }

@@ -1,5 +1,5 @@
 import { Agent, request } from 'undici';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { ref } from '../../sandbox/kube/client.ts';
 import { Child } from '../../sandbox/processes/child.ts';
@@ -24,7 +24,7 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([dispatcher.destroy(), sandbox?.stop()]));
 
-const leading = (manager) => expect.poll(() => manager.log, poll).toContain('Starting controllers');
+const leading = (manager) => vi.waitFor(() => expect(manager.log).toContain('Starting controllers'), poll);
 
 async function call(url, token, options = {}) {
   const reply = await request(url, { dispatcher, headers: token && { authorization: `Bearer ${token}` }, ...options });
