@@ -89,13 +89,6 @@ function verified(pair: KeyPair): KeyPair {
   return pair;
 }
 
-/** For a server that was given no certificate. */
-export async function selfSignedCertificate(policy: TlsPolicy): Promise<ServingCertificate> {
-  const { generate } = await import('selfsigned');
-  const pair = await generate([{ name: 'commonName', value: 'localhost' }], { algorithm: 'sha256' });
-  return { current: { ...policy, cert: pair.cert, key: pair.private }, onChange: () => undefined };
-}
-
 /** Turns the IANA name of a cipher suite, as Kubernetes flags spell it, into OpenSSL's. */
 export function opensslCipher(ianaName: string): string {
   const [, exchange, cipher] = /^TLS_(\w+)_WITH_(\w+)$/.exec(ianaName) ?? [];

@@ -46,6 +46,13 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
+// In a split bundle, import() of a CommonJS module gives only `default`, so its named exports would fail at run time.
+for (const { entryPoint } of Object.values(metafile.outputs)) {
+  if (entryPoint && metafile.inputs[entryPoint]?.format === 'cjs') {
+    throw new Error(`${entryPoint} is CommonJS: load it through a module of ours that imports it statically`);
+  }
+}
+
 // dist/ runs wherever it is copied.
 writeFileSync('dist/package.json', '{ "type": "module" }\n');
 for (const name of readdirSync('dist/chunks')) {

@@ -17,7 +17,16 @@ test('the defaults are safe', () => {
   const { flags, options, election } = parse();
   expect(flags).toMatchObject({ diagnosticsAddress: { port: 8443 }, webhookPort: 9443, tlsMinVersion: 'TLSv1.2' });
   expect(flags.insecureDiagnostics).toBeFalsy();
-  expect(options.gates).toEqual(defaultFeatureGates);
+  expect(options).toEqual({
+    gates: defaultFeatureGates,
+    ownNamespace: 'own',
+    disabledControllers: [],
+    concurrency: { awsCluster: 100, awsMachine: 1000, instanceState: 100 },
+    syncPeriodMs: 600_000,
+    consistencyWindowMs: 300_000,
+    waitInfraPeriodMs: 60_000,
+    maxWaitManagedResourcesMs: 1_800_000,
+  });
   expect(election).toBeUndefined();
 });
 

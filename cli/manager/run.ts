@@ -1,3 +1,4 @@
+import { addControllers } from '../../controllers/index.ts';
 import { loadKubeconfig, ownNamespace } from '../../runtime/kubeconfig.ts';
 import { createLogger, type Logger } from '../../runtime/log.ts';
 import { Manager } from '../../runtime/manager.ts';
@@ -29,10 +30,11 @@ async function assemble(flags: Flags, log: Logger): Promise<Manager> {
   const manager = new Manager({
     kubeconfig: loadKubeconfig(flags.kubeconfig),
     userAgent: `capstan/${version}`,
-    namespace: flags.namespace,
+    namespace: options.namespace,
     election,
     log,
   });
+  addControllers(manager, options);
   await addServers(manager, flags, webhookRoutes({ gates: options.gates }));
   if (flags.profilerAddress) {
     const inspector = await import('node:inspector');

@@ -1,7 +1,7 @@
 import { diagnosticsServer } from '../../runtime/diagnostics.ts';
 import type { Manager } from '../../runtime/manager.ts';
 import { probeServer } from '../../runtime/probes.ts';
-import { CertificateFolder, selfSignedCertificate } from '../../runtime/tls.ts';
+import { CertificateFolder, type ServingCertificate, type TlsPolicy } from '../../runtime/tls.ts';
 import { webhookServer, type JsonHandler } from '../../runtime/webhook-server.ts';
 import type { Flags } from './flags.ts';
 
@@ -18,8 +18,13 @@ export async function addServers(manager: Manager, flags: Flags, routes: Map<str
   if (mounted) manager.serve(mounted);
   if (webhooks) manager.serve(webhooks);
   if (flags.diagnosticsAddress) {
-    const certificate = flags.insecureDiagnostics ? undefined : (mounted ?? (await selfSignedCertificate(policy)));
+    const certificate = flags.insecureDiagnostics ? undefined : (mounted ?? (await selfSigned(policy)));
     metrics.addProcessMetrics();
     manager.serve(diagnosticsServer({ address: flags.diagnosticsAddress, certificate, client, log, metrics }));
   }
+}
+
+async function selfSigned(policy: TlsPolicy): Promise<ServingCertificate> {
+  const { selfSignedCertificate } = await import('../../runtime/self-signed.ts');
+  return selfSignedCertificate(policy);
 }

@@ -1,3 +1,4 @@
+import type { ControllerOptions } from '../../controllers/options.ts';
 import { shardLeaseName, type ElectionOptions } from '../../runtime/election.ts';
 import type { Flags } from './flags.ts';
 import { resolveGates } from './gates.ts';
@@ -5,12 +6,28 @@ import { resolveGates } from './gates.ts';
 /** An EKS token lasts 15 minutes, and the periodic pass is what renews it. */
 const maxEksSyncPeriodMs = 10 * 60_000;
 
-export function controllerOptions(flags: Flags, ownNamespace: string) {
+export function controllerOptions(flags: Flags, ownNamespace: string): ControllerOptions {
   const gates = resolveGates(flags.featureGates);
   if (gates.EKS && flags.syncPeriod > maxEksSyncPeriodMs) {
     throw new Error('--sync-period may be at most 10m while the EKS feature gate is on, or EKS tokens would expire');
   }
-  return { gates, ownNamespace };
+  return {
+    gates,
+    ownNamespace,
+    namespace: flags.namespace || undefined,
+    watchFilter: flags.watchFilter || undefined,
+    serviceEndpoints: flags.serviceEndpoints || undefined,
+    disabledControllers: flags.disableControllers ?? [],
+    concurrency: {
+      awsCluster: flags.awsclusterConcurrency,
+      awsMachine: flags.awsmachineConcurrency,
+      instanceState: flags.instanceStateConcurrency,
+    },
+    syncPeriodMs: flags.syncPeriod,
+    consistencyWindowMs: flags.awsConsistencyWindow,
+    waitInfraPeriodMs: flags.waitInfraPeriod,
+    maxWaitManagedResourcesMs: flags.maxWaitManagedResources,
+  };
 }
 
 export function electionOptions(flags: Flags, ownNamespace: string): ElectionOptions | undefined {

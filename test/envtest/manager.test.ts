@@ -103,7 +103,7 @@ test('opens plain metrics and the inspector when asked', async () => {
   const manager = await sandbox.startManager({ flags });
   await leading(manager);
   expect(await call(`http://${manager.diagnosticsAddress}/metrics`)).toMatchObject({ status: 200 });
-  expect(await call(`http://${manager.diagnosticsAddress}/debug/flags/v`, '', { method: 'PUT' })).toMatchObject({
+  expect(await call(`http://${manager.diagnosticsAddress}/debug/flags/v`, undefined, { method: 'PUT' })).toMatchObject({
     status: 404,
   });
   expect((await call(`http://${profiler}/json/version`)).body).toContain('node.js');
@@ -124,6 +124,7 @@ test('prints its version, and says why it cannot start', async () => {
   expect(await capstan('--version')).toEqual({ code: 0, output: `${manifest.version}\n` });
   expect(await capstan(...quiet, '--sync-period=soon')).toEqual(failure('expected a duration'));
   expect(await capstan(...quiet, '--kubeconfig=absent')).toEqual(failure('cannot read the kubeconfig absent'));
+  expect(await capstan(...quiet, '--service-endpoints=ec2')).toEqual(failure('service-endpoints'));
   const taken = `--health-addr=${new URL(sandbox.manager.healthUrl).host}`;
   expect(await capstan(...quiet, taken)).toEqual(failure('cannot serve health probes: listen EADDRINUSE'));
 });
