@@ -34,9 +34,9 @@ export class Ec2Mirror {
     this.#copies.set(kind, copies);
     if (!this.#current.has(kind)) await this.#refresh(kind, copies, ids);
     if (!ids) return [...copies.values()].map(({ item }) => item).concat(supplied);
-    return [...new Set(ids)].flatMap(
-      (id): Tree | Tree[] => copies.get(id)?.item ?? supplied.find((item) => idOf(kind, item) === id) ?? [],
-    );
+    return [...new Set(ids)]
+      .map((id) => copies.get(id)?.item ?? supplied.find((item) => idOf(kind, item) === id))
+      .filter((item) => item !== undefined);
   }
 
   async #refresh(kind: Ec2Kind, copies: Copies, ids?: string[]): Promise<void> {
