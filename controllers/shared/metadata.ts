@@ -8,9 +8,7 @@ export const clusterFinalizer = 'awscluster.infrastructure.cluster.x-k8s.io';
 export const controlPlaneFinalizer = 'awsmanagedcontrolplane.controlplane.cluster.x-k8s.io';
 
 export const pausedAnnotation = 'cluster.x-k8s.io/paused';
-export const managedByAnnotation = 'cluster.x-k8s.io/managed-by';
-export const deleteForMoveAnnotation = 'clusterctl.cluster.x-k8s.io/delete-for-move';
-export const deletionProtectionAnnotation = 'aws.cluster.x-k8s.io/deletion-protection';
+export { deleteForMoveAnnotation, deletionProtectionAnnotation, managedByAnnotation } from '../../api/annotations.ts';
 
 export const ownerIdAnnotation = 'capstan.cluster.x-k8s.io/owner-id';
 export const journalAnnotation = 'capstan.cluster.x-k8s.io/journal';

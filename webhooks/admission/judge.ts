@@ -1,9 +1,10 @@
 import type { FeatureGates } from '../../api/gates.ts';
-import { annotations } from '../rules/annotations.ts';
 import { Field, type Problem } from './field.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
 import { isClone, wasStoredBefore } from './origin.ts';
 import { checkSizes } from './sizes.ts';
+
+const topologyDryRunAnnotation = 'topology.cluster.x-k8s.io/dry-run';
 
 export interface Submission {
   object: Admitted;
@@ -76,6 +77,6 @@ function subtract(now: Problem[], before: Problem[]): Problem[] {
 
 /** Cluster API tries a change out on a template to learn whether it has to make a new one. */
 function isTopologyDryRun(rules: KindRules, { object, dryRun }: Submission): boolean {
-  const marked = object.metadata.annotations?.[annotations.topologyDryRun] !== undefined;
+  const marked = object.metadata.annotations?.[topologyDryRunAnnotation] !== undefined;
   return dryRun === true && marked && rules.resource.kind.endsWith('Template');
 }

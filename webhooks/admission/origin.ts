@@ -1,9 +1,9 @@
 // An object that already lives elsewhere must be admitted as it is, even if it breaks a rule for new objects.
-import { annotations } from '../rules/annotations.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
 
 const providerFinalizer = /^aws.*\.cluster\.x-k8s\.io(\/|$)/;
 const topologyOwnedLabel = 'topology.cluster.x-k8s.io/owned';
+const clonedFromAnnotation = 'cluster.x-k8s.io/cloned-from-name';
 const clonedPerMachine = new Set(['AWSMachine', 'EKSConfig', 'NodeadmConfig']);
 
 /** Whether a create comes from `clusterctl move` or from a restored backup. */
@@ -22,5 +22,5 @@ export function wasStoredBefore({ metadata }: Admitted): boolean {
 
 /** Whether Cluster API is copying a stored template. Refusing the copy would stop a live cluster from scaling. */
 export function isClone(rules: KindRules, { metadata }: Admitted): boolean {
-  return clonedPerMachine.has(rules.resource.kind) && metadata.annotations?.[annotations.clonedFrom] !== undefined;
+  return clonedPerMachine.has(rules.resource.kind) && metadata.annotations?.[clonedFromAnnotation] !== undefined;
 }

@@ -1,7 +1,8 @@
 // The AdmissionReview protocol, version admission.k8s.io/v1.
 import jsonPatch from 'fast-json-patch';
+import { deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { FeatureGates } from '../../api/gates.ts';
-import { annotations, isDeletionProtected } from '../rules/annotations.ts';
+import { isDeletionProtected } from '../rules/annotations.ts';
 import type { Problem } from './field.ts';
 import { judge, withDefaults } from './judge.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
@@ -72,7 +73,7 @@ export function validate(rules: KindRules, request: AdmissionRequest, gates: Par
 
 function validateDelete({ protectable, resource }: KindRules, { metadata }: Admitted): Verdict {
   if (!protectable || !isDeletionProtected(metadata)) return { allowed: true };
-  const cure = `remove the annotation ${annotations.deletionProtection} first`;
+  const cure = `remove the annotation ${deletionProtectionAnnotation} first`;
   return refusal(403, 'Forbidden', `${resource.kind} "${metadata.name}" is protected from deletion: ${cure}`);
 }
 
