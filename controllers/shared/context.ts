@@ -1,6 +1,7 @@
 import { parseServiceEndpoints } from '../../cloud/account/endpoints.ts';
 import { Sessions } from '../../cloud/account/session.ts';
 import type { Manager } from '../../runtime/manager.ts';
+import { WorkloadClusters } from '../../workload/connection.ts';
 import { Identities } from '../identity/identities.ts';
 import type { ControllerOptions } from '../options.ts';
 import { awsCallMetrics } from './aws-metrics.ts';
@@ -11,6 +12,7 @@ export interface ControllerContext {
   options: ControllerOptions;
   sessions: Sessions;
   identities: Identities;
+  workloads: WorkloadClusters;
 }
 
 export function createContext(manager: Manager, options: ControllerOptions): ControllerContext {
@@ -19,5 +21,5 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
     syncPeriodMs: options.syncPeriodMs,
     onCall: awsCallMetrics(manager.metrics),
   });
-  return { manager, options, sessions, identities: new Identities() };
+  return { manager, options, sessions, identities: new Identities(), workloads: new WorkloadClusters(manager.client) };
 }
