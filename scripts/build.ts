@@ -1,22 +1,6 @@
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { build, type Plugin } from 'esbuild';
-
-/**
- * runtime/ takes only configuration and credentials from client-node, but KubeConfig imports the generated API client
- * and undici for methods that we never call. Left in, they are over 1 MB of code that loads at every start.
- */
-const withoutGeneratedClient: Plugin = {
-  name: 'without-generated-client',
-  setup(bundler) {
-    const unused = ['Agent', 'ProxyAgent', 'createConfiguration', 'ServerConfiguration'];
-    const contents = `function unbundled() { throw new Error("client-node's HTTP client is not in the bundle"); }
-      export { ${unused.map((name) => `unbundled as ${name}`).join(', ')} };`;
-    bundler.onResolve({ filter: /^(undici|\.\/gen\/index\.js)$/ }, ({ importer }) =>
-      importer.endsWith('@kubernetes/client-node/dist/config.js') ? { path: 'client', namespace: 'unbundled' } : null,
-    );
-    bundler.onLoad({ filter: /./, namespace: 'unbundled' }, () => ({ contents }));
-  },
-};
+import { build } from 'esbuild';
+import { lazyHttpExports, shakableAwsSchemas, withoutGeneratedClient } from './bundle-plugins.ts';
 
 const { metafile } = await build({
   entryPoints: { capstan: 'cli/main.ts' },
@@ -41,7 +25,7 @@ const { metafile } = await build({
       'const require = createBundleRequire(import.meta.url);',
     ].join('\n'),
   },
-  plugins: [withoutGeneratedClient],
+  plugins: [withoutGeneratedClient, shakableAwsSchemas, lazyHttpExports],
   metafile: true,
   logLevel: 'warning',
 });
