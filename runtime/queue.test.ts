@@ -65,5 +65,5 @@ test('no key runs twice at once, and none is lost or invented', () => {
     vi.runAllTimers();
     expect(drain(queue).sort()).toEqual([...owed].sort());
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  return fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -101,5 +101,5 @@ test('a duration is the sum of its parts', () => {
   const property = fc.property(fc.nat(99), fc.nat(999), fc.nat(9999), fc.nat(9999), (h, m, s, ms) => {
     expect(duration(`${h}h${m}m${s}s${ms}ms`)).toBe(((h * 60 + m) * 60 + s) * 1000 + ms);
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 });
