@@ -1,10 +1,12 @@
 import type { Manager } from '../runtime/manager.ts';
 import { addAWSClusterController } from './awscluster/controller.ts';
+import { addIdentityController } from './identity/controller.ts';
 import type { ControllerOptions } from './options.ts';
 import { createContext } from './shared/context.ts';
 
 export function addControllers(manager: Manager, options: ControllerOptions): void {
   const context = createContext(manager, options);
+  addIdentityController(context);
   if (!options.disabledControllers.includes('unmanaged')) {
     addAWSClusterController(context);
   }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { NodeHttpHandler } from '@smithy/node-http-handler';
 import type { AwsCredentialIdentityProvider, MetadataBearer, MiddlewareStack } from '@smithy/types';
 import { Budget, type Quota, type Turn } from './budget.ts';
 import { endpointFor, type ServiceEndpoint } from './endpoints.ts';
 import { AwsError } from './errors.ts';
-import { createHttpHandler } from './http.ts';
+
 import { isRead } from './quotas.ts';
 import type { Service } from './service.ts';
 
@@ -11,6 +12,8 @@ export interface Credentials {
   /** Equal keys mean the same principal, keys and policy; only then are clients and reads shared. */
   key: string;
   provider: AwsCredentialIdentityProvider;
+  /** AWS rejected what the provider gave, so it should fetch anew. */
+  invalidate?(): void;
 }
 
 export interface Command<Input extends object, Output extends MetadataBearer> {
@@ -50,8 +53,12 @@ const longDelayMs = 1000;
 
 /** What all callers in one AWS account and region share, whatever their credentials. */
 export class Account {
-  readonly http = createHttpHandler();
+  readonly http: NodeHttpHandler;
   readonly #budgets = new Map<string, Budget>();
+
+  constructor(http: NodeHttpHandler) {
+    this.http = http;
+  }
 
   budgets(service: Service, operation: string): Budget[] {
     return service.quotas(operation).map((quota) => this.#budget(`${service.id}/${quota.name}`, quota));
@@ -134,6 +141,7 @@ export class Caller {
         const error = cause instanceof AwsError ? cause : new AwsError(`${service.prefix}:${operation}`, cause);
         record(error);
         if (error.kind === 'throttled') budgets.forEach((budget) => budget.throttled());
+        if (error.kind === 'credentials') this.credentials.invalidate?.();
         if (retries >= retriesAllowed(error, read)) throw error;
         await sleep(100 * 2 ** retries * (1 + Math.random()));
       }

@@ -3,8 +3,11 @@ import { LRUCache } from 'lru-cache';
 import { Answers, gatheringGapMs } from './answers.ts';
 import { Batcher } from './batcher.ts';
 import { Account, Caller, type CallSettings, type Credentials } from './caller.ts';
+import { endpointFor } from './endpoints.ts';
 import { required } from './errors.ts';
+import { createHttpHandler, trustedRoots } from './http.ts';
 import type { Batch, Calls, Lookup } from './lookup.ts';
+import type { ClientConfig } from './service.ts';
 import { sts } from './services.ts';
 
 export interface SessionSettings extends CallSettings {
@@ -70,6 +73,7 @@ export class Session {
 /** The way into AWS: however many identities lead to an account and region, they share its budgets. */
 export class Sessions {
   readonly #settings: SessionSettings;
+  readonly #roots = trustedRoots(process.env);
   readonly #accounts = new Map<string, Account>();
   // Rotated credentials leave their sessions behind, so unused ones expire.
   readonly #sessions: LRUCache<string, Promise<Session>>;
@@ -91,6 +95,12 @@ export class Sessions {
     return session;
   }
 
+  /** For the STS client with which the SDK itself trades a web identity token for the manager's credentials. */
+  stsSettings(region: string): Pick<ClientConfig, 'region' | 'endpoint' | 'requestHandler'> {
+    const endpoint = endpointFor(this.#settings.endpoints, sts, region);
+    return { region, endpoint: endpoint?.url, requestHandler: this.#account('unknown', region).http };
+  }
+
   async #identify(credentials: Credentials, region: string): Promise<Session> {
     const caller = (accountId: string): Caller =>
       new Caller(this.#account(accountId, region), region, credentials, this.#settings);
@@ -102,7 +112,7 @@ export class Sessions {
 
   #account(accountId: string, region: string): Account {
     const key = `${accountId}/${region}`;
-    const account = this.#accounts.get(key) ?? new Account();
+    const account = this.#accounts.get(key) ?? new Account(createHttpHandler(this.#roots));
     this.#accounts.set(key, account);
     return account;
   }

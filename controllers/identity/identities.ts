@@ -1,8 +1,17 @@
-import { defaultProvider } from '@aws-sdk/credential-provider-node';
-import type { IdentityRef } from '../../api/identities.ts';
+import type {
+  AWSClusterControllerIdentitySpec,
+  AWSClusterRoleIdentitySpec,
+  IdentityRef,
+} from '../../api/identities.ts';
 import type { Credentials } from '../../cloud/account/caller.ts';
+import { CredentialSources, staticCredentials } from '../../cloud/account/credentials.ts';
+import type { Sessions } from '../../cloud/account/session.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
+import type { Informer } from '../../runtime/informer.ts';
+import type { KubeObject } from '../../runtime/objects.ts';
 import type { Dependencies } from '../shared/dependencies.ts';
+import { allowsNamespace } from './allowed-namespaces.ts';
+import { defaultIdentity, type IdentityStore, refText } from './store.ts';
 
 export interface IdentityRequest {
   identityRef: IdentityRef | undefined;
@@ -12,14 +21,88 @@ export interface IdentityRequest {
   dependencies: Dependencies;
 }
 
-/** Turns an object's `identityRef` into credentials. */
-export class Identities {
-  readonly #own: Credentials = { key: 'manager', provider: defaultProvider() };
+const unusable = (message: string): Problem => new Problem(message, 'CredentialProviderBuildFailed');
 
-  credentials({ identityRef }: IdentityRequest): Promise<Credentials> {
-    if (identityRef && identityRef.kind !== 'AWSClusterControllerIdentity') {
-      throw new Problem(`identityRef.kind ${identityRef.kind} is not supported`, 'CredentialProviderBuildFailed');
+/** Turns an object's `identityRef` into credentials. Each pass walks the chain anew, so every edit counts at once. */
+export class Identities {
+  readonly store: IdentityStore;
+  readonly #sources: CredentialSources;
+
+  constructor(store: IdentityStore, sessions: Sessions) {
+    this.store = store;
+    this.#sources = new CredentialSources(sessions);
+  }
+
+  credentials(request: IdentityRequest): Promise<Credentials> {
+    return this.#resolve(request.identityRef ?? defaultIdentity, [], request);
+  }
+
+  async #resolve(ref: IdentityRef, chain: string[], request: IdentityRequest): Promise<Credentials> {
+    const path = [...chain, refText(ref)];
+    if (chain.includes(refText(ref)))
+      throw unusable(`the identities form a cycle, ${path.join(' -> ')}; change a sourceIdentityRef`);
+    switch (ref.kind) {
+      case 'AWSClusterControllerIdentity':
+        if (ref.name !== defaultIdentity.name)
+          throw unusable(`${refText(ref)} cannot exist; the controller identity is named default`);
+        this.#permittedSpec(this.store[ref.kind], ref, chain, request);
+        return this.#sources.own(request.region);
+      case 'AWSClusterStaticIdentity':
+        return this.#fromSecret(this.#permittedSpec(this.store[ref.kind], ref, chain, request).secretRef, request);
+      case 'AWSClusterRoleIdentity': {
+        const spec = this.#permittedSpec(this.store[ref.kind], ref, chain, request);
+        // CAPA reads a stored role without a source as the manager's own credentials.
+        const source = await (spec.sourceIdentityRef
+          ? this.#resolve(spec.sourceIdentityRef, path, request)
+          : this.#sources.own(request.region));
+        return this.#assume(source, spec, request.region);
+      }
     }
-    return Promise.resolve(this.#own);
+  }
+
+  #permittedSpec<T extends KubeObject & { spec: AWSClusterControllerIdentitySpec }>(
+    informer: Informer<T>,
+    ref: IdentityRef,
+    chain: string[],
+    { namespace, dependencies }: IdentityRequest,
+  ): T['spec'] {
+    const spec = dependencies.get(informer, ref.name, (identity) => ({ ...identity.spec }));
+    if (!spec) throw unusable(`${refText(ref)} does not exist; create it`);
+    const labelsOf = (): Record<string, string> =>
+      dependencies.get(this.store.namespaces, namespace, ({ metadata }) => metadata.labels) ?? {};
+    if (allowsNamespace(spec.allowedNamespaces, namespace, labelsOf)) return spec;
+    throw new Problem(
+      `${refText(ref)} may not be used from namespace ${namespace}; add the namespace to its spec.allowedNamespaces`,
+      chain.length === 0 ? 'PrincipalUsageUnauthorized' : 'SourcePrincipalUsageUnauthorized',
+    );
+  }
+
+  #fromSecret(name: string, { dependencies }: IdentityRequest): Credentials {
+    const key = `${this.store.ownNamespace}/${name}`;
+    const data = dependencies.get(this.store.secrets, key, (secret) => secret.data ?? {});
+    if (!data) throw unusable(`the identity's Secret ${key} does not exist; create it`);
+    // Values made with `echo | base64` or from a file end in a newline.
+    const text = (field: string): string =>
+      Buffer.from(data[field] ?? '', 'base64')
+        .toString()
+        .trim();
+    const missing = ['AccessKeyID', 'SecretAccessKey'].filter((field) => !text(field));
+    if (missing.length > 0) throw unusable(`the identity's Secret ${key} lacks ${missing.join(' and ')}`);
+    return staticCredentials({
+      accessKeyId: text('AccessKeyID'),
+      secretAccessKey: text('SecretAccessKey'),
+      sessionToken: text('SessionToken') || undefined,
+    });
+  }
+
+  #assume(source: Credentials, spec: AWSClusterRoleIdentitySpec, region: string): Credentials {
+    return this.#sources.role(source, region, {
+      RoleArn: spec.roleARN,
+      RoleSessionName: spec.sessionName || 'capstan',
+      DurationSeconds: spec.durationSeconds,
+      ExternalId: spec.externalID || undefined,
+      Policy: spec.inlinePolicy || undefined,
+      PolicyArns: spec.policyARNs?.length ? spec.policyARNs.map((arn) => ({ arn })) : undefined,
+    });
   }
 }

@@ -5,17 +5,26 @@ import { defaultsAnnotation, isLeftByCapa, journalAnnotation, ownerIdAnnotation 
 
 const takeoverNote = 'taken-over-from';
 
-export function readJournal({ metadata }: Pick<ManagedObject, 'metadata'>): Map<string, string> {
+export const identityNote = 'identity';
+
+/** Undefined if someone has damaged the annotation. */
+export function journalOf({ metadata }: Pick<ManagedObject, 'metadata'>): Map<string, string> | undefined {
   try {
     return new Map(
       Object.entries(JSON.parse(metadata.annotations?.[journalAnnotation] ?? '{}') as Record<string, string>),
     );
   } catch {
-    throw new Problem(
-      `the annotation ${journalAnnotation} is not a JSON object; restore it or remove it`,
-      'InvalidJournal',
-    );
+    return undefined;
   }
+}
+
+export function readJournal(object: Pick<ManagedObject, 'metadata'>): Map<string, string> {
+  const notes = journalOf(object);
+  if (notes) return notes;
+  throw new Problem(
+    `the annotation ${journalAnnotation} is not a JSON object; restore it or remove it`,
+    'InvalidJournal',
+  );
 }
 
 /**

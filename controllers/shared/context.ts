@@ -3,6 +3,7 @@ import { Sessions } from '../../cloud/account/session.ts';
 import type { Manager } from '../../runtime/manager.ts';
 import { WorkloadClusters } from '../../workload/connection.ts';
 import { Identities } from '../identity/identities.ts';
+import { identityStore } from '../identity/store.ts';
 import type { ControllerOptions } from '../options.ts';
 import { awsCallMetrics } from './aws-metrics.ts';
 
@@ -21,5 +22,11 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
     syncPeriodMs: options.syncPeriodMs,
     onCall: awsCallMetrics(manager.metrics),
   });
-  return { manager, options, sessions, identities: new Identities(), workloads: new WorkloadClusters(manager.client) };
+  return {
+    manager,
+    options,
+    sessions,
+    identities: new Identities(identityStore(manager, options.ownNamespace), sessions),
+    workloads: new WorkloadClusters(manager.client),
+  };
 }

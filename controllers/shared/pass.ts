@@ -7,7 +7,8 @@ import type { ConditionUpdate, Report } from '../../cloud/engine/report.ts';
 import { type Change, Problem, type Resource } from '../../cloud/engine/resource.ts';
 import type { EngineContext } from '../../cloud/engine/step.ts';
 import type { Pass } from '../../runtime/controller.ts';
-import type { Claim } from './claim.ts';
+import { defaultIdentity, refText } from '../identity/store.ts';
+import { type Claim, identityNote } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { ManagedObject } from './draft.ts';
@@ -74,6 +75,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
       // An account whose STS hangs must not use up the workers.
       const slow = setTimeout(() => run.releaseWorker(), 1000);
       const session = await context.sessions.open(credentials, region).finally(() => clearTimeout(slow));
+      this.#noteAccount(session.accountId, identityRef ?? defaultIdentity);
       if (session !== memory.session) memory.progress.retryNow();
       memory.session = session;
       this.setCondition({ type: 'PrincipalUsageAllowed', status: 'True' });
@@ -114,6 +116,20 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
 
   event(type: 'Normal' | 'Warning', reason: string, message: string): void {
     this.context.manager.events.record(this.object, type, reason, message);
+  }
+
+  /** In another account the object's resources would look gone: they would be made again, or left behind at deletion. */
+  #noteAccount(accountId: string, identityRef: IdentityRef): void {
+    const noted = this.claim.get('account') ?? accountId;
+    // Nothing exists yet if every create so far was refused, and the identity may be the very thing to correct.
+    if (noted !== accountId && (this.claim.takenOver || this.claim.keys().some((key) => key.startsWith('create/')))) {
+      throw new Problem(
+        `${refText(identityRef)} leads to AWS account ${accountId}, but this object's resources are in ${noted}; use an identity of that account`,
+        'AccountChanged',
+      );
+    }
+    this.claim.set('account', accountId);
+    this.claim.set(identityNote, refText(identityRef));
   }
 
   #engine(aws: Aws): EngineContext {
