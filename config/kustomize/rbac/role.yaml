@@ -22,13 +22,13 @@ rules:
       - awsclustercontrolleridentities
       - awsclusterroleidentities
       - awsclusterstaticidentities
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, update, patch]
   - apiGroups: [controlplane.cluster.x-k8s.io]
     resources: [awsmanagedcontrolplanes, awsmanagedcontrolplanes/status]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, update, patch]
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [eksconfigs, eksconfigs/status, nodeadmconfigs, nodeadmconfigs/status]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, update, patch]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [awsmachinetemplates]
     verbs: [get, list, watch]
