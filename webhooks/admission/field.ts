@@ -100,3 +100,8 @@ export class Field<out T> {
     this.context.problems.push({ path, reason, message, value: isScalar ? value : undefined });
   }
 }
+
+/** The spec that a template hands on to the objects made from it. */
+export function templateSpec<Spec>(template: Field<{ spec: { template: { spec?: Spec } } }>): Field<NonNullable<Spec>> {
+  return template.get('spec').get('template').get('spec');
+}

@@ -15,7 +15,7 @@ export interface KindRules<T extends Admitted = Admitted> {
   check(object: Field<T>): void;
   /** Rules about what an update may change. */
   checkChange?(object: Field<T>): void;
-  /** Whether the spec shows that a controller has already built this object's resources. */
+  /** Whether the object shows that a controller, ours or another, builds its resources already. */
   isProvisioned?(object: T): boolean;
   /** Whether the deletion-protection annotation applies. */
   protectable?: boolean;

@@ -10,7 +10,6 @@ import type { Admitted, KindRules } from './kind-rules.ts';
 interface AdmissionRequest {
   uid: string;
   operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
-  namespace?: string;
   object?: Admitted | null;
   oldObject?: Admitted | null;
   dryRun?: boolean;

@@ -1,10 +1,10 @@
 // CAPA admits any bootstrap config, so only what cannot work on the node is refused.
-import ipaddr from 'ipaddr.js';
+import { isIP } from 'node:net';
 import type { CloudConfigSpec } from '../../api/bootstrap.ts';
 import type { EKSConfig, EKSConfigSpec, EKSConfigTemplate } from '../../api/eksconfig.ts';
 import type { NodeadmConfig, NodeadmConfigTemplate } from '../../api/nodeadmconfig.ts';
 import { eksConfigs, eksConfigTemplates, nodeadmConfigs, nodeadmConfigTemplates } from '../../api/resources.ts';
-import type { Field } from '../admission/field.ts';
+import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { checkCidr } from '../rules/cidr.ts';
 import { checkJson, matches, required, within } from '../rules/values.ts';
@@ -27,7 +27,7 @@ function checkEksConfig(spec: Field<EKSConfigSpec>): void {
   checkJson(spec.get('dockerConfigJson'));
   within(spec.get('apiRetryAttempts'), [0, Infinity]);
   const dns = spec.get('dnsClusterIP');
-  if (dns.value && !dns.value.split(',').every((address) => ipaddr.isValid(address))) {
+  if (dns.value && !dns.value.split(',').every((address) => isIP(address))) {
     dns.malformed('must be an IP address, such as 172.20.0.10');
   }
 }
@@ -39,7 +39,7 @@ export const eksConfig: KindRules<EKSConfig> = {
 
 export const eksConfigTemplate: KindRules<EKSConfigTemplate> = {
   resource: eksConfigTemplates,
-  check: (object) => checkEksConfig(object.get('spec').get('template').get('spec').patchable()),
+  check: (object) => checkEksConfig(templateSpec(object).patchable()),
 };
 
 export const nodeadmConfig: KindRules<NodeadmConfig> = {
@@ -49,5 +49,5 @@ export const nodeadmConfig: KindRules<NodeadmConfig> = {
 
 export const nodeadmConfigTemplate: KindRules<NodeadmConfigTemplate> = {
   resource: nodeadmConfigTemplates,
-  check: (object) => checkCloudConfig(object.get('spec').get('template').get('spec').patchable()),
+  check: (object) => checkCloudConfig(templateSpec(object).patchable()),
 };

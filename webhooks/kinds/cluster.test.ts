@@ -124,6 +124,11 @@ describe('a new AWSCluster', () => {
     expect(refused('AWSCluster', {}, { annotations: { [key]: value } })).toEqual([`metadata.annotations[${key}]`]);
   });
 
+  it('that another program manages is not held to the rules for a new VPC', () => {
+    const annotations = { 'cluster.x-k8s.io/managed-by': '' };
+    expect(refused('AWSCluster', subnets({ id: 'a', cidrBlock: '172.16.0.0/24' }), { annotations })).toEqual([]);
+  });
+
   it("gets CAPA's defaults and nothing that would turn off a safer one", () => {
     const { object, warned } = review(objectOf('AWSCluster', {}));
     expect(warned).toEqual([`${LB}.loadBalancerType`]);

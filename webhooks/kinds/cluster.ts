@@ -1,6 +1,7 @@
+import { managedByAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster, AWSClusterSpec, AWSClusterTemplate } from '../../api/awscluster.ts';
 import { awsClusters, awsClusterTemplates } from '../../api/resources.ts';
-import type { Field } from '../admission/field.ts';
+import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { checkStaysExternallyManaged, checkTeardownAnnotations } from '../rules/annotations.ts';
 import { checkBalancerChanges, checkBalancers, setBalancerDefaults } from '../rules/balancers.ts';
@@ -31,7 +32,8 @@ function checkInfrastructure(spec: Field<AWSClusterSpec>): void {
 export const cluster: KindRules<AWSCluster> = {
   resource: awsClusters,
   protectable: true,
-  isProvisioned: ({ spec }) => hasBuiltNetwork(spec),
+  isProvisioned: ({ metadata, spec }) =>
+    hasBuiltNetwork(spec) || metadata.annotations?.[managedByAnnotation] !== undefined,
   setDefaults: ({ spec }, previous) => setDefaults(spec, previous?.spec),
   check(object) {
     checkTeardownAnnotations(object.get('metadata'));
@@ -56,7 +58,7 @@ export const clusterTemplate: KindRules<AWSClusterTemplate> = {
     if (spec.template?.spec) setDefaults(spec.template.spec, previous?.spec?.template?.spec);
   },
   check(object) {
-    const spec = object.get('spec').get('template').get('spec');
+    const spec = templateSpec(object);
     checkClusterAccess(spec);
     checkInfrastructure(spec.patchable());
   },

@@ -4,7 +4,7 @@ import type {
   AWSManagedControlPlaneTemplate,
 } from '../../api/awsmanagedcontrolplane.ts';
 import { awsManagedControlPlanes, awsManagedControlPlaneTemplates } from '../../api/resources.ts';
-import type { Field } from '../admission/field.ts';
+import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { checkTeardownAnnotations } from '../rules/annotations.ts';
 import { immutable, immutableOnceSet, notRemovable } from '../rules/changes.ts';
@@ -117,9 +117,9 @@ export const controlPlaneTemplate: KindRules<AWSManagedControlPlaneTemplate> = {
     if (spec.template?.spec) setClusterDefaults(spec.template.spec, previous?.spec?.template?.spec);
   },
   check(object) {
-    const spec = object.get('spec').get('template').get('spec');
+    const spec = templateSpec(object);
     checkClusterAccess(spec);
     checkControlPlane(spec.patchable());
   },
-  checkChange: (object) => checkControlPlaneChange(object.get('spec').get('template').get('spec')),
+  checkChange: (object) => checkControlPlaneChange(templateSpec(object)),
 };

@@ -6,7 +6,7 @@ import type {
   RefreshPreferences,
 } from '../../api/awsmachinepool.ts';
 import { awsMachinePools, awsMachinePoolTemplates } from '../../api/resources.ts';
-import type { Field } from '../admission/field.ts';
+import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
 import { checkLaunch, checkReferences, wantsSpot } from '../rules/instance.ts';
@@ -80,5 +80,5 @@ export const machinePool: KindRules<AWSMachinePool> = {
 
 export const machinePoolTemplate: KindRules<AWSMachinePoolTemplate> = {
   resource: awsMachinePoolTemplates,
-  check: (object) => checkPool(object.get('spec').get('template').get('spec').patchable()),
+  check: (object) => checkPool(templateSpec(object).patchable()),
 };

@@ -1,6 +1,6 @@
 import type { AWSMachine, AWSMachineSpec, AWSMachineTemplate } from '../../api/awsmachine.ts';
 import { awsMachines, awsMachineTemplates } from '../../api/resources.ts';
-import type { Field } from '../admission/field.ts';
+import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { immutable } from '../rules/changes.ts';
 import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
@@ -82,7 +82,7 @@ export const machine: KindRules<AWSMachine> = {
 export const machineTemplate: KindRules<AWSMachineTemplate> = {
   resource: awsMachineTemplates,
   check(object) {
-    const spec = object.get('spec').get('template').get('spec');
+    const spec = templateSpec(object);
     checkMachine(spec);
     const cloudInit = spec.get('cloudInit');
     for (const field of [spec.get('providerID'), cloudInit.get('secretPrefix'), cloudInit.get('secretCount')]) {
@@ -93,7 +93,7 @@ export const machineTemplate: KindRules<AWSMachineTemplate> = {
     }
   },
   checkChange(object) {
-    const spec = object.get('spec').get('template').get('spec');
+    const spec = templateSpec(object);
     const metadataOptions = spec.get('instanceMetadataOptions');
     const cure = 'create a new template and refer to that, which rolls the machines';
     immutable(spec, cure, metadataOptions.previous ? [] : [metadataOptions]);

@@ -1,6 +1,7 @@
 import { deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { AWSManagedCluster, AWSManagedClusterTemplate } from '../../api/awsmanagedcluster.ts';
 import { awsManagedClusters, awsManagedClusterTemplates } from '../../api/resources.ts';
+import { templateSpec } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { checkEndpoint } from '../rules/cluster.ts';
 
@@ -15,5 +16,5 @@ export const managedCluster: KindRules<AWSManagedCluster> = {
 
 export const managedClusterTemplate: KindRules<AWSManagedClusterTemplate> = {
   resource: awsManagedClusterTemplates,
-  check: (object) => checkEndpoint(object.get('spec').get('template').get('spec').get('controlPlaneEndpoint')),
+  check: (object) => checkEndpoint(templateSpec(object).get('controlPlaneEndpoint')),
 };

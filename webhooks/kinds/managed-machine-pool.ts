@@ -4,7 +4,7 @@ import type {
   AWSManagedMachinePoolTemplate,
 } from '../../api/awsmanagedmachinepool.ts';
 import { awsManagedMachinePools, awsManagedMachinePoolTemplates } from '../../api/resources.ts';
-import type { Field } from '../admission/field.ts';
+import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { immutable, immutableOnceSet } from '../rules/changes.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
@@ -89,5 +89,5 @@ export const managedMachinePool: KindRules<AWSManagedMachinePool> = {
 
 export const managedMachinePoolTemplate: KindRules<AWSManagedMachinePoolTemplate> = {
   resource: awsManagedMachinePoolTemplates,
-  check: (object) => checkNodeGroup(object.get('spec').get('template').get('spec').patchable()),
+  check: (object) => checkNodeGroup(templateSpec(object).patchable()),
 };

@@ -15,10 +15,11 @@ export interface Block {
 /** The prefix lengths that AWS allows for a VPC and for a subnet. */
 export const ipv4Prefixes: Range = [16, 28];
 
+const maxBlockLength = 'ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255/128'.length;
 const examples = { IPv4: '10.0.0.0/16', IPv6: '2001:db8::/56' };
 
 export function parseBlock(text: string | undefined): Block | undefined {
-  if (!text || text.includes('%')) return undefined;
+  if (!text || text.length > maxBlockLength || text.includes('%')) return undefined;
   const isIpv4 = ipaddr.IPv4.isValidCIDRFourPartDecimal(text);
   if (!isIpv4 && !ipaddr.IPv6.isValidCIDR(text)) return undefined;
   const [address, prefix] = ipaddr.parseCIDR(text);

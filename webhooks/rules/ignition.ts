@@ -1,4 +1,4 @@
-import ipaddr from 'ipaddr.js';
+import { isIP } from 'node:net';
 import type { Ignition } from '../../api/instance.ts';
 import type { Field } from '../admission/field.ts';
 import { parseBlock } from './cidr.ts';
@@ -33,14 +33,14 @@ export function checkIgnition(ignition: Field<Ignition>): void {
 
 function checkNoProxy(entry: Field<string>): void {
   const text = entry.value ?? '';
-  if (!hostAndPort.test(text) && !ipaddr.isValid(text) && !parseBlock(text)) {
+  if (!hostAndPort.test(text) && !isIP(text) && !parseBlock(text)) {
     entry.malformed('must be a domain, an IP address, either with a port, a CIDR block, or *');
   }
 }
 
 function checkAuthority(source: Field<string>): void {
   checkUrl(source, authoritySchemes);
-  if (source.value?.startsWith('data:') && !/^data:[^,]*,[A-Za-z0-9+/\r\n]*={0,2}\s*$/.test(source.value)) {
+  if (source.value?.startsWith('data:') && !/^data:[^,]*,[A-Za-z0-9+/\r\n]*={0,2}\n?$/.test(source.value)) {
     source.concealed().malformed('must hold the certificate in base64, as in data:;base64,LS0t');
   }
 }

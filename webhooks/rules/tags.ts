@@ -15,7 +15,7 @@ export function checkEc2Tags(tags: Tags, own: number): void {
   const count = (map = {}): number => Object.keys(map).filter((key) => key !== 'Name').length;
   // A list that is too long already may shrink, but not grow.
   if (count(tags.value) > Math.max(maxTags - own, count(tags.previous))) {
-    const growth = tags.previous ? ', so none can be added' : '';
+    const growth = count(tags.previous) > maxTags - own ? ', so none can be added' : '';
     tags.invalid(`must have at most ${maxTags - own} tags: AWS allows ${maxTags} and Capstan adds ${own}${growth}`);
   }
   for (const [key, tag] of tags.entries()) {
