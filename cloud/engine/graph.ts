@@ -31,7 +31,7 @@ export async function converge(resources: Resource[], context: EngineContext): P
       onOutput();
     };
     const plan = (observed: unknown): object => resource.diff?.(observed, inputs) ?? {};
-    return new Step(resource, { direction: 'converge', plan, publish }, context).run();
+    return new Step(resource, { direction: 'converge', inputs, plan, publish }, context).run();
   }
 
   const results = inOrder(resources).map(async (resource) => {
@@ -54,7 +54,7 @@ export async function teardown(resources: Resource[], context: EngineContext): P
     if (!(await Promise.all(dependants)).every(gone)) return { state: 'skipped' };
     if (!resource.remove) return { state: 'done' };
     const plan = (observed: unknown): object => resource.remove?.(observed) ?? {};
-    return new Step(resource, { direction: 'remove', plan, publish: () => undefined }, context).run();
+    return new Step(resource, { direction: 'remove', inputs: {}, plan, publish: () => undefined }, context).run();
   }
 
   for (const resource of inOrder(resources).reverse()) {

@@ -8,6 +8,8 @@ export interface Change {
   /** `token` is the same each time that one create is tried, across restarts too. */
   apply(aws: Aws, token: string): Promise<unknown>;
   once?: Once;
+  /** Journal entries to keep once AWS has accepted the change: the only record of a setting that cannot be read back. */
+  notes?: Plan['notes'];
 }
 
 export interface Once {
@@ -49,8 +51,8 @@ export interface ResourceDefinition<Observed, N extends Needs, Output> {
   condition: ConditionSpec;
   /** Their outputs are the diff's inputs. They are made before this resource, and removed after it. */
   needs?: N;
-  /** Reads only, through `aws.read`. It takes no inputs, since it also runs on half-made and half-deleted graphs. */
-  observe(aws: Aws): Promise<Observed>;
+  /** Reads only, through `aws.read`. A teardown gives it no inputs, since the graph may be half made or half deleted. */
+  observe(aws: Aws, inputs: Partial<Inputs<N>>): Promise<Observed>;
   /** Pure. Absent for something that is only ever cleaned up. */
   diff?(observed: Observed, inputs: Inputs<N>): Plan<Output>;
   /** Pure; an empty plan means gone. Absent where nothing needs removing. */

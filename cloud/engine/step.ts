@@ -29,6 +29,7 @@ export type StepResult =
 
 export interface Goal {
   direction: 'converge' | 'remove';
+  inputs: Record<string, unknown>;
   plan(observed: unknown): Plan<unknown>;
   /** Hands the output to dependants. */
   publish(output: unknown): void;
@@ -109,7 +110,7 @@ export class Step {
 
   async #look(aws: Aws): Promise<Plan<unknown>> {
     this.#observing = true;
-    const plan = this.#goal.plan(await this.#resource.observe(aws));
+    const plan = this.#goal.plan(await this.#resource.observe(aws, this.#goal.inputs));
     this.#observing = false;
     if (this.#goal.direction === 'converge' && !plan.blocked) {
       const wanted = new Set(plan.changes?.map((change) => change.once?.key));
@@ -119,8 +120,12 @@ export class Step {
   }
 
   #publish(plan: Plan<unknown>): void {
-    for (const [key, value] of Object.entries(plan.notes ?? {})) this.#context.journal.set(key, value);
+    this.#note(plan.notes);
     if (plan.output !== undefined) this.#goal.publish(plan.output);
+  }
+
+  #note(notes: Plan['notes'] = {}): void {
+    for (const [key, value] of Object.entries(notes)) this.#context.journal.set(key, value);
   }
 
   #isDue({ summary, once }: Change): boolean {
@@ -163,6 +168,7 @@ export class Step {
       return;
     }
     noteSent(this.#progress, change.summary);
+    this.#note(change.notes);
     onApplied?.(change);
   }
 
