@@ -45,6 +45,7 @@ export const loadBalancerSpec = z.object({
     z.enum(['internet-facing', 'internal']).default('internet-facing'),
     'Whether the load balancer has public addresses.',
   ),
+  certificateARN: text('For alb only: the ACM certificate of its HTTPS listeners, without which it has none.'),
   crossZoneLoadBalancing: flag('Lets each zone of the load balancer send traffic to machines in the others.'),
   subnets: texts('The ids of the subnets to attach. Unset means one per zone that fits the scheme.'),
   healthCheckProtocol: optional(

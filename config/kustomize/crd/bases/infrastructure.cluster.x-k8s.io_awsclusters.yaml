@@ -254,6 +254,7 @@ spec:
                   name: {type: string, description: The name in AWS. Unset means one made from the cluster's. A load balancer of yours with this name is used as it is., maxLength: 32, pattern: '^[A-Za-z0-9]([A-Za-z0-9]{0,31}|[-A-Za-z0-9]{0,30}[A-Za-z0-9])$'}
                   loadBalancerType: {type: string, description: 'The type of load balancer; nlb suits most clusters. With disabled, set controlPlaneEndpoint yourself.', default: classic, enum: [classic, elb, alb, nlb, disabled]}
                   scheme: {type: string, description: Whether the load balancer has public addresses., default: internet-facing, enum: [internet-facing, internal]}
+                  certificateARN: {type: string, description: 'For alb only: the ACM certificate of its HTTPS listeners, without which it has none.'}
                   crossZoneLoadBalancing: {type: boolean, description: Lets each zone of the load balancer send traffic to machines in the others.}
                   subnets:
                     type: array
@@ -334,6 +335,7 @@ spec:
                   name: {type: string, description: The name in AWS. Unset means one made from the cluster's. A load balancer of yours with this name is used as it is., maxLength: 32, pattern: '^[A-Za-z0-9]([A-Za-z0-9]{0,31}|[-A-Za-z0-9]{0,30}[A-Za-z0-9])$'}
                   loadBalancerType: {type: string, description: 'The type of load balancer; nlb suits most clusters. With disabled, set controlPlaneEndpoint yourself.', default: classic, enum: [classic, elb, alb, nlb, disabled]}
                   scheme: {type: string, description: Whether the load balancer has public addresses., default: internet-facing, enum: [internet-facing, internal]}
+                  certificateARN: {type: string, description: 'For alb only: the ACM certificate of its HTTPS listeners, without which it has none.'}
                   crossZoneLoadBalancing: {type: boolean, description: Lets each zone of the load balancer send traffic to machines in the others.}
                   subnets:
                     type: array
@@ -1062,6 +1064,7 @@ spec:
                   name: {type: string, description: The name in AWS. Unset means one made from the cluster's. A load balancer of yours with this name is used as it is., maxLength: 32, pattern: '^[A-Za-z0-9]([A-Za-z0-9]{0,31}|[-A-Za-z0-9]{0,30}[A-Za-z0-9])$'}
                   loadBalancerType: {type: string, description: 'The type of load balancer; nlb suits most clusters. With disabled, set controlPlaneEndpoint yourself.', default: classic, enum: [classic, elb, alb, nlb, disabled]}
                   scheme: {type: string, description: Whether the load balancer has public addresses., default: internet-facing, enum: [internet-facing, internal]}
+                  certificateARN: {type: string, description: 'For alb only: the ACM certificate of its HTTPS listeners, without which it has none.'}
                   crossZoneLoadBalancing: {type: boolean, description: Lets each zone of the load balancer send traffic to machines in the others.}
                   subnets:
                     type: array
@@ -1142,6 +1145,7 @@ spec:
                   name: {type: string, description: The name in AWS. Unset means one made from the cluster's. A load balancer of yours with this name is used as it is., maxLength: 32, pattern: '^[A-Za-z0-9]([A-Za-z0-9]{0,31}|[-A-Za-z0-9]{0,30}[A-Za-z0-9])$'}
                   loadBalancerType: {type: string, description: 'The type of load balancer; nlb suits most clusters. With disabled, set controlPlaneEndpoint yourself.', default: classic, enum: [classic, elb, alb, nlb, disabled]}
                   scheme: {type: string, description: Whether the load balancer has public addresses., default: internet-facing, enum: [internet-facing, internal]}
+                  certificateARN: {type: string, description: 'For alb only: the ACM certificate of its HTTPS listeners, without which it has none.'}
                   crossZoneLoadBalancing: {type: boolean, description: Lets each zone of the load balancer send traffic to machines in the others.}
                   subnets:
                     type: array
