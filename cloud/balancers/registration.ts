@@ -1,0 +1,165 @@
+import {
+  DeregisterInstancesFromLoadBalancerCommand,
+  RegisterInstancesWithLoadBalancerCommand,
+} from '@aws-sdk/client-elastic-load-balancing';
+import {
+  DeregisterTargetsCommand,
+  DescribeTargetHealthCommand,
+  RegisterTargetsCommand,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
+import type { Aws } from '../account/aws.ts';
+import { unless } from '../account/errors.ts';
+import { singleLookup } from '../account/lookup.ts';
+import { type Change, type Needs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { nameKey } from './balancer.ts';
+import { classicApi, elb } from './classic.ts';
+import { elbv2, type TargetGroup, targetGroupsByVpc } from './v2.ts';
+
+export interface Target {
+  id: string;
+  /** The instance's state in EC2, such as `running`. */
+  state: string;
+}
+
+export interface Registration {
+  /** From the cluster's `networkStatus`, whether Capstan or CAPA wrote it. */
+  balancers: LoadBalancerStatus[];
+  vpcId: string | undefined;
+  /** Reads the machine's instance through `aws.read`. */
+  findTarget(aws: Aws): Promise<Target | undefined>;
+  /** The Machine is being deleted: the instance leaves now, though it is terminated only later. */
+  leaving: boolean;
+  /** Whether a teardown waits for connections to drain. There is no point when the whole cluster is going. */
+  drain: boolean;
+}
+
+interface Member {
+  id: string;
+  port?: number;
+  draining: boolean;
+}
+
+/** A classic load balancer or a target group: something that instances are registered in. */
+interface Pool {
+  what: string;
+  members: Member[];
+  register(aws: Aws, id: string): Promise<unknown>;
+  deregister(aws: Aws, members: Member[]): Promise<unknown>;
+}
+
+interface Observed {
+  target: Target | undefined;
+  pools: Pool[];
+  /** The names of the load balancers that are gone or take no instances. */
+  unusable: string[];
+}
+
+// Health is left out: it changes often, and would wake the machines for nothing.
+const membersByGroup = singleLookup(async (aws, TargetGroupArn): Promise<Member[]> => {
+  const reply = await unless(aws.send(elbv2, new DescribeTargetHealthCommand({ TargetGroupArn })), 'not-found');
+  return (reply?.TargetHealthDescriptions ?? [])
+    .filter(({ TargetHealth }) => TargetHealth?.Reason !== 'Target.NotRegistered')
+    .map(({ Target, TargetHealth }) => ({
+      id: Target?.Id ?? '',
+      port: Target?.Port,
+      draining: TargetHealth?.State === 'draining' || TargetHealth?.Reason === 'Target.DeregistrationInProgress',
+    }))
+    .sort((a, b) => (`${a.id} ${a.port}` < `${b.id} ${b.port}` ? -1 : 1));
+});
+
+async function classicPools(aws: Aws, LoadBalancerName: string, vpcId: string | undefined): Promise<Pool[]> {
+  const found = await aws.read(classicApi.balancers, nameKey(LoadBalancerName));
+  const named = (ids: string[]): { LoadBalancerName: string; Instances: { InstanceId: string }[] } => ({
+    LoadBalancerName,
+    Instances: ids.map((InstanceId) => ({ InstanceId })),
+  });
+  return found
+    .filter((balancer) => balancer.vpcId === vpcId)
+    .map(({ classic }) => ({
+      what: `load balancer ${LoadBalancerName}`,
+      members: (classic?.instanceIds ?? []).map((id) => ({ id, draining: false })),
+      register: (aws, id) => aws.send(elb, new RegisterInstancesWithLoadBalancerCommand(named([id]))),
+      deregister: (aws, members) =>
+        aws.send(elb, new DeregisterInstancesFromLoadBalancerCommand(named(members.map(({ id }) => id)))),
+    }));
+}
+
+async function groupPool(aws: Aws, { ref: TargetGroupArn, name, Port }: TargetGroup): Promise<Pool> {
+  return {
+    what: `target group ${name}`,
+    members: await aws.read(membersByGroup, TargetGroupArn),
+    register: (aws, Id) => aws.send(elbv2, new RegisterTargetsCommand({ TargetGroupArn, Targets: [{ Id, Port }] })),
+    deregister(aws, members) {
+      const Targets = members.map(({ id, port }) => ({ Id: id, Port: port }));
+      return aws.send(elbv2, new DeregisterTargetsCommand({ TargetGroupArn, Targets }));
+    },
+  };
+}
+
+async function poolsOf(aws: Aws, { arn, name = '' }: LoadBalancerStatus, vpcId: string | undefined): Promise<Pool[]> {
+  if (!arn) return classicPools(aws, name, vpcId);
+  const groups = await aws.readAll(targetGroupsByVpc, [vpcId]);
+  const usable = groups.filter((group) => group.LoadBalancerArns.includes(arn) && group.TargetType === 'instance');
+  return Promise.all(usable.map((group) => groupPool(aws, group)));
+}
+
+async function observe(aws: Aws, registration: Registration): Promise<Observed> {
+  const { balancers, vpcId } = registration;
+  const [target, pools] = await Promise.all([
+    registration.findTarget(aws),
+    Promise.all(balancers.map((balancer) => poolsOf(aws, balancer, vpcId))),
+  ]);
+  const unusable = balancers.flatMap(({ name = '' }, index) => (pools[index]?.length ? [] : [name]));
+  return { target, pools: pools.flat(), unusable };
+}
+
+function joining({ id }: Target, { pools, unusable }: Observed): Plan {
+  const missing = pools.filter(({ members }) => !members.some((member) => member.id === id && !member.draining));
+  const why = `load balancer ${unusable.join(' and ')} is not found, or has no target group for instances`;
+  return {
+    changes: missing.map((pool) => update(`register ${id} in ${pool.what}`, (aws) => pool.register(aws, id))),
+    waiting: unusable.length > 0 ? { why, reason: 'ELBAttachFailed', everyMs: 4000 } : undefined,
+  };
+}
+
+function departures({ id }: Target, pools: Pool[]): Change[] {
+  return pools.flatMap((pool) => {
+    const members = pool.members.filter((member) => member.id === id && !member.draining);
+    return members.length > 0
+      ? update(`deregister ${id} from ${pool.what}`, (aws) => pool.deregister(aws, members))
+      : [];
+  });
+}
+
+/**
+ * Keeps a control plane instance in every load balancer and target group of its cluster while it runs. Put the
+ * instance's resource in `needs`: a teardown then terminates it only once it has drained.
+ */
+export function registrationResource(registration: Registration, needs: Needs): Resource {
+  const { leaving, drain } = registration;
+  return resource({
+    id: 'balancer-registration',
+    condition: { type: 'ELBAttached', failedReason: leaving ? 'ELBDetachFailed' : 'ELBAttachFailed' },
+    needs,
+    observe: (aws) => observe(aws, registration),
+    diff(observed): Plan {
+      const { target, pools } = observed;
+      if (target && (leaving || !['pending', 'running'].includes(target.state))) {
+        return { changes: departures(target, pools) };
+      }
+      // A target group takes only running instances.
+      if (target?.state !== 'running') return { waiting: { why: 'the instance is not running yet', everyMs: 1000 } };
+      return joining(target, observed);
+    },
+    remove({ target, pools }): Plan {
+      if (!target) return {};
+      const pool = pools.find(({ members }) => members.some(({ id, draining }) => id === target.id && draining));
+      const mustWait = pool && drain && target.state === 'running';
+      return {
+        changes: departures(target, pools),
+        waiting: mustWait ? { why: `${target.id} is draining from ${pool.what}`, everyMs: 2000 } : undefined,
+      };
+    },
+  });
+}

@@ -1,0 +1,40 @@
+// Most clusters have no bucket, so this module and the SDK behind it are loaded on first use.
+import { ResourceGroupsTaggingAPIClient } from '@aws-sdk/client-resource-groups-tagging-api';
+import { S3Client } from '@aws-sdk/client-s3';
+import { sharedQuota } from '../account/quotas.ts';
+import type { Service } from '../account/service.ts';
+
+export { GetResourcesCommand } from '@aws-sdk/client-resource-groups-tagging-api';
+export {
+  CreateBucketCommand,
+  DeleteBucketCommand,
+  DeleteObjectCommand,
+  GetBucketLifecycleConfigurationCommand,
+  GetBucketPolicyCommand,
+  GetBucketTaggingCommand,
+  GetObjectCommand,
+  HeadBucketCommand,
+  HeadObjectCommand,
+  ListObjectsV2Command,
+  PutBucketEncryptionCommand,
+  PutBucketLifecycleConfigurationCommand,
+  PutBucketPolicyCommand,
+  PutBucketTaggingCommand,
+  PutObjectCommand,
+  PutPublicAccessBlockCommand,
+} from '@aws-sdk/client-s3';
+export { getSignedUrl } from '@aws-sdk/s3-request-presigner';
+
+export const s3: Service<S3Client> = {
+  id: 'S3',
+  prefix: 's3',
+  quotas: sharedQuota(3500, 3500),
+  connect: (config) => new S3Client(config),
+};
+
+export const tagging: Service<ResourceGroupsTaggingAPIClient> = {
+  id: 'Resource Groups Tagging API',
+  prefix: 'tag',
+  quotas: sharedQuota(15, 15),
+  connect: (config) => new ResourceGroupsTaggingAPIClient(config),
+};
