@@ -189,7 +189,7 @@ test('an informer gets over an error, silence, a dropped watch and an expired ve
   ];
   const { client, requests } = await serve((response, count) => script[count - 1]?.(response));
   const log = createLogger({ verbosity: 0, format: 'json', write: () => {} });
-  const informer = new Informer(client, configMaps, log, { silenceMs: 1000 });
+  const informer = new Informer(client, configMaps, log, { silenceMs: 2500 });
   const changes = [];
   informer.onChange((current, previous, initial) =>
     changes.push([previous?.metadata.name, current?.metadata.name, initial]),

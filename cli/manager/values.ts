@@ -1,7 +1,7 @@
 import { BlockList, isIP } from 'node:net';
-import parseDuration from 'parse-duration';
 import type { Address } from '../../runtime/http.ts';
 import { maxTimerMs } from '../../runtime/time.ts';
+import { seconds } from '../../webhooks/rules/values.ts';
 
 // Parsers for flag values, spelt as Go programs take them. Each throws an error that says what it expects.
 
@@ -22,9 +22,8 @@ export function integer(min: number, max = Number.MAX_SAFE_INTEGER): (text: stri
 
 /** In milliseconds. */
 export function duration(text: string): number {
-  // The library also takes bare numbers and words, which Go refuses.
-  const ms = /^(0|((\d+(\.\d+)?|\.\d+)(ns|us|µs|ms|s|m|h))+)$/.test(text) ? parseDuration(text) : null;
-  if (ms === null) throw new Error('expected a duration such as 30s, 10m or 1h30m');
+  const ms = Math.round((seconds(text) ?? -1) * 1000);
+  if (ms < 0) throw new Error('expected a duration such as 30s, 10m or 1h30m');
   if (ms > maxTimerMs) throw new Error('the longest duration is 596h');
   return ms;
 }

@@ -1,5 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import http from 'node:http';
+import net from 'node:net';
 import path from 'node:path';
+import { pipeline } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { KubeClient, isConflict, isNotFound } from '../../runtime/client.ts';
 import { done } from '../../runtime/controller.ts';
@@ -85,6 +89,26 @@ describe('the client', () => {
       true,
       false,
     ]);
+  });
+
+  test('tunnels through a proxy on one connection, still trusting only its own CA', async () => {
+    let tunnels = 0;
+    const proxy = http.createServer().on('connect', (_request, socket) => {
+      tunnels++;
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(socket, net.connect(new URL(server.url).port, '127.0.0.1'), socket, () => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const proxied = (changes) => {
+      const config = loadKubeconfig(server.kubeconfig);
+      Object.assign(config.getCurrentCluster(), { proxyUrl: `http://127.0.0.1:${proxy.address().port}` }, changes);
+      return new KubeClient(config);
+    };
+    const [trusting, doubting] = [proxied(), proxied({ caData: undefined })];
+    onTestFinished(() => [trusting, doubting, proxy].forEach((part) => part.close()));
+    for (const name of ['default', 'kube-system']) expect(await trusting.get(namespaces, { name })).toBeDefined();
+    expect(tunnels).toBe(1);
+    await expect(doubting.get(namespaces, { name: 'default' })).rejects.toThrow('self-signed certificate');
   });
 
   test('lists past the end of a page, and by selector', async () => {
