@@ -1,0 +1,130 @@
+import { DescribeImagesCommand, type DescribeImagesRequest, type Image as Ec2Image } from '@aws-sdk/client-ec2';
+import { GetParameterCommand } from '@aws-sdk/client-ssm';
+import type { AmiReference, LaunchSpec } from '../../api/instance.ts';
+import type { Aws } from '../account/aws.ts';
+import { required, unless } from '../account/errors.ts';
+import { allPages, singleLookup } from '../account/lookup.ts';
+import { ec2 } from '../account/services.ts';
+import { ssm } from '../bootstrap-data/services.ts';
+import { Problem } from '../engine/resource.ts';
+import { type Architecture, architectureOf } from './instance-types.ts';
+
+export interface Image {
+  id: string;
+  architecture?: string;
+  windows: boolean;
+  /** Absent for an image that does not boot from EBS. */
+  root?: { deviceName: string; size: number; type?: string };
+}
+
+type LookupFields = Pick<LaunchSpec, 'imageLookupFormat' | 'imageLookupOrg' | 'imageLookupBaseOS'>;
+type EksImageType = NonNullable<AmiReference['eksLookupType']>;
+
+export interface ImageQuery {
+  spec: LookupFields & { ami?: AmiReference; instanceType?: string };
+  /** Its look-up fields fill in for the spec's. */
+  cluster: LookupFields & { eks?: object };
+  /** The Kubernetes version, with or without its `v`. */
+  version?: string;
+  /** The kind of the bootstrap config, which tells what family of EKS image can run it. */
+  bootstrapKind?: string;
+}
+
+const defaults = { format: 'capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*', owner: '819546954734', baseOS: 'ubuntu-24.04' };
+
+function toImage({ ImageId, Architecture, Platform, RootDeviceName, BlockDeviceMappings }: Ec2Image): Image {
+  const volume = BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === RootDeviceName)?.Ebs;
+  return {
+    id: required(ImageId, 'image id'),
+    architecture: Architecture,
+    windows: Platform?.toLowerCase() === 'windows',
+    root:
+      volume && RootDeviceName
+        ? { deviceName: RootDeviceName, size: volume.VolumeSize ?? 0, type: volume.VolumeType }
+        : undefined,
+  };
+}
+
+/** Keyed by the request, as JSON. */
+const newestImage = singleLookup(async (aws, key) => {
+  const request = JSON.parse(key) as DescribeImagesRequest;
+  const images = await allPages(async (NextToken) => {
+    const page = await unless(aws.send(ec2, new DescribeImagesCommand({ ...request, NextToken })), 'not-found');
+    return [page?.Images, page?.NextToken];
+  });
+  const age = ({ CreationDate, ImageId }: Ec2Image): string => `${CreationDate} ${ImageId}`;
+  const [newest] = images.sort((a, b) => (age(a) < age(b) ? 1 : -1));
+  return newest && toImage(newest);
+}, 'fact');
+
+const parameterValue = singleLookup(async (aws, Name) => {
+  const reply = await unless(aws.send(ssm, new GetParameterCommand({ Name })), 'not-found');
+  return reply?.Parameter?.Value;
+}, 'fact');
+
+export async function imageById(aws: Aws, id: string): Promise<Image> {
+  const image = await aws.read(newestImage, JSON.stringify({ ImageIds: [id] }));
+  if (!image) throw new Problem(`the image ${id} does not exist in ${aws.region}, or is not shared with this account`);
+  return image;
+}
+
+/** The newest available image whose name or description fits a pattern with `*` and `?`. */
+export async function imageByPattern(
+  aws: Aws,
+  { owner, field, pattern, architecture }: { owner: string; field: string; pattern: string; architecture: string },
+): Promise<Image> {
+  const filters = { [field]: pattern, architecture, state: 'available', 'virtualization-type': 'hvm' };
+  const Filters = Object.entries(filters).map(([Name, value]) => ({ Name, Values: [value] }));
+  const image = await aws.read(newestImage, JSON.stringify({ Owners: [owner], Filters, MaxResults: 1000 }));
+  if (image) return image;
+  throw new Problem(
+    `account ${owner} has no ${architecture} image with the ${field} ${pattern} in ${aws.region}; set ami.id, or change the look-up`,
+  );
+}
+
+export async function findImage(aws: Aws, { spec, cluster, version, bootstrapKind }: ImageQuery): Promise<Image> {
+  if (spec.ami?.id) return imageById(aws, spec.ami.id);
+  if (!version) throw new Problem('no image can be looked up without a Kubernetes version; set one, or set ami.id');
+  const architecture = await architectureOf(aws, spec.instanceType);
+  const format = spec.imageLookupFormat || cluster.imageLookupFormat;
+  const owner = spec.imageLookupOrg || cluster.imageLookupOrg;
+  const baseOS = spec.imageLookupBaseOS || cluster.imageLookupBaseOS;
+  if (cluster.eks && !format && !owner && !baseOS) {
+    const family = bootstrapKind === 'NodeadmConfig' ? 'AmazonLinux2023' : 'AmazonLinux';
+    return eksImage(aws, spec.ami?.eksLookupType ?? family, version, architecture);
+  }
+  const pattern = imageName(format || defaults.format, baseOS || defaults.baseOS, version);
+  return imageByPattern(aws, { owner: owner || defaults.owner, field: 'name', pattern, architecture });
+}
+
+/** Fills in the two fields that the Go template in `imageLookupFormat` can name. */
+export function imageName(format: string, baseOS: string, version: string): string {
+  const values = new Map([
+    ['.BaseOS', baseOS],
+    ['.K8sVersion', version.replace(/^v/, '')],
+  ]);
+  return format.replace(/(?:\s*\{\{- |\{\{)(.*?)(?: -\}\}\s*|\}\})/g, (action, field: string) => {
+    const value = values.get(field.trim());
+    if (value !== undefined) return value;
+    throw new Problem(`imageLookupFormat can hold only {{.BaseOS}} and {{.K8sVersion}}, not ${action.trim()}`);
+  });
+}
+
+export function eksImageParameter(type: EksImageType, version: string, architecture: Architecture): string {
+  const variants: Record<EksImageType, string> = {
+    AmazonLinux: architecture === 'arm64' ? 'amazon-linux-2-arm64' : 'amazon-linux-2',
+    AmazonLinuxGPU: 'amazon-linux-2-gpu',
+    AmazonLinux2023: `amazon-linux-2023/${architecture}/standard`,
+    AmazonLinux2023GPU: `amazon-linux-2023/${architecture}/nvidia`,
+  };
+  const minor = version.replace(/^v/, '').split('.').slice(0, 2).join('.');
+  return `/aws/service/eks/optimized-ami/${minor}/${variants[type]}/recommended/image_id`;
+}
+
+async function eksImage(aws: Aws, type: EksImageType, version: string, architecture: Architecture): Promise<Image> {
+  const parameter = eksImageParameter(type, version, architecture);
+  const id = await aws.read(parameterValue, parameter);
+  if (id) return imageById(aws, id);
+  const cure = type.includes('2023') ? 'set ami.id' : 'use a NodeadmConfig with Amazon Linux 2023, or set ami.id';
+  throw new Problem(`AWS publishes no ${type} image for Kubernetes ${version} (${parameter}); ${cure}`);
+}

@@ -1,0 +1,100 @@
+import { DescribeInstancesCommand, type Instance as Ec2Instance } from '@aws-sdk/client-ec2';
+import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
+import { required } from '../account/errors.ts';
+import type { Lookup } from '../account/lookup.ts';
+import { tagValue } from '../tags.ts';
+
+export interface NetworkInterface {
+  id: string;
+  deviceIndex: number;
+  groupIds: string[];
+  privateDnsName?: string;
+  privateIp?: string;
+  publicDnsName?: string;
+  publicIp?: string;
+  ipv6Addresses: string[];
+}
+
+/** What we use of an instance. The rest would cost memory, and wake its machine whenever a pod gets an address. */
+export interface Instance {
+  id: string;
+  state: string;
+  /** Why it stopped or ended. */
+  stateReason?: string;
+  zone: string;
+  type?: string;
+  imageId?: string;
+  vpcId?: string;
+  subnetId?: string;
+  hostId?: string;
+  spot: boolean;
+  launchedAt: number;
+  launchIndex: number;
+  Tags: { Key?: string; Value?: string }[];
+  /** In device order. */
+  interfaces: NetworkInterface[];
+  /** The volumes that end with the instance; those of a CSI driver do not. */
+  ownVolumeIds: string[];
+  metadataOptions: Ec2Instance['MetadataOptions'];
+  privateDnsOptions: Ec2Instance['PrivateDnsNameOptions'];
+}
+
+export function toInstance(raw: Ec2Instance): Instance {
+  const interfaces = (raw.NetworkInterfaces ?? []).map((each) => ({
+    id: required(each.NetworkInterfaceId, 'interface id'),
+    deviceIndex: each.Attachment?.DeviceIndex ?? 0,
+    groupIds: (each.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []).sort(),
+    privateDnsName: each.PrivateDnsName,
+    privateIp: each.PrivateIpAddress,
+    publicDnsName: each.Association?.PublicDnsName,
+    publicIp: each.Association?.PublicIp,
+    ipv6Addresses: (each.Ipv6Addresses ?? []).flatMap(({ Ipv6Address }) => Ipv6Address ?? []),
+  }));
+  const ownVolumes = (raw.BlockDeviceMappings ?? []).filter(({ Ebs }) => Ebs?.DeleteOnTermination);
+  return {
+    id: required(raw.InstanceId, 'instance id'),
+    state: required(raw.State?.Name, 'instance state'),
+    stateReason: raw.StateReason?.Message || undefined,
+    zone: required(raw.Placement?.AvailabilityZone, "instance's zone"),
+    type: raw.InstanceType,
+    imageId: raw.ImageId,
+    vpcId: raw.VpcId,
+    subnetId: raw.SubnetId,
+    hostId: raw.Placement?.HostId,
+    spot: raw.InstanceLifecycle === 'spot',
+    launchedAt: raw.LaunchTime?.getTime() ?? 0,
+    launchIndex: raw.AmiLaunchIndex ?? 0,
+    Tags: (raw.Tags ?? []).toSorted((a, b) => ((a.Key ?? '') < (b.Key ?? '') ? -1 : 1)),
+    interfaces: interfaces.sort((a, b) => a.deviceIndex - b.deviceIndex),
+    ownVolumeIds: ownVolumes.flatMap(({ Ebs }) => Ebs?.VolumeId ?? []).sort(),
+    metadataOptions: raw.MetadataOptions,
+    privateDnsOptions: raw.PrivateDnsNameOptions,
+  };
+}
+
+export const describeInstances = ec2Describe({
+  command: (Filters, NextToken) => new DescribeInstancesCommand({ Filters, NextToken, MaxResults: 1000 }),
+  itemsOf: (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances.map(toInstance)),
+  idOf: (instance) => instance.id,
+});
+
+export const instancesById = byFilter(describeInstances, 'instance-id', ({ id }) => [id], 'fast');
+
+/** Keyed by the tag's value. Call it once per tag, for a constant. */
+export function instancesByTag(key: string): Lookup<Instance[]> {
+  return byFilter(describeInstances, `tag:${key}`, ({ Tags }) => [tagValue(Tags, key)], 'fast');
+}
+
+export function isEnding({ state }: Instance): boolean {
+  return state === 'shutting-down' || state === 'terminated';
+}
+
+export function providerIdOf({ zone, id }: Pick<Instance, 'zone' | 'id'>): string {
+  return `aws:///${zone}/${id}`;
+}
+
+/** Reads `aws:///<zone>/<id>`, and the older forms without a zone. */
+export function parseProviderId(providerId: string): { id: string; zone?: string } | undefined {
+  const [, zone, id] = /^aws:\/\/(?:.*\/)??(?:([^/]+)\/)?(i-[0-9a-f]+)$/.exec(providerId) ?? [];
+  return id ? { id, zone } : undefined;
+}
