@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Core } from './core/core.ts';
 import { Aws } from './gateway/aws.ts';
@@ -6,8 +5,15 @@ import { Gateway } from './gateway/gateway.ts';
 import type { Model } from './gateway/model.ts';
 import type { Settings } from './gateway/settings.ts';
 import type { Kube } from './kube/client.ts';
-import { coreCrds, installCrds, installWebhooks, readManifests, type WebhookTarget } from './kube/install.ts';
-import { ApiServer, managerUser, type KubeWrite } from './processes/api-server.ts';
+import {
+  admitManager,
+  coreCrds,
+  installCrds,
+  installWebhooks,
+  readManifests,
+  type WebhookTarget,
+} from './kube/install.ts';
+import { ApiServer, type KubeWrite } from './processes/api-server.ts';
 import { writeCertificate } from './processes/certificate.ts';
 import { scratchDirectory, type Scratch } from './processes/child.ts';
 import { startEtcd } from './processes/etcd.ts';
@@ -19,6 +25,8 @@ export interface SandboxOptions {
   crds?: string[];
   /** The same for webhook configurations, which are installed when the first manager starts. */
   webhooks?: string[];
+  /** The same for the manager's roles. Default: Capstan's with Capstan's CRDs, and otherwise none, which allows all. */
+  roles?: string[];
   /** False leaves out the stand-in for Cluster API core and its CRDs, to make room for the real one. */
   core?: boolean;
   aws?: Partial<Settings>;
@@ -28,7 +36,7 @@ export interface SandboxOptions {
 }
 
 function shipped(path: string): string[] {
-  return [join(import.meta.dirname, '../config/kustomize', path)].filter(existsSync);
+  return [join(import.meta.dirname, '../config/kustomize', path)];
 }
 
 /** What has to be stopped, in the order it started. */
@@ -139,18 +147,6 @@ async function startApiServer(
   return server.start();
 }
 
-async function admitManager(kube: Kube): Promise<void> {
-  const apiGroup = 'rbac.authorization.k8s.io';
-  await kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: managerNamespace } });
-  await kube.create({
-    apiVersion: `${apiGroup}/v1`,
-    kind: 'ClusterRoleBinding',
-    metadata: { name: managerUser },
-    roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
-    subjects: [{ apiGroup, kind: 'User', name: managerUser }],
-  });
-}
-
 async function startKubernetes(options: SandboxOptions, teardown: Teardown): Promise<Omit<Parts, 'gateway'>> {
   const scratch = scratchDirectory();
   teardown.add(() => scratch.remove());
@@ -160,7 +156,8 @@ async function startKubernetes(options: SandboxOptions, teardown: Teardown): Pro
   const caBundle = btoa(await writeCertificate(join(scratch.path, 'webhook')));
   const webhook = { url: `https://${loopback}:${await reservePort()}`, caBundle };
   const crds = [...(options.core === false ? [] : coreCrds), ...readManifests(options.crds ?? shipped('crd/bases'))];
-  await Promise.all([installCrds(apiServer.kube, crds, webhook), admitManager(apiServer.kube)]);
+  const roles = readManifests(options.roles ?? (options.crds ? [] : shipped('rbac')));
+  await Promise.all([installCrds(apiServer.kube, crds, webhook), admitManager(apiServer.kube, roles)]);
   return { options, teardown, scratch, etcdUrl: etcd.url, apiServer, webhook };
 }
 

@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
+import { managerUser } from '../processes/api-server.ts';
+import { managerNamespace } from '../processes/manager.ts';
 import { merge, text, trees, type Tree } from '../tree.ts';
 import { eventually } from '../wait.ts';
-import type { Kube, KubeObject } from './client.ts';
+import { ref, type Kube, type KubeObject } from './client.ts';
 
 /** Where the API server reaches the manager's webhooks. */
 export interface WebhookTarget {
@@ -78,5 +80,22 @@ export async function installWebhooks(kube: Kube, objects: KubeObject[], target:
       return merge(webhook, { timeoutSeconds: 30, clientConfig: { service: null, url, caBundle: target.caBundle } });
     });
     await kube.apply({ ...configuration, webhooks });
+  }
+}
+
+/** Gives the manager its namespace, and its user the roles among `objects`, or every right if there are none. */
+export async function admitManager(kube: Kube, objects: KubeObject[]): Promise<void> {
+  const apiGroup = 'rbac.authorization.k8s.io';
+  const roles = objects.filter(({ kind }) => kind.endsWith('Role'));
+  await kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: managerNamespace } });
+  for (const role of roles) await kube.create(role);
+  for (const { kind, metadata } of roles.length > 0 ? roles : [ref('ClusterRole', undefined, 'cluster-admin')]) {
+    await kube.create({
+      apiVersion: `${apiGroup}/v1`,
+      kind: `${kind}Binding`,
+      metadata: { name: `sandbox-${metadata.name}`, namespace: metadata.namespace },
+      roleRef: { apiGroup, kind, name: metadata.name },
+      subjects: [{ apiGroup, kind: 'User', name: managerUser }],
+    });
   }
 }

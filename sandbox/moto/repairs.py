@@ -14,7 +14,11 @@ def wrap(owner, name):
 
 
 def ec2():
+    from moto.ec2.models.elastic_network_interfaces import NetworkInterface
     from moto.ec2.models.instances import Instance
+
+    # moto adds the groups that the instance was launched with, so they could never be taken away.
+    NetworkInterface.group_set = property(lambda self: self._group_set)
 
     @wrap(Instance, "prep_nics")
     def delete_own_interfaces_on_termination(original, self, specs, **kwargs):
@@ -40,6 +44,12 @@ def elb():
         self.tags[key] = value
 
 
+def actions_of(balancer):
+    for listener in balancer.listeners.values():
+        yield from (action.data for action in listener.default_actions)
+        yield from (action.data for rule in listener.rules.values() for action in rule.actions)
+
+
 def elbv2():
     from moto.elbv2.models import ELBv2Backend
 
@@ -56,11 +66,7 @@ def elbv2():
 
     @wrap(ELBv2Backend, "describe_target_groups")
     def forget_deleted_listeners(original, self, *args, **kwargs):
-        actions = {
-            arn: str([action.data for listener in balancer.listeners.values() for action in listener.default_actions])
-            + str([action.data for each in balancer.listeners.values() for rule in each.rules.values() for action in rule.actions])
-            for arn, balancer in self.load_balancers.items()
-        }
+        actions = {arn: str(list(actions_of(balancer))) for arn, balancer in self.load_balancers.items()}
         for group in self.target_groups.values():
             group.load_balancer_arns = [arn for arn, targets in actions.items() if group.arn in targets]
         return original(self, *args, **kwargs)

@@ -10,6 +10,8 @@ export interface ManagerOptions {
   /** Added after the sandbox's own flags, so they win. */
   flags?: string[];
   env?: NodeJS.ProcessEnv;
+  /** Also gets the log, as it is written. */
+  output?: NodeJS.WritableStream;
 }
 
 /** What a sandbox gives each of its managers. */
@@ -70,7 +72,7 @@ export class Manager {
   async start(changes: ManagerOptions = {}): Promise<this> {
     if (this.running) throw new Error('The manager is already running');
     this.#options = { ...this.#options, ...changes };
-    const { command = capstan, flags = [], env } = this.#options;
+    const { command = capstan, flags = [], env, output } = this.#options;
     const child = new Child(
       [
         ...command,
@@ -83,6 +85,7 @@ export class Manager {
       { env: { ...this.#setting.env, ...env } },
     );
     this.#runs.push(child);
+    for (const stream of [child.process.stdout, child.process.stderr]) if (output) stream.pipe(output, { end: false });
     await child.waitUntil(async () => (await fetch(`${this.healthUrl}/readyz`)).ok);
     return this;
   }

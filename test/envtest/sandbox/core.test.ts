@@ -74,13 +74,18 @@ test('only the manager’s writes are counted, and everything survives an API se
   const { url, certificate, tokens } = sandbox.apiServer;
   const manager = new sandbox.kube.constructor(url, certificate, tokens.manager);
   const metadata = { namespace: scenario.namespace, name: 'counted' };
-  await manager.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
-  await manager.create({ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata });
+  await manager.create({ apiVersion: 'v1', kind: 'Secret', metadata });
+  await manager.create({
+    apiVersion: 'coordination.k8s.io/v1',
+    kind: 'Lease',
+    metadata: { name: 'lease', namespace: 'capa-system' },
+  });
+  await expect(manager.list('Pod')).rejects.toThrow('forbidden');
   await manager.close();
-  await eventually(() => expect(scenario.kubeWrites()).toMatchObject([{ verb: 'create', resource: 'configmaps' }]));
+  await eventually(() => expect(sandbox.kubeWrites()).toMatchObject([{ verb: 'create', resource: 'secrets' }]));
 
   await sandbox.apiServer.restart();
 
-  expect(await scenario.kube.list('ConfigMap', scenario.namespace)).toHaveLength(1);
+  expect(await scenario.kube.list('Secret', scenario.namespace)).toHaveLength(1);
   await provisionedCluster(scenario);
 });
