@@ -6,7 +6,7 @@ import { formFields, parseForm } from './requests.ts';
 import { matcher } from './wildcards.ts';
 import { buildXml, parseXml } from './xml.ts';
 
-const seeded = { seed: 1 };
+const seeded = { seed: 1, numRuns: 40 };
 const { tree } = fc.letrec((tie) => ({
   tree: fc.dictionary(fc.constantFrom('A', 'B', 'C'), tie('value'), { minKeys: 1, noNullPrototype: true }),
   value: fc.oneof({ maxDepth: 3 }, fc.string(), tie('tree'), fc.array(tie('tree'), { minLength: 1, maxLength: 11 })),

@@ -17,13 +17,23 @@ const echoed = [
   'EnclaveOptions',
 ];
 
+const metadataOptions = [
+  'HttpTokens',
+  'HttpPutResponseHopLimit',
+  'HttpEndpoint',
+  'HttpProtocolIpv6',
+  'InstanceMetadataTags',
+];
+
+function lowerFirst(name: string): string {
+  return name.charAt(0).toLowerCase() + name.slice(1);
+}
+
 /** A request's structure as a reply spells it. */
 function inReplyCase(value: Value): Value {
   if (!isTree(value)) return value;
   const entries = Object.entries(value);
-  return Object.fromEntries(
-    entries.map(([key, each]) => [key.replace(/^./, (first) => first.toLowerCase()), inReplyCase(each)]),
-  );
+  return Object.fromEntries(entries.map(([key, each]) => [lowerFirst(key), inReplyCase(each)]));
 }
 
 /** The request's volumes, with the image's root volume filled in and AWS's defaults. */
@@ -129,6 +139,12 @@ export const instances: Model = (region) => {
       'ec2:DescribeKeyPairs': async (_, next) => {
         await seedKey();
         return next();
+      },
+      'ec2:ModifyInstanceMetadataOptions': async ({ params }, next) => {
+        // moto resets the options that a call leaves out.
+        const current = tree(await region.find('instance', text(params, 'InstanceId')), 'metadataOptions') ?? {};
+        const kept = metadataOptions.map((name) => [name, current[lowerFirst(name)]] as const);
+        return next({ ...Object.fromEntries(kept), ...params });
       },
       'ec2:ModifyInstanceAttribute': async ({ params }, next) => {
         const instance = await region.find('instance', text(params, 'InstanceId'));
