@@ -8,6 +8,7 @@ dependencies:
   - kubernetes-server=1.34.3
   - kubernetes-client=1.34.3
   - kustomize=5.8.1
+  - kubernetes-helm=4.2.0
   - python=3.14
   - moto=5.1.22
   - flask=3.1.3
