@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
+/** Generous, for loaded machines. A shorter one shows a failure sooner while debugging. */
+const defaultTimeout = Number(process.env.SANDBOX_PATIENCE_MS ?? 120_000);
+
 export interface Patience {
   timeout?: number;
   interval?: number;
@@ -9,7 +12,7 @@ export interface Patience {
 
 /** Retries until `check` neither throws nor returns false. When time is up, throws its last error. */
 export async function eventually<T>(check: () => T | Promise<T>, patience: Patience = {}): Promise<T> {
-  const { timeout = 120_000, interval = 250, guard } = patience;
+  const { timeout = defaultTimeout, interval = 250, guard } = patience;
   const deadline = Date.now() + timeout;
   for (let pause = 20; ; pause = Math.min(interval, pause * 2)) {
     try {
