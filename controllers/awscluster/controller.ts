@@ -12,6 +12,7 @@ import {
   managedByAnnotation,
 } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { recordBalancers } from './endpoint.ts';
 import { clusterResources } from './resources.ts';
 
 export function addAWSClusterController(context: ControllerContext): void {
@@ -35,11 +36,14 @@ export function addAWSClusterController(context: ControllerContext): void {
 async function reconcile(pass: ObjectPass<AWSCluster>): Promise<void> {
   const { object } = pass;
   const aws = await pass.connect(object.spec);
-  const { network, groups, all } = clusterResources(pass);
+  const resources = clusterResources(pass);
+  const { network, groups, all } = resources;
   const report = await pass.converge(aws, all);
 
   recordNetwork(object, report, network, groups);
+  recordBalancers(pass, report, resources);
   if (!report.complete) return;
   forgetRemovedTags(pass, network.scope.owner);
+  if (!object.spec.controlPlaneEndpoint?.host) return;
   object.status = { ...object.status, ready: true, initialization: { provisioned: true } };
 }

@@ -1,5 +1,6 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
+import { type ApiBalancer, defineBalancer } from '../../cloud/balancers/balancers.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import type { Network } from '../../cloud/network/network.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
@@ -10,6 +11,10 @@ import type { ObjectPass } from '../shared/pass.ts';
 export interface ClusterResources {
   network: Network;
   groups: SecurityGroups;
+  /** Absent where the load balancer is disabled. */
+  primary: ApiBalancer | undefined;
+  secondary: ApiBalancer | undefined;
+  apiPort: number;
   all: Resource[];
 }
 
@@ -18,16 +23,24 @@ const roles: SecurityGroupRole[] = ['apiserver-lb', 'lb', 'controlplane', 'node'
 
 export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources {
   const { spec } = pass.object;
+  const { controlPlaneLoadBalancer: first = {}, secondaryControlPlaneLoadBalancer: second } = spec;
+  const apiPort = pass.cluster?.spec.clusterNetwork?.apiServerPort ?? defaultApiPort;
+  const capaDefaults = keepsCapaDefaults(pass.object, clusterFinalizer);
   const network = networkOf(pass, { cloudProviderName: pass.clusterName, s3Endpoint: spec.s3Bucket !== undefined });
   const groups = defineSecurityGroups(network, spec.bastion?.enabled ? [...roles, 'bastion'] : roles, {
     network: network.scope.spec,
     bastion: spec.bastion,
-    apiPort: pass.cluster?.spec.clusterNetwork?.apiServerPort ?? defaultApiPort,
-    balancers: [
-      spec.controlPlaneLoadBalancer ?? {},
-      ...(spec.secondaryControlPlaneLoadBalancer ? [spec.secondaryControlPlaneLoadBalancer] : []),
-    ],
-    capaDefaults: keepsCapaDefaults(pass.object, clusterFinalizer),
+    apiPort,
+    balancers: second ? [first, second] : [first],
+    capaDefaults,
   });
-  return { network, groups, all: [...network.resources, ...groups.resources] };
+
+  const endpointHost = spec.controlPlaneEndpoint?.host || undefined;
+  const options = { namespace: pass.namespace, apiPort, endpointHost, capaDefaults };
+  const primary =
+    first.loadBalancerType === 'disabled' ? undefined : defineBalancer(network, groups, 'primary', first, options);
+  const secondary = second && defineBalancer(network, groups, 'secondary', second, options);
+
+  const all = [network, groups, primary, secondary].flatMap((part) => part?.resources ?? []);
+  return { network, groups, primary, secondary, apiPort, all };
 }

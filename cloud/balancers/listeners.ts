@@ -1,0 +1,131 @@
+import {
+  CreateListenerCommand,
+  DeleteListenerCommand,
+  ModifyListenerCommand,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Aws } from '../account/aws.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { ownership, toTagList } from '../tags.ts';
+import { tagChanges, type Tagged, withTags } from './balancer.ts';
+import type { ClusterBalancer } from './load-balancer.ts';
+import { balancerCondition, type BalancerScope, settingsCondition } from './scope.ts';
+import { type Forward, protocolOf, type TargetGroups } from './target-groups.ts';
+import {
+  deleteTargetGroup,
+  elbv2,
+  type Listener,
+  listenersByBalancer,
+  type TargetGroup,
+  targetGroupsByVpc,
+  v2Api,
+} from './v2.ts';
+
+interface Observed {
+  listeners: Tagged<Listener>[];
+  groups: TargetGroup[];
+}
+
+type ListenerNeeds = { balancer: Resource<ClusterBalancer>; targetGroups: Resource<TargetGroups> };
+
+/** Machines find their target groups in the same listing, so reading it here tells them of a new one at once. */
+async function observe(aws: Aws, balancer: ClusterBalancer | undefined): Promise<Observed> {
+  if (!balancer?.managed) return { listeners: [], groups: [] };
+  const [listeners, groups] = await Promise.all([
+    aws.read(listenersByBalancer, balancer.ref).then((found) => withTags(aws, v2Api, found)),
+    aws.read(targetGroupsByVpc, balancer.vpcId),
+  ]);
+  return { listeners, groups };
+}
+
+/** They go with their load balancer, so a teardown has nothing to do here. */
+export function listenersResource(scope: BalancerScope, needs: ListenerNeeds): Resource {
+  return resource({
+    id: `${scope.id}-listeners`,
+    condition: balancerCondition,
+    needs,
+    observe: (aws, { balancer }) => observe(aws, balancer),
+    diff(observed, { balancer, targetGroups: { forwards, spare } }): Plan {
+      const plans = forwards.map((forward) => planListener(scope, balancer, forward, observed));
+      const stale = observed.listeners.filter(
+        ({ port, tags }) =>
+          ownership(scope.network.owner, tags) === 'ours' && !forwards.some((forward) => forward.port === port),
+      );
+      const unused = observed.groups.filter(
+        ({ ref, LoadBalancerArns }) => LoadBalancerArns.length === 0 && spare.some((group) => group.ref === ref),
+      );
+      return {
+        changes: [
+          ...plans.flatMap(({ changes = [] }) => changes),
+          ...stale.map((listener) => deleteListener(scope, listener)),
+          ...unused.map(deleteTargetGroup),
+        ],
+        waiting: plans.find(({ waiting }) => waiting)?.waiting,
+        blocked: plans.find(({ blocked }) => blocked)?.blocked,
+      };
+    },
+  });
+}
+
+function describe({ name }: BalancerScope, port: number): string {
+  return `the listener on port ${port} of ${name}`;
+}
+
+function planListener(scope: BalancerScope, balancer: ClusterBalancer, forward: Forward, observed: Observed): Plan {
+  const { port, group } = forward;
+  const listener = observed.listeners.find((each) => each.port === port);
+  if (!listener) return planCreate(scope, balancer, forward);
+  // It is made again in the next round: CAPA's IAM policy does not allow changing a listener.
+  if (!listener.groupArns.includes(group.ref)) return { changes: [deleteListener(scope, listener)] };
+  const { owner } = scope.network;
+  const isOurs = ['ours', 'unclaimed'].includes(ownership(owner, listener.tags));
+  const isShown = observed.groups.some(({ ref, LoadBalancerArns }) => ref === group.ref && LoadBalancerArns.length > 0);
+  return {
+    changes: isOurs ? tagChanges(v2Api, owner, describe(scope, port), listener, scope.tags) : [],
+    waiting: isShown ? undefined : { why: `target group ${group.name} does not show as attached yet` },
+  };
+}
+
+function planCreate(scope: BalancerScope, balancer: ClusterBalancer, { port, group }: Forward): Plan {
+  const CertificateArn = scope.type === 'alb' ? scope.spec.certificateARN : undefined;
+  if (scope.type === 'alb' && !CertificateArn) {
+    const why =
+      `an Application Load Balancer takes no TCP listener; set certificateARN, ` +
+      `or give ${scope.name} an HTTPS listener on port ${port} that forwards to ${group.name}`;
+    return { blocked: { why } };
+  }
+  const command = new CreateListenerCommand({
+    LoadBalancerArn: balancer.ref,
+    Port: port,
+    Protocol: protocolOf(scope),
+    Certificates: CertificateArn ? [{ CertificateArn }] : undefined,
+    DefaultActions: [{ Type: 'forward', TargetGroupArn: group.ref }],
+    Tags: toTagList(scope.tags),
+  });
+  const once = { key: String(port), repeatable: true };
+  return { changes: [create(describe(scope, port), once, (aws) => aws.send(elbv2, command))] };
+}
+
+function deleteListener(scope: BalancerScope, { ref, port }: Listener): Change {
+  return destroy(describe(scope, port), (aws) => aws.send(elbv2, new DeleteListenerCommand({ ListenerArn: ref })));
+}
+
+/** Swaps an ALB's certificate in place, since deleting the listener would drop its connections. */
+export function certificateResource(scope: BalancerScope, needs: ListenerNeeds & { listeners: Resource }): Resource {
+  const CertificateArn = scope.spec.certificateARN;
+  return resource({
+    id: `${scope.id}-certificate`,
+    condition: settingsCondition,
+    needs,
+    observe: (aws, { balancer }) => observe(aws, balancer),
+    diff: ({ listeners }) => ({
+      changes: listeners
+        .filter(({ tags }) => ownership(scope.network.owner, tags) === 'ours')
+        .filter(({ certificateArn }) => CertificateArn && certificateArn !== CertificateArn)
+        .map(({ ref, port }) =>
+          update(`give ${describe(scope, port)} the certificate ${CertificateArn}`, (aws) =>
+            aws.send(elbv2, new ModifyListenerCommand({ ListenerArn: ref, Certificates: [{ CertificateArn }] })),
+          ),
+        ),
+    }),
+  });
+}

@@ -1,0 +1,140 @@
+import { lookup } from 'node:dns/promises';
+import { create, type Inputs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import type { Vpc } from '../network/scope.ts';
+import type { GroupIds } from '../security-groups/wanted-rules.ts';
+import { type Balancer, deleteBalancer, nameKey, sameMembers, tagChanges, type Tagged } from './balancer.ts';
+import { clusterVpc, findBalancer, ownBalancer, stages } from './ownership.ts';
+import { addressesNote, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
+import { wantedPorts } from './ports.ts';
+import { balancerCondition, type BalancerScope } from './scope.ts';
+
+export interface ClusterBalancer extends Tagged<Balancer> {
+  /** False for the user's own. */
+  managed: boolean;
+}
+
+type BalancerNeeds = Placement & {
+  vpc: Resource<Vpc>;
+  groups: Resource<GroupIds>;
+  internetGateway: Resource;
+  /** They can only be deleted after it. */
+  targetGroups: Resource;
+};
+
+/** Its output is there as soon as the load balancer exists, so that its parts are made while AWS provisions it. */
+export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Resource<ClusterBalancer> {
+  return resource({
+    id: scope.id,
+    condition: balancerCondition,
+    needs,
+    observe: async (aws, { vpc }) => findBalancer(aws, scope, await clusterVpc(aws, scope, vpc)),
+    diff(found, inputs): Plan<ClusterBalancer> {
+      switch (found.is) {
+        case 'missing':
+          return planCreate(scope, inputs);
+        case 'unseen':
+          return { waiting: found.waiting };
+        case 'refused':
+          return { blocked: found.blocked };
+        case 'borrowed':
+          return { output: { ...found.balancer, managed: false } };
+        case 'ours':
+          return planUpkeep(scope, found.balancer, inputs.groups);
+      }
+    },
+    remove(found): Plan {
+      if (found.is === 'unseen') return { waiting: found.waiting };
+      const balancer = ownBalancer(found);
+      if (!balancer) return {};
+      // Once it is gone, nothing else shows that CAPA's addresses were this cluster's.
+      const notes = { [addressesNote(scope)]: allocationIds(balancer).join(' ') || undefined };
+      return { notes, changes: [deleteBalancer(scope.api, balancer)] };
+    },
+  });
+}
+
+function wantedGroups({ spec }: BalancerScope, groups: GroupIds): string[] {
+  return [...new Set([...(spec.additionalSecurityGroups ?? []), groups['apiserver-lb'] ?? []].flat())];
+}
+
+function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: Inputs<BalancerNeeds>): Plan<never> {
+  const { name, type, scheme, tags } = scope;
+  const subnetIds = chooseSubnets(scope, subnets);
+  if (subnetIds.length === 0) {
+    const cure = scheme === 'internal' ? 'add one with IPv4' : 'add a public one, or use the scheme internal';
+    return { blocked: { why: `the cluster has no subnet for the ${scheme} load balancer ${name}; ${cure}` } };
+  }
+  const wanted = {
+    ...{ name, type, scheme, tags },
+    subnets: withAddresses(subnetIds, addresses),
+    groupIds: wantedGroups(scope, groups),
+    dualStack: vpc.ipv6 !== undefined,
+    ports: wantedPorts(scope),
+  };
+  const change = create(`load balancer ${name}`, { key: name, repeatable: true }, (aws) =>
+    scope.api.create(aws, wanted),
+  );
+  return { changes: [{ ...change, notes: { [scope.id]: stages.created } }] };
+}
+
+function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: GroupIds): Plan<ClusterBalancer> {
+  const { api, network, spec, name } = scope;
+  const note = `${scope.id}/groups`;
+  const earlier = network.notes.get(note)?.split(' ') ?? [];
+  // Groups that someone else attached stay.
+  const wanted = [
+    ...new Set([...wantedGroups(scope, groups), ...balancer.groupIds.filter((id) => !earlier.includes(id))]),
+  ];
+  const changes = tagChanges(api, network.owner, `load balancer ${name}`, balancer, scope.tags);
+  // An NLB that was made without groups cannot be given any.
+  if (!sameMembers(wanted, balancer.groupIds) && (balancer.type !== 'nlb' || balancer.groupIds.length > 0)) {
+    changes.push(
+      update(`give load balancer ${name} the security groups ${wanted.join(', ')}`, (aws) =>
+        api.setGroups(aws, balancer.ref, wanted),
+      ),
+    );
+  }
+  const ours = new Set([
+    ...(spec.additionalSecurityGroups ?? []),
+    ...earlier.filter((id) => balancer.groupIds.includes(id)),
+  ]);
+  return {
+    output: { ...balancer, managed: true },
+    notes: { [note]: [...ours].sort().join(' ') || undefined },
+    changes,
+  };
+}
+
+function resolves(host: string): Promise<boolean> {
+  return lookup(host).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** The only step that is polled while AWS provisions, so it reads nothing but the shared listing. */
+export function servingResource(scope: BalancerScope, balancer: Resource<ClusterBalancer>): Resource {
+  const { id, name, slot, spec, endpointHost } = scope;
+  const mustResolve = slot === 'primary' && !endpointHost && spec.dnsResolutionCheck !== 'None';
+  return resource({
+    id: `${id}-serving`,
+    condition: { ...balancerCondition, waitingReason: 'WaitForDNSName' },
+    needs: { balancer },
+    async observe(aws) {
+      const [current] = await aws.read(scope.api.balancers, nameKey(name));
+      const isActive = !!current?.dnsName && current.state.startsWith('active');
+      // Resolvers remember a miss, so asking before the name can exist would only delay it.
+      return { current, isActive, resolved: isActive && (!mustResolve || (await resolves(current.dnsName))) };
+    },
+    diff({ current, isActive, resolved }): Plan {
+      if (current?.state === 'failed') {
+        const why = `AWS could not set up load balancer ${name} (${current.stateReason}); delete it there`;
+        return { blocked: { why, severity: 'Error' } };
+      }
+      if (!isActive) return { waiting: { why: `load balancer ${name} is provisioning`, everyMs: 2000 } };
+      if (resolved) return { notes: { [id]: stages.active } };
+      const why = `${current?.dnsName} does not resolve from the manager yet; dnsResolutionCheck: None skips this wait`;
+      return { waiting: { why, reason: 'WaitForDNSNameResolve', everyMs: 2000 } };
+    },
+  });
+}

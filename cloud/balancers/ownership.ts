@@ -1,0 +1,90 @@
+import type { Aws } from '../account/aws.ts';
+import type { Plan } from '../engine/resource.ts';
+import { findVpc } from '../network/find-vpc.ts';
+import { clusterTag, ownerIdTag, ownership, tagValue } from '../tags.ts';
+import { type Balancer, nameKey, type Tagged, withTags } from './balancer.ts';
+import type { BalancerScope } from './scope.ts';
+
+export interface ClusterVpc {
+  id: string | undefined;
+  managed: boolean;
+}
+
+/** What goes by the name that the cluster's load balancer has, or would have. */
+export type Found =
+  | { is: 'missing' }
+  | { is: 'unseen'; waiting: Plan['waiting'] }
+  /** The cluster cannot have a load balancer until someone acts. `ours` is set if it is ours to delete all the same. */
+  | { is: 'refused'; blocked: Plan['blocked']; ours?: Balancer }
+  | { is: 'ours'; balancer: Tagged<Balancer> }
+  /** The user's own: instances are registered in it, and nothing else is done to it. */
+  | { is: 'borrowed'; balancer: Tagged<Balancer> };
+
+/** The values of the note under a balancer's id. */
+export const stages = { created: 'created', active: 'active' };
+
+/** A teardown has no inputs, so it looks the VPC up. */
+export async function clusterVpc(aws: Aws, scope: BalancerScope, known: ClusterVpc | undefined): Promise<ClusterVpc> {
+  return known ?? findVpc(aws, scope.network);
+}
+
+export async function findBalancer(aws: Aws, scope: BalancerScope, vpc: ClusterVpc): Promise<Found> {
+  const listed = await aws.read(scope.api.balancers, nameKey(scope.name));
+  if (listed.length === 0) return missing(scope);
+  const [balancer] = await withTags(aws, scope.api, listed);
+  if (!balancer || (balancer.tags.length === 0 && scope.network.notes.get(scope.id) === stages.created)) {
+    return { is: 'unseen', waiting: { why: `the tags of load balancer ${scope.name} are not visible yet` } };
+  }
+  return judge(scope, vpc, balancer);
+}
+
+function missing({ id, slot, name, endpointHost, network, spec }: BalancerScope): Found {
+  if (spec.loadBalancerType === 'elb') {
+    return refusal('loadBalancerType elb means a Gateway Load Balancer, which cannot serve an API server; use nlb');
+  }
+  const wasInUse = slot === 'primary' ? !!endpointHost : network.notes.get(id) === stages.active;
+  if (!wasInUse) return { is: 'missing' };
+  const why =
+    `load balancer ${name} is not found, and is never replaced since a new one would have another address; ` +
+    'create one of this name yourself, or move the workloads to a new cluster';
+  return { is: 'refused', blocked: { why, reason: 'LoadBalancerLost', severity: 'Error' } };
+}
+
+function refusal(why: string, reason?: string, ours?: Balancer): Found {
+  return { is: 'refused', blocked: { why, reason }, ours };
+}
+
+/** An id in the spec leads to it: the endpoint, or a VPC in which only this cluster can have made it. */
+function leadsTo({ endpointHost, network }: BalancerScope, vpc: ClusterVpc, balancer: Balancer): boolean {
+  if (endpointHost?.toLowerCase() === balancer.dnsName.toLowerCase()) return true;
+  return balancer.vpcId === vpc.id && (vpc.managed || network.adopts);
+}
+
+function judge(scope: BalancerScope, vpc: ClusterVpc, balancer: Tagged<Balancer>): Found {
+  const { name, tags } = balancer;
+  const status = ownership(scope.network.owner, tags);
+  const isOurs = status === 'ours' || (status === 'unclaimed' && leadsTo(scope, vpc, balancer));
+  if (!isOurs && tags.some(({ Key, Value }) => Key?.startsWith(clusterTag('')) && Value === 'owned')) {
+    const otherId = tagValue(tags, ownerIdTag);
+    const cure = otherId
+      ? `, or if it is this cluster's, set the annotation capstan.cluster.x-k8s.io/owner-id to ${otherId}`
+      : '';
+    const why = `load balancer ${name} belongs to another cluster; create this one again under another name, or with another load balancer name${cure}`;
+    return refusal(why, 'OwnedByAnotherCluster');
+  }
+  const misfit = whyUnfit(scope, vpc, balancer);
+  if (misfit) return refusal(misfit, undefined, isOurs ? balancer : undefined);
+  return { is: isOurs ? 'ours' : 'borrowed', balancer };
+}
+
+function whyUnfit(wanted: BalancerScope, vpc: ClusterVpc, { name, vpcId, scheme }: Balancer): string | undefined {
+  if (vpcId !== vpc.id) return `load balancer ${name} exists already, in ${vpcId} and not in the cluster's ${vpc.id}`;
+  if (scheme !== wanted.scheme) return `load balancer ${name} exists already, and is ${scheme}, not ${wanted.scheme}`;
+  return undefined;
+}
+
+/** The load balancer that a teardown has to delete. */
+export function ownBalancer(found: Found): Balancer | undefined {
+  if (found.is === 'refused') return found.ours;
+  return found.is === 'ours' ? found.balancer : undefined;
+}

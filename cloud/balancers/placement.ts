@@ -1,0 +1,103 @@
+import { type Resource, resource, update } from '../engine/resource.ts';
+import { type ElasticIp, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
+import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
+import { type Balancer, nameKey, sameMembers } from './balancer.ts';
+import type { ClusterBalancer } from './load-balancer.ts';
+import { clusterVpc, findBalancer, ownBalancer } from './ownership.ts';
+import { balancerCondition, balancerRole, type BalancerScope, settingsCondition } from './scope.ts';
+
+/** Elastic IPs by subnet id. */
+export type Addresses = Map<string, ElasticIp>;
+
+export type Placement = {
+  subnets: Resource<Subnet[]>;
+  addresses: Resource<Addresses | undefined>;
+};
+
+/** The listed subnets. Otherwise one per zone that fits the scheme, where those that are attached stay. */
+export function chooseSubnets(
+  { spec, scheme }: Pick<BalancerScope, 'spec' | 'scheme'>,
+  subnets: Subnet[],
+  existing?: Pick<Balancer, 'subnets' | 'zones'>,
+): string[] {
+  if (spec.subnets?.length) {
+    return [...new Set(spec.subnets.map((id) => subnets.find((subnet) => subnet.id === id)?.resourceID ?? id))];
+  }
+  // A load balancer's nodes need IPv4 addresses.
+  const usable = subnets.filter((subnet) => isGeneralPurpose(subnet) && subnet.cidrBlock);
+  const isPublic = scheme === 'internet-facing' || usable.every((subnet) => subnet.isPublic);
+  const fitting = usable.filter((subnet) => subnet.isPublic === isPublic);
+  const zones = [...new Set(fitting.map(({ availabilityZone }) => availabilityZone))];
+  const added = zones
+    .filter((zone) => !existing?.zones.includes(zone))
+    .flatMap((zone) => fitting.find(({ availabilityZone }) => availabilityZone === zone)?.resourceID ?? []);
+  return [...(existing?.subnets ?? []).map(({ id }) => id), ...added];
+}
+
+export function withAddresses(ids: string[], addresses?: Addresses, existing?: Balancer): Balancer['subnets'] {
+  const attached = (id: string): Balancer['subnets'][number] | undefined =>
+    existing?.subnets.find((subnet) => subnet.id === id);
+  return ids.map((id) => attached(id) ?? { id, allocationId: addresses?.get(id)?.allocationId });
+}
+
+export const addressesNote = ({ id }: BalancerScope): string => `${id}/addresses`;
+
+export function allocationIds(balancer: Balancer | undefined): string[] {
+  return (balancer?.subnets ?? []).flatMap(({ allocationId }) => allocationId ?? []);
+}
+
+/** Addresses from the cluster's own pool, which only a public NLB can take. */
+export function addressesResource(
+  scope: BalancerScope,
+  needs: { vpc: Resource<Vpc>; subnets: Resource<Subnet[]> },
+): Placement['addresses'] {
+  const { owner, spec, notes } = scope.network;
+  const set = { owner, role: `lb-${balancerRole}`, pool: spec.vpc?.elasticIpPool };
+  return resource({
+    id: `${scope.id}-addresses`,
+    condition: balancerCondition,
+    needs,
+    async observe(aws, { vpc }) {
+      const found = await findBalancer(aws, scope, await clusterVpc(aws, scope, vpc));
+      const used = [...allocationIds(ownBalancer(found)), ...(notes.get(addressesNote(scope))?.split(' ') ?? [])];
+      return { found, addresses: await findAddresses(aws, set, used) };
+    },
+    diff: set.pool?.publicIpv4Pool
+      ? ({ found, addresses }, { subnets }) => {
+          if (found.is === 'unseen') return { waiting: found.waiting };
+          const existing = ownBalancer(found);
+          // An NLB that was made without Elastic IPs cannot be given any.
+          if (found.is !== 'missing' && allocationIds(existing).length === 0) return {};
+          const wanted = withAddresses(chooseSubnets(scope, subnets, existing), undefined, existing);
+          const slots = wanted
+            .filter(({ id, allocationId }) => allocationId ?? !existing?.subnets.some((subnet) => subnet.id === id))
+            .map(({ id, allocationId }) => [id, allocationId] as const);
+          return planAddresses(set, addresses, new Map(slots));
+        }
+      : undefined,
+    remove: ({ addresses }) => releaseAddresses(addresses),
+  });
+}
+
+export function subnetsResource(
+  scope: BalancerScope,
+  needs: Placement & { balancer: Resource<ClusterBalancer> },
+): Resource<Balancer> {
+  return resource({
+    id: `${scope.id}-subnets`,
+    // CAPA's IAM policy allows no change to a classic one's subnets.
+    condition: scope.type === 'classic' ? settingsCondition : balancerCondition,
+    needs,
+    observe: (aws) => aws.read(scope.api.balancers, nameKey(scope.name)),
+    diff([current], { balancer, subnets, addresses }) {
+      if (!current || !balancer.managed) return { output: current };
+      const wanted = chooseSubnets(scope, subnets, current);
+      const attached = current.subnets.map(({ id }) => id);
+      if (sameMembers(wanted, attached)) return { output: current };
+      const change = update(`attach load balancer ${current.name} to exactly ${wanted.join(', ')}`, (aws) =>
+        scope.api.setSubnets(aws, current, withAddresses(wanted, addresses, current)),
+      );
+      return { output: current, changes: [change] };
+    },
+  });
+}

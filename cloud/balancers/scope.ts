@@ -1,0 +1,66 @@
+import type { LoadBalancerSpec } from '../../api/load-balancer.ts';
+import { base36Hash } from '../../api/names.ts';
+import type { ConditionSpec } from '../engine/resource.ts';
+import type { NetworkScope } from '../network/scope.ts';
+import { ownedTags, type Tags } from '../tags.ts';
+import type { BalancerApi, NewBalancer } from './balancer.ts';
+import { classicApi } from './classic.ts';
+import { v2Api } from './v2.ts';
+
+/** What a cluster asks of all its load balancers. */
+export interface BalancerOptions {
+  namespace: string;
+  apiPort: number;
+  /** The host of `spec.controlPlaneEndpoint`, once it is set. */
+  endpointHost: string | undefined;
+  /** A cluster from CAPA keeps what it has wherever its spec is silent. */
+  capaDefaults: boolean;
+}
+
+/** One of a cluster's load balancers, as wanted. */
+export interface BalancerScope extends BalancerOptions, Pick<NewBalancer, 'name' | 'type' | 'scheme'> {
+  network: NetworkScope;
+  slot: 'primary' | 'secondary';
+  /** Starts the ids of its resources and the keys of its notes. */
+  id: string;
+  spec: LoadBalancerSpec;
+  api: BalancerApi;
+  tags: Tags;
+}
+
+export const balancerRole = 'apiserver';
+export const balancerCondition: ConditionSpec = { type: 'LoadBalancerReady', failedReason: 'LoadBalancerFailed' };
+/** For changes to a working load balancer that need a permission beyond CAPA's IAM policy. */
+export const settingsCondition: ConditionSpec = {
+  type: 'LoadBalancerSettingsSynced',
+  failedReason: 'LoadBalancerFailed',
+  optional: true,
+};
+
+const maxNameLength = 32;
+
+/** CAPA's name for it. A classic one's lacks the namespace. */
+export function balancerName(spec: LoadBalancerSpec, namespace: string, clusterName: string): string {
+  if (spec.name) return spec.name;
+  const base = (spec.loadBalancerType ?? 'classic') === 'classic' ? clusterName : `${namespace}-${clusterName}`;
+  const readable = `${base.replaceAll('.', '-')}-${balancerRole}`;
+  return readable.length <= maxNameLength ? readable : `${base36Hash(base, 28)}-k8s`;
+}
+
+export function balancerScope(
+  network: NetworkScope,
+  slot: BalancerScope['slot'],
+  spec: LoadBalancerSpec,
+  options: BalancerOptions,
+): BalancerScope {
+  const { loadBalancerType = 'classic', scheme = 'internet-facing' } = spec;
+  const type = loadBalancerType === 'classic' || loadBalancerType === 'alb' ? loadBalancerType : 'nlb';
+  const name = balancerName(spec, options.namespace, network.owner.clusterName);
+  return {
+    ...options,
+    ...{ network, slot, spec, type, name, scheme },
+    id: `${slot}-balancer`,
+    api: type === 'classic' ? classicApi : v2Api,
+    tags: ownedTags(network.owner, balancerRole, name),
+  };
+}

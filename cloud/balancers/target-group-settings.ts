@@ -1,0 +1,82 @@
+import {
+  ModifyTargetGroupAttributesCommand,
+  ModifyTargetGroupCommand,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import { base36Hash } from '../../api/names.ts';
+import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { type Tags, toTagList } from '../tags.ts';
+import { correctedHealth } from './ports.ts';
+import { balancerCondition, type BalancerScope, settingsCondition } from './scope.ts';
+import { type Forward, groupName, healthOf, healthToAws, type TargetGroups } from './target-groups.ts';
+import { elbv2, targetGroupsByVpc } from './v2.ts';
+
+/** Its output is the forwards with their groups as they are now. */
+export function healthChecksResource(scope: BalancerScope, targetGroups: Resource<TargetGroups>): Resource<Forward[]> {
+  return resource({
+    id: `${scope.id}-health-checks`,
+    condition: settingsCondition,
+    needs: { targetGroups },
+    observe: (aws, inputs) => aws.readAll(targetGroupsByVpc, [inputs.targetGroups?.forwards[0]?.group.VpcId]),
+    diff(groups, inputs) {
+      const output = inputs.targetGroups.forwards.map((forward) => ({
+        ...forward,
+        group: groups.find(({ ref }) => ref === forward.group.ref) ?? forward.group,
+      }));
+      const changes = output.flatMap((forward) => {
+        const health = forward.managed && correctedHealth(forward, healthOf(forward.group));
+        if (!health) return [];
+        const command = new ModifyTargetGroupCommand({ TargetGroupArn: forward.group.ref, ...healthToAws(health) });
+        return update(`change the health check of target group ${forward.group.name}`, (aws) =>
+          aws.send(elbv2, command),
+        );
+      });
+      return { output, changes };
+    },
+  });
+}
+
+function groupAttributes({ type, spec, capaDefaults }: BalancerScope): Tags {
+  // AWS's advice for the least delay; its default would hold up each control plane machine for five minutes.
+  const delay: Tags = capaDefaults ? {} : { 'deregistration_delay.timeout_seconds': '120' };
+  if (type !== 'nlb') return delay;
+  return {
+    ...delay,
+    // Without it, a watch through a machine that is gone hangs until the client gives up.
+    ...(!capaDefaults && { 'deregistration_delay.connection_termination.enabled': 'true' }),
+    'preserve_client_ip.enabled': String(spec.preserveClientIP ?? false),
+    'target_health_state.unhealthy.connection_termination.enabled': 'false',
+    'target_health_state.unhealthy.draining_interval_seconds': '300',
+  };
+}
+
+/** CAPA's IAM policy does not let these be read, so the journal holds what each group was last given. */
+export function groupAttributesResource(scope: BalancerScope, targetGroups: Resource<TargetGroups>): Resource {
+  const attributes = groupAttributes(scope);
+  return resource({
+    id: `${scope.id}-target-attributes`,
+    condition: balancerCondition,
+    needs: { targetGroups },
+    observe: () => Promise.resolve(),
+    diff(_, inputs): Plan {
+      const notes: Plan['notes'] = {};
+      const changes: Change[] = [];
+      for (const forward of inputs.targetGroups.forwards.filter(({ managed }) => managed)) {
+        const { ref, name } = forward.group;
+        const note = `${scope.id}/attributes/${forward.port}`;
+        const [given, wanted] = [scope.network.notes.get(note), base36Hash(ref + JSON.stringify(attributes), 8)];
+        const isFromCapa = given === undefined && name !== groupName(scope, forward);
+        if (isFromCapa || given === wanted || Object.keys(attributes).length === 0) {
+          notes[note] = wanted;
+          continue;
+        }
+        const command = new ModifyTargetGroupAttributesCommand({
+          TargetGroupArn: ref,
+          Attributes: toTagList(attributes),
+        });
+        const change = update(`set the attributes of target group ${name}`, (aws) => aws.send(elbv2, command));
+        changes.push({ ...change, notes: { [note]: wanted } });
+      }
+      return { notes, changes };
+    },
+  });
+}

@@ -1,0 +1,161 @@
+import {
+  CreateTargetGroupCommand,
+  type ModifyTargetGroupInput,
+  type ProtocolEnum,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import { base36Hash } from '../../api/names.ts';
+import type { Aws } from '../account/aws.ts';
+import { type Change, create, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
+import { ownership, slotTag, tagValue, toTagList } from '../tags.ts';
+import { tagChanges, type Tagged, withTags } from './balancer.ts';
+import { clusterVpc, type ClusterVpc, findBalancer, type Found } from './ownership.ts';
+import { additionalPrefix, apiPrefix, type HealthCheck, type Port, wantedPorts } from './ports.ts';
+import { balancerCondition, type BalancerScope } from './scope.ts';
+import { deleteTargetGroup, elbv2, type TargetGroup, targetGroupsByVpc, v2Api } from './v2.ts';
+
+export interface Forward extends Port {
+  group: TargetGroup;
+  /** False for a group that someone else attached, which is used as it is. */
+  managed: boolean;
+}
+
+export interface TargetGroups {
+  forwards: Forward[];
+  /** Ours, for ports that have left the spec. */
+  spare: TargetGroup[];
+}
+
+interface Observed {
+  vpc: ClusterVpc;
+  found: Found;
+  groups: Tagged<TargetGroup>[];
+}
+
+const hasCapaName = ({ name }: TargetGroup): boolean => name.startsWith(apiPrefix) || name.startsWith(additionalPrefix);
+
+/** By name, since a group can go on naming a load balancer that has just been deleted. */
+function isOf({ name }: BalancerScope, arn: string): boolean {
+  return arn.split('/')[2]?.toLowerCase() === name.toLowerCase();
+}
+
+export function groupName({ network, slot }: BalancerScope, { prefix, targetPort, ipType }: Port): string {
+  return prefix + base36Hash(`${network.owner.id} ${slot} ${targetPort} ${ipType ?? ''}`, 12);
+}
+
+async function observe(aws: Aws, scope: BalancerScope, known: ClusterVpc | undefined): Promise<Observed> {
+  const vpc = await clusterVpc(aws, scope, known);
+  const [found, inVpc] = await Promise.all([findBalancer(aws, scope, vpc), aws.readAll(targetGroupsByVpc, [vpc.id])]);
+  const related = inVpc.filter((group) =>
+    group.LoadBalancerArns.length > 0 ? group.LoadBalancerArns.some((arn) => isOf(scope, arn)) : hasCapaName(group),
+  );
+  return { vpc, found, groups: await withTags(aws, v2Api, related) };
+}
+
+function isOurs(scope: BalancerScope, { vpc, found }: Observed, { tags }: Tagged<TargetGroup>): boolean {
+  const status = ownership(scope.network.owner, tags);
+  const mayAdopt = found.is === 'ours' || (found.is === 'missing' && (vpc.managed || scope.network.adopts));
+  return status === 'ours' || (status === 'unclaimed' && mayAdopt);
+}
+
+/** CAPA's groups have random names, so one that is in use for the port comes before the one that we would make. */
+function groupFor(scope: BalancerScope, port: Port, groups: Tagged<TargetGroup>[]): Tagged<TargetGroup> | undefined {
+  const inUse = groups.filter(
+    ({ LoadBalancerArns, Port, IpAddressType = 'ipv4' }) =>
+      LoadBalancerArns.length > 0 && Port === port.targetPort && IpAddressType === (port.ipType ?? IpAddressType),
+  );
+  const ownName = groupName(scope, port);
+  return (
+    inUse.find(({ name }) => name.startsWith(port.prefix)) ??
+    inUse.find((group) => !hasCapaName(group)) ??
+    groups.find(({ name }) => name === ownName)
+  );
+}
+
+export function targetGroupsResource(
+  scope: BalancerScope,
+  needs: { vpc: Resource<Vpc>; subnets: Resource<Subnet[] | undefined> },
+): Resource<TargetGroups> {
+  return resource({
+    id: `${scope.id}-target-groups`,
+    condition: balancerCondition,
+    needs,
+    observe: (aws, { vpc }) => observe(aws, scope, vpc),
+    diff: (observed, { vpc, subnets }) => plan(scope, observed, vpc, subnets),
+    remove(observed): Plan {
+      const ours = observed.groups.filter((group) => isOurs(scope, observed, group));
+      return { changes: ours.map(deleteTargetGroup) };
+    },
+  });
+}
+
+function plan(scope: BalancerScope, observed: Observed, vpc: Vpc, subnets: Subnet[] = []): Plan<TargetGroups> {
+  const { found, groups } = observed;
+  if (found.is === 'unseen') return { waiting: found.waiting };
+  if (found.is === 'refused' || found.is === 'borrowed') return { output: { forwards: [], spare: [] } };
+  const forwards: Forward[] = [];
+  const changes: Change[] = [];
+  const ports = wantedPorts(scope);
+  for (const port of ports) {
+    const group = groupFor(scope, port, groups);
+    if (!group) {
+      changes.push(createGroup(scope, vpc, port, port.ipType ?? defaultIpType(vpc, subnets)));
+      continue;
+    }
+    const managed = group.name === groupName(scope, port) || isOurs(scope, observed, group);
+    forwards.push({ ...port, group, managed });
+    if (managed)
+      changes.push(...tagChanges(v2Api, scope.network.owner, `target group ${group.name}`, group, scope.tags));
+  }
+  const spare = groups.filter(
+    (group) =>
+      ownership(scope.network.owner, group.tags) === 'ours' &&
+      (group.LoadBalancerArns.length > 0 || tagValue(group.tags, slotTag) === scope.slot) &&
+      !forwards.some((forward) => forward.group === group),
+  );
+  return { output: forwards.length === ports.length ? { forwards, spare } : undefined, changes };
+}
+
+function defaultIpType(vpc: Vpc, subnets: Subnet[]): 'ipv4' | 'ipv6' {
+  const hasIpv4Only = subnets.some((subnet) => !subnet.isPublic && isGeneralPurpose(subnet) && !subnet.isIpv6);
+  return vpc.ipv6 && !hasIpv4Only ? 'ipv6' : 'ipv4';
+}
+
+export function protocolOf({ type }: BalancerScope): ProtocolEnum {
+  return type === 'alb' ? 'HTTPS' : 'TCP';
+}
+
+function createGroup(scope: BalancerScope, vpc: Vpc, port: Port, IpAddressType: 'ipv4' | 'ipv6'): Change {
+  const Name = groupName(scope, port);
+  const command = new CreateTargetGroupCommand({
+    ...{ Name, IpAddressType, VpcId: vpc.id, Port: port.targetPort, Protocol: protocolOf(scope) },
+    TargetType: 'instance',
+    ...healthToAws(port.health),
+    Tags: toTagList({ ...scope.tags, [slotTag]: scope.slot }),
+  });
+  return create(`target group ${Name}`, { key: Name, repeatable: true }, (aws) => aws.send(elbv2, command));
+}
+
+export function healthToAws(health: HealthCheck): Omit<ModifyTargetGroupInput, 'TargetGroupArn'> {
+  return {
+    HealthCheckProtocol: health.protocol as ProtocolEnum,
+    HealthCheckPort: health.port,
+    HealthCheckPath: health.path,
+    HealthCheckIntervalSeconds: health.intervalSeconds,
+    HealthCheckTimeoutSeconds: health.timeoutSeconds,
+    HealthyThresholdCount: health.thresholdCount,
+    UnhealthyThresholdCount: health.unhealthyThresholdCount,
+  };
+}
+
+export function healthOf(group: TargetGroup): HealthCheck {
+  return {
+    protocol: group.HealthCheckProtocol ?? 'TCP',
+    port: group.HealthCheckPort ?? 'traffic-port',
+    path: group.HealthCheckPath,
+    intervalSeconds: group.HealthCheckIntervalSeconds ?? 0,
+    timeoutSeconds: group.HealthCheckTimeoutSeconds ?? 0,
+    thresholdCount: group.HealthyThresholdCount ?? 0,
+    unhealthyThresholdCount: group.UnhealthyThresholdCount ?? 0,
+  };
+}

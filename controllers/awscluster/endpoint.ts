@@ -1,0 +1,40 @@
+import type { AWSCluster } from '../../api/awscluster.ts';
+import { balancerCondition } from '../../cloud/balancers/scope.ts';
+import type { Report } from '../../cloud/engine/report.ts';
+import { isGeneralPurpose } from '../../cloud/network/scope.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import type { ClusterResources } from './resources.ts';
+
+/** Writes the load balancers and failure domains into status, and the endpoint into the spec once it can be used. */
+export function recordBalancers(pass: ObjectPass<AWSCluster>, report: Report, resources: ClusterResources): void {
+  const { primary, secondary, network, apiPort } = resources;
+  const { spec } = pass.object;
+  const status = (pass.object.status ??= {});
+  const found = (status.networkStatus ??= {});
+  found.apiServerElb = primary?.status(report, found.apiServerElb);
+  found.secondaryAPIServerELB = secondary?.status(report, found.secondaryAPIServerELB);
+
+  if (!spec.controlPlaneEndpoint?.host && primary?.isServing(report)) {
+    spec.controlPlaneEndpoint = { host: found.apiServerElb?.dnsName, port: apiPort };
+  }
+  if (!primary) awaitExternalEndpoint(pass);
+
+  const subnets = report.output(network.subnets);
+  if (!subnets || (primary && !found.apiServerElb)) return;
+  const served = found.apiServerElb?.availabilityZones ?? [];
+  status.failureDomains = Object.fromEntries(
+    subnets
+      .filter((subnet) => !subnet.isPublic && isGeneralPurpose(subnet))
+      .map(({ availabilityZone: zone }) => [zone, { controlPlane: served.includes(zone) }]),
+  );
+}
+
+function awaitExternalEndpoint(pass: ObjectPass<AWSCluster>): void {
+  const { type } = balancerCondition;
+  if (!pass.object.spec.controlPlaneEndpoint?.host) {
+    const message = 'the load balancer is disabled, so you or the control plane must set spec.controlPlaneEndpoint';
+    pass.waitFor(type, 'WaitForExternalControlPlaneEndpoint', message);
+  } else if (!pass.object.spec.secondaryControlPlaneLoadBalancer) {
+    pass.setCondition({ type, status: 'True' });
+  }
+}
