@@ -26,7 +26,8 @@ export async function startEtcd(directory: string): Promise<Etcd> {
       `--initial-cluster=default=${peer}`,
       '--unsafe-no-fsync',
     ],
-    { env: { PATH: process.env.PATH, ETCD_UNSUPPORTED_ARCH: process.arch } },
+    // Its heap is small and its work serial: fewer collections and threads save CPU.
+    { env: { PATH: process.env.PATH, GOGC: '800', GOMAXPROCS: '1', ETCD_UNSUPPORTED_ARCH: process.arch } },
   );
   await child.waitUntil(async () => (await fetch(`${url}/health`)).ok);
   return { url, child };
