@@ -4,6 +4,11 @@ import type { Journal } from './journal.ts';
 const prefix = 'create/';
 const seenMark = ' seen';
 
+/** Whether a resource has sent this create without AWS refusing it. Its next create may drop the record. */
+export function wasTried(journal: Pick<Journal, 'get'>, resourceId: string, key: string): boolean {
+  return journal.get(`${prefix}${resourceId}:${key}`) !== undefined;
+}
+
 /**
  * The creates that one resource has tried lately. Until the consistency window has passed, a tried create may
  * exist unseen: it must not be sent again under a new token, and a deletion must not overlook it.

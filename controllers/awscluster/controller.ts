@@ -1,5 +1,6 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
+import { bucketCondition } from '../../cloud/storage/bucket-state.ts';
 import { forgetRemovedTags, recordNetwork } from '../shared/cluster-network.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
@@ -42,6 +43,7 @@ async function reconcile(pass: ObjectPass<AWSCluster>): Promise<void> {
 
   recordNetwork(object, report, network, groups);
   recordBalancers(pass, report, resources);
+  if (!object.spec.s3Bucket) pass.setCondition({ type: bucketCondition.type, status: 'True' });
   if (!report.complete) return;
   forgetRemovedTags(pass, network.scope.owner);
   if (!object.spec.controlPlaneEndpoint?.host) return;

@@ -7,6 +7,7 @@ import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-
 import { networkOf } from '../shared/cluster-network.ts';
 import { clusterFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { bucketResources } from './buckets.ts';
 
 export interface ClusterResources {
   network: Network;
@@ -42,5 +43,6 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
   const secondary = second && defineBalancer(network, groups, 'secondary', second, options);
 
   const all = [network, groups, primary, secondary].flatMap((part) => part?.resources ?? []);
+  all.push(...bucketResources(pass, network.scope.owner));
   return { network, groups, primary, secondary, apiPort, all };
 }

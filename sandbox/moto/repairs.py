@@ -72,5 +72,17 @@ def elbv2():
         return original(self, *args, **kwargs)
 
 
+def s3():
+    from moto.iam.access_control import PermissionResult
+    from moto.s3.models import FakeBucket
+
+    @wrap(FakeBucket, "get_permission")
+    def treat_as_tls(original, self, *args):
+        """moto ignores conditions, so a statement against plain HTTP would deny everything."""
+        result = original(self, *args)
+        is_about_tls = result == PermissionResult.DENIED and b"aws:SecureTransport" in self.policy
+        return PermissionResult.NEUTRAL if is_about_tls else result
+
+
 def apply(service):
-    {"ec2": ec2, "elb": elb, "elbv2": elbv2}.get(service, lambda: None)()
+    {"ec2": ec2, "elb": elb, "elbv2": elbv2, "s3": s3}.get(service, lambda: None)()

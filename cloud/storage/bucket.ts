@@ -1,0 +1,140 @@
+import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
+import type { Aws } from '../account/aws.ts';
+import { isAwsError, unless } from '../account/errors.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { clusterTag, diffTags, ownedTags, ownerIdTag, roleTag, type Tags, toTagList } from '../tags.ts';
+import { lifecycleResource, policyResources, protectionResource, settingNotes } from './bucket-settings.ts';
+import {
+  bucketCondition,
+  bucketId,
+  bucketRole,
+  type BucketScope,
+  type BucketState,
+  findBucket,
+  guestTag,
+  type UsableBucket,
+} from './bucket-state.ts';
+import { deleteObject, headObject, keyPrefixes, listObjects } from './objects.ts';
+
+/** The bucket that a cluster's spec names. `servesPools` says whether machine pools are turned on. */
+export function defineBucket(scope: BucketScope, servesPools: boolean): Resource[] {
+  const bucket = bucketResource(scope);
+  return [
+    objectsResource(scope, bucket),
+    protectionResource(scope, bucket),
+    ...policyResources(scope, bucket),
+    ...(servesPools ? [lifecycleResource(scope, bucket)] : []),
+  ];
+}
+
+/** A bucket that has left the spec. Machines may still read from it, so it is removed only with the cluster. */
+export function defineFormerBucket(scope: BucketScope): Resource[] {
+  return [objectsResource(scope, { ...bucketResource(scope), diff: undefined })];
+}
+
+function bucketResource(scope: BucketScope): Resource<UsableBucket> {
+  return resource({
+    id: bucketId(scope),
+    condition: bucketCondition,
+    observe: (aws) => findBucket(aws, scope),
+    diff(state): Plan<UsableBucket> {
+      if (state.is === 'missing') return { notes: settingNotes(scope), changes: [createBucket(scope.spec.name)] };
+      if (state.is === 'refused') return { blocked: state };
+      return { output: state, changes: retag(scope, state) };
+    },
+    remove: (state) => (isUsable(state) && hasHold(scope, state) ? { changes: [leave(scope, state)] } : {}),
+  });
+}
+
+function isUsable(state: BucketState): state is UsableBucket {
+  return state.is === 'owner' || state.is === 'guest';
+}
+
+function hasHold({ owner }: BucketScope, { is, tags }: UsableBucket): boolean {
+  return is === 'owner' || guestTag(owner) in tags;
+}
+
+function createBucket(Bucket: string): Change {
+  return create(`bucket ${Bucket}`, { key: 'bucket', repeatable: true }, async (aws) => {
+    const { s3, CreateBucketCommand } = await import('./s3.ts');
+    // S3 refuses to have its default region named.
+    const CreateBucketConfiguration =
+      aws.region === 'us-east-1' ? undefined : { LocationConstraint: aws.region as BucketLocationConstraint };
+    return aws.send(s3, new CreateBucketCommand({ Bucket, CreateBucketConfiguration }));
+  });
+}
+
+/** S3 replaces the whole set, so other people's tags are written back with ours. */
+async function putTags(aws: Aws, Bucket: string, tags: Tags): Promise<unknown> {
+  const { s3, PutBucketTaggingCommand } = await import('./s3.ts');
+  const Tagging = { TagSet: toTagList(tags) };
+  return aws.send(s3, new PutBucketTaggingCommand({ Bucket, Tagging, ExpectedBucketOwner: aws.accountId }));
+}
+
+function without(tags: Tags, keys: string[]): Tags {
+  return Object.fromEntries(Object.entries(tags).filter(([key]) => !keys.includes(key)));
+}
+
+/** A guest's tag keeps the owner from deleting the bucket under it. The user's own bucket gets none. */
+function retag({ owner, spec }: BucketScope, { is, tags, providerMade }: UsableBucket): Change[] {
+  if (!providerMade) return [];
+  const { set, remove } =
+    is === 'owner'
+      ? diffTags(tags, ownedTags(owner, bucketRole), owner.appliedTagKeys)
+      : diffTags(tags, { [guestTag(owner)]: owner.clusterName });
+  const changed = [...Object.keys(set), ...remove];
+  if (changed.length === 0) return [];
+  const wanted = { ...without(tags, remove), ...set };
+  return [
+    update(`set the tags ${changed.join(', ')} of bucket ${spec.name}`, (aws) => putTags(aws, spec.name, wanted)),
+  ];
+}
+
+/** The last cluster to leave deletes the bucket, unless it holds objects that are not the cluster's. */
+function leave({ owner, spec: { name: Bucket } }: BucketScope, { is, tags, others }: UsableBucket): Change {
+  const own = is === 'owner' ? [clusterTag(owner.clusterName), ownerIdTag] : [];
+  const rest = { ...without(tags, [...own, guestTag(owner)]), [roleTag]: bucketRole };
+  if (others.length > 0) {
+    return update(`leave bucket ${Bucket} to ${others.join(', ')}`, (aws) => putTags(aws, Bucket, rest));
+  }
+  return destroy(`bucket ${Bucket}, unless it holds objects of others`, async (aws) => {
+    const { s3, DeleteBucketCommand } = await import('./s3.ts');
+    try {
+      await aws.send(s3, new DeleteBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+    } catch (error) {
+      if (!isAwsError(error) || error.code !== 'BucketNotEmpty') throw error;
+      await putTags(aws, Bucket, rest);
+    }
+  });
+}
+
+/** Keys do not name their cluster, so in a bucket that may be shared only an object's metadata makes it ours. */
+async function ownKeys(aws: Aws, scope: BucketScope): Promise<string[]> {
+  const { spec, owner, cluster } = scope;
+  const state = await findBucket(aws, scope);
+  if (!isUsable(state) || state.others.includes(owner.clusterName)) return [];
+  const listings = Object.values(keyPrefixes).map((prefix) => unless(listObjects(aws, spec, prefix), 'denied'));
+  const keys = (await Promise.all(listings)).flatMap((listing) => listing ?? []);
+  if (state.is === 'owner' && state.created && state.others.length === 0) return keys;
+  const heads = await Promise.all(keys.map((key) => unless(headObject(aws, spec, key), 'denied')));
+  return keys.filter((_, index) => heads[index]?.cluster === cluster);
+}
+
+function objectsResource(scope: BucketScope, bucket: Resource): Resource {
+  const { spec, notes } = scope;
+  const id = `${bucketId(scope)}/objects`;
+  return resource({
+    id,
+    condition: bucketCondition,
+    needs: { bucket },
+    observe: async (aws) => (notes.get(id) ? [] : ownKeys(aws, scope)),
+    remove(keys): Plan {
+      if (keys.length === 0) return {};
+      const change = destroy(`${keys.length} objects in bucket ${spec.name}`, (aws) =>
+        Promise.all(keys.map((key) => deleteObject(aws, spec, key))),
+      );
+      // With best effort, objects that are still there after one try are left.
+      return { changes: [{ ...change, notes: { [id]: spec.bestEffortDeleteObjects ? 'tried' : undefined } }] };
+    },
+  });
+}
