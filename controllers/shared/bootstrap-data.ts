@@ -13,6 +13,8 @@ export interface BootstrapData {
 /** Resolves to undefined while the Secret does not exist. */
 export type BootstrapDataReader = (pass: ObjectPass, secretName: string) => Promise<BootstrapData | undefined>;
 
+export type SecretReader = (pass: ObjectPass, name: string) => Promise<Secret | undefined>;
+
 const missingPollMs = 5000;
 
 function identityOnly({ metadata: { name, namespace, uid, resourceVersion } }: Secret): Secret {
@@ -23,15 +25,22 @@ function identityOnly({ metadata: { name, namespace, uid, resourceVersion } }: S
  * Call it while setting up a controller. Each use of the reader fetches the Secret, and wakes the object when it
  * changes. Only the names and versions of Cluster API's Secrets are cached, so other Secrets cost no memory.
  */
-export function bootstrapDataReader({ manager }: ControllerContext): BootstrapDataReader {
+export function secretReader({ manager }: ControllerContext): SecretReader {
   const versions = manager.informer(secrets, {
     labelSelector: clusterNameLabel,
     metadataOnly: true,
     transform: identityOnly,
   });
-  return async (pass, name) => {
+  return (pass, name) => {
     pass.dependencies.get(versions, pass.keyOf(name), ({ metadata }) => metadata.resourceVersion);
-    const secret = await manager.client.get(secrets, { namespace: pass.namespace, name });
+    return manager.client.get(secrets, { namespace: pass.namespace, name });
+  };
+}
+
+export function bootstrapDataReader(context: ControllerContext): BootstrapDataReader {
+  const readSecret = secretReader(context);
+  return async (pass, name) => {
+    const secret = await readSecret(pass, name);
     if (!secret) {
       // A Secret that someone makes by hand may lack the label, and so wake nobody.
       pass.runAgainAt(Date.now() + missingPollMs);
