@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Core } from './core/core.ts';
+import { EksEndpoints } from './eks/endpoints.ts';
 import { Aws } from './gateway/aws.ts';
 import { Gateway } from './gateway/gateway.ts';
 import type { Model } from './gateway/model.ts';
@@ -60,6 +61,7 @@ export class Sandbox {
   readonly apiServer: ApiServer;
   readonly kube: Kube;
   readonly core: Core;
+  readonly eks: EksEndpoints;
   readonly managers: Manager[] = [];
   readonly #parts: Parts;
   #workloads = 0;
@@ -73,6 +75,8 @@ export class Sandbox {
     this.kube = parts.apiServer.kube;
     this.core = new Core(this.kube);
     parts.teardown.add(() => this.core.stop());
+    this.eks = parts.gateway.eksHost = new EksEndpoints(join(this.directory, 'eks'), () => this.startWorkloadCluster());
+    parts.teardown.add(() => this.eks.stop());
   }
 
   /** The first manager, which serves the webhooks. */

@@ -32,6 +32,7 @@ export class Gateway implements World {
   readonly faults: Fault[] = [];
   /** Failures of moto or a model, as opposed to AWS errors. */
   readonly errors: string[] = [];
+  eksHost: World['eksHost'];
   readonly #settings = new Map<string | undefined, Partial<Settings>>();
   readonly #server = createServer(
     { keepAliveTimeout: 0 },

@@ -1,5 +1,6 @@
 import { text, texts, trees, type Tree } from '../tree.ts';
 import { allKinds, idOf, isGone, tagsOf, type Ec2Kind } from './ec2/kinds.ts';
+import { seededEksRoles } from './models/iam.ts';
 import { seededIamNames } from './models/identity.ts';
 import { defaultKeyName } from './models/instances.ts';
 import { defaultDhcpOptionsId } from './models/network.ts';
@@ -73,7 +74,9 @@ async function listed(region: Region, listing: Listing): Promise<Resource[]> {
   for (const item of await listAll(region, listing)) {
     const id = text(item, listing.id ?? 'id') ?? '';
     const initial =
-      listing.service === 'iam' ? seededIamNames.includes(id) : listing.kind === 'key-pair' && id === defaultKeyName;
+      listing.service === 'iam'
+        ? seededIamNames.includes(id) || seededEksRoles.has(id)
+        : listing.kind === 'key-pair' && id === defaultKeyName;
     const elsewhere = (text(item, 'BucketRegion') ?? region.name) !== region.name;
     if (initial || elsewhere || item.state === 'released') continue;
     const pairs = trees((await listing.tags?.(region, id)) ?? item, 'Tags');

@@ -4,6 +4,7 @@ import type { Tree } from '../tree.ts';
 import type { Ec2Kind } from './ec2/kinds.ts';
 import { Ec2Mirror } from './ec2/mirror.ts';
 import type { Exchange, Handler, Model } from './model.ts';
+import type { EksHost } from './models/eks/state.ts';
 import { Quotas } from './quotas.ts';
 import { parseReply } from './replies.ts';
 import { buildRequest } from './requests.ts';
@@ -17,6 +18,8 @@ export interface World {
   region(name: string, account?: string): Region;
   /** The account of each access key that is not in the default account. */
   accounts: Map<string, string>;
+  /** Absent where only AWS runs; EKS clusters then have no API server. */
+  eksHost?: EksHost;
 }
 
 /** Services whose writes can change EC2 resources. */

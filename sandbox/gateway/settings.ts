@@ -11,6 +11,18 @@ export interface Settings {
   balancerProvisioning: number;
   instancePending: number;
   instanceShuttingDown: number;
+  /** For an EKS cluster. */
+  eksCreating: number;
+  eksDeleting: number;
+  /** For any EKS update, and for installing or removing an add-on. */
+  eksUpdating: number;
+  /** How long an EKS cluster stays ACTIVE after it has accepted an update. */
+  eksStatusLag: number;
+  /** While these are not empty, EKS clusters and updates end in failure, with this message. */
+  eksCreateError: string;
+  eksUpdateError: string;
+  /** What goes wrong with add-ons, by their name. */
+  eksAddonIssues: Record<string, { code: string; message: string }>;
   /** How long a new EC2 resource is missing from describes and not found by other calls. */
   lag: number;
   /** The most items on a page of an EC2 or ELB describe, whatever the caller asks for. */
@@ -31,6 +43,13 @@ export const defaultSettings: Settings = {
   balancerProvisioning: 0,
   instancePending: 0,
   instanceShuttingDown: 0,
+  eksCreating: 0,
+  eksDeleting: 0,
+  eksUpdating: 0,
+  eksStatusLag: 0,
+  eksCreateError: '',
+  eksUpdateError: '',
+  eksAddonIssues: {},
   lag: 0,
   pageSize: Infinity,
   launchCapacity: Infinity,

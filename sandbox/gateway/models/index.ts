@@ -4,6 +4,11 @@ import { classicBalancers } from './classic-balancers.ts';
 import { clientTokens } from './client-tokens.ts';
 import { dependencies } from './dependencies.ts';
 import { describes } from './describes.ts';
+import { eksAccess } from './eks/access.ts';
+import { eksAddons } from './eks/addons.ts';
+import { eksClusters } from './eks/clusters.ts';
+import { eksUpdates } from './eks/updates.ts';
+import { iam } from './iam.ts';
 import { identity } from './identity.ts';
 import { images } from './images.ts';
 import { instanceStates } from './instance-states.ts';
@@ -21,6 +26,7 @@ export const models: Model[] = [
   clientTokens,
   dependencies,
   identity,
+  iam,
   network,
   natGateways,
   securityGroups,
@@ -31,5 +37,9 @@ export const models: Model[] = [
   targetGroups,
   classicBalancers,
   secrets,
+  eksClusters,
+  eksUpdates,
+  eksAddons,
+  eksAccess,
   describes,
 ];
