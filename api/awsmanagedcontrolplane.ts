@@ -1,10 +1,16 @@
 import { z } from 'zod';
 import { clusterSpecFields, clusterStatusFields } from './cluster-fields.ts';
 import { conditionFields, failureFields } from './conditions.ts';
-import { accessConfig, accessEntry, iamAuthenticatorConfig, oidcIdentityProviderConfig } from './eks-access.ts';
+import {
+  accessConfig,
+  accessEntry,
+  iamAuthenticatorConfig,
+  oidcIdentityProviderConfig,
+  podIdentityAssociation,
+} from './eks-access.ts';
 import { addon, addonStatus, kubeProxy, vpcCni } from './eks-addons.ts';
 import { roleAdditionalPolicies, roleFields } from './eks-role.ts';
-import { flag, optional, templateOf, text, texts } from './fields.ts';
+import { flag, optional, required, templateOf, text, texts } from './fields.ts';
 import type { ApiObject } from './kind.ts';
 
 const off = z.boolean().default(false);
@@ -30,6 +36,13 @@ const endpointAccess = z.object({
   private: flag('Whether the API server answers inside the VPC. Unset means false.'),
 });
 export type EndpointAccess = z.input<typeof endpointAccess>;
+
+const autoMode = z.object({
+  enabled: required(z.boolean(), 'Turns compute, block storage and load balancing on or off, all together.'),
+  nodePools: optional(z.array(z.enum(['general-purpose', 'system'])), 'The built-in node pools to run.'),
+  nodeRoleARN: text('The IAM role of the nodes in those pools. Required with nodePools.'),
+});
+export type AutoMode = z.input<typeof autoMode>;
 
 export const awsManagedControlPlaneSpec = z.object({
   eksClusterName: text('The name in EKS. If unset, one made from the namespace and name is filled in.'),
@@ -61,6 +74,10 @@ export const awsManagedControlPlaneSpec = z.object({
     'An OpenID Connect provider whose users may log in.',
   ),
   associateOIDCProvider: optional(off, "Registers the cluster's issuer in IAM, so service accounts can assume roles."),
+  podIdentityAssociations: optional(
+    z.array(podIdentityAssociation),
+    'IAM roles for service accounts, through EKS Pod Identity. Nodes need the eks-pod-identity-agent add-on.',
+  ),
   tokenMethod: optional(
     z.enum(['iam-authenticator', 'aws-cli']).default('iam-authenticator'),
     'The program that the kubeconfig for users gets its tokens from.',
@@ -72,6 +89,7 @@ export const awsManagedControlPlaneSpec = z.object({
   ),
   vpcCni: optional(vpcCni, 'The Amazon VPC CNI.'),
   kubeProxy: optional(kubeProxy, 'The kube-proxy DaemonSet.'),
+  autoMode: optional(autoMode, 'Lets EKS run nodes, volumes and load balancers. If unset, this is left as it is.'),
 });
 
 export const awsManagedControlPlaneStatus = z.object({
@@ -89,6 +107,8 @@ export const awsManagedControlPlaneStatus = z.object({
     'Tells Cluster API to expect no control plane nodes.',
   ),
   version: text('The Kubernetes version that EKS runs.'),
+  serviceCIDR: text('The block that EKS gives Services their addresses from, IPv4 or IPv6.'),
+  certificateAuthorityData: text("The API server's certificate authority, as PEM in base64."),
   ...clusterStatusFields,
   oidcProvider: optional(
     z.object({

@@ -1,6 +1,6 @@
 // Who may use an EKS cluster's API.
 import { z } from 'zod';
-import { optional, required, strings, text, textMap, texts } from './fields.ts';
+import { flag, optional, required, strings, text, textMap, texts } from './fields.ts';
 
 export const accessConfig = z.object({
   authenticationMode: optional(
@@ -66,3 +66,12 @@ export const oidcIdentityProviderConfig = z.object({
   tags: textMap('Tags for the configuration.'),
 });
 export type OidcIdentityProviderConfig = z.input<typeof oidcIdentityProviderConfig>;
+
+export const podIdentityAssociation = z.object({
+  serviceAccountNamespace: required(z.string(), 'The namespace of the service account.'),
+  serviceAccountName: required(z.string(), 'The name of the service account.'),
+  roleARN: required(z.string(), 'The IAM role that its pods get. It must trust pods.eks.amazonaws.com.'),
+  targetRoleARN: text('A role, possibly in another account, that roleARN assumes on behalf of the pods.'),
+  disableSessionTags: flag('Leaves out the session tags that name the cluster, namespace and pod.'),
+});
+export type PodIdentityAssociation = z.input<typeof podIdentityAssociation>;

@@ -1,6 +1,6 @@
 // What runs inside an EKS cluster: add-ons, the VPC CNI and kube-proxy.
 import { z } from 'zod';
-import { atomic, flag, optional, quantity, required, text, texts, timestamp } from './fields.ts';
+import { atomic, flag, int32, optional, quantity, required, text, texts, timestamp } from './fields.ts';
 
 export const addon = z.object({
   name: required(z.string().min(2), 'The name of the add-on, such as vpc-cni.'),
@@ -78,7 +78,11 @@ export type EnvVar = z.input<typeof envVar>;
 export const vpcCni = z.object({
   disable: optional(z.boolean().default(false), 'Removes the VPC CNI, so that another can be installed.'),
   env: optional(z.array(envVar), 'Environment variables for the aws-node container.'),
+  customNetworking: flag("Gives pods their addresses from the subnets of secondaryCidrBlock, not from their node's."),
+  prefixDelegation: flag('Assigns /28 prefixes to nodes in place of single addresses, so that more pods fit.'),
+  maxPods: optional(int32.min(1), 'The pod limit of new nodes. Unset means one that fits the two options above.'),
 });
+export type VpcCni = z.input<typeof vpcCni>;
 
 export const kubeProxy = z.object({
   disable: optional(z.boolean().default(false), 'Removes kube-proxy, for a CNI that does its job.'),

@@ -377,6 +377,18 @@ spec:
                     description: Tags for the configuration.
                     additionalProperties: {type: string}
               associateOIDCProvider: {type: boolean, description: "Registers the cluster's issuer in IAM, so service accounts can assume roles.", default: false}
+              podIdentityAssociations:
+                type: array
+                description: IAM roles for service accounts, through EKS Pod Identity. Nodes need the eks-pod-identity-agent add-on.
+                items:
+                  type: object
+                  required: [serviceAccountNamespace, serviceAccountName, roleARN]
+                  properties:
+                    serviceAccountNamespace: {type: string, description: The namespace of the service account.}
+                    serviceAccountName: {type: string, description: The name of the service account.}
+                    roleARN: {type: string, description: The IAM role that its pods get. It must trust pods.eks.amazonaws.com.}
+                    targetRoleARN: {type: string, description: 'A role, possibly in another account, that roleARN assumes on behalf of the pods.'}
+                    disableSessionTags: {type: boolean, description: 'Leaves out the session tags that name the cluster, namespace and pod.'}
               tokenMethod: {type: string, description: The program that the kubeconfig for users gets its tokens from., default: iam-authenticator, enum: [iam-authenticator, aws-cli]}
               addons:
                 type: array
@@ -461,11 +473,25 @@ spec:
                                 path: {type: string, description: The path of the file within the volume.}
                                 key: {type: string, description: The variable to read from the file.}
                                 optional: {type: boolean, description: Lets the pod start if the file or variable is missing., default: false}
+                  customNetworking: {type: boolean, description: "Gives pods their addresses from the subnets of secondaryCidrBlock, not from their node's."}
+                  prefixDelegation: {type: boolean, description: 'Assigns /28 prefixes to nodes in place of single addresses, so that more pods fit.'}
+                  maxPods: {type: integer, description: The pod limit of new nodes. Unset means one that fits the two options above., minimum: 1, format: int32}
               kubeProxy:
                 type: object
                 description: The kube-proxy DaemonSet.
                 properties:
                   disable: {type: boolean, description: 'Removes kube-proxy, for a CNI that does its job.', default: false}
+              autoMode:
+                type: object
+                description: Lets EKS run nodes, volumes and load balancers. If unset, this is left as it is.
+                required: [enabled]
+                properties:
+                  enabled: {type: boolean, description: 'Turns compute, block storage and load balancing on or off, all together.'}
+                  nodePools:
+                    type: array
+                    description: The built-in node pools to run.
+                    items: {type: string, enum: [general-purpose, system]}
+                  nodeRoleARN: {type: string, description: The IAM role of the nodes in those pools. Required with nodePools.}
           status:
             type: object
             description: The observed state. Capstan can rebuild it at any time.
@@ -480,6 +506,8 @@ spec:
                   provisioned: {type: boolean, description: True once the cluster is first ready. Read when this is also the Cluster's infrastructure.}
               externalManagedControlPlane: {type: boolean, description: Tells Cluster API to expect no control plane nodes., default: true}
               version: {type: string, description: The Kubernetes version that EKS runs.}
+              serviceCIDR: {type: string, description: 'The block that EKS gives Services their addresses from, IPv4 or IPv6.'}
+              certificateAuthorityData: {type: string, description: "The API server's certificate authority, as PEM in base64."}
               networkStatus:
                 type: object
                 description: The network, as found in AWS.
@@ -1263,6 +1291,18 @@ spec:
                     description: Tags for the configuration.
                     additionalProperties: {type: string}
               associateOIDCProvider: {type: boolean, description: "Registers the cluster's issuer in IAM, so service accounts can assume roles.", default: false}
+              podIdentityAssociations:
+                type: array
+                description: IAM roles for service accounts, through EKS Pod Identity. Nodes need the eks-pod-identity-agent add-on.
+                items:
+                  type: object
+                  required: [serviceAccountNamespace, serviceAccountName, roleARN]
+                  properties:
+                    serviceAccountNamespace: {type: string, description: The namespace of the service account.}
+                    serviceAccountName: {type: string, description: The name of the service account.}
+                    roleARN: {type: string, description: The IAM role that its pods get. It must trust pods.eks.amazonaws.com.}
+                    targetRoleARN: {type: string, description: 'A role, possibly in another account, that roleARN assumes on behalf of the pods.'}
+                    disableSessionTags: {type: boolean, description: 'Leaves out the session tags that name the cluster, namespace and pod.'}
               tokenMethod: {type: string, description: The program that the kubeconfig for users gets its tokens from., default: iam-authenticator, enum: [iam-authenticator, aws-cli]}
               addons:
                 type: array
@@ -1347,11 +1387,25 @@ spec:
                                 path: {type: string, description: The path of the file within the volume.}
                                 key: {type: string, description: The variable to read from the file.}
                                 optional: {type: boolean, description: Lets the pod start if the file or variable is missing., default: false}
+                  customNetworking: {type: boolean, description: "Gives pods their addresses from the subnets of secondaryCidrBlock, not from their node's."}
+                  prefixDelegation: {type: boolean, description: 'Assigns /28 prefixes to nodes in place of single addresses, so that more pods fit.'}
+                  maxPods: {type: integer, description: The pod limit of new nodes. Unset means one that fits the two options above., minimum: 1, format: int32}
               kubeProxy:
                 type: object
                 description: The kube-proxy DaemonSet.
                 properties:
                   disable: {type: boolean, description: 'Removes kube-proxy, for a CNI that does its job.', default: false}
+              autoMode:
+                type: object
+                description: Lets EKS run nodes, volumes and load balancers. If unset, this is left as it is.
+                required: [enabled]
+                properties:
+                  enabled: {type: boolean, description: 'Turns compute, block storage and load balancing on or off, all together.'}
+                  nodePools:
+                    type: array
+                    description: The built-in node pools to run.
+                    items: {type: string, enum: [general-purpose, system]}
+                  nodeRoleARN: {type: string, description: The IAM role of the nodes in those pools. Required with nodePools.}
           status:
             type: object
             description: The observed state. Capstan can rebuild it at any time.
@@ -1366,6 +1420,8 @@ spec:
                   provisioned: {type: boolean, description: True once the cluster is first ready. Read when this is also the Cluster's infrastructure.}
               externalManagedControlPlane: {type: boolean, description: Tells Cluster API to expect no control plane nodes., default: true}
               version: {type: string, description: The Kubernetes version that EKS runs.}
+              serviceCIDR: {type: string, description: 'The block that EKS gives Services their addresses from, IPv4 or IPv6.'}
+              certificateAuthorityData: {type: string, description: "The API server's certificate authority, as PEM in base64."}
               networkStatus:
                 type: object
                 description: The network, as found in AWS.

@@ -1,0 +1,22 @@
+// EKS makes a security group of its own for each cluster, which the control plane and all nodes share.
+import type { Cluster } from '@aws-sdk/client-eks';
+import type { SecurityGroupStatus } from '../../api/network.ts';
+import { type Resource, resource } from '../engine/resource.ts';
+import { securityGroupsByVpc } from '../security-groups/groups.ts';
+import { fromTagList } from '../tags.ts';
+import { controlPlaneCondition } from './cluster.ts';
+
+export function clusterGroupResource(cluster: Resource<Cluster>): Resource<SecurityGroupStatus> {
+  return resource({
+    id: 'eks-security-group',
+    condition: controlPlaneCondition,
+    needs: { cluster },
+    observe: (aws, inputs) => aws.readAll(securityGroupsByVpc, [inputs.cluster?.resourcesVpcConfig?.vpcId]),
+    diff(groups, inputs) {
+      const id = inputs.cluster.resourcesVpcConfig?.clusterSecurityGroupId;
+      const group = groups.find(({ GroupId }) => GroupId === id);
+      if (!id || !group) return { waiting: { why: `the security group of EKS (${id}) is not visible`, everyMs: 1000 } };
+      return { output: { id, name: group.GroupName ?? '', tags: fromTagList(group.Tags) } };
+    },
+  });
+}

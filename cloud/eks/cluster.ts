@@ -1,0 +1,174 @@
+import {
+  type Cluster,
+  CreateClusterCommand,
+  type CreateClusterRequest,
+  DeleteClusterCommand,
+} from '@aws-sdk/client-eks';
+import { create, destroy, type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { isIpv6Block } from '../network/cidr.ts';
+import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
+import type { GroupIds } from '../security-groups/wanted-rules.ts';
+import { cloudProviderTag, clusterTag, ownedTags, ownerIdTag, type Tags } from '../tags.ts';
+import { clusterByName } from './lookups.ts';
+import type { EksScope } from './scope.ts';
+import { describeIssues, eks, eksPollMs, eksTagChanges } from './service.ts';
+import {
+  authenticationModeOf,
+  autoModeOf,
+  encryptionOf,
+  endpointAccessOf,
+  loggingOf,
+  upgradePolicyOf,
+} from './settings.ts';
+import { eksVersion } from './versions.ts';
+
+export const controlPlaneCondition = {
+  type: 'EKSControlPlaneReady',
+  failedReason: 'EKSControlPlaneReconciliationFailed',
+  waitingReason: 'Creating',
+};
+/** The reasons that mean that the cluster is beyond use. */
+export const terminalReasons = { failed: 'ClusterFailed', lost: 'ClusterLost' };
+
+/** Set once the cluster has been seen to be ours. */
+export const clusterNote = 'eks-cluster';
+
+export type Foundations = {
+  vpc: Resource<Vpc>;
+  subnets: Resource<Subnet[]>;
+  groups: Resource<GroupIds>;
+  role: Resource<string>;
+};
+
+/**
+ * Gives its output while the cluster is active or updating. Leave out `foundations` for a cluster that exists, so that
+ * trouble with a subnet or the role cannot hold up add-ons and access.
+ */
+export function clusterResource(scope: EksScope, foundations: Foundations | undefined): Resource<Cluster> {
+  return resource({
+    id: 'eks-cluster',
+    condition: controlPlaneCondition,
+    needs: foundations,
+    observe: (aws) => aws.read(clusterByName, scope.name),
+    diff: (cluster, inputs) => (cluster ? keepCluster(scope, cluster) : missingCluster(scope, inputs)),
+    remove: (cluster) => (cluster ? removeCluster(scope, cluster) : {}),
+  });
+}
+
+/** Whether the spec's endpoint or VPC leads to this cluster. A name alone proves nothing. */
+function isNamedBySpec({ spec, adopts }: EksScope, { endpoint, resourcesVpcConfig }: Cluster): boolean {
+  const host = spec.controlPlaneEndpoint?.host?.toLowerCase();
+  if (!adopts) return false;
+  return host ? host === endpoint?.toLowerCase() : resourcesVpcConfig?.vpcId === spec.network?.vpc?.id;
+}
+
+export function ownsCluster(scope: EksScope, cluster: Cluster): boolean {
+  const { tags = {} } = cluster;
+  if (tags[ownerIdTag] !== undefined) return tags[ownerIdTag] === scope.owner.id;
+  const capaTags = [cloudProviderTag(scope.name), cloudProviderTag(scope.owner.clusterName), clusterTag(scope.name)];
+  return capaTags.some((key) => tags[key] === 'owned') && isNamedBySpec(scope, cluster);
+}
+
+function otherOwner({ name }: EksScope, { tags }: Cluster): Plan<never> {
+  const id = tags?.[ownerIdTag];
+  const cure = id ? `, or if it is this one's, set the annotation capstan.cluster.x-k8s.io/owner-id to ${id}` : '';
+  const why = `EKS cluster ${name} exists and is not this control plane's; use another spec.eksClusterName${cure}`;
+  return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
+}
+
+function tagsOf({ owner, name }: EksScope): Tags {
+  return ownedTags({ ...owner, clusterName: name }, 'common', name, { [cloudProviderTag(name)]: 'owned' });
+}
+
+function keepCluster(scope: EksScope, cluster: Cluster): Plan<Cluster> {
+  if (!ownsCluster(scope, cluster)) return otherOwner(scope, cluster);
+  const what = `EKS cluster ${scope.name}`;
+  const notes = { [clusterNote]: 'seen' };
+  if (cluster.status === 'DELETING') return { notes, ...lost(`${what} is being deleted from outside`) };
+  const changes = eksTagChanges(what, cluster.arn, cluster.tags, tagsOf(scope), scope.owner.appliedTagKeys);
+  switch (cluster.status) {
+    case 'ACTIVE':
+    case 'UPDATING':
+      return { notes, changes, output: cluster };
+    case 'FAILED': {
+      const why = `${what} has failed, so delete the Cluster and create it again: ${describeIssues(cluster.health?.issues)}`;
+      return { notes, changes, blocked: { why, reason: terminalReasons.failed, severity: 'Error' } };
+    }
+    default:
+      return { notes, changes, waiting: { why: `${what} is being created`, everyMs: 2 * eksPollMs } };
+  }
+}
+
+function lost(fact: string): Plan<never> {
+  const why = `${fact}; an EKS cluster is never replaced, so delete the Cluster and create it again`;
+  return { blocked: { why, reason: terminalReasons.lost, severity: 'Error' } };
+}
+
+function missingCluster(scope: EksScope, inputs: Inputs<Foundations>): Plan<Cluster> {
+  const { name, spec, notes, adopts } = scope;
+  if (notes.get(clusterNote) || (adopts && spec.controlPlaneEndpoint?.host)) {
+    return lost(`EKS cluster ${name} no longer exists`);
+  }
+  const subnets = inputs.subnets.filter(
+    (subnet) => isGeneralPurpose(subnet) && !(spec.restrictPrivateSubnets && subnet.isPublic),
+  );
+  if (new Set(subnets.map(({ availabilityZone }) => availabilityZone)).size < 2) {
+    const kind = spec.restrictPrivateSubnets ? 'private subnets' : 'subnets';
+    return { blocked: { why: `EKS needs ${kind} in two availability zones; add them to spec.network.subnets` } };
+  }
+  const request = createRequest(scope, { ...inputs, subnets });
+  return {
+    changes: [
+      create(`EKS cluster ${name}`, { key: 'cluster', repeatable: true }, (aws, clientRequestToken) =>
+        aws.send(eks, new CreateClusterCommand({ ...request, clientRequestToken })),
+      ),
+    ],
+  };
+}
+
+function createRequest(scope: EksScope, { vpc, subnets, groups, role }: Inputs<Foundations>): CreateClusterRequest {
+  const { spec } = scope;
+  const auto = spec.autoMode?.enabled ? autoModeOf(spec) : undefined;
+  const serviceIpv4Cidr = scope.serviceBlocks.find((block) => !isIpv6Block(block));
+  return {
+    ...auto,
+    name: scope.name,
+    version: eksVersion(spec.version),
+    roleArn: role,
+    tags: tagsOf(scope),
+    resourcesVpcConfig: {
+      ...endpointAccessOf(spec),
+      subnetIds: subnets.map(({ resourceID }) => resourceID),
+      securityGroupIds: [groups['node-eks-additional'] ?? []].flat(),
+    },
+    kubernetesNetworkConfig: {
+      ...auto?.kubernetesNetworkConfig,
+      ...(vpc.ipv6 ? { ipFamily: 'ipv6' } : { serviceIpv4Cidr }),
+    },
+    logging: loggingOf(spec),
+    encryptionConfig: encryptionOf(spec),
+    accessConfig: spec.accessConfig && {
+      authenticationMode: authenticationModeOf(spec),
+      bootstrapClusterCreatorAdminPermissions: spec.accessConfig.bootstrapClusterCreatorAdminPermissions,
+    },
+    upgradePolicy: upgradePolicyOf(spec),
+    // Auto Mode brings its own networking and DNS, and EKS refuses it beside the self-managed ones.
+    bootstrapSelfManagedAddons: !auto && (spec.bootstrapSelfManagedAddons ?? true),
+  };
+}
+
+function removeCluster(scope: EksScope, cluster: Cluster): Plan {
+  if (!ownsCluster(scope, cluster)) {
+    // Under a lost owner id, going on would leave a live cluster behind without a word.
+    return cluster.tags?.[ownerIdTag] && isNamedBySpec(scope, cluster) ? otherOwner(scope, cluster) : {};
+  }
+  const what = `EKS cluster ${scope.name}`;
+  if (cluster.deletionProtection) {
+    const why = `${what} has deletion protection turned on in AWS; turn it off`;
+    return { waiting: { why, reason: 'DeletionProtected', everyMs: 2 * eksPollMs } };
+  }
+  if (cluster.status === 'ACTIVE' || cluster.status === 'FAILED') {
+    return { changes: [destroy(what, (aws) => aws.send(eks, new DeleteClusterCommand({ name: scope.name })))] };
+  }
+  return { waiting: { why: `${what} is ${cluster.status}`, everyMs: eksPollMs } };
+}

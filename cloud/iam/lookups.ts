@@ -1,0 +1,34 @@
+import {
+  GetInstanceProfileCommand,
+  GetRoleCommand,
+  ListAttachedRolePoliciesCommand,
+  type Role,
+} from '@aws-sdk/client-iam';
+import { unless } from '../account/errors.ts';
+import { allPages, type Lookup, singleLookup } from '../account/lookup.ts';
+import { iam } from './service.ts';
+
+export const roleByName: Lookup<Role | undefined> = singleLookup(async (aws, RoleName) => {
+  const role = (await unless(aws.send(iam, new GetRoleCommand({ RoleName })), 'not-found'))?.Role;
+  // Its last use moves all the time, and would wake every reader.
+  return role && { ...role, RoleLastUsed: undefined };
+});
+
+/** The ARNs of a role's managed policies. */
+export const policiesByRole: Lookup<string[]> = singleLookup(async (aws, RoleName) => {
+  const listing = allPages(async (Marker) => {
+    const page = await aws.send(iam, new ListAttachedRolePoliciesCommand({ RoleName, Marker }));
+    return [page.AttachedPolicies, page.Marker];
+  });
+  return ((await unless(listing, 'not-found')) ?? []).flatMap(({ PolicyArn }) => PolicyArn ?? []).sort();
+});
+
+/** The name of an instance profile's role. CAPA's IAM policy does not allow the call, and assumes the profile's name. */
+export const roleNameByProfile: Lookup<string | undefined> = singleLookup(async (aws, InstanceProfileName) => {
+  const reply = await unless(
+    aws.send(iam, new GetInstanceProfileCommand({ InstanceProfileName })),
+    'denied',
+    'not-found',
+  );
+  return reply?.InstanceProfile?.Roles?.[0]?.RoleName;
+});

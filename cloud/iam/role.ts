@@ -1,0 +1,174 @@
+import * as sdk from '@aws-sdk/client-iam';
+import type { Aws } from '../account/aws.ts';
+import { isAwsError, unless } from '../account/errors.ts';
+import { allPages } from '../account/lookup.ts';
+import type { Journal } from '../engine/journal.ts';
+import {
+  type Change,
+  type ConditionSpec,
+  create,
+  destroy,
+  type Plan,
+  Problem,
+  type Resource,
+  resource,
+  update,
+} from '../engine/resource.ts';
+import { cloudProviderTag, diffTags, fromTagList, type Owner, ownerIdTag, type Tags, toTagList } from '../tags.ts';
+import { policiesByRole, roleByName } from './lookups.ts';
+import { iam, iamTagChanges } from './service.ts';
+import { type Trust, withTrust } from './trust.ts';
+
+/** The role of an EKS control plane, node group or Fargate profile. */
+export interface RoleScope {
+  name: string;
+  spec: { rolePath?: string; rolePermissionsBoundary?: string; roleAdditionalPolicies?: string[] };
+  gates: { EKSEnableIAM: boolean; EKSAllowAddRoles: boolean };
+  /** Its `clusterName` goes into the `kubernetes.io/cluster/` tag. Objects that may share a role give the same id. */
+  owner: Owner;
+  notes: Pick<Journal, 'get'>;
+  /** Whether a role that CAPA made for a cluster of this name is ours. */
+  adopts: boolean;
+  trust: Trust;
+  /** The names of AWS's managed policies that the role needs. */
+  awsPolicies: string[];
+  /** Another object still uses the role, so a teardown leaves it. */
+  shared?: boolean;
+  condition: ConditionSpec;
+}
+
+interface Observed {
+  partition: string;
+  role: sdk.Role | undefined;
+  /** Undefined for a role that is not ours. */
+  attached: string[] | undefined;
+}
+
+const policiesNote = 'role-policies';
+
+/** Gives the role's ARN. A role that is not ours is used as it is, and never changed or deleted. */
+export function roleResource(scope: RoleScope): Resource<string> {
+  return resource({
+    id: 'role',
+    condition: scope.condition,
+    async observe(aws): Promise<Observed> {
+      const role = await aws.read(roleByName, scope.name);
+      const attached = role && ownsRole(scope, role) ? await aws.read(policiesByRole, scope.name) : undefined;
+      return { partition: aws.partition, role, attached };
+    },
+    diff({ partition, role, attached }) {
+      if (!role) return missingRole(scope);
+      return attached ? keepRole(scope, role, attached, partition) : borrowRole(scope, role);
+    },
+    remove: scope.gates.EKSEnableIAM && !scope.shared ? ({ attached }) => removeRole(scope, attached) : undefined,
+  });
+}
+
+function isMadeForNamesake({ owner }: RoleScope, role: sdk.Role): boolean {
+  return fromTagList(role.Tags)[cloudProviderTag(owner.clusterName)] === 'owned';
+}
+
+function ownsRole(scope: RoleScope, role: sdk.Role): boolean {
+  const id = fromTagList(role.Tags)[ownerIdTag];
+  if (!scope.gates.EKSEnableIAM) return false;
+  return id === undefined ? scope.adopts && isMadeForNamesake(scope, role) : id === scope.owner.id;
+}
+
+function tagsOf({ owner }: RoleScope): Tags {
+  return { ...owner.additionalTags, [cloudProviderTag(owner.clusterName)]: 'owned', [ownerIdTag]: owner.id };
+}
+
+function missingRole(scope: RoleScope): Plan<string> {
+  if (!scope.gates.EKSEnableIAM) {
+    throw new Problem(`IAM role ${scope.name} does not exist; create it, or turn on the feature gate EKSEnableIAM`);
+  }
+  const command = new sdk.CreateRoleCommand({
+    RoleName: scope.name,
+    Path: scope.spec.rolePath || undefined,
+    PermissionsBoundary: scope.spec.rolePermissionsBoundary || undefined,
+    AssumeRolePolicyDocument: withTrust(undefined, scope.trust),
+    Tags: toTagList(tagsOf(scope)),
+  });
+  return {
+    changes: [create(`IAM role ${scope.name}`, { key: 'role', repeatable: true }, (aws) => aws.send(iam, command))],
+  };
+}
+
+function borrowRole(scope: RoleScope, role: sdk.Role): Plan<string> {
+  // CAPA let same-named clusters share a role, so one that we took over goes on using it.
+  if (scope.gates.EKSEnableIAM && !scope.adopts && isMadeForNamesake(scope, role)) {
+    const why = `IAM role ${scope.name} belongs to another cluster of this name, and would go with it; set spec.roleName to another name`;
+    return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
+  }
+  return { output: role.Arn };
+}
+
+function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partition: string): Plan<string> {
+  const { name: RoleName, spec, gates } = scope;
+  const needed = scope.awsPolicies.map((name) => `arn:${partition}:iam::aws:policy/${name}`);
+  const additional = spec.roleAdditionalPolicies ?? [];
+  if (additional.length > 0 && !gates.EKSAllowAddRoles) {
+    return { blocked: { why: 'spec.roleAdditionalPolicies needs the feature gate EKSAllowAddRoles' } };
+  }
+  const wanted = new Set([...needed, ...additional]);
+  const noted = scope.notes.get(policiesNote)?.split(' ') ?? [];
+  const stale = attached.filter((arn) => noted.includes(arn) && !wanted.has(arn));
+  const attachments = [...wanted]
+    .filter((arn) => !attached.includes(arn))
+    .map((PolicyArn) =>
+      update(`attach ${PolicyArn} to IAM role ${RoleName}`, (aws) =>
+        aws.send(iam, new sdk.AttachRolePolicyCommand({ RoleName, PolicyArn })),
+      ),
+    );
+  const trust = trustChanges(scope, role);
+  return {
+    output: trust.length === 0 && needed.every((arn) => attached.includes(arn)) ? role.Arn : undefined,
+    notes: { [policiesNote]: [...additional, ...stale].join(' ') || undefined },
+    changes: [...attachments, ...trust, ...stale.map((arn) => detach(RoleName, arn)), ...tagChanges(scope, role)],
+  };
+}
+
+function trustChanges({ name: RoleName, trust }: RoleScope, role: sdk.Role): Change[] {
+  const PolicyDocument = withTrust(role.AssumeRolePolicyDocument, trust);
+  if (!PolicyDocument) return [];
+  const command = new sdk.UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument });
+  return [update(`let ${trust.service} assume IAM role ${RoleName}`, (aws) => aws.send(iam, command))];
+}
+
+function tagChanges(scope: RoleScope, role: sdk.Role): Change[] {
+  const { name: RoleName, owner } = scope;
+  return iamTagChanges(`IAM role ${RoleName}`, diffTags(fromTagList(role.Tags), tagsOf(scope), owner.appliedTagKeys), {
+    tag: (aws, Tags) => aws.send(iam, new sdk.TagRoleCommand({ RoleName, Tags })),
+    untag: (aws, TagKeys) => aws.send(iam, new sdk.UntagRoleCommand({ RoleName, TagKeys })),
+  });
+}
+
+function detach(RoleName: string, PolicyArn: string): Change {
+  return update(`detach ${PolicyArn} from IAM role ${RoleName}`, (aws) =>
+    aws.send(iam, new sdk.DetachRolePolicyCommand({ RoleName, PolicyArn })),
+  );
+}
+
+function removeRole({ name }: RoleScope, attached: string[] | undefined): Plan {
+  if (!attached) return {};
+  if (attached.length > 0) return { changes: attached.map((arn) => detach(name, arn)) };
+  return { changes: [destroy(`IAM role ${name}`, (aws) => deleteRole(aws, name))] };
+}
+
+/** Inline policies are rare and CAPA's IAM policy cannot list them, so they are looked for only when they may be in the way. */
+async function deleteRole(aws: Aws, RoleName: string): Promise<void> {
+  const send = (): Promise<unknown> => aws.send(iam, new sdk.DeleteRoleCommand({ RoleName }));
+  try {
+    await send();
+  } catch (error) {
+    if (!isAwsError(error, 'busy')) throw error;
+    const listing = allPages(async (Marker) => {
+      const page = await aws.send(iam, new sdk.ListRolePoliciesCommand({ RoleName, Marker }));
+      return [page.PolicyNames, page.Marker];
+    });
+    const names = await unless(listing, 'denied');
+    if (!names?.length) throw error;
+    for (const PolicyName of names) await aws.send(iam, new sdk.DeleteRolePolicyCommand({ RoleName, PolicyName }));
+    await send();
+  }
+}
