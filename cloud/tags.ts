@@ -90,20 +90,22 @@ export function diffTags(actual: Tags, wanted: Tags, appliedEarlier: string[] = 
   };
 }
 
+/** `parts` are further resources that get the same changes. */
 export function ec2TagChanges(
   id: string,
   actual: TagList | undefined,
   wanted: Tags,
   appliedEarlier?: string[],
+  parts: string[] = [],
 ): Change[] {
   const { set, remove } = diffTags(fromTagList(actual), wanted, appliedEarlier);
   const changes: Change[] = [];
   if (Object.keys(set).length > 0) {
-    const command = new CreateTagsCommand({ Resources: [id], Tags: toTagList(set) });
+    const command = new CreateTagsCommand({ Resources: [id, ...parts], Tags: toTagList(set) });
     changes.push(update(`tag ${id} with ${Object.keys(set).join(', ')}`, (aws) => aws.send(ec2, command)));
   }
   if (remove.length > 0) {
-    const command = new DeleteTagsCommand({ Resources: [id], Tags: remove.map((Key) => ({ Key })) });
+    const command = new DeleteTagsCommand({ Resources: [id, ...parts], Tags: remove.map((Key) => ({ Key })) });
     changes.push(update(`remove the tags ${remove.join(', ')} from ${id}`, (aws) => aws.send(ec2, command)));
   }
   return changes;

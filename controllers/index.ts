@@ -1,5 +1,6 @@
 import type { Manager } from '../runtime/manager.ts';
 import { addAWSClusterController } from './awscluster/controller.ts';
+import { addAWSMachineController } from './awsmachine/controller.ts';
 import { addIdentityController } from './identity/controller.ts';
 import type { ControllerOptions } from './options.ts';
 import { createContext } from './shared/context.ts';
@@ -9,5 +10,6 @@ export function addControllers(manager: Manager, options: ControllerOptions): vo
   addIdentityController(context);
   if (!options.disabledControllers.includes('unmanaged')) {
     addAWSClusterController(context);
+    addAWSMachineController(context);
   }
 }

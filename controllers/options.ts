@@ -9,6 +9,8 @@ export interface ControllerOptions {
   ownNamespace: string;
   syncPeriodMs: number;
   consistencyWindowMs: number;
+  /** How long an instance may run without becoming a node before its machine reports that. */
+  bootTimeoutMs: number;
   serviceEndpoints?: string;
   concurrency: { awsCluster: number; awsMachine: number; instanceState: number };
   disabledControllers: string[];

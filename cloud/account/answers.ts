@@ -26,6 +26,8 @@ export interface ReadOptions {
   since: number;
   background: boolean;
   onRead: (subscription: Subscription) => void;
+  /** Told when the read waits for others to share its call, which can only come if it frees its worker. */
+  onDelay?: () => void;
 }
 
 const fastSweepMs = 20_000;
@@ -57,11 +59,12 @@ export class Answers<Value> {
     this.#background = this.#lane(calls(true));
   }
 
-  async read(key: string, { reader, since, background, onRead }: ReadOptions): Promise<Value> {
+  async read(key: string, { reader, since, background, onRead, onDelay }: ReadOptions): Promise<Value> {
     const entry = this.#entry(key);
     reader.subscribe(entry);
     onRead(entry);
     if (entry.answer && this.#isUsable(entry, entry.answer, since)) return entry.answer.value;
+    if (this.#lookup.maxKeys > 1 && this.#entries.size > 1) onDelay?.();
     entry.asking.add(reader);
     try {
       return (await this.#ask(key, entry, Math.max(since, entry.validSince), background)).value;

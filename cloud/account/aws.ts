@@ -48,6 +48,7 @@ export class Aws implements Calls {
       since: Math.max(this.#since, this.reader.trustedSince),
       background: this.#options.background ?? false,
       onRead: (subscription) => this.#reads.add(subscription),
+      onDelay: this.#options.onDelay,
     });
   }
 
@@ -59,7 +60,26 @@ export class Aws implements Calls {
   /** Adds a key to a write that many objects share, such as terminating instances. */
   async join<Value>(batch: Batch<Value>, key: string): Promise<Value> {
     if (this.#options.signal?.aborted) throw new CallAbandoned('the call was given up before it was sent');
+    this.#options.onDelay?.();
     return this.session.batcher(batch).request(key);
+  }
+
+  /** Waits in a line of the caller's own, as a write waits for its quota. `enter` returns the way to leave it. */
+  wait<Value>(enter: (admit: (value: Value) => void) => () => void): Promise<Value> {
+    const { signal, onDelay } = this.#options;
+    onDelay?.();
+    return new Promise((resolve, reject) => {
+      const abandon = (): void => {
+        leave();
+        reject(new CallAbandoned('the call was given up before it was sent'));
+      };
+      const leave = enter((value) => {
+        signal?.removeEventListener('abort', abandon);
+        resolve(value);
+      });
+      if (signal?.aborted) abandon();
+      else signal?.addEventListener('abort', abandon, { once: true });
+    });
   }
 
   /** A view whose reads accept only answers asked for after the given tick. */

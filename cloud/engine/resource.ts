@@ -30,7 +30,7 @@ export interface Plan<Output = undefined> {
   /** AWS is busy. The step is polled, starting at `everyMs` and slowing down as the wait grows. */
   waiting?: { why: string; reason?: string; everyMs?: number };
   /** Someone has to act. The step runs again when the object or what it read changes. */
-  blocked?: { why: string; reason?: string; severity?: 'Error' };
+  blocked?: { why: string; reason?: string; severity?: 'Info' | 'Error' };
 }
 
 export interface ConditionSpec {

@@ -24,7 +24,7 @@ export type StepResult =
   | { state: 'skipped' }
   | { state: 'planned'; changes: Change[] }
   | { state: 'waiting'; message: string; reason?: string; retryAt: number }
-  | { state: 'blocked'; message: string; reason?: string; severity?: 'Error' }
+  | { state: 'blocked'; message: string; reason?: string; severity?: 'Info' | 'Error' }
   | { state: 'failed'; message: string; reason?: string; retryAt: number; error: unknown; repeated: boolean };
 
 export interface Goal {

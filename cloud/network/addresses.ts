@@ -44,17 +44,18 @@ const addressesByTag = byTagKey(
   }),
 );
 
-/** Ours, and those of CAPA's that one of our resources is known to use. */
+/** Ours, and those of CAPA's that one of our resources is known to use: `any` where the role names that resource. */
 export async function findAddresses(
   aws: Aws,
   { owner, role }: AddressSet,
-  used: (string | undefined)[] = [],
+  used: (string | undefined)[] | 'any' = [],
 ): Promise<Address[]> {
   const named = await aws.read(addressesByTag, clusterTag(owner.clusterName));
   return named.filter(({ AllocationId, Tags }) => {
     const status = ownership(owner, Tags);
     return (
-      tagValue(Tags, roleTag) === role && (status === 'ours' || (status === 'unclaimed' && used.includes(AllocationId)))
+      tagValue(Tags, roleTag) === role &&
+      (status === 'ours' || (status === 'unclaimed' && (used === 'any' || used.includes(AllocationId))))
     );
   });
 }

@@ -15,6 +15,11 @@ export function refText({ kind, name }: IdentityRef): string {
   return `${kind}/${name}`;
 }
 
+export function parseRefText(text: string | undefined): IdentityRef | undefined {
+  const [kind, name] = text?.split('/') ?? [];
+  return name ? ({ kind, name } as IdentityRef) : undefined;
+}
+
 export interface IdentityStore {
   AWSClusterControllerIdentity: Informer<AWSClusterControllerIdentity>;
   AWSClusterStaticIdentity: Informer<AWSClusterStaticIdentity>;

@@ -2,9 +2,12 @@ import type { ObjectMeta } from '../../api/kind.ts';
 import { coreGroup } from '../../api/resources.ts';
 
 export const clusterNameLabel = 'cluster.x-k8s.io/cluster-name';
+export const controlPlaneLabel = 'cluster.x-k8s.io/control-plane';
+export const poolNameLabel = 'cluster.x-k8s.io/pool-name';
 export const watchFilterLabel = 'cluster.x-k8s.io/watch-filter';
 
 export const clusterFinalizer = 'awscluster.infrastructure.cluster.x-k8s.io';
+export const machineFinalizer = 'awsmachine.infrastructure.cluster.x-k8s.io';
 export const controlPlaneFinalizer = 'awsmanagedcontrolplane.controlplane.cluster.x-k8s.io';
 
 export const pausedAnnotation = 'cluster.x-k8s.io/paused';

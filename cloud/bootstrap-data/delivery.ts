@@ -1,0 +1,82 @@
+import { gzipSync } from 'node:zlib';
+import type { S3Bucket } from '../../api/awscluster.ts';
+import type { AWSMachineSpec } from '../../api/awsmachine.ts';
+import type { Aws } from '../account/aws.ts';
+import { Problem } from '../engine/resource.ts';
+import { objectUrl } from '../storage/objects.ts';
+import { backendEndpoint, bootStub } from './boot-stub.ts';
+import { ignitionPointer } from './ignition.ts';
+import { type Backend, chunkStores, type StoredChunks, type StoredData, toChunks } from './stored-data.ts';
+
+/** How one machine's bootstrap data reaches its instance. */
+export interface Delivery {
+  value: Buffer;
+  /** Set where a boot stub fetches the data. */
+  chunks?: { backend: Backend; count: number };
+  /** Where to store the data, given a name that was never used; undefined if it goes into user data. */
+  place(name: string): StoredData | undefined;
+  userData(aws: Aws, stored: StoredData | undefined): Promise<Buffer>;
+}
+
+const maxUserDataBytes = 16_384;
+
+export function deliveryOf(
+  spec: AWSMachineSpec,
+  { value, format }: { value: Buffer; format: string },
+  objects: { bucket: S3Bucket | undefined; key: string },
+): Delivery {
+  if (format === 'ignition' || spec.ignition) {
+    if (spec.ignition?.storageType !== 'UnencryptedUserData') return throughBucket(spec, value, objects);
+    return direct(value, 'set ignition.storageType to ClusterObjectStore');
+  }
+  if (!spec.cloudInit?.insecureSkipSecretsManager) return throughChunks(spec, value);
+  const cure = 'remove cloudInit.insecureSkipSecretsManager';
+  return direct(
+    packed(spec, value),
+    spec.uncompressedUserData === false ? cure : `set uncompressedUserData to false, or ${cure}`,
+  );
+}
+
+export function packed({ uncompressedUserData }: AWSMachineSpec, userData: Buffer): Buffer {
+  return uncompressedUserData === false ? gzipSync(userData) : userData;
+}
+
+export function chunksAt(chunks: NonNullable<Delivery['chunks']>, name: string): StoredChunks {
+  return { ...chunks, prefix: chunkStores[chunks.backend].root + name };
+}
+
+function direct(value: Buffer, cure: string): Delivery {
+  if (value.length > maxUserDataBytes) {
+    throw new Problem(`the bootstrap data has ${value.length} bytes, but user data holds ${maxUserDataBytes}; ${cure}`);
+  }
+  return { value, place: () => undefined, userData: () => Promise.resolve(value) };
+}
+
+function throughChunks(spec: AWSMachineSpec, value: Buffer): Delivery {
+  const backend = spec.cloudInit?.secureSecretsBackend ?? 'secrets-manager';
+  const chunks = { backend, count: toChunks(value, backend).length };
+  return {
+    value,
+    chunks,
+    place: (name) => chunksAt(chunks, name),
+    userData: async (aws, stored) =>
+      packed(spec, bootStub(stored as StoredChunks, await backendEndpoint(aws, backend))),
+  };
+}
+
+function throughBucket(
+  spec: AWSMachineSpec,
+  value: Buffer,
+  { bucket, key }: { bucket?: S3Bucket; key: string },
+): Delivery {
+  if (!bucket) {
+    throw new Problem(
+      'Ignition data is stored in S3, but the AWSCluster has no spec.s3Bucket; add one, or set ignition.storageType to UnencryptedUserData',
+    );
+  }
+  return {
+    value,
+    place: () => ({ bucket: { name: bucket.name, bestEffortDeleteObjects: bucket.bestEffortDeleteObjects }, key }),
+    userData: async (aws) => ignitionPointer(await objectUrl(aws, bucket, key), spec.ignition),
+  };
+}

@@ -1,0 +1,45 @@
+import { type Address, AssociateAddressCommand, DisassociateAddressCommand } from '@aws-sdk/client-ec2';
+import { ec2 } from '../account/services.ts';
+import { type Change, type Needs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { type AddressSet, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
+import { isEnding } from './lookups.ts';
+import { findInstances, instanceIdOf, type MachineScope } from './machine.ts';
+
+const slot = 'instance';
+
+function disassociate({ AssociationId, PublicIp }: Address): Change[] {
+  if (!AssociationId) return [];
+  const command = new DisassociateAddressCommand({ AssociationId });
+  return [update(`disassociate Elastic IP ${PublicIp}`, (aws) => aws.send(ec2, command))];
+}
+
+/** The instance's public address from the user's own pool. It is named after the instance, so it needs a providerID. */
+export function elasticIpResource(scope: MachineScope, providerId: string, needs: Needs): Resource {
+  const instanceId = instanceIdOf(providerId);
+  const set: AddressSet = { owner: scope.owner, role: `ec2-${instanceId}`, pool: scope.spec.elasticIpPool };
+  return resource({
+    id: 'elastic-ip',
+    condition: { type: 'ElasticIpAttached', failedReason: 'ElasticIpFailed' },
+    needs,
+    async observe(aws) {
+      const { instance, conflict } = await findInstances(aws, scope);
+      return { instance, addresses: conflict ? [] : await findAddresses(aws, set, 'any') };
+    },
+    diff({ instance, addresses }): Plan {
+      if (!instance || isEnding(instance)) return {};
+      if (instance.state === 'pending') return { waiting: { why: `${instanceId} is pending`, everyMs: 1000 } };
+      const attached = addresses.find(({ AssociationId }) => AssociationId);
+      const { output, changes = [] } = planAddresses(set, addresses, new Map([[slot, attached?.AllocationId]]));
+      const address = output?.get(slot);
+      if (attached || !address) return { changes };
+      const NetworkInterfaceId = instance.interfaces[0]?.id;
+      const command = new AssociateAddressCommand({ AllocationId: address.allocationId, NetworkInterfaceId });
+      const associate = update(`associate ${address.publicIp} with ${instanceId}`, (aws) => aws.send(ec2, command));
+      return { changes: [...changes, associate] };
+    },
+    remove({ addresses }): Plan {
+      const { changes = [], waiting } = releaseAddresses(addresses);
+      return { changes: [...changes, ...addresses.flatMap(disassociate)], waiting };
+    },
+  });
+}

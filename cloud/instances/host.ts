@@ -1,0 +1,73 @@
+import { AllocateHostsCommand, DescribeHostsCommand, type Host, ReleaseHostsCommand } from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { required, unless } from '../account/errors.ts';
+import { singleLookup } from '../account/lookup.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, Problem, type Resource, resource } from '../engine/resource.ts';
+import { clusterTag, ownership, tagSpecifications } from '../tags.ts';
+import { instanceCondition, type MachineScope, machineTags } from './machine.ts';
+import { asJournalEntries } from './notes.ts';
+
+const hostsByTag = byTagKey(
+  ec2Describe({
+    command: (Filter, NextToken) => new DescribeHostsCommand({ Filter, NextToken, MaxResults: 500 }),
+    itemsOf: (page) => page.Hosts,
+    idOf: (host) => host.HostId,
+  }),
+);
+
+// DescribeHosts has no filter for ids, and CAPA's hosts have none of its tags.
+const hostById = singleLookup(async (aws, id): Promise<Host[]> => {
+  const reply = await unless(aws.send(ec2, new DescribeHostsCommand({ HostIds: [id] })), 'not-found');
+  return reply?.Hosts ?? [];
+});
+
+async function findHosts(aws: Aws, { owner, notes }: MachineScope): Promise<string[]> {
+  const [tagged, noted] = await Promise.all([
+    aws.read(hostsByTag, clusterTag(owner.clusterName)),
+    aws.readAll(hostById, [notes.get('host')]),
+  ]);
+  const hosts = [...noted, ...tagged.filter(({ Tags }) => ownership(owner, Tags) === 'ours')];
+  const held = hosts.filter(({ State }) => !State?.startsWith('released'));
+  return [...new Set(held.map(({ HostId }) => required(HostId, 'host id')))];
+}
+
+function allocate(scope: MachineScope): Change {
+  const { spec, notes } = scope;
+  const zone = notes.get('pin')?.subnet?.zone;
+  if (!zone) throw new Problem('dynamicHostAllocation cannot be used with networkInterfaces; use hostID');
+  const tags = { ...machineTags(scope), ...spec.dynamicHostAllocation?.tags };
+  return create(`a Dedicated Host in ${zone}`, { key: 'host', repeatable: true }, (aws, ClientToken) => {
+    const command = new AllocateHostsCommand({
+      ClientToken,
+      AvailabilityZone: zone,
+      InstanceType: spec.instanceType,
+      Quantity: 1,
+      // Nobody else's instance may land on it and block its release.
+      AutoPlacement: 'off',
+      TagSpecifications: tagSpecifications('dedicated-host', tags),
+    });
+    return aws.send(ec2, command);
+  });
+}
+
+function release(id: string): Change {
+  return destroy(`Dedicated Host ${id}`, async (aws) => {
+    const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
+    const error = Unsuccessful?.[0]?.Error;
+    if (error) throw new Problem(`cannot release Dedicated Host ${id} (${error.Code}): ${error.Message}`);
+  });
+}
+
+/** The Dedicated Host that is allocated for one machine. Its output is the host's id. */
+export function hostResource(scope: MachineScope, phase: 'launch' | 'teardown'): Resource<string> {
+  const teardownCondition = { type: 'DedicatedHostRelease', failedReason: 'DedicatedHostReleaseFailed' };
+  return resource<string[], string>({
+    id: 'host',
+    condition: phase === 'launch' ? instanceCondition : teardownCondition,
+    observe: (aws) => findHosts(aws, scope),
+    diff: ([host]) => (host ? { output: host, notes: asJournalEntries({ host }) } : { changes: [allocate(scope)] }),
+    remove: (hosts) => ({ changes: hosts.map(release) }),
+  });
+}

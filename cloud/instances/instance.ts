@@ -1,0 +1,88 @@
+import { TerminateInstancesCommand } from '@aws-sdk/client-ec2';
+import type { Batch } from '../account/lookup.ts';
+import { tick } from '../account/reader.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, destroy, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { tagValue } from '../tags.ts';
+import { type Instance, isEnding } from './lookups.ts';
+import { batchTag, findInstances, type Found, instanceCondition, type MachineScope } from './machine.ts';
+import { asJournalEntries, instanceResourceId } from './notes.ts';
+
+const terminations: Batch<undefined> = {
+  maxKeys: 1000,
+  async run(aws, InstanceIds) {
+    await aws.send(ec2, new TerminateInstancesCommand({ InstanceIds }));
+    return () => undefined;
+  },
+};
+
+const unseen: Plan['waiting'] = { why: 'an instance that was just launched may still come into view', everyMs: 1000 };
+
+export function terminate({ id }: Instance): Change {
+  return destroy(`instance ${id}`, (aws) => aws.join(terminations, id));
+}
+
+/** Looks for the instance of a machine that has no providerID, and notes it. Done without a note, there is none. */
+export function searchResource(scope: MachineScope): Resource {
+  const { notes } = scope;
+  return resource({
+    id: 'search',
+    condition: instanceCondition,
+    // An empty answer from memory must not lead to a launch.
+    observe: (aws) => findInstances(aws.since(tick()), scope),
+    diff({ instance, conflict }): Plan {
+      if (conflict) return { blocked: { why: conflict, reason: 'InstanceConflict' } };
+      if (!instance) return { waiting: notes.expectsInstance ? unseen : undefined };
+      const seat = notes.get('seat');
+      const fromSeat = tagValue(instance.Tags, batchTag) === seat?.batch;
+      return { notes: asJournalEntries({ ...notes.binding(instance), seat: fromSeat ? undefined : seat }) };
+    },
+  });
+}
+
+/** How an instance's state shows in `InstanceReady`. Whatever happens to it, it is never replaced. */
+export function planState<Output>({ id, state, stateReason }: Instance, severity: 'Info' | 'Error'): Plan<Output> {
+  if (state === 'running') return {};
+  if (state === 'pending') return { waiting: { why: `${id} is pending`, reason: 'InstanceNotReady', everyMs: 1000 } };
+  const why = `${id} is ${state}${stateReason ? ` (${stateReason})` : ''}`;
+  return { blocked: { why, reason: state.startsWith('stop') ? 'InstanceStopped' : 'InstanceTerminated', severity } };
+}
+
+export function planMissing<Output>(providerId: string | undefined, expected: boolean): Plan<Output> {
+  if (expected) return { waiting: { why: `waiting for AWS to show the new instance ${providerId}`, everyMs: 500 } };
+  const why = `AWS does not show the instance ${providerId}; if it is gone for good, delete the Machine`;
+  return { blocked: { why, reason: 'InstanceNotFound' } };
+}
+
+/** The instance of a machine. What `needs` names is removed only once it has terminated. */
+export function instanceResource(scope: MachineScope, needs: Needs = {}): Resource<Instance> {
+  const { notes } = scope;
+  return resource<Found, Instance, Needs>({
+    id: instanceResourceId,
+    condition: instanceCondition,
+    needs,
+    async observe(aws) {
+      const found = await findInstances(aws, scope);
+      if (found.instance) notes.markSeen();
+      return found;
+    },
+    diff({ instance, strays, conflict }) {
+      if (conflict) return { blocked: { why: conflict, reason: 'InstanceConflict' } };
+      if (!instance) return planMissing(notes.get('providerId'), notes.expectsInstance);
+      return { ...planState<Instance>(instance, 'Error'), output: instance, changes: strays.map(terminate) };
+    },
+    remove({ instance, strays, conflict }) {
+      if (conflict && !instance) {
+        return {
+          blocked: { why: `${conflict}, or remove the finalizer to leave it as it is`, reason: 'InstanceConflict' },
+        };
+      }
+      if (!instance) return { changes: strays.map(terminate), waiting: notes.expectsInstance ? unseen : undefined };
+      const ending = instance.state === 'shutting-down';
+      return {
+        changes: (isEnding(instance) ? strays : [instance, ...strays]).map(terminate),
+        waiting: ending ? { why: `${instance.id} is shutting down`, everyMs: 1000 } : undefined,
+      };
+    },
+  });
+}

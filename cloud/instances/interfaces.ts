@@ -1,0 +1,99 @@
+import { DescribeNetworkInterfacesCommand, ModifyNetworkInterfaceAttributeCommand } from '@aws-sdk/client-ec2';
+import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
+import { required } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, type ConditionSpec, type Resource, resource, update } from '../engine/resource.ts';
+import { securityGroupsByVpc } from '../security-groups/groups.ts';
+import type { Instance } from './lookups.ts';
+import { findInstances, type MachineScope } from './machine.ts';
+import { asJournalEntries } from './notes.ts';
+import { findSecurityGroups } from './references.ts';
+
+const condition: ConditionSpec = { type: 'SecurityGroupsReady', failedReason: 'SecurityGroupsSyncFailed' };
+
+export const interfacesById = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken, MaxResults: 1000 }),
+    itemsOf: (page) =>
+      page.NetworkInterfaces?.map(({ NetworkInterfaceId, AvailabilityZone, VpcId, Groups = [] }) => ({
+        id: required(NetworkInterfaceId, 'interface id'),
+        zone: AvailabilityZone,
+        vpcId: VpcId,
+        groupIds: Groups.flatMap(({ GroupId }) => GroupId ?? []).sort(),
+      })),
+    idOf: ({ id }) => id,
+  }),
+  'network-interface-id',
+  ({ id }) => [id],
+);
+
+function setGroups({ id, groupIds }: { id: string; groupIds: string[] }, wanted: string[]): Change[] {
+  const Groups = [...new Set(wanted)].sort();
+  if (Groups.length === 0 || Groups.join() === groupIds.join()) return [];
+  const command = new ModifyNetworkInterfaceAttributeCommand({ NetworkInterfaceId: id, Groups });
+  return [update(`set the security groups of ${id} to ${Groups.join(', ')}`, (aws) => aws.send(ec2, command))];
+}
+
+export interface GroupPolicy {
+  core: () => string[];
+  /** The additional groups that were attached earlier, and so are ours to take off. */
+  applied: string[];
+}
+
+/**
+ * The groups of the interfaces that the instance was launched with; the CNI's are left alone, and so are groups that
+ * others attached. Its output is the additional groups.
+ */
+export function groupsResource(
+  scope: MachineScope,
+  policy: GroupPolicy,
+  instance: Resource<Instance>,
+): Resource<string[]> {
+  const { spec, notes } = scope;
+  const supplied = spec.networkInterfaces ?? [];
+  return resource({
+    id: 'groups',
+    condition,
+    needs: { instance },
+    async observe(aws) {
+      const found = (await findInstances(aws, scope)).instance;
+      const additional = await findSecurityGroups(aws, spec.additionalSecurityGroups, found?.vpcId ?? scope.vpcId);
+      const own = found?.interfaces.filter(({ id, deviceIndex }) => deviceIndex === 0 || supplied.includes(id));
+      return { additional, interfaces: own ?? [] };
+    },
+    diff({ additional, interfaces }) {
+      const core = policy.core();
+      const wanted = [...core, ...additional];
+      const missing = wanted.filter((id) => interfaces.some(({ groupIds }) => !groupIds.includes(id)));
+      const lentGroups = [...new Set([...(notes.get('lentGroups') ?? []), ...core, ...missing])].sort();
+      return {
+        output: additional,
+        notes: supplied.length > 0 ? asJournalEntries({ lentGroups }) : undefined,
+        changes: interfaces.flatMap((each) =>
+          setGroups(each, [...each.groupIds.filter((id) => !policy.applied.includes(id)), ...wanted]),
+        ),
+      };
+    },
+  });
+}
+
+/** Supplied interfaces outlive the instance, and the cluster's groups could not be deleted while they use them. */
+export function suppliedInterfacesResource({ spec, notes }: MachineScope): Resource {
+  const lent = notes.get('lentGroups') ?? [];
+  return resource({
+    id: 'interfaces',
+    condition,
+    async observe(aws) {
+      const interfaces = await aws.readAll(interfacesById, spec.networkInterfaces ?? []);
+      const groups = await aws.readAll(securityGroupsByVpc, [interfaces[0]?.vpcId]);
+      return { interfaces, fallback: groups.find(({ GroupName }) => GroupName === 'default')?.GroupId };
+    },
+    remove: ({ interfaces, fallback }) => ({
+      changes: interfaces.flatMap((each) => {
+        const kept = each.groupIds.filter((id) => !lent.includes(id));
+        // An interface cannot be without a group.
+        return setGroups(each, kept.length === 0 && fallback ? [fallback] : kept);
+      }),
+    }),
+  });
+}

@@ -1,0 +1,86 @@
+import type { StoredData } from '../bootstrap-data/stored-data.ts';
+import { Attempts } from '../engine/attempts.ts';
+import type { Journal } from '../engine/journal.ts';
+import { type Instance, providerIdOf } from './lookups.ts';
+
+/** The choices behind a launch. Its token follows from them, so they must not change while a request is in doubt. */
+export interface Pin {
+  /** Absent where the spec supplies the network interfaces. */
+  subnet?: { id: string; zone: string; ipv6: boolean };
+  imageId: string;
+}
+
+interface Notes {
+  /** Once it is known, nothing is ever launched again. */
+  providerId: string;
+  pin: Pin;
+  /** Counts the tokens that were given up. */
+  round: number;
+  /** The zones that refused the launch, the latest last. */
+  fullZones: string[];
+  /** Without a digest, the data is not fit for a launch. */
+  data: StoredData & { digest?: string; complete?: boolean };
+  /** The place in a shared launch whose instance has not been seen. */
+  seat: { batch: string; index: number };
+  /** Until this time an instance may exist that AWS does not show. */
+  unseenUntil: number;
+  host: string;
+  /** The groups that we added to network interfaces that the spec supplies. */
+  lentGroups: string[];
+  terminating: boolean;
+}
+
+export const instanceResourceId = 'instance';
+export const launchKey = 'launch';
+
+/** A machine's entries in its journal. */
+export class MachineNotes {
+  readonly windowMs: number;
+  readonly #journal: Journal;
+  readonly #attempts: Attempts;
+
+  constructor(journal: Journal, consistencyWindowMs: number) {
+    this.#journal = journal;
+    this.windowMs = consistencyWindowMs;
+    this.#attempts = new Attempts(journal, instanceResourceId, consistencyWindowMs);
+  }
+
+  get<Key extends keyof Notes>(key: Key): Notes[Key] | undefined {
+    const text = this.#journal.get(key);
+    return text === undefined ? undefined : (JSON.parse(text) as Notes[Key]);
+  }
+
+  set(notes: Partial<Notes>): void {
+    for (const [key, value] of Object.entries(asJournalEntries(notes))) this.#journal.set(key, value);
+  }
+
+  save(): Promise<void> {
+    return this.#journal.save();
+  }
+
+  /** Whether an instance may exist that AWS does not show yet. */
+  get expectsInstance(): boolean {
+    return Date.now() < (this.get('unseenUntil') ?? 0);
+  }
+
+  /** How much longer an unanswered RunInstances could still turn out to have worked. */
+  get doubtMs(): number {
+    return this.#attempts.remainingMs(launchKey);
+  }
+
+  /** The launch has come into view, so a deletion need not wait for it. */
+  markSeen(): void {
+    for (const key of this.#attempts.unseen()) this.#attempts.markSeen(key);
+  }
+
+  /** The notes that tie the machine to an instance for good. */
+  binding(instance: Instance): Partial<Notes> {
+    const unseenUntil = instance.launchedAt + this.windowMs;
+    return { providerId: providerIdOf(instance), unseenUntil, pin: undefined, fullZones: undefined };
+  }
+}
+
+/** For the `notes` of a plan or a change. */
+export function asJournalEntries(notes: Partial<Notes>): Record<string, string | undefined> {
+  return Object.fromEntries(Object.entries(notes).map(([key, value]) => [key, JSON.stringify(value)]));
+}

@@ -1,0 +1,124 @@
+import { DescribeKeyPairsCommand, type ResourceType, type RunInstancesRequest } from '@aws-sdk/client-ec2';
+import type { AWSMachineSpec } from '../../api/awsmachine.ts';
+import type { Aws } from '../account/aws.ts';
+import { isAwsError } from '../account/errors.ts';
+import { singleLookup } from '../account/lookup.ts';
+import { ec2 } from '../account/services.ts';
+import { type Resource, resource } from '../engine/resource.ts';
+import { type Tags, tagSpecifications } from '../tags.ts';
+import { describeInstance } from './description.ts';
+import { findImage, imageById, type ImageQuery } from './images.ts';
+import { instanceCondition, type MachineScope } from './machine.ts';
+import { asJournalEntries, type Pin } from './notes.ts';
+import { chooseSubnet, type Placement } from './placement.ts';
+import { findSecurityGroups } from './references.ts';
+
+/** What a launch takes from the Machine and the cluster. */
+export interface LaunchInputs {
+  image: Omit<ImageQuery, 'spec'>;
+  placement: Placement;
+  coreGroups(): string[];
+  /** The cluster's. Undefined falls back to the key pair named `default`. */
+  sshKeyName?: string;
+  capaDefaults: boolean;
+}
+
+/** A request without what tells one machine from its equals: token, tags and user data. */
+export type BaseRequest = Omit<RunInstancesRequest, 'MinCount' | 'MaxCount'>;
+
+export interface Prepared {
+  pin: Pin;
+  request: BaseRequest;
+  additionalGroups: string[];
+}
+
+const fallbackKeyName = 'default';
+
+const keyPairExists = singleLookup(async (aws, name) => {
+  try {
+    await aws.send(ec2, new DescribeKeyPairsCommand({ KeyNames: [name] }));
+  } catch (error) {
+    if (!isAwsError(error, 'not-found', 'denied')) throw error;
+    return error.kind === 'denied';
+  }
+  return true;
+}, 'fact');
+
+async function keyName(aws: Aws, spec: AWSMachineSpec, inputs: LaunchInputs): Promise<string> {
+  const named = spec.sshKeyName ?? inputs.sshKeyName;
+  return named ?? ((await aws.read(keyPairExists, fallbackKeyName)) ? fallbackKeyName : '');
+}
+
+/** Works out the launch request, and pins its choices. It makes no write. */
+export function requestResource(scope: MachineScope, inputs: LaunchInputs): Resource<Prepared> {
+  const { spec, notes } = scope;
+  return resource({
+    id: 'request',
+    condition: instanceCondition,
+    async observe(aws): Promise<Prepared> {
+      const pinned = notes.doubtMs > 0 ? notes.get('pin') : undefined;
+      const [image, subnet, additionalGroups, sshKeyName] = await Promise.all([
+        pinned ? imageById(aws, pinned.imageId) : findImage(aws, { ...inputs.image, spec }),
+        pinned ? pinned.subnet : chooseSubnet(aws, scope, inputs.placement),
+        findSecurityGroups(aws, spec.additionalSecurityGroups, scope.vpcId),
+        keyName(aws, spec, inputs),
+      ]);
+      const groups = [...new Set([...inputs.coreGroups(), ...additionalGroups])].sort();
+      const request: BaseRequest = {
+        ...describeInstance({ ...spec, sshKeyName }, { image, capaDefaults: inputs.capaDefaults }),
+        NetworkInterfaces: interfaces(spec, subnet, groups),
+        Placement: placement(spec),
+        CpuOptions: cpuOptions(spec),
+      };
+      return { pin: { subnet, imageId: image.id }, request, additionalGroups };
+    },
+    diff: (prepared) => ({ output: prepared, notes: asJournalEntries({ pin: prepared.pin }) }),
+  });
+}
+
+function interfaces(spec: AWSMachineSpec, subnet: Pin['subnet'], groups: string[]): BaseRequest['NetworkInterfaces'] {
+  if (!subnet) return spec.networkInterfaces?.map((id, index) => ({ NetworkInterfaceId: id, DeviceIndex: index }));
+  const primaryIpv6 = spec.assignPrimaryIPv6 ? spec.assignPrimaryIPv6 === 'enabled' : subnet.ipv6;
+  return [
+    {
+      DeviceIndex: 0,
+      SubnetId: subnet.id,
+      Groups: groups.length > 0 ? groups : undefined,
+      DeleteOnTermination: true,
+      // An address from the user's own pool is attached after the launch.
+      AssociatePublicIpAddress: spec.elasticIpPool?.publicIpv4Pool ? false : spec.publicIP,
+      InterfaceType: spec.networkInterfaceType,
+      ...(primaryIpv6 && { PrimaryIpv6: true, Ipv6AddressCount: 1 }),
+    },
+  ];
+}
+
+function placement(spec: AWSMachineSpec): BaseRequest['Placement'] {
+  // AWS cannot put a Dedicated Host's instances into a placement group.
+  if (spec.hostID || spec.dynamicHostAllocation) {
+    return { Tenancy: 'host', HostId: spec.hostID, Affinity: spec.hostAffinity };
+  }
+  if (!spec.tenancy && !spec.placementGroupName) return undefined;
+  return {
+    Tenancy: spec.tenancy,
+    Affinity: spec.tenancy === 'host' ? spec.hostAffinity : undefined,
+    GroupName: spec.placementGroupName || undefined,
+    PartitionNumber: spec.placementGroupPartition,
+  };
+}
+
+function cpuOptions({ cpuOptions: options }: AWSMachineSpec): BaseRequest['CpuOptions'] {
+  if (!options) return undefined;
+  const { confidentialCompute: confidential, nestedVirtualization } = options;
+  return {
+    AmdSevSnp: confidential && (confidential === 'Disabled' ? 'disabled' : 'enabled'),
+    NestedVirtualization: nestedVirtualization,
+  };
+}
+
+/** Tags the instance and what is made with it. */
+export function withTags(request: BaseRequest, tags: Tags): BaseRequest {
+  const makesInterface = request.NetworkInterfaces?.some(({ SubnetId }) => SubnetId);
+  const types: ResourceType[] = makesInterface ? ['instance', 'volume', 'network-interface'] : ['instance', 'volume'];
+  return { ...request, TagSpecifications: types.flatMap((type) => tagSpecifications(type, tags)) };
+}

@@ -1,0 +1,98 @@
+import type { Aws } from '../../cloud/account/aws.ts';
+import { registrationResource } from '../../cloud/balancers/registration.ts';
+import { Problem, type Resource } from '../../cloud/engine/resource.ts';
+import { dataCleanupResource } from '../../cloud/instances/boot.ts';
+import { elasticIpResource } from '../../cloud/instances/elastic-ip.ts';
+import { hostResource } from '../../cloud/instances/host.ts';
+import { instanceResource } from '../../cloud/instances/instance.ts';
+import { groupsResource, suppliedInterfacesResource } from '../../cloud/instances/interfaces.ts';
+import { type Instance, isEnding, parseProviderId } from '../../cloud/instances/lookups.ts';
+import { findInstances } from '../../cloud/instances/machine.ts';
+import { settingsResource } from '../../cloud/instances/settings.ts';
+import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
+import type { MachinePass } from './machine-pass.ts';
+import { recordBoot, recordInstance } from './status.ts';
+
+/** What hangs on the instance, and has to let go before it is terminated. */
+function attachments({ pass, scope, notes, machine, infrastructure }: MachinePass, instance: Resource): Resource[] {
+  const resources: Resource[] = [];
+  const providerId = notes.get('providerId');
+  if (scope.spec.elasticIpPool?.publicIpv4Pool && providerId && parseProviderId(providerId)) {
+    resources.push(elasticIpResource(scope, providerId, { instance }));
+  }
+  if (scope.controlPlane && infrastructure?.loadBalancers.length) {
+    const registration = {
+      balancers: infrastructure.loadBalancers,
+      vpcId: infrastructure.vpcId,
+      findTarget: async (aws: Aws) => (await findInstances(aws, scope)).instance,
+      leaving: machine?.deleting ?? false,
+      drain: !infrastructure.deleting && !pass.cluster?.metadata.deletionTimestamp,
+    };
+    resources.push(registrationResource(registration, { instance }));
+  }
+  return resources;
+}
+
+/** Keeps the instance of a machine that has a providerID as its spec says, and reports on it. */
+export async function maintain(work: MachinePass): Promise<void> {
+  const { pass, scope, infrastructure } = work;
+  const { object } = pass;
+  const [bound, given] = [work.notes.get('providerId'), object.spec.providerID];
+  if (given && given !== bound) {
+    throw new Problem(
+      `spec.providerID was changed, but a machine keeps its instance; set it back to ${bound}`,
+      'InstanceConflict',
+    );
+  }
+  const aws = await work.connect();
+  const instance = instanceResource(scope);
+  // Without the cluster's tags and groups, ours would look unwanted.
+  const settings = infrastructure && settingsResource(scope, instance);
+  const policy = infrastructure?.ready && {
+    core: () => work.coreGroups(infrastructure),
+    applied: appliedGroups.keys(object),
+  };
+  const groups = policy ? groupsResource(scope, policy, instance) : undefined;
+  const parts = [instance, settings, groups, ...attachments(work, instance)].filter((part) => part !== undefined);
+
+  appliedTags.add(object, scope.owner.additionalTags);
+  const report = await pass.converge(aws, parts);
+  if (settings && report.isDone(settings)) appliedTags.set(object, scope.owner.additionalTags);
+  const additional = groups && report.output(groups);
+  if (additional) appliedGroups[report.isDone(groups) ? 'set' : 'add'](object, groupEntries(additional));
+
+  const found = report.output(instance);
+  if (found) await observeLife(work, aws, (await findInstances(aws, scope)).instance ?? found);
+  else if (pass.conditions.get('InstanceReady')?.reason === 'InstanceNotFound') (object.status ??= {}).ready = false;
+}
+
+async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Promise<void> {
+  const { pass, notes, machine } = work;
+  // A machine that was handed its providerID has made no write yet, and still needs the finalizer.
+  pass.claim.stake();
+  if (pass.object.spec.dynamicHostAllocation && instance.hostId) notes.set({ host: instance.hostId });
+  if (isEnding(instance)) {
+    const failure = { failureReason: 'UpdateError', failureMessage: `the instance ${instance.id} was terminated` };
+    pass.object.status = { ...pass.object.status, ...failure };
+  }
+  if (notes.get('data') && (machine?.joined || isEnding(instance))) {
+    await pass.converge(aws, [dataCleanupResource(notes)]);
+  }
+  await recordInstance(work, aws, instance);
+  await recordBoot(work, aws, instance);
+}
+
+/** Resolves to true once nothing of the machine is left. */
+export async function remove(work: MachinePass): Promise<boolean> {
+  const { pass, scope, notes } = work;
+  const aws = await work.connect();
+  const { dynamicHostAllocation, networkInterfaces } = scope.spec;
+  const instance = instanceResource(scope, {
+    ...(dynamicHostAllocation && { host: hostResource(scope, 'teardown') }),
+    ...(networkInterfaces?.length && { interfaces: suppliedInterfacesResource(scope) }),
+  });
+  const cleanup = notes.get('data') ? [dataCleanupResource(notes)] : [];
+  const report = await pass.teardown(aws, [instance, ...attachments(work, instance), ...cleanup]);
+  if (!report.complete) (pass.object.status ??= {}).ready = false;
+  return report.complete;
+}

@@ -1,0 +1,104 @@
+import type { Aws } from '../../cloud/account/aws.ts';
+import { CallAbandoned } from '../../cloud/account/errors.ts';
+import { type Delivery, deliveryOf } from '../../cloud/bootstrap-data/delivery.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
+import { hostResource } from '../../cloud/instances/host.ts';
+import { searchResource } from '../../cloud/instances/instance.ts';
+import { Launch } from '../../cloud/instances/launch.ts';
+import { instanceCondition } from '../../cloud/instances/machine.ts';
+import { type LaunchInputs, requestResource } from '../../cloud/instances/request.ts';
+import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
+import type { Infrastructure } from '../shared/infrastructure.ts';
+import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
+import type { MachineFacts, MachinePass } from './machine-pass.ts';
+import type { ZoneSpread } from './zone-spread.ts';
+
+export interface Provisioning {
+  readBootstrapData: BootstrapDataReader;
+  spread: ZoneSpread;
+}
+
+const { type } = instanceCondition;
+
+export function waitForInfrastructure({ pass }: MachinePass): void {
+  pass.waitFor(
+    type,
+    'WaitingForClusterInfrastructure',
+    `waiting for the infrastructure of cluster ${pass.clusterName}`,
+  );
+}
+
+/** Finds or launches the instance of a machine that has no providerID. If it gets that far, the notes have one. */
+export async function provision(work: MachinePass, tools: Provisioning): Promise<void> {
+  const { pass, scope, machine, infrastructure } = work;
+  if (scope.claimed || scope.takenOver) {
+    const search = await pass.converge(await work.connect(), [searchResource(scope)]);
+    if (!search.complete || work.notes.get('providerId')) return;
+  }
+  if (!machine || machine.deleting || infrastructure?.deleting) {
+    return pass.waitFor(type, 'Deleting', 'no instance is launched, since the Machine or its cluster is being deleted');
+  }
+  if (!infrastructure?.ready || !pass.cluster?.status?.initialization?.infrastructureProvisioned) {
+    return waitForInfrastructure(work);
+  }
+  const delivery = await deliveryFor(work, machine, tools);
+  if (!delivery) return pass.waitFor(type, 'WaitingForBootstrapData', "waiting for the Machine's bootstrap data");
+  await launch(work, await work.connect(), launchInputs(work, machine, infrastructure, tools), delivery);
+}
+
+async function deliveryFor(
+  work: MachinePass,
+  machine: MachineFacts,
+  tools: Provisioning,
+): Promise<Delivery | undefined> {
+  const { pass, scope, infrastructure } = work;
+  try {
+    const data = machine.dataSecretName ? await tools.readBootstrapData(pass, machine.dataSecretName) : undefined;
+    return data && deliveryOf(scope.spec, data, { bucket: infrastructure?.s3Bucket, key: work.objectKey });
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    const reason = instanceCondition.failedReason;
+    pass.setCondition({ type, status: 'False', severity: 'Warning', reason, message: error.message });
+    throw new Problem(error.message, reason);
+  }
+}
+
+function launchInputs(
+  work: MachinePass,
+  { version, bootstrapKind, failureDomain }: MachineFacts,
+  infrastructure: Infrastructure,
+  { spread }: Provisioning,
+): LaunchInputs {
+  const { subnets, capaDefaults, externallyManaged, sshKeyName } = infrastructure;
+  return {
+    image: { cluster: infrastructure, version, bootstrapKind },
+    placement: {
+      subnets,
+      failureDomain,
+      pickZone: (zones) => (capaDefaults ? zones[0] : spread.pick(work.pass.object, zones)),
+    },
+    coreGroups: () => work.coreGroups(infrastructure),
+    sshKeyName: sshKeyName ?? (externallyManaged ? '' : undefined),
+    capaDefaults,
+  };
+}
+
+async function launch(work: MachinePass, aws: Aws, inputs: LaunchInputs, delivery: Delivery): Promise<void> {
+  const { pass, scope } = work;
+  const request = requestResource(scope, inputs);
+  const prepared = (await pass.converge(aws, [request])).output(request);
+  if (!prepared) return;
+
+  const attempt = new Launch(scope, prepared, delivery, pass.keyOf(pass.clusterName));
+  try {
+    await attempt.arrange(aws);
+    appliedTags.add(pass.object, scope.owner.additionalTags);
+    if (prepared.pin.subnet) appliedGroups.add(pass.object, groupEntries(prepared.additionalGroups));
+    const host = scope.spec.dynamicHostAllocation && hostResource(scope, 'launch');
+    await pass.converge(aws, [attempt.resource(host)]);
+  } catch (error) {
+    if (!(error instanceof CallAbandoned)) throw error;
+  } finally {
+    attempt.end();
+  }
+}

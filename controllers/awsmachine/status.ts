@@ -1,0 +1,31 @@
+import type { Aws } from '../../cloud/account/aws.ts';
+import { addressesOf } from '../../cloud/instances/addresses.ts';
+import { bootDiagnosis } from '../../cloud/instances/boot.ts';
+import { usesSpot } from '../../cloud/instances/description.ts';
+import type { Instance } from '../../cloud/instances/lookups.ts';
+import type { MachinePass } from './machine-pass.ts';
+
+export async function recordInstance({ pass, notes }: MachinePass, aws: Aws, instance: Instance): Promise<void> {
+  const status = (pass.object.status ??= {});
+  const host = notes.get('host');
+  status.instanceState = instance.state;
+  status.ready = instance.state === 'running';
+  status.interruptible = instance.spot || usesSpot(pass.object.spec) || undefined;
+  status.dedicatedHost = host ? { id: host } : undefined;
+  if (status.ready) status.initialization = { provisioned: true };
+  // An instance that has ended has no addresses, but people still look for its node by them.
+  if (instance.interfaces.length > 0) status.addresses = await addressesOf(aws, instance);
+}
+
+/** Reports an instance that runs and has not become a node in time. The cause would otherwise show only on the host. */
+export async function recordBoot({ pass, machine }: MachinePass, aws: Aws, instance: Instance): Promise<void> {
+  const type = 'NodeJoined';
+  if (machine?.joined) return pass.setCondition({ type, status: 'True' });
+  if (!machine || machine.deleting || instance.state !== 'running') return;
+  // After a move the object is new, and its Machine has yet to find the node again.
+  const since = Math.max(instance.launchedAt, Date.parse(pass.object.metadata.creationTimestamp ?? '') || 0);
+  const deadline = since + pass.context.options.bootTimeoutMs;
+  if (Date.now() < deadline) return pass.runAgainAt(deadline);
+  const message = `${instance.id} is running but has not joined the cluster: ${await bootDiagnosis(aws, instance.id)}`;
+  pass.setCondition({ type, status: 'False', severity: 'Warning', reason: 'BootFailed', message, optional: true });
+}

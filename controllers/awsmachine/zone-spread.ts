@@ -1,0 +1,50 @@
+import type { AWSMachine } from '../../api/awsmachine.ts';
+import { parseProviderId } from '../../cloud/instances/lookups.ts';
+import type { Informer } from '../../runtime/informer.ts';
+import { keyOf } from '../../runtime/objects.ts';
+import { clusterNameLabel, controlPlaneLabel } from '../shared/metadata.ts';
+
+/** The machines among which a zone's loss should be shared: a control plane, a deployment, or a cluster's others. */
+function groupOf({ metadata: { namespace, labels = {} } }: AWSMachine): string {
+  const deployment = labels['cluster.x-k8s.io/deployment-name'];
+  return JSON.stringify([namespace, labels[clusterNameLabel], controlPlaneLabel in labels, deployment]);
+}
+
+/** Counts machines by zone, those that are about to be launched included. */
+export class ZoneSpread {
+  readonly #placeOf = new Map<string, string>();
+  readonly #counts = new Map<string, number>();
+
+  constructor(machines: Pick<Informer<AWSMachine>, 'onChange'>) {
+    machines.onChange((current, previous) => {
+      const zone = parseProviderId(current?.spec.providerID ?? '')?.zone;
+      const object = current ?? previous;
+      if (object && (!current || current.metadata.deletionTimestamp)) this.#place(object, undefined);
+      else if (object && zone) this.#place(object, zone);
+    });
+  }
+
+  /** The zone with the fewest of the machine's group; of those, the first. */
+  pick(machine: AWSMachine, zones: string[]): string | undefined {
+    this.#place(machine, undefined);
+    const count = (zone: string): number => this.#counts.get(groupOf(machine) + zone) ?? 0;
+    const [emptiest] = zones.toSorted((a, b) => count(a) - count(b));
+    this.#place(machine, emptiest);
+    return emptiest;
+  }
+
+  #place(machine: AWSMachine, zone: string | undefined): void {
+    const key = keyOf(machine);
+    this.#add(this.#placeOf.get(key), -1);
+    if (zone === undefined) this.#placeOf.delete(key);
+    else this.#placeOf.set(key, groupOf(machine) + zone);
+    this.#add(this.#placeOf.get(key), 1);
+  }
+
+  #add(place: string | undefined, amount: number): void {
+    if (place === undefined) return;
+    const count = (this.#counts.get(place) ?? 0) + amount;
+    if (count > 0) this.#counts.set(place, count);
+    else this.#counts.delete(place);
+  }
+}
