@@ -1,0 +1,177 @@
+import {
+  CreateLaunchTemplateCommand,
+  CreateLaunchTemplateVersionCommand,
+  DeleteLaunchTemplateCommand,
+  type RequestLaunchTemplateData,
+} from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { clusterTag, ec2TagChanges, ownerIdTag, tagSpecifications } from '../tags.ts';
+import { digest } from './digests.ts';
+import { baseline, capaImage, type Launch, nextStamp, resolveLaunch, type Wanted } from './launch.ts';
+import { nameTaken, owns, type PoolScope, poolTags } from './scope.ts';
+import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
+import { findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
+import { store, userDataOf } from './user-data.ts';
+
+export interface LaunchTemplate {
+  id: string;
+  /** The latest version, which meets the spec. */
+  version: number;
+  defaultVersion: number;
+  /** Instances from versions before this one are outdated. */
+  since: number;
+  /** The latest version is still CAPA's. */
+  inherited: boolean;
+  /** Why the image is not yet the one that the spec asks for. */
+  held?: string;
+  /** When the pool needs a pass to renew a presigned URL. */
+  renewAt?: number;
+}
+
+interface Observed {
+  template?: Template;
+  latest?: Version;
+  /** What the latest version stands for, or else the last one of ours. */
+  stamp?: Stamp;
+  /** Someone else wrote the latest version. */
+  drifted?: boolean;
+  wanted?: Wanted;
+  now: number;
+}
+
+export const templateCondition = { type: 'LaunchTemplateReady', failedReason: 'LaunchTemplateReconcileFailed' };
+
+/** `<template id> <version> <stamp>`: the only home of the stamp of a version that CAPA wrote. */
+const stampNote = 'template';
+
+/** Without `launch` it can only be torn down. */
+export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resource<LaunchTemplate> {
+  return resource({
+    id: 'template',
+    condition: templateCondition,
+    observe: (aws) => observe(aws, scope, launch),
+    diff: launch && ((observed) => diff(scope, launch, observed)),
+    remove({ template }) {
+      if (!template || !owns(scope, template.Tags)) return {};
+      const command = new DeleteLaunchTemplateCommand({ LaunchTemplateId: template.id });
+      return { changes: [destroy(`launch template ${scope.name}`, (aws) => aws.send(ec2, command))] };
+    },
+  });
+}
+
+function readNote({ notes }: PoolScope, { id }: Template): { number: number; stamp?: Stamp } | undefined {
+  const [templateId, number, ...stamp] = notes.get(stampNote)?.split(' ') ?? [];
+  return templateId === id ? { number: Number(number), stamp: parseStamp(stamp.join(' ')) } : undefined;
+}
+
+function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): boolean {
+  return !description && clusterTag(owner.clusterName) in instanceTags && !(ownerIdTag in instanceTags);
+}
+
+async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): Promise<Observed> {
+  const template = await findTemplate(aws, scope.name);
+  const now = Date.now();
+  if (!launch || (template && !owns(scope, template.Tags))) return { template, now };
+  if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined), now };
+
+  const noted = readNote(scope, template);
+  // A read that lags must not take us back to before a version that we have seen.
+  const newer = noted && noted.number > template.latest ? await findVersion(aws, template.id, noted.number) : undefined;
+  const latest = newer ?? (await findVersion(aws, template.id, template.latest));
+  if (!latest) return { template, now };
+
+  const own = noted?.number === latest.number ? noted.stamp : parseStamp(latest.description);
+  const inherits = !own && (!noted || isCapas(scope, latest));
+  const stamp = own ?? noted?.stamp;
+  const wanted = await resolveLaunch(aws, scope, launch, inherits ? capaImage(latest, launch) : stamp);
+  if (inherits) return { template, latest, stamp: baseline(latest, launch, wanted), wanted, now };
+  return { template, latest, stamp, drifted: !own, wanted, now };
+}
+
+function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<LaunchTemplate> {
+  const { template, latest, stamp, drifted, wanted, now } = observed;
+  if (template && !owns(scope, template.Tags)) return nameTaken(scope, 'launch template', template.Tags);
+  if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };
+  const next = nextStamp(wanted, stamp, (latest?.number ?? 0) + 1, now);
+  if (!template || !latest || !stamp) {
+    if (launch.keepImage) return { blocked: { why: launch.keepImage, reason: 'WaitingForControlPlane' } };
+    return { changes: [createTemplate(scope, launch, wanted, next)] };
+  }
+
+  const retag = ec2TagChanges(template.id, template.Tags, poolTags(scope), scope.owner.appliedTagKeys);
+  const note = (kept: Stamp): Plan['notes'] => ({
+    [stampNote]: `${template.id} ${latest.number} ${formatStamp(kept)}`,
+  });
+  const stale = next.extras !== stamp.extras || next.renewAt !== stamp.renewAt;
+  if (drifted || next.since !== stamp.since || next.image !== stamp.image || (stale && !launch.pinned)) {
+    // The tag is the claim: it has to be there before anything else is written.
+    const claimed = template.Tags.some(({ Key }) => Key === ownerIdTag);
+    const version = claimed ? [createVersion(scope, launch, wanted, next, latest)] : [];
+    return { notes: drifted ? {} : note(stamp), changes: [...retag, ...version] };
+  }
+  return {
+    notes: note({ ...stamp, lookup: next.lookup }),
+    changes: retag,
+    output: {
+      id: template.id,
+      version: latest.number,
+      defaultVersion: template.default,
+      since: stamp.since,
+      inherited: !parseStamp(latest.description),
+      held: wanted.held,
+      renewAt: stamp.renewAt || undefined,
+    },
+    // Waiting for the control plane is no fault; a look-up that fails is, and the image may yet be published.
+    waiting:
+      wanted.held && !launch.keepImage ? { why: wanted.held, reason: 'ImageUnavailable', everyMs: 30_000 } : undefined,
+  };
+}
+
+/** The object is stored first, so that no version ever points to nothing. */
+async function templateData(
+  aws: Aws,
+  { name }: PoolScope,
+  { bootstrap }: Launch,
+  { data }: Wanted,
+): Promise<RequestLaunchTemplateData> {
+  const UserData = await userDataOf(aws, name, bootstrap);
+  await store(aws, name, bootstrap);
+  return { ...data, UserData };
+}
+
+/** AWS refuses a token that comes again with other content, so the content is part of the key. */
+function onceFor(number: number, { renewAt, ...stamp }: Stamp): { key: string; repeatable: true } {
+  return { key: `${number}-${digest(stamp).slice(0, 8)}`, repeatable: true };
+}
+
+function createTemplate(scope: PoolScope, launch: Launch, wanted: Wanted, stamp: Stamp): Change {
+  return create(`launch template ${scope.name}`, onceFor(1, stamp), async (aws, ClientToken) => {
+    const command = new CreateLaunchTemplateCommand({
+      ClientToken,
+      LaunchTemplateName: scope.name,
+      VersionDescription: formatStamp(stamp),
+      LaunchTemplateData: await templateData(aws, scope, launch, wanted),
+      TagSpecifications: tagSpecifications('launch-template', poolTags(scope)),
+    });
+    await aws.send(ec2, command);
+  });
+}
+
+function createVersion(scope: PoolScope, launch: Launch, wanted: Wanted, stamp: Stamp, latest: Version): Change {
+  const number = latest.number + 1;
+  return create(
+    `version ${number} of launch template ${scope.name}`,
+    onceFor(number, stamp),
+    async (aws, ClientToken) => {
+      const command = new CreateLaunchTemplateVersionCommand({
+        ClientToken,
+        LaunchTemplateId: latest.templateId,
+        VersionDescription: formatStamp(stamp),
+        LaunchTemplateData: await templateData(aws, scope, launch, wanted),
+      });
+      await aws.send(ec2, command);
+    },
+  );
+}

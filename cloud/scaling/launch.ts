@@ -1,0 +1,150 @@
+// What a pool's instances should be launched with, and whether a launch template version says so.
+import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
+import type { LaunchTemplateSpec } from '../../api/pools.ts';
+import type { Aws } from '../account/aws.ts';
+import { Problem } from '../engine/resource.ts';
+import { describeInstance } from '../instances/description.ts';
+import { findImage, type Image, imageById, type ImageQuery } from '../instances/images.ts';
+import { findSecurityGroups } from '../instances/references.ts';
+import { tagSpecifications } from '../tags.ts';
+import { digest, sha256, withoutJoinTokens } from './digests.ts';
+import { type PoolScope, poolTags } from './scope.ts';
+import type { Stamp } from './stamp.ts';
+import { bootstrapHashTag, bootstrapSecretTag, type Version } from './template-lookups.ts';
+import { type Bootstrap, renewalPeriodMs } from './user-data.ts';
+
+export interface Launch {
+  spec: LaunchTemplateSpec;
+  image: ImageQuery;
+  /** Why a live template has to keep its image for now. */
+  keepImage?: string;
+  /** The cluster's groups; the spec's are added. */
+  securityGroupIds: string[];
+  vpcId?: string;
+  capaDefaults: boolean;
+  bootstrap: Bootstrap;
+  /** Every new version replaces the instances, as on EKS. One is then written only for what they must pick up. */
+  pinned?: boolean;
+}
+
+export interface Wanted extends Pick<Stamp, 'settings' | 'image' | 'lookup' | 'extras'> {
+  /** All but the user data. */
+  data: RequestLaunchTemplateData;
+  /** Why the image is not yet the one that the spec asks for. */
+  held?: string;
+  renewalPeriodMs?: number;
+}
+
+export function lookupDigest({ spec, cluster, version, bootstrapKind }: ImageQuery): string {
+  if (spec.ami?.id) return digest({ id: spec.ami.id });
+  return digest({
+    format: spec.imageLookupFormat || cluster.imageLookupFormat || undefined,
+    owner: spec.imageLookupOrg || cluster.imageLookupOrg || undefined,
+    baseOS: spec.imageLookupBaseOS || cluster.imageLookupBaseOS || undefined,
+    family: spec.ami?.eksLookupType,
+    instanceType: spec.instanceType,
+    version: version?.replace(/^v/, ''),
+    bootstrapKind: cluster.eks && bootstrapKind,
+  });
+}
+
+function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  throw error;
+}
+
+/**
+ * A live template keeps its image until the look-up changes, so a newly published one rolls nothing. It also keeps it
+ * when the new one cannot be had: the join token must go on reaching the template.
+ */
+async function chooseImage(
+  aws: Aws,
+  { image: query, keepImage }: Launch,
+  live: Pick<Stamp, 'image' | 'lookup'> | undefined,
+): Promise<{ image: Image; lookup: string; held?: string }> {
+  const lookup = lookupDigest(query);
+  const current = live?.image ? await imageById(aws, live.image).catch(asProblem) : undefined;
+  if (!live || !current || current instanceof Problem) return { image: await findImage(aws, query), lookup };
+  if (live.lookup === lookup) return { image: current, lookup };
+  const next = keepImage ? new Problem(keepImage) : await findImage(aws, query).catch(asProblem);
+  return next instanceof Problem
+    ? { image: current, lookup: live.lookup, held: next.message }
+    : { image: next, lookup };
+}
+
+export async function resolveLaunch(
+  aws: Aws,
+  scope: PoolScope,
+  launch: Launch,
+  live: Pick<Stamp, 'image' | 'lookup'> | undefined,
+): Promise<Wanted> {
+  const { spec, bootstrap, capaDefaults } = launch;
+  const [{ image, lookup, held }, additionalGroups] = await Promise.all([
+    chooseImage(aws, launch, live),
+    findSecurityGroups(aws, spec.additionalSecurityGroups, launch.vpcId),
+  ]);
+  const groups = [...new Set([...launch.securityGroupIds, ...additionalGroups])].sort();
+  const { ImageId, ...settings }: RequestLaunchTemplateData = {
+    ...describeInstance(spec, { image, capaDefaults }),
+    SecurityGroupIds: groups.length > 0 ? groups : undefined,
+    EnclaveOptions: spec.enclaveOptions?.enabled ? { Enabled: true } : undefined,
+  };
+  const { secret, data, storage } = bootstrap;
+  const [tags, hash] = [poolTags(scope), sha256(data)];
+  const origin = { [bootstrapSecretTag]: `${secret.namespace}/${secret.name}`, [bootstrapHashTag]: hash };
+  const place = storage && [storage.bucket.name, storage.bucket.presignedURLDuration, storage.pointer('').toString()];
+  return {
+    data: {
+      ...settings,
+      ImageId,
+      TagSpecifications: [
+        ...tagSpecifications('instance', { ...tags, ...origin }),
+        ...tagSpecifications('volume', tags),
+      ],
+    },
+    settings: digest({ settings, secret: secret.name, config: withoutJoinTokens(data) }),
+    extras: digest({ tags, hash, place }),
+    image: image.id,
+    lookup,
+    held,
+    renewalPeriodMs: await renewalPeriodMs(aws, bootstrap),
+  };
+}
+
+/** Which image CAPA's version stands for: an `ami.id` that it does not have yet is still to be applied. */
+export function capaImage({ imageId = '' }: Version, { image }: Launch): Pick<Stamp, 'image' | 'lookup'> {
+  const named = image.spec.ami?.id;
+  return { image: imageId, lookup: named && named !== imageId ? digest({ id: imageId }) : lookupDigest(image) };
+}
+
+/**
+ * Takes a version that CAPA wrote as meeting the spec, even where it lags, as its volumes may. The exceptions are the
+ * few edits that cannot be misread, and that CAPA itself was about to roll out.
+ */
+export function baseline(version: Version, launch: Launch, wanted: Wanted): Stamp {
+  const { secret, data } = launch.bootstrap;
+  const edited =
+    (version.instanceType ?? '') !== (launch.spec.instanceType ?? '') ||
+    (version.profileName ?? '') !== (wanted.data.IamInstanceProfile?.Name ?? '') ||
+    (version.instanceTags[bootstrapSecretTag]?.split('/')[1] ?? secret.name) !== secret.name;
+  const sameData = version.bootstrapHash === sha256(data);
+  // A pinned template is written only for new settings, and there new data is always a new config.
+  const behind = edited || (launch.pinned && !sameData);
+  return {
+    ...capaImage(version, launch),
+    settings: behind ? 'capa' : wanted.settings,
+    extras: sameData ? wanted.extras : 'capa',
+    since: 1,
+    renewAt: wanted.renewalPeriodMs ? version.createdAt + wanted.renewalPeriodMs : 0,
+  };
+}
+
+/** The stamp that the template should have, given that of its latest version. */
+export function nextStamp(wanted: Wanted, live: Stamp | undefined, nextNumber: number, now: number): Stamp {
+  const { settings, image, lookup, extras, renewalPeriodMs } = wanted;
+  // An image that was swapped only because the old one is gone is no reason to replace instances.
+  const rolls = !live || live.settings !== settings || (live.image !== image && live.lookup !== lookup);
+  const lasts = !rolls && live.extras === extras && live.image === image && live.renewAt > now;
+  const renewAt = lasts ? live.renewAt : renewalPeriodMs ? now + renewalPeriodMs : 0;
+  return { settings, image, lookup, extras, since: rolls ? nextNumber : live.since, renewAt };
+}

@@ -1,0 +1,123 @@
+import {
+  DescribeLaunchTemplatesCommand,
+  DescribeLaunchTemplateVersionsCommand,
+  type DescribeLaunchTemplateVersionsRequest,
+  type LaunchTemplateVersion,
+} from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
+import { required, unless } from '../account/errors.ts';
+import { allPages, type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
+import { ec2 } from '../account/services.ts';
+import { capaTagPrefix, fromTagList, type TagList, type Tags } from '../tags.ts';
+import { sha256 } from './digests.ts';
+
+export const bootstrapSecretTag = `${capaTagPrefix}bootstrap-data-secret`;
+/** The SHA-256 of the bootstrap data, which also names its object in S3. */
+export const bootstrapHashTag = `${capaTagPrefix}bootstrap-data-hash`;
+
+export interface Template {
+  id: string;
+  name: string;
+  latest: number;
+  default: number;
+  Tags: TagList;
+}
+
+/** What we use of a version. Its user data is left out, being large and secret. */
+export interface Version {
+  templateId: string;
+  number: number;
+  description?: string;
+  createdAt: number;
+  imageId?: string;
+  instanceType?: string;
+  profileName?: string;
+  instanceTags: Tags;
+  bootstrapHash: string;
+}
+
+const templatesByName = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new DescribeLaunchTemplatesCommand({ Filters, NextToken, MaxResults: 200 }),
+    itemsOf: (page) =>
+      page.LaunchTemplates?.map((raw): Template => ({
+        id: required(raw.LaunchTemplateId, 'launch template id'),
+        name: required(raw.LaunchTemplateName, 'launch template name'),
+        latest: required(raw.LatestVersionNumber, 'latest version'),
+        default: required(raw.DefaultVersionNumber, 'default version'),
+        Tags: (raw.Tags ?? []).toSorted((a, b) => ((a.Key ?? '') < (b.Key ?? '') ? -1 : 1)),
+      })),
+    idOf: ({ id }) => id,
+  }),
+  'launch-template-name',
+  ({ name }) => [name],
+);
+
+function toVersion({ LaunchTemplateData: data = {}, ...raw }: LaunchTemplateVersion): Version {
+  const instanceTags = fromTagList(
+    data.TagSpecifications?.find(({ ResourceType }) => ResourceType === 'instance')?.Tags,
+  );
+  return {
+    templateId: required(raw.LaunchTemplateId, 'launch template id'),
+    number: required(raw.VersionNumber, 'version number'),
+    description: raw.VersionDescription,
+    createdAt: raw.CreateTime?.getTime() ?? 0,
+    imageId: data.ImageId,
+    instanceType: data.InstanceType,
+    profileName: data.IamInstanceProfile?.Name,
+    instanceTags,
+    bootstrapHash: instanceTags[bootstrapHashTag] ?? sha256(Buffer.from(data.UserData ?? '', 'base64')),
+  };
+}
+
+function describeVersions(aws: Calls, request: DescribeLaunchTemplateVersionsRequest): Promise<Version[]> {
+  return allPages(async (NextToken) => {
+    const command = new DescribeLaunchTemplateVersionsCommand({ ...request, NextToken });
+    const page = await unless(aws.send(ec2, command), 'not-found');
+    return [page?.LaunchTemplateVersions?.map(toVersion), page?.NextToken];
+  });
+}
+
+/** Below this, single calls cost less than the latest versions of a whole account, which come with their user data. */
+const manyVersions = 5;
+
+/** Keyed by `<template id>:<number>`. A version never changes. */
+const versions: Lookup<Version | undefined> = {
+  maxKeys: 1000,
+  refresh: 'fact',
+  async run(aws, keys) {
+    const keyOf = ({ templateId, number }: Version): string => `${templateId}:${number}`;
+    const latest =
+      keys.length < manyVersions ? [] : await describeVersions(aws, { Versions: ['$Latest'], MaxResults: 200 });
+    const found = new Map(latest.map((version) => [keyOf(version), version]));
+    const singles = keys
+      .filter((key) => !found.has(key))
+      .map((key) => key.split(':'))
+      .map(([LaunchTemplateId, number = '']) => describeVersions(aws, { LaunchTemplateId, Versions: [number] }));
+    for (const version of (await Promise.all(singles)).flat()) found.set(keyOf(version), version);
+    return (key) => found.get(key);
+  },
+};
+
+const histories = singleLookup(async (aws, key) => {
+  const found = await describeVersions(aws, { LaunchTemplateId: key.split(':')[0], MaxResults: 200 });
+  return found.map(({ number, bootstrapHash }) => ({ number, bootstrapHash })).sort((a, b) => b.number - a.number);
+});
+
+export async function findTemplate(aws: Aws, name: string): Promise<Template | undefined> {
+  return (await aws.read(templatesByName, name))[0];
+}
+
+export function findVersion(aws: Aws, templateId: string, number: number): Promise<Version | undefined> {
+  return aws.read(versions, `${templateId}:${number}`);
+}
+
+/** All versions, newest first. `latest` is part of the key, so a new version makes for a new answer. */
+export function listVersions(
+  aws: Aws,
+  templateId: string,
+  latest: number,
+): Promise<Pick<Version, 'number' | 'bootstrapHash'>[]> {
+  return aws.read(histories, `${templateId}:${latest}`);
+}

@@ -1,0 +1,93 @@
+// What AWSMachinePool and AWSManagedMachinePool have in common.
+import type { MachinePool, MachinePoolSpec } from '../../api/core.ts';
+import type { LaunchTemplateSpec } from '../../api/pools.ts';
+import { machinePools } from '../../api/resources.ts';
+import { coreSecurityGroups } from '../../cloud/instances/references.ts';
+import type { Launch } from '../../cloud/scaling/launch.ts';
+import type { PoolScope } from '../../cloud/scaling/scope.ts';
+import type { Tags } from '../../cloud/tags.ts';
+import { ownerOf } from './cluster-network.ts';
+import type { ControllerContext } from './context.ts';
+import type { Dependencies } from './dependencies.ts';
+import type { ManagedObject } from './draft.ts';
+import type { Infrastructure } from './infrastructure.ts';
+import { clusterNameLabel, coreOwnerName } from './metadata.ts';
+import type { ObjectPass } from './pass.ts';
+
+const replicasManagedByAnnotation = 'cluster.x-k8s.io/replicas-managed-by';
+const autoscalerMaxSizeAnnotation = 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size';
+
+/** What a pool needs of its MachinePool. */
+export interface PoolOwner extends Pick<MachinePoolSpec, 'clusterName' | 'template' | 'failureDomains'> {
+  name: string;
+  replicas: number;
+  /** An autoscaler sets the count in AWS, and the MachinePool only mirrors it. */
+  externallyScaled: boolean;
+  /** An autoscaler sets the count, in AWS or on the MachinePool. */
+  autoscaled: boolean;
+}
+
+export interface MachinePools {
+  /** The object is woken when its owner changes. */
+  ownerOf(object: ManagedObject, dependencies: Dependencies): PoolOwner | undefined;
+  /** For `KindDefinition`. */
+  clusterName(this: void, object: ManagedObject, dependencies: Dependencies): string | undefined;
+  /** Copies an autoscaler's count to the MachinePool. It does nothing where the count is the MachinePool's own. */
+  mirrorReplicas(pass: ObjectPass, owner: PoolOwner, replicas: number | undefined): Promise<void>;
+}
+
+function toOwner({ metadata, spec }: MachinePool): PoolOwner {
+  const { clusterName, template, failureDomains, replicas = 1 } = spec;
+  const externallyScaled = (metadata.annotations?.[replicasManagedByAnnotation] ?? 'false') !== 'false';
+  const autoscaled = externallyScaled || metadata.annotations?.[autoscalerMaxSizeAnnotation] !== undefined;
+  return { name: metadata.name, clusterName, template, failureDomains, replicas, externallyScaled, autoscaled };
+}
+
+/** Call it while setting up a controller. */
+export function machinePoolAccess({ manager }: ControllerContext): MachinePools {
+  const informer = manager.informer(machinePools);
+  const find: MachinePools['ownerOf'] = (object, dependencies) => {
+    const name = coreOwnerName(object, machinePools.kind);
+    return name === undefined ? undefined : dependencies.get(informer, `${object.metadata.namespace}/${name}`, toOwner);
+  };
+  return {
+    ownerOf: find,
+    clusterName: (object, dependencies) =>
+      find(object, dependencies)?.clusterName ??
+      (object.metadata.deletionTimestamp && object.metadata.labels?.[clusterNameLabel]),
+    async mirrorReplicas({ namespace }, owner, replicas) {
+      if (!owner.externallyScaled || replicas === undefined || replicas === owner.replicas) return;
+      const ref = { namespace, name: owner.name };
+      informer.remember(await manager.client.patch(machinePools, ref, { spec: { replicas } }));
+    },
+  };
+}
+
+/** Call `forgetRemovedTags` with its owner once everything has converged. */
+export function poolScope(
+  pass: ObjectPass,
+  infrastructure: Pick<Infrastructure, 'cloudProviderName' | 'additionalTags'>,
+  { name, additionalTags, adopts }: { name: string; additionalTags?: Tags; adopts: boolean },
+): PoolScope {
+  const owner = ownerOf(pass, { ...infrastructure.additionalTags, ...additionalTags });
+  return { name, adopts, notes: pass.claim, owner: { ...owner, clusterName: infrastructure.cloudProviderName } };
+}
+
+export function launchOf(
+  pass: ObjectPass,
+  infrastructure: Infrastructure,
+  owner: PoolOwner,
+  given: { spec: LaunchTemplateSpec; data: Buffer; capaDefaults: boolean },
+): Launch {
+  const { version, bootstrap } = owner.template.spec;
+  // Unlike machines, pools join the groups that an outside manager has put into the cluster's status.
+  const externallyManaged = infrastructure.externallyManaged && !infrastructure.securityGroups.node;
+  return {
+    spec: given.spec,
+    image: { spec: given.spec, cluster: infrastructure, version, bootstrapKind: bootstrap.configRef?.kind },
+    securityGroupIds: coreSecurityGroups({ ...infrastructure, externallyManaged }),
+    vpcId: infrastructure.vpcId,
+    capaDefaults: given.capaDefaults || infrastructure.capaDefaults,
+    bootstrap: { secret: { namespace: pass.namespace, name: bootstrap.dataSecretName ?? '' }, data: given.data },
+  };
+}
