@@ -1,13 +1,20 @@
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import { awsMachines, machines as machineType } from '../../api/resources.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
 import { bootstrapDataReader } from '../shared/bootstrap-data.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { infrastructureReader } from '../shared/infrastructure.ts';
-import { clusterNameLabel, coreOwnerName, machineFinalizer } from '../shared/metadata.ts';
+import {
+  clusterNameLabel,
+  coreOwnerName,
+  journalAnnotation,
+  machineFinalizer,
+  ownerIdAnnotation,
+} from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { maintain, remove } from './lifecycle.ts';
-import { factsOf, MachinePass } from './machine-pass.ts';
+import { copiedFrom, factsOf, MachinePass } from './machine-pass.ts';
 import { isPoolMachine, removePoolMachine, watchPoolMachine } from './pool-machine.ts';
 import { provision, waitForInfrastructure } from './provision.ts';
 import { ZoneSpread } from './zone-spread.ts';
@@ -38,6 +45,11 @@ export function addAWSMachineController(context: ControllerContext): void {
     },
 
     async reconcile(pass) {
+      const original = copiedFrom(pass);
+      if (original) {
+        const cure = `remove the annotations ${ownerIdAnnotation} and ${journalAnnotation}`;
+        throw new Problem(`this object has the annotations of machine ${original}; ${cure}`, 'InstanceConflict');
+      }
       const work = gather(pass);
       if (!work.region) return waitForInfrastructure(work);
       if (isPoolMachine(pass.object)) return watchPoolMachine(work);
@@ -50,6 +62,7 @@ export function addAWSMachineController(context: ControllerContext): void {
     },
 
     async finalize(pass) {
+      if (copiedFrom(pass)) return true;
       const work = gather(pass);
       // Nothing can have been made for a machine that never had a region.
       if (!work.region) return true;

@@ -43,6 +43,12 @@ export function factsOf({ metadata, spec, status }: Machine): MachineFacts {
   };
 }
 
+/** The Machine whose AWSMachine this one was copied from, journal and all. Nothing in that journal is this one's. */
+export function copiedFrom(pass: ObjectPass<AWSMachine>): string | undefined {
+  const [noted, ownerName] = [pass.claim.get('machine'), coreOwnerName(pass.object, 'Machine')];
+  return ownerName && noted !== pass.keyOf(ownerName) ? noted : undefined;
+}
+
 /** One pass over an AWSMachine, with what it has gathered. The Machine and the cluster may be gone. */
 export class MachinePass {
   readonly pass: ObjectPass<AWSMachine>;
