@@ -11,6 +11,8 @@ export interface Settings {
   balancerProvisioning: number;
   instancePending: number;
   instanceShuttingDown: number;
+  /** How long an instance refresh waits after each batch, whatever warm-up the group asks for. */
+  instanceWarmup: number;
   /** For an EKS cluster. */
   eksCreating: number;
   eksDeleting: number;
@@ -43,6 +45,7 @@ export const defaultSettings: Settings = {
   balancerProvisioning: 0,
   instancePending: 0,
   instanceShuttingDown: 0,
+  instanceWarmup: 0,
   eksCreating: 0,
   eksDeleting: 0,
   eksUpdating: 0,

@@ -1,4 +1,5 @@
 import type { Model } from '../model.ts';
+import { autoScaling } from './auto-scaling.ts';
 import { balancers } from './balancers.ts';
 import { classicBalancers } from './classic-balancers.ts';
 import { clientTokens } from './client-tokens.ts';
@@ -14,6 +15,7 @@ import { images } from './images.ts';
 import { instanceStates } from './instance-states.ts';
 import { instances } from './instances.ts';
 import { lag } from './lag.ts';
+import { launchTemplates } from './launch-templates.ts';
 import { natGateways } from './nat-gateways.ts';
 import { network } from './network.ts';
 import { secrets } from './secrets.ts';
@@ -31,6 +33,8 @@ export const models: Model[] = [
   natGateways,
   securityGroups,
   images,
+  launchTemplates,
+  autoScaling,
   instances,
   instanceStates,
   balancers,
