@@ -1,6 +1,8 @@
 import type { Manager } from '../runtime/manager.ts';
 import { addAWSClusterController } from './awscluster/controller.ts';
 import { addAWSMachineController } from './awsmachine/controller.ts';
+import { addAWSManagedClusterController } from './awsmanagedcluster/controller.ts';
+import { addAWSManagedControlPlaneController } from './awsmanagedcontrolplane/controller.ts';
 import { addIdentityController } from './identity/controller.ts';
 import type { ControllerOptions } from './options.ts';
 import { createContext } from './shared/context.ts';
@@ -8,6 +10,10 @@ import { createContext } from './shared/context.ts';
 export function addControllers(manager: Manager, options: ControllerOptions): void {
   const context = createContext(manager, options);
   addIdentityController(context);
+  if (options.gates.EKS) {
+    addAWSManagedControlPlaneController(context);
+    addAWSManagedClusterController(context);
+  }
   if (!options.disabledControllers.includes('unmanaged')) {
     addAWSClusterController(context);
     addAWSMachineController(context);

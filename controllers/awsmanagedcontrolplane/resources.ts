@@ -1,0 +1,60 @@
+import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
+import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
+import { eksName } from '../../api/names.ts';
+import type { SecurityGroupRole } from '../../api/network.ts';
+import { clusterNote, clusterResource } from '../../cloud/eks/cluster.ts';
+import type { EksScope } from '../../cloud/eks/scope.ts';
+import type { Resource } from '../../cloud/engine/resource.ts';
+import type { Network } from '../../cloud/network/network.ts';
+import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
+import { networkOf } from '../shared/cluster-network.ts';
+import { controlPlaneFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import { controlPlaneRole } from './role.ts';
+
+export type ControlPlanePass = ObjectPass<AWSManagedControlPlane>;
+
+/** The EKS cluster and what it stands on. */
+export interface BaseResources {
+  scope: EksScope;
+  network: Network;
+  groups: SecurityGroups;
+  role: Resource<string>;
+  cluster: Resource<EksCluster>;
+  all: Resource[];
+}
+
+const apiPort = 443;
+
+export function baseResources(pass: ControlPlanePass): BaseResources {
+  const { object, claim } = pass;
+  const { spec, metadata } = object;
+  const name = spec.eksClusterName || eksName(metadata.name, pass.namespace, 100);
+  const network = networkOf(pass, {
+    cloudProviderName: name,
+    s3Endpoint: false,
+    cniCidrBlock: spec.secondaryCidrBlock,
+  });
+  const roles: SecurityGroupRole[] = ['node-eks-additional'];
+  const groups = defineSecurityGroups(network, spec.bastion?.enabled ? [...roles, 'bastion'] : roles, {
+    network: network.scope.spec,
+    bastion: spec.bastion,
+    apiPort,
+    balancers: [],
+    capaDefaults: keepsCapaDefaults(object, controlPlaneFinalizer),
+  });
+  const scope: EksScope = {
+    name,
+    spec,
+    owner: network.scope.owner,
+    notes: claim,
+    adopts: network.scope.adopts,
+    serviceBlocks: pass.cluster?.spec.clusterNetwork?.services?.cidrBlocks ?? [],
+    consistencyWindowMs: pass.context.options.consistencyWindowMs,
+  };
+  const role = controlPlaneRole(pass, scope);
+  const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role };
+  const stands = claim.get(clusterNote) !== undefined && !metadata.deletionTimestamp;
+  const cluster = clusterResource(scope, stands ? undefined : foundations);
+  return { scope, network, groups, role, cluster, all: [...network.resources, ...groups.resources, role, cluster] };
+}
