@@ -137,6 +137,6 @@ def handle_part(cloud, ctype, filename, payload, frequency):
     # A part handler in the data gets this module's name.
     sys.modules.pop(__name__, None)
     init = stages.Init()
-    init.datasource, init._paths = cloud.datasource, cloud.paths
+    init.datasource, init._paths, init._cfg, init._distro = cloud.datasource, cloud.paths, cloud.cfg, cloud.distro
     init._do_handlers(message, init._default_handlers(), frequency)
 `;

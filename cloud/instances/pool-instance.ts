@@ -1,6 +1,8 @@
+import { TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
 import { destroy, type Resource, resource } from '../engine/resource.ts';
+import { autoScaling } from '../scaling/service.ts';
 import { tagValue } from '../tags.ts';
 import { planMissing, planState, terminate } from './instance.ts';
 import { type Instance, instancesById, isEnding } from './lookups.ts';
@@ -9,9 +11,12 @@ import { asJournalEntries, instanceResourceId, type MachineNotes } from './notes
 
 /** The group replaces the instance, and runs its lifecycle hooks first, so the node is drained. */
 async function terminateThroughGroup(aws: Aws, instance: Instance): Promise<unknown> {
-  const { autoScaling, TerminateInstanceInAutoScalingGroupCommand: Command } = await import('./auto-scaling.ts');
+  const command = new TerminateInstanceInAutoScalingGroupCommand({
+    InstanceId: instance.id,
+    ShouldDecrementDesiredCapacity: false,
+  });
   try {
-    return await aws.send(autoScaling, new Command({ InstanceId: instance.id, ShouldDecrementDesiredCapacity: false }));
+    return await aws.send(autoScaling, command);
   } catch (error) {
     // CAPA's IAM policy allows only the direct way.
     if (!isAwsError(error, 'denied')) throw error;

@@ -10,8 +10,10 @@ import { eksAddons } from './eks/addons.ts';
 import { eksClusters } from './eks/clusters.ts';
 import { eksUpdates } from './eks/updates.ts';
 import { iam } from './iam.ts';
+import { hosts } from './hosts.ts';
 import { identity } from './identity.ts';
 import { images } from './images.ts';
+import { instanceExtras } from './instance-extras.ts';
 import { instanceStates } from './instance-states.ts';
 import { instances } from './instances.ts';
 import { lag } from './lag.ts';
@@ -35,7 +37,9 @@ export const models: Model[] = [
   images,
   launchTemplates,
   autoScaling,
+  hosts,
   instances,
+  instanceExtras,
   instanceStates,
   balancers,
   targetGroups,
