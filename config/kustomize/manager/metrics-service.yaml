@@ -7,5 +7,6 @@ spec:
   selector:
     control-plane: capa-controller-manager
   ports:
-    - port: 8080
+    - name: metrics
+      port: 8080
       targetPort: metrics

@@ -1,0 +1,58 @@
+# The job is the name of the metrics Service, as the ServiceMonitor sets it.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: capa-controller-manager
+  namespace: capa-system
+spec:
+  groups:
+    - name: capstan
+      rules:
+        - alert: CapstanHasNoLeader
+          expr: absent(leader_election_master_status{job="capa-metrics-service"} == 1)
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: No Capstan manager holds the Lease, or none can be scraped.
+            description: Machines are not created or replaced. Read the log of capa-controller-manager.
+        - alert: CapstanPassesFail
+          # A failing object backs off, so a short window would miss it.
+          expr: sum by (controller) (increase(controller_runtime_reconcile_errors_total{job="capa-metrics-service"}[20m])) > 0
+          for: 30m
+          labels: { severity: warning }
+          annotations:
+            summary: Passes of the {{ $labels.controller }} controller keep failing.
+            description: The Ready condition names the cause. Run `kubectl get {{ $labels.controller }} -A -o wide`.
+        - alert: CapstanQueueIsStuck
+          expr: sum by (controller) (workqueue_depth{job="capa-metrics-service", priority="0"}) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: Changes wait for a worker of the {{ $labels.controller }} controller.
+            description: Check the manager's CPU and AWS throttling, and then its concurrency flags.
+        - alert: CapstanAwsRefusesCredentials
+          expr: |
+            sum by (region, service, operation, error_code) (increase(aws_api_requests_total{job="capa-metrics-service",
+              error_code=~"(AuthFailure|InvalidClientTokenId|InvalidAccessKeyId|UnrecognizedClient|ExpiredToken|SignatureDoesNotMatch|CredentialsProviderError).*"}[20m])) > 0
+          for: 25m
+          labels: { severity: critical }
+          annotations:
+            summary: AWS answers {{ $labels.error_code }} in {{ $labels.region }}.
+            description: The keys of the manager or of an identity are missing, wrong or expired.
+        - alert: CapstanAwsThrottles
+          expr: |
+            sum by (region, service) (rate(aws_api_requests_total{job="capa-metrics-service",
+              error_code=~".*Throttl.*|RequestLimitExceeded|TooManyRequestsException|SlowDown"}[10m]))
+            / sum by (region, service) (rate(aws_api_requests_total{job="capa-metrics-service"}[10m])) > 0.1
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: AWS throttles {{ $value | humanizePercentage }} of the {{ $labels.service }} calls in {{ $labels.region }}.
+            description: Capstan has slowed down. Look for another heavy caller in the account, or ask for a higher quota.
+        - alert: CapstanWebhooksFail
+          expr: sum by (webhook) (rate(controller_runtime_webhook_requests_total{job="capa-metrics-service", code=~"5.."}[5m])) > 0
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: The webhook {{ $labels.webhook }} fails, so the API server refuses those requests.
+            description: Read the log of capa-controller-manager.

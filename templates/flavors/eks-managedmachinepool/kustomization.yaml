@@ -1,0 +1,2 @@
+# An EKS cluster with a managed node group.
+resources: [../../parts/eks.yaml, pool.yaml]

@@ -1,0 +1,2 @@
+# The default cluster, made from the ClusterClass in clusterclass-capstan.yaml.
+resources: [cluster.yaml, ../../addons]
