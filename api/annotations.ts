@@ -4,3 +4,16 @@ export const deleteForMoveAnnotation = 'clusterctl.cluster.x-k8s.io/delete-for-m
 export const deletionProtectionAnnotation = 'aws.cluster.x-k8s.io/deletion-protection';
 export const garbageCollectionAnnotation = 'aws.cluster.x-k8s.io/external-resource-gc';
 export const garbageCollectionTasksAnnotation = 'aws.cluster.x-k8s.io/external-resource-tasks-gc';
+/** `true`, or `all` to include volumes that are older than the object. */
+export const deleteVolumesAnnotation = 'aws.cluster.x-k8s.io/delete-persistent-volumes';
+
+/** What the tasks annotation can list. */
+export const collectionTasks = [
+  'load-balancer',
+  'target-group',
+  'security-group',
+  'instance',
+  'network-interface',
+  'peering-connection',
+] as const;
+export type CollectionTask = (typeof collectionTasks)[number];

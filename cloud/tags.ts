@@ -56,6 +56,11 @@ export function ownership(owner: Pick<Owner, 'id' | 'clusterName'>, list: TagLis
   return id === owner.id ? 'ours' : 'namesake';
 }
 
+/** Whether Capstan or CAPA made it, for whichever cluster. */
+export function isProviderMade(list: TagList | undefined): boolean {
+  return (list ?? []).some(({ Key, Value }) => Key?.startsWith(clusterTag('')) && Value === 'owned');
+}
+
 export function tagValue(list: TagList | undefined, key: string): string | undefined {
   const tag = list?.find(({ Key }) => Key === key);
   return tag && (tag.Value ?? '');

@@ -1,3 +1,5 @@
+import { deletionProtectionAnnotation } from '../api/annotations.ts';
+import { clusters } from '../api/resources.ts';
 import type { KindRules } from './admission/kind-rules.ts';
 import { answerReview, mutate, validate } from './admission/review.ts';
 import { convertReview, type ConversionReview } from './conversion/index.ts';
@@ -13,6 +15,8 @@ export interface Hook {
   version: string;
   plural: string;
   operations: ('CREATE' | 'UPDATE' | 'DELETE')[];
+  /** In CEL. Requests that do not meet it never reach the manager. */
+  condition?: string;
 }
 
 function hookFor({ resource, protectable }: KindRules, type: Hook['type']): Hook {
@@ -31,10 +35,24 @@ export const hooks: Hook[] = kinds.flatMap((rules) => [
   hookFor(rules, 'validating'),
 ]);
 
+const coreCluster: KindRules = { resource: clusters, check: () => undefined, protectable: true };
+
+/**
+ * Once a Cluster is being deleted, Cluster API drains its nodes and nothing can call that off, so full protection has
+ * to refuse the request. Clusters without the annotation, other providers' among them, do not depend on this manager.
+ */
+export const clusterGuard: Hook = {
+  ...hookFor(coreCluster, 'validating'),
+  name: 'protection.cluster.aws.cluster.x-k8s.io',
+  operations: ['DELETE'],
+  condition: `has(oldObject.metadata.annotations) && '${deletionProtectionAnnotation}' in oldObject.metadata.annotations`,
+};
+
 /** The JSON handler of each path that the webhook server serves. */
 export function webhookRoutes({ gates }: { gates: Record<string, boolean> }): Map<string, (body: unknown) => unknown> {
   const routes = new Map<string, (body: unknown) => unknown>();
   routes.set('/convert', (body) => convertReview((body ?? {}) as ConversionReview));
+  routes.set(clusterGuard.path, (body) => answerReview(body, (request) => validate(coreCluster, request, gates)));
   for (const rules of kinds) {
     routes.set(hookFor(rules, 'mutating').path, (body) => answerReview(body, (request) => mutate(rules, request)));
     routes.set(hookFor(rules, 'validating').path, (body) =>

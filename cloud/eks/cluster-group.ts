@@ -2,7 +2,7 @@
 import type { Cluster } from '@aws-sdk/client-eks';
 import type { SecurityGroupStatus } from '../../api/network.ts';
 import { type Resource, resource } from '../engine/resource.ts';
-import { securityGroupsByVpc } from '../security-groups/groups.ts';
+import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { fromTagList } from '../tags.ts';
 import { controlPlaneCondition } from './cluster.ts';
 

@@ -10,6 +10,8 @@ export interface Change {
   once?: Once;
   /** Journal entries to keep once AWS has accepted the change: the only record of a setting that cannot be read back. */
   notes?: Plan['notes'];
+  /** Names what is in the way, or gives an empty string, when AWS keeps refusing the change without saying. */
+  holders?(aws: Aws): Promise<string>;
 }
 
 export interface Once {

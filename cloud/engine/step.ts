@@ -1,5 +1,5 @@
 import type { Aws } from '../account/aws.ts';
-import { CallAbandoned, isAwsError } from '../account/errors.ts';
+import { CallAbandoned, isAwsError, unless } from '../account/errors.ts';
 import { tick } from '../account/reader.ts';
 import { Attempts } from './attempts.ts';
 import type { Journal } from './journal.ts';
@@ -164,12 +164,19 @@ export class Step {
       const explained = error.during(change.summary);
       // These are what eventual consistency and lost replies look like: the next look tells what is true.
       if (!isAwsError(error, 'not-found', 'exists', 'busy')) throw explained;
-      this.#tried.set(change.summary, explained.message);
+      this.#tried.set(change.summary, explained.message + (error.kind === 'busy' ? await this.#holders(change) : ''));
       return;
     }
     noteSent(this.#progress, change.summary);
     this.#note(change.notes);
     onApplied?.(change);
+  }
+
+  /** A first refusal usually passes by itself, so it is not worth the reads. */
+  async #holders(change: Change): Promise<string> {
+    if (this.#progress.waitingSince === undefined) return '';
+    const names = await unless(Promise.resolve(change.holders?.(this.#context.aws.since(tick()))), 'denied');
+    return names ? `; it is held by ${names}` : '';
   }
 
   #verdict(plan: Plan<unknown>): StepResult {

@@ -3,7 +3,7 @@ import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, type ConditionSpec, type Resource, resource, update } from '../engine/resource.ts';
-import { securityGroupsByVpc } from '../security-groups/groups.ts';
+import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import type { Instance } from './lookups.ts';
 import { findInstances, type MachineScope } from './machine.ts';
 import { asJournalEntries } from './notes.ts';

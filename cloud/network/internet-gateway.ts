@@ -10,6 +10,7 @@ import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Resource, resource, update } from '../engine/resource.ts';
 import { clusterTag, ownedTags, ownership, tagSpecifications } from '../tags.ts';
+import { holdersOfGateway } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
 import { internetGatewaysByTag } from './lookups.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
@@ -71,8 +72,9 @@ function attachedVpc({ Attachments }: InternetGateway): string | undefined {
 function deleteGateway(gateway: InternetGateway): Change {
   const { InternetGatewayId } = gateway;
   const VpcId = attachedVpc(gateway);
-  return destroy(`internet gateway ${InternetGatewayId}`, async (aws) => {
+  const change = destroy(`internet gateway ${InternetGatewayId}`, async (aws) => {
     if (VpcId) await unless(aws.send(ec2, new DetachInternetGatewayCommand({ InternetGatewayId, VpcId })), 'not-found');
     await aws.send(ec2, new DeleteInternetGatewayCommand({ InternetGatewayId }));
   });
+  return { ...change, holders: holdersOfGateway(VpcId) };
 }

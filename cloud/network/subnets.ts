@@ -20,6 +20,7 @@ import {
   type Tags,
   tagValue,
 } from '../tags.ts';
+import { holdersOfSubnet } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
 import { routeTablesByVpc, subnetsByVpc, zones } from './lookups.ts';
 import { isEdge, isForPods, type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
@@ -47,7 +48,8 @@ export function subnetsResource(
       changes: existing.flatMap((subnet) => {
         if (!managed || !ownsInVpc(scope.owner, subnet)) return untagBorrowed(scope, subnet);
         const command = new DeleteSubnetCommand({ SubnetId: subnet.SubnetId });
-        return destroy(`subnet ${subnet.SubnetId}`, (aws) => aws.send(ec2, command));
+        const change = destroy(`subnet ${subnet.SubnetId}`, (aws) => aws.send(ec2, command));
+        return { ...change, holders: holdersOfSubnet(subnet.VpcId, subnet.SubnetId) };
       }),
     }),
   });

@@ -12,6 +12,7 @@ import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { fromTagList, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
+import { holdersOfVpc } from '../teardown/holders.ts';
 import { findVpc, type FoundVpc, vpcNote } from './find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
 
@@ -91,7 +92,8 @@ function twinsOf({ owner }: NetworkScope, { id, named }: FoundVpc): AwsVpc[] {
 }
 
 function deleteVpc({ VpcId }: AwsVpc): Change {
-  return destroy(`VPC ${VpcId}`, (aws) => aws.send(ec2, new DeleteVpcCommand({ VpcId })));
+  const change = destroy(`VPC ${VpcId}`, (aws) => aws.send(ec2, new DeleteVpcCommand({ VpcId })));
+  return { ...change, holders: holdersOfVpc(VpcId) };
 }
 
 function describeVpc(vpc: AwsVpc, managed: boolean, wantsIpv6: boolean): Vpc {

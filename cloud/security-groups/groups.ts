@@ -1,34 +1,20 @@
-import {
-  CreateSecurityGroupCommand,
-  DeleteSecurityGroupCommand,
-  DescribeSecurityGroupsCommand,
-  type SecurityGroup,
-} from '@aws-sdk/client-ec2';
+import { CreateSecurityGroupCommand, DeleteSecurityGroupCommand, type SecurityGroup } from '@aws-sdk/client-ec2';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
-import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from '../network/scope.ts';
 import { cloudProviderTag, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
+import { holdersOfGroup } from '../teardown/holders.ts';
+import { securityGroupsByVpc } from './lookups.ts';
 import type { GroupIds } from './wanted-rules.ts';
 
 export const securityGroupsCondition = {
   type: 'ClusterSecurityGroupsReady',
   failedReason: 'SecurityGroupReconciliationFailed',
 };
-
-export const securityGroupsByVpc = byFilter(
-  ec2Describe({
-    command: (Filters, NextToken) => new DescribeSecurityGroupsCommand({ Filters, NextToken, MaxResults: 1000 }),
-    itemsOf: (page) => page.SecurityGroups,
-    idOf: (group) => group.GroupId,
-  }),
-  'vpc-id',
-  ({ VpcId }) => [VpcId],
-);
 
 const allRoles: SecurityGroupRole[] = ['apiserver-lb', 'lb', 'controlplane', 'node', 'bastion', 'node-eks-additional'];
 
@@ -85,10 +71,11 @@ export function groupsResource(
   });
 }
 
-export function deleteGroup({ GroupId, GroupName }: SecurityGroup): Change {
-  return destroy(`security group ${GroupName} (${GroupId})`, (aws) =>
+export function deleteGroup({ GroupId, GroupName, VpcId }: SecurityGroup): Change {
+  const change = destroy(`security group ${GroupName} (${GroupId})`, (aws) =>
     aws.send(ec2, new DeleteSecurityGroupCommand({ GroupId })),
   );
+  return { ...change, holders: holdersOfGroup(VpcId, GroupId) };
 }
 
 function tagsOf(scope: NetworkScope, role: SecurityGroupRole): Tags {

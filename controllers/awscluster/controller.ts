@@ -1,6 +1,7 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
 import { bucketCondition } from '../../cloud/storage/bucket-state.ts';
+import { defineTeardown } from '../../cloud/teardown/teardown.ts';
 import { forgetRemovedTags, recordNetwork } from '../shared/cluster-network.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
@@ -27,10 +28,7 @@ export function addAWSClusterController(context: ControllerContext): void {
       coreOwnerName(object, 'Cluster') ??
       (object.metadata.deletionTimestamp && object.metadata.labels?.[clusterNameLabel]),
     reconcile,
-    async finalize(pass) {
-      if (!dependantsAreGone(pass)) return false;
-      return (await pass.teardown(await pass.connect(pass.object.spec), clusterResources(pass).all)).complete;
-    },
+    finalize: async (pass) => dependantsAreGone(pass) && (await finalize(pass)),
   });
 }
 
@@ -48,4 +46,17 @@ async function reconcile(pass: ObjectPass<AWSCluster>): Promise<void> {
   forgetRemovedTags(pass, network.scope.owner);
   if (!object.spec.controlPlaneEndpoint?.host) return;
   object.status = { ...object.status, ready: true, initialization: { provisioned: true } };
+}
+
+async function finalize(pass: ObjectPass<AWSCluster>): Promise<boolean> {
+  const { spec, metadata } = pass.object;
+  const { network, groups, primary, secondary, all } = clusterResources(pass);
+  const workload = defineTeardown(network, groups, {
+    metadata,
+    collects: pass.context.options.gates.ExternalResourceGC,
+    hasRun: !!spec.controlPlaneEndpoint?.host,
+    eks: false,
+    apiBalancers: [primary, secondary].flatMap((balancer) => balancer?.name ?? []),
+  });
+  return (await pass.teardown(await pass.connect(spec), [...all, workload])).complete;
 }

@@ -21,12 +21,14 @@ function attachments({ pass, scope, notes, machine, infrastructure }: MachinePas
     resources.push(elasticIpResource(scope, providerId, { instance }));
   }
   if (scope.controlPlane && infrastructure?.loadBalancers.length) {
+    const clusterStays = !infrastructure.deleting && !pass.cluster?.metadata.deletionTimestamp;
     const registration = {
       balancers: infrastructure.loadBalancers,
       vpcId: infrastructure.vpcId,
       findTarget: async (aws: Aws) => (await findInstances(aws, scope)).instance,
-      leaving: machine?.deleting ?? false,
-      drain: !infrastructure.deleting && !pass.cluster?.metadata.deletionTimestamp,
+      // A protected cluster's API has to outlast the start of its deletion.
+      leaving: clusterStays && (machine?.deleting ?? false),
+      drain: clusterStays,
     };
     resources.push(registrationResource(registration, { instance }));
   }

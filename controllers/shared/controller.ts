@@ -7,6 +7,7 @@ import type { ControllerContext } from './context.ts';
 import { Draft, type ManagedObject } from './draft.ts';
 import { Memory } from './memory.ts';
 import { deleteForMoveAnnotation, hasAnnotation, pausedAnnotation, watchFilterLabel } from './metadata.ts';
+import { protectionCheck } from './protection.ts';
 import { type KindDefinition, reconcileObject } from './reconciler.ts';
 
 /** The parts of an object whose change calls for a pass. Status is ours, so only its loss counts. */
@@ -30,6 +31,7 @@ export function addObjectController<T extends ManagedObject>(
   const { type, concurrency } = definition;
   const informer = manager.informer(type);
   const clusters = manager.informer(clusterType);
+  const isProtected = protectionCheck(context);
   const memories = new Map<string, Memory>();
   const controller = manager.controller({ name: type.kind.toLowerCase(), concurrency, reconcile });
 
@@ -52,7 +54,7 @@ export function addObjectController<T extends ManagedObject>(
     const onWrite = (written: T): unknown => (memory.written = triggers(written));
     const draft = new Draft(object, { client: manager.client, type, informer, onWrite });
     try {
-      return await reconcileObject({ context, definition, clusters, draft, memory, run });
+      return await reconcileObject({ context, definition, clusters, isProtected, draft, memory, run });
     } catch (error) {
       if (isConflict(error) || isNotFound(error)) return requeueAfter(100);
       throw error;

@@ -33,6 +33,7 @@ export interface Reconciliation<T extends ManagedObject> {
   context: ControllerContext;
   definition: KindDefinition<T>;
   clusters: Informer<Cluster>;
+  isProtected(pass: ObjectPass<T>): boolean;
   draft: Draft<T>;
   memory: Memory;
   run: Pass;
@@ -112,7 +113,7 @@ async function runPass<T extends ManagedObject>(
   const { context, definition, draft, memory } = work;
   let gone = false;
   try {
-    if (memory.deleting) gone = (await definition.finalize?.(pass)) ?? true;
+    if (memory.deleting) gone = !work.isProtected(pass) && ((await definition.finalize?.(pass)) ?? true);
     else if (pass.cluster) await definition.reconcile(pass, pass.cluster);
     memory.failedPasses = 0;
   } catch (error) {

@@ -9,6 +9,7 @@ export interface Settings {
   natPending: number;
   natDeleting: number;
   balancerProvisioning: number;
+  targetDraining: number;
   instancePending: number;
   instanceShuttingDown: number;
   /** How long an instance refresh waits after each batch, whatever warm-up the group asks for. */
@@ -43,6 +44,7 @@ export const defaultSettings: Settings = {
   natPending: 0,
   natDeleting: 0,
   balancerProvisioning: 0,
+  targetDraining: 0,
   instancePending: 0,
   instanceShuttingDown: 0,
   instanceWarmup: 0,

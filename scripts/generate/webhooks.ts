@@ -1,4 +1,4 @@
-import { type Hook, hooks } from '../../webhooks/index.ts';
+import { clusterGuard, type Hook, hooks } from '../../webhooks/index.ts';
 import { caInjection, webhookService } from './names.ts';
 
 function configuration(type: Hook['type'], kind: string): object {
@@ -6,13 +6,14 @@ function configuration(type: Hook['type'], kind: string): object {
     apiVersion: 'admissionregistration.k8s.io/v1',
     kind,
     metadata: { name: `capa-${type}-webhook-configuration`, annotations: caInjection },
-    webhooks: hooks
+    webhooks: [...hooks, clusterGuard]
       .filter((hook) => hook.type === type)
-      .map(({ name, path, group, version, plural, operations }) => ({
+      .map(({ name, path, group, version, plural, operations, condition }) => ({
         name,
         admissionReviewVersions: ['v1'],
         clientConfig: { service: { ...webhookService, path } },
         rules: [{ apiGroups: [group], apiVersions: [version], resources: [plural], operations }],
+        ...(condition && { matchConditions: [{ name: 'applies', expression: condition }] }),
         // Requests in v1beta3 are converted, and then judged by the same hook.
         matchPolicy: 'Equivalent',
         failurePolicy: 'Fail',

@@ -1,5 +1,7 @@
 import {
+  collectionTasks,
   deleteForMoveAnnotation,
+  deleteVolumesAnnotation,
   deletionProtectionAnnotation,
   garbageCollectionAnnotation,
   garbageCollectionTasksAnnotation,
@@ -10,7 +12,6 @@ import type { Field } from '../admission/field.ts';
 import { oneOf } from './values.ts';
 
 const goBoolean = /^(1|t|T|true|True|TRUE|0|f|F|false|False|FALSE)$/;
-const collectionTasks = ['load-balancer', 'target-group', 'security-group'];
 
 export function isDeletionProtected({ annotations: own = {} }: ObjectMeta): boolean {
   return own[deletionProtectionAnnotation] === 'true' && !(deleteForMoveAnnotation in own);
@@ -20,10 +21,11 @@ export function isDeletionProtected({ annotations: own = {} }: ObjectMeta): bool
 export function checkTeardownAnnotations(metadata: Field<ObjectMeta>): void {
   const all = metadata.get('annotations');
   oneOf(all.entry(deletionProtectionAnnotation), ['true', 'false']);
+  oneOf(all.entry(deleteVolumesAnnotation), ['true', 'false', 'all']);
   const collect = all.entry(garbageCollectionAnnotation);
   if (collect.value !== undefined && !goBoolean.test(collect.value)) collect.invalid('must be true or false');
   const tasks = all.entry(garbageCollectionTasksAnnotation);
-  if (tasks.value && !tasks.value.split(',').every((task) => collectionTasks.includes(task))) {
+  if (tasks.value && !tasks.value.split(',').every((task) => collectionTasks.some((known) => known === task))) {
     tasks.invalid(`must be a list of ${collectionTasks.join(', ')}, with commas and no spaces`);
   }
 }

@@ -294,3 +294,14 @@ webhooks:
   matchPolicy: Equivalent
   failurePolicy: Fail
   sideEffects: None
+- name: protection.cluster.aws.cluster.x-k8s.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: capa-webhook-service, namespace: capa-system, path: /validate-cluster-x-k8s-io-v1beta2-cluster}
+  rules:
+  - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta2], resources: [clusters], operations: [DELETE]}
+  matchConditions:
+  - {name: applies, expression: has(oldObject.metadata.annotations) && 'aws.cluster.x-k8s.io/deletion-protection' in oldObject.metadata.annotations}
+  matchPolicy: Equivalent
+  failurePolicy: Fail
+  sideEffects: None

@@ -1,0 +1,65 @@
+import {
+  DescribeNetworkInterfacesCommand,
+  DescribeVolumesCommand,
+  DescribeVpcPeeringConnectionsCommand,
+} from '@aws-sdk/client-ec2';
+import { byFilter, byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { describeInstances } from '../instances/lookups.ts';
+import type { TagList } from '../tags.ts';
+
+export interface NetworkInterface {
+  id: string;
+  vpcId?: string;
+  subnetId?: string;
+  description: string;
+  /** Attached to nothing, and not one that an AWS service looks after. */
+  detached: boolean;
+  instanceId?: string;
+  isPublic: boolean;
+  groupIds: string[];
+  tags: TagList;
+}
+
+export const instancesByTagKey = byTagKey(describeInstances);
+
+export const interfacesByVpc = byFilter(
+  ec2Describe({
+    command: (Filters, NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken, MaxResults: 1000 }),
+    // A shared VPC can hold thousands, each with dozens of pods' addresses.
+    itemsOf: (page) =>
+      page.NetworkInterfaces?.map((each): NetworkInterface => ({
+        id: each.NetworkInterfaceId ?? '',
+        vpcId: each.VpcId,
+        subnetId: each.SubnetId,
+        description: each.Description ?? '',
+        detached: each.Status === 'available' && !each.RequesterManaged,
+        instanceId: each.Attachment?.InstanceId,
+        isPublic: each.Association?.PublicIp !== undefined,
+        groupIds: (each.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []),
+        tags: each.TagSet ?? [],
+      })),
+    idOf: ({ id }) => id,
+  }),
+  'vpc-id',
+  ({ vpcId }) => [vpcId],
+);
+
+export const volumesByTagKey = byTagKey(
+  ec2Describe({
+    command: (Filters, NextToken) => new DescribeVolumesCommand({ Filters, NextToken, MaxResults: 500 }),
+    itemsOf: (page) => page.Volumes,
+    idOf: (volume) => volume.VolumeId,
+  }),
+);
+
+const peerings = ec2Describe({
+  command: (Filters, NextToken) => new DescribeVpcPeeringConnectionsCommand({ Filters, NextToken, MaxResults: 1000 }),
+  itemsOf: (page) => page.VpcPeeringConnections,
+  idOf: (connection) => connection.VpcPeeringConnectionId,
+});
+export const peeringsByRequester = byFilter(peerings, 'requester-vpc-info.vpc-id', (each) => [
+  each.RequesterVpcInfo?.VpcId,
+]);
+export const peeringsByAccepter = byFilter(peerings, 'accepter-vpc-info.vpc-id', (each) => [
+  each.AccepterVpcInfo?.VpcId,
+]);

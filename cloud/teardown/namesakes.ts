@@ -1,0 +1,42 @@
+// Programs inside a cluster tag what they make with its name alone, which proves nothing where two share it.
+import type { Aws } from '../account/aws.ts';
+import { isEnding } from '../instances/lookups.ts';
+import { findVpc } from '../network/find-vpc.ts';
+import { findGroups } from '../security-groups/groups.ts';
+import { securityGroupsByTag } from '../security-groups/lookups.ts';
+import { cloudProviderTag, clusterTag, isProviderMade, type TagList, tagValue } from '../tags.ts';
+import { instancesByTagKey } from './lookups.ts';
+import { eksClusterTag, hasClusterTag, otherBalancers, type TeardownScope } from './scope.ts';
+
+function isOfNamesake(scope: TeardownScope, tags: TagList | undefined): boolean {
+  const name = scope.network.cloudProviderName;
+  if (!scope.eks && tagValue(tags, eksClusterTag) === name) return true;
+  return tagValue(tags, clusterTag(name)) === 'owned' || (isProviderMade(tags) && hasClusterTag(scope, tags));
+}
+
+/**
+ * Names a resource of another cluster of this name in the cluster's VPC, or in the whole region. By now this cluster's
+ * own machines are gone.
+ */
+export async function findNamesake(
+  aws: Aws,
+  scope: TeardownScope,
+  within: 'vpc' | 'region',
+): Promise<string | undefined> {
+  const name = scope.network.cloudProviderName;
+  const [vpc, { inVpc, ours }] = await Promise.all([findVpc(aws, scope.network), findGroups(aws, scope.network)]);
+  if (vpc.ownership === 'namesake') return vpc.id;
+  const [elsewhere, instances, balancers] = await Promise.all([
+    aws.readAll(securityGroupsByTag, within === 'region' ? [clusterTag(name), cloudProviderTag(name)] : []),
+    aws.read(instancesByTagKey, cloudProviderTag(name)),
+    otherBalancers(aws, scope, vpc.id),
+  ]);
+  const ourIds = [...ours.values()].map(({ GroupId }) => GroupId);
+  const group = [...inVpc, ...elsewhere].find(
+    ({ GroupId, VpcId, Tags }) => !ourIds.includes(GroupId) && (VpcId === vpc.id ? isOfNamesake(scope, Tags) : true),
+  );
+  const instance = instances.find(
+    (each) => !isEnding(each) && (each.vpcId === vpc.id ? isOfNamesake(scope, each.Tags) : within === 'region'),
+  );
+  return group?.GroupId ?? instance?.id ?? balancers.find(({ tags }) => isOfNamesake(scope, tags))?.name;
+}

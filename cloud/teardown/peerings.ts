@@ -1,0 +1,50 @@
+import {
+  DeleteVpcPeeringConnectionCommand,
+  RejectVpcPeeringConnectionCommand,
+  type VpcPeeringConnection,
+} from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { unless } from '../account/errors.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, destroy, type Resource, resource } from '../engine/resource.ts';
+import { findVpc } from '../network/find-vpc.ts';
+import type { Network } from '../network/network.ts';
+import { peeringsByAccepter, peeringsByRequester } from './lookups.ts';
+import { teardownCondition } from './scope.ts';
+
+const liveStates = ['initiating-request', 'pending-acceptance', 'provisioning', 'active'];
+
+/** CAPA's IAM policy does not let them be listed, and few VPCs have any: a denial must not stop every deletion. */
+export async function livePeerings(aws: Aws, vpcId: string | undefined): Promise<VpcPeeringConnection[]> {
+  const sides = [peeringsByRequester, peeringsByAccepter].map((side) => unless(aws.readAll(side, [vpcId]), 'denied'));
+  return (await Promise.all(sides))
+    .flatMap((found) => found ?? [])
+    .filter(({ Status }) => liveStates.includes(Status?.Code ?? ''));
+}
+
+function end(
+  vpcId: string | undefined,
+  { VpcPeeringConnectionId, Status, AccepterVpcInfo }: VpcPeeringConnection,
+): Change {
+  // Only the side that asked can delete a request that is still open.
+  const isOffer = Status?.Code === 'pending-acceptance' && AccepterVpcInfo?.VpcId === vpcId;
+  return destroy(`peering connection ${VpcPeeringConnectionId}`, (aws) =>
+    isOffer
+      ? aws.send(ec2, new RejectVpcPeeringConnectionCommand({ VpcPeeringConnectionId }))
+      : aws.send(ec2, new DeleteVpcPeeringConnectionCommand({ VpcPeeringConnectionId })),
+  );
+}
+
+/** Whoever made them, they cannot outlive a VPC that is ours. */
+export function peeringsResource({ scope, vpc }: Network): Resource {
+  return resource({
+    id: 'peering-connections',
+    condition: teardownCondition,
+    needs: { vpc },
+    async observe(aws) {
+      const { id, managed } = await findVpc(aws, scope);
+      return { id, found: managed ? await livePeerings(aws, id) : [] };
+    },
+    remove: ({ id, found }) => ({ changes: found.map((connection) => end(id, connection)) }),
+  });
+}

@@ -1,0 +1,83 @@
+import {
+  type CollectionTask,
+  collectionTasks,
+  deleteVolumesAnnotation,
+  garbageCollectionAnnotation,
+  garbageCollectionTasksAnnotation,
+} from '../../api/annotations.ts';
+import type { ObjectMeta } from '../../api/kind.ts';
+import { absent, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { findVpc } from '../network/find-vpc.ts';
+import type { Network } from '../network/network.ts';
+import type { SecurityGroups } from '../security-groups/security-groups.ts';
+import {
+  findBalancers,
+  type Finder,
+  findInstances,
+  findInterfaces,
+  findSecurityGroups,
+  findTargetGroups,
+} from './leftovers.ts';
+import { findNamesake } from './namesakes.ts';
+import { peeringsResource } from './peerings.ts';
+import { listSome, teardownCondition, type TeardownScope } from './scope.ts';
+import { volumesResource } from './volumes.ts';
+
+export interface TeardownOptions extends Omit<TeardownScope, 'network'> {
+  /** Of the AWSCluster or control plane: its annotations say what to remove. */
+  metadata: ObjectMeta;
+  /** The ExternalResourceGC gate. */
+  collects: boolean;
+  /** A cluster that never had an endpoint has made nothing, so whatever bears its name is another's. */
+  hasRun: boolean;
+}
+
+function chosenTasks({ metadata: { annotations = {} }, collects }: TeardownOptions): readonly string[] {
+  if (!collects || /^(0|f|false)$/i.test(annotations[garbageCollectionAnnotation] ?? '')) return [];
+  return annotations[garbageCollectionTasksAnnotation]?.match(/[^,\s]+/g) ?? collectionTasks;
+}
+
+function leftoversResource(scope: TeardownScope, task: CollectionTask, find: Finder, needs: Needs): Resource {
+  return resource({
+    id: `workload-${task}s`,
+    condition: teardownCondition,
+    needs,
+    async observe(aws) {
+      const { id } = await findVpc(aws, scope.network);
+      const found = id ? await find(aws, scope, id) : { names: [] };
+      return { found, namesake: found.names.length > 0 ? await findNamesake(aws, scope, 'vpc') : undefined };
+    },
+    remove({ found, namesake }): Plan {
+      if (!namesake) return found;
+      const why =
+        `${listSome(found.names)} may belong to another cluster of this name in the VPC, which has ${namesake}; ` +
+        `delete what is this cluster's yourself, then set the annotation ${garbageCollectionAnnotation} to false`;
+      return { blocked: { why, reason: 'AmbiguousOwnership' } };
+    },
+  });
+}
+
+/**
+ * Removes what the workload cluster made in AWS, before the network and groups that it would hold up. Hand the result
+ * to a teardown. A control plane that could still make more must need it, so as to be removed first.
+ */
+export function defineTeardown(network: Network, groups: SecurityGroups, options: TeardownOptions): Resource {
+  const { eks, apiBalancers, hasRun, metadata } = options;
+  const scope = { network: network.scope, eks, apiBalancers };
+  const tasks = chosenTasks(options);
+  const skip = (id: string, needs: Needs = {}): Resource => ({ ...absent(id, teardownCondition), needs });
+  const collect = (task: CollectionTask, find: Finder, needs: Needs): Resource =>
+    hasRun && tasks.includes(task) ? leftoversResource(scope, task, find, needs) : skip(`no-${task}s`, needs);
+
+  const { vpc, subnets, internetGateway } = network;
+  const since = { true: metadata.creationTimestamp, all: 0 }[metadata.annotations?.[deleteVolumesAnnotation] ?? ''];
+  const volumes = hasRun && since !== undefined ? volumesResource(scope, new Date(since)) : skip('no-volumes');
+  const securityGroups = collect('security-group', findSecurityGroups, { vpc, ours: groups.ids });
+  const interfaces = collect('network-interface', findInterfaces, { securityGroups, subnets, internetGateway });
+  const targetGroups = collect('target-group', findTargetGroups, { vpc });
+  return skip('workload', {
+    instances: collect('instance', findInstances, { interfaces, volumes }),
+    balancers: collect('load-balancer', findBalancers, { targetGroups, securityGroups, subnets, internetGateway }),
+    peerings: tasks.includes('peering-connection') ? peeringsResource(network) : skip('no-peerings'),
+  });
+}

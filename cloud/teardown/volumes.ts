@@ -1,0 +1,55 @@
+import { DeleteVolumeCommand, type Volume } from '@aws-sdk/client-ec2';
+import { deleteVolumesAnnotation } from '../../api/annotations.ts';
+import { ec2 } from '../account/services.ts';
+import { destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { cloudProviderTag, tagValue } from '../tags.ts';
+import { volumesByTagKey } from './lookups.ts';
+import { findNamesake } from './namesakes.ts';
+import { hasClusterTag, listSome, teardownCondition, type TeardownScope } from './scope.ts';
+
+const persistentVolumeTags = ['kubernetes.io/created-for/pv/name', 'CSIVolumeName'];
+
+const idsOf = (volumes: Volume[]): string => listSome(volumes.map(({ VolumeId = '' }) => VolumeId));
+
+/**
+ * A volume is in no VPC, so it is provably the cluster's only if no other cluster in the region has its name, and only
+ * if it is not from before `since`: an earlier cluster of this name may have left it on purpose.
+ */
+export function volumesResource(scope: TeardownScope, since: Date): Resource {
+  return resource({
+    id: 'persistent-volumes',
+    condition: teardownCondition,
+    async observe(aws) {
+      const tagged = await aws.read(volumesByTagKey, cloudProviderTag(scope.network.cloudProviderName));
+      const volumes = tagged.filter(
+        ({ Tags, State }) =>
+          hasClusterTag(scope, Tags) &&
+          persistentVolumeTags.some((key) => tagValue(Tags, key) !== undefined) &&
+          !State?.startsWith('delet'),
+      );
+      return { volumes, namesake: volumes.length > 0 ? await findNamesake(aws, scope, 'region') : undefined };
+    },
+    remove({ volumes, namesake }): Plan {
+      const keep = `remove the annotation ${deleteVolumesAnnotation} to keep them`;
+      if (namesake) {
+        const why = `volumes ${idsOf(volumes)} may belong to another cluster of this name, which has ${namesake}; ${keep}`;
+        return { blocked: { why, reason: 'AmbiguousOwnership' } };
+      }
+      const older = volumes.filter(({ CreateTime = since }) => CreateTime < since);
+      if (older.length > 0) {
+        const why = `volumes ${idsOf(older)} are older than this object, so may be an earlier cluster's; ${keep}, or set it to all`;
+        return { blocked: { why, reason: 'AmbiguousOwnership' } };
+      }
+      const attached = volumes.filter(({ State }) => State === 'in-use');
+      return {
+        changes: volumes
+          .filter((volume) => !attached.includes(volume))
+          .map(({ VolumeId }) =>
+            destroy(`persistent volume ${VolumeId}`, (aws) => aws.send(ec2, new DeleteVolumeCommand({ VolumeId }))),
+          ),
+        waiting:
+          attached.length > 0 ? { why: `volumes ${idsOf(attached)} are still attached`, everyMs: 2000 } : undefined,
+      };
+    },
+  });
+}
