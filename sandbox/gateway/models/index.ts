@@ -1,5 +1,6 @@
 import type { Model } from '../model.ts';
 import { autoScaling } from './auto-scaling.ts';
+import { balancerParts } from './balancer-parts.ts';
 import { balancers } from './balancers.ts';
 import { classicBalancers } from './classic-balancers.ts';
 import { clientTokens } from './client-tokens.ts';
@@ -41,6 +42,7 @@ export const models: Model[] = [
   instances,
   instanceExtras,
   instanceStates,
+  balancerParts,
   balancers,
   targetGroups,
   classicBalancers,
