@@ -3,7 +3,9 @@ import { addAWSClusterController } from './awscluster/controller.ts';
 import { addAWSMachineController } from './awsmachine/controller.ts';
 import { addAWSManagedClusterController } from './awsmanagedcluster/controller.ts';
 import { addAWSManagedControlPlaneController } from './awsmanagedcontrolplane/controller.ts';
+import { addEKSConfigController } from './eksconfig/controller.ts';
 import { addIdentityController } from './identity/controller.ts';
+import { addNodeadmConfigController } from './nodeadmconfig/controller.ts';
 import type { ControllerOptions } from './options.ts';
 import { createContext } from './shared/context.ts';
 
@@ -11,6 +13,8 @@ export function addControllers(manager: Manager, options: ControllerOptions): vo
   const context = createContext(manager, options);
   addIdentityController(context);
   if (options.gates.EKS) {
+    addEKSConfigController(context);
+    addNodeadmConfigController(context);
     addAWSManagedControlPlaneController(context);
     addAWSManagedClusterController(context);
   }

@@ -1,0 +1,98 @@
+import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
+import type { BootstrapStatus, CloudConfigSpec } from '../../api/bootstrap.ts';
+import type { Cluster } from '../../api/core.ts';
+import type { ApiObject, ResourceType } from '../../api/kind.ts';
+import { awsManagedControlPlanes } from '../../api/resources.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
+import type { Informer } from '../../runtime/informer.ts';
+import { type SecretReader, secretReader } from '../shared/bootstrap-data.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { addObjectController } from '../shared/controller.ts';
+import { clusterNameLabel, coreOwnerName } from '../shared/metadata.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import { inlineSecrets, type SecretValue } from './cloud-config.ts';
+import { DataSecret, dataSecretCondition } from './data-secret.ts';
+
+export interface BootstrapKind<Spec, Facts> {
+  type: ResourceType<ApiObject<Spec, BootstrapStatus>>;
+  /** What the data takes from the control plane. Undefined until its status tells all of it. */
+  facts(this: void, controlPlane: AWSManagedControlPlane): Facts | undefined;
+  userData(spec: Spec, facts: Facts): string;
+}
+
+interface Sources {
+  controlPlanes: Informer<AWSManagedControlPlane>;
+  readSecret: SecretReader;
+}
+
+const failedReason = 'DataSecretGenerationFailed';
+
+/** Runs the controller of EKSConfig or NodeadmConfig. It makes no call to AWS. */
+export function addBootstrapController<Spec extends CloudConfigSpec, Facts>(
+  context: ControllerContext,
+  kind: BootstrapKind<Spec, Facts>,
+): void {
+  const sources = {
+    controlPlanes: context.manager.informer(awsManagedControlPlanes),
+    readSecret: secretReader(context),
+  };
+  addObjectController(context, {
+    type: kind.type,
+    concurrency: context.options.concurrency.awsMachine,
+    clusterName: (config) =>
+      (coreOwnerName(config, 'Machine') ?? coreOwnerName(config, 'MachinePool')) &&
+      config.metadata.labels?.[clusterNameLabel],
+    reconcile: (pass, cluster) =>
+      reconcile(pass, cluster, kind, sources).catch((error: unknown) => {
+        if (!(error instanceof Problem)) throw error;
+        const { message } = error;
+        pass.setCondition({
+          type: dataSecretCondition,
+          status: 'False',
+          severity: 'Warning',
+          reason: failedReason,
+          message,
+        });
+        throw new Problem(message, failedReason);
+      }),
+  });
+}
+
+async function reconcile<Spec extends CloudConfigSpec, Facts>(
+  pass: ObjectPass<ApiObject<Spec, BootstrapStatus>>,
+  cluster: Cluster,
+  kind: BootstrapKind<Spec, Facts>,
+  { controlPlanes, readSecret }: Sources,
+): Promise<void> {
+  const secret = new DataSecret(pass, kind.type, await readSecret(pass, pass.object.metadata.name));
+  if (secret.isFinal) return secret.report();
+
+  const reference = cluster.spec.controlPlaneRef;
+  if (reference?.kind !== awsManagedControlPlanes.kind) {
+    throw new Problem(`${kind.type.kind} works only in a Cluster whose controlPlaneRef is an AWSManagedControlPlane`);
+  }
+  const spec = await inlineSecrets(pass.object.spec ?? {}, secretValues(pass, readSecret));
+  if (await secret.keepIfInherited(spec)) return secret.report();
+
+  const facts = pass.dependencies.get(controlPlanes, pass.keyOf(reference.name), kind.facts);
+  // A control plane's status can be lost for a while, and the data that it led to is still good.
+  if (facts === undefined && secret.isFor(spec)) return secret.report();
+  if (facts === undefined) {
+    const provisioned = cluster.status?.initialization?.infrastructureProvisioned;
+    const reason = provisioned ? 'WaitingForControlPlaneInitialization' : 'WaitingForClusterInfrastructure';
+    return pass.waitFor(dataSecretCondition, reason, `waiting for AWSManagedControlPlane ${reference.name}`);
+  }
+  await secret.write(spec, facts, () => kind.userData(spec, facts));
+  secret.report();
+}
+
+function secretValues(pass: ObjectPass, readSecret: SecretReader): SecretValue {
+  return async ({ secret: { name, key } }) => {
+    const secret = await readSecret(pass, name);
+    const value = new Map(Object.entries(secret?.data ?? {})).get(key);
+    if (value !== undefined) return Buffer.from(value, 'base64');
+    // Only Secrets with the cluster name label wake us.
+    pass.runAgainAt(Date.now() + 5000);
+    throw new Problem(secret ? `the Secret ${name} has no key "${key}"` : `the Secret ${name} does not exist`);
+  };
+}

@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import type { BootstrapStatus } from '../../api/bootstrap.ts';
+import type { ApiObject } from '../../api/kind.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
+import { apiVersionOf, type OwnerReference, type ResourceType, type Secret, secrets } from '../../runtime/objects.ts';
+import { clusterNameLabel, coreOwnerName } from '../shared/metadata.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+
+export const dataSecretCondition = 'DataSecretAvailable';
+
+/** Digests of the data, of the config and of the cluster's facts that it was made from. */
+const sourceAnnotation = 'capstan.cluster.x-k8s.io/made-from';
+/** Stands for the facts where another program, usually CAPA, wrote the data. */
+const inherited = 'inherited';
+const secretType = 'cluster.x-k8s.io/secret';
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
+}
+
+/**
+ * The Secret that holds a config's bootstrap data. New data replaces a pool's nodes, so it is written only when its
+ * inputs change, and never because this program would word it differently.
+ */
+export class DataSecret {
+  readonly #pass: ObjectPass<ApiObject<object, BootstrapStatus>>;
+  readonly #owner: OwnerReference;
+  #secret: Secret | undefined;
+  /** Undefined unless the annotation describes the data that is there. */
+  readonly #source: { config?: string; facts?: string } | undefined;
+
+  constructor(pass: ObjectPass<ApiObject<object, BootstrapStatus>>, type: ResourceType<unknown>, secret?: Secret) {
+    const { name, uid = '' } = pass.object.metadata;
+    this.#pass = pass;
+    this.#owner = { apiVersion: apiVersionOf(type), kind: type.kind, name, uid, controller: true };
+    this.#secret = secret;
+    if (secret && !this.#isOurs(secret)) {
+      throw new Problem(`the Secret ${name} exists and is not this ${type.kind}'s; give the ${type.kind} another name`);
+    }
+    const [data, config, facts] = secret?.metadata.annotations?.[sourceAnnotation]?.split(' ') ?? [];
+    this.#source = data === digest(secret?.data?.value ?? '') ? { config, facts } : undefined;
+  }
+
+  /** A Machine reads its data once, so changing it afterwards could only mislead. */
+  get isFinal(): boolean {
+    return coreOwnerName(this.#pass.object, 'Machine') !== undefined && this.#hasData && this.#isOwned;
+  }
+
+  isFor(spec: object): boolean {
+    return this.#isOwned && this.#source?.config === digest(spec);
+  }
+
+  /** Says whether the data is another program's and still stands for this spec. */
+  async keepIfInherited(spec: object): Promise<boolean> {
+    if (this.#source) return this.#source.facts === inherited && this.isFor(spec);
+    const value = this.#secret?.data?.value;
+    if (!value) return false;
+    const { metadata, status } = this.#pass.object;
+    const editedSince = this.#isOwned && (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0);
+    const isLeftover = !this.#isOwned && !!this.#secret?.metadata.ownerReferences?.length;
+    const stands = !editedSince && !isLeftover;
+    if (stands) await this.#store(value, digest(spec), inherited);
+    // This pass moves observedGeneration on, so the Secret has to remember that it is out of date.
+    else await this.#store(value, 'outdated', inherited);
+    return stands;
+  }
+
+  async write(spec: object, facts: unknown, userData: () => string): Promise<void> {
+    if (this.isFor(spec) && this.#source?.facts === digest(facts)) return;
+    await this.#store(Buffer.from(userData()).toString('base64'), digest(spec), digest(facts));
+  }
+
+  report(): void {
+    const { object } = this.#pass;
+    const dataSecretName = object.metadata.name;
+    object.status = { ...object.status, ready: true, dataSecretName, initialization: { dataSecretCreated: true } };
+    this.#pass.setCondition({ type: dataSecretCondition, status: 'True' });
+  }
+
+  get #hasData(): boolean {
+    return !!this.#secret?.data?.value;
+  }
+
+  get #isOwned(): boolean {
+    return this.#secret?.metadata.ownerReferences?.some(({ uid }) => uid === this.#owner.uid) ?? false;
+  }
+
+  /** A restore from a backup drops owners, and an earlier config of this name may have left its Secret behind. */
+  #isOurs({ type, metadata: { labels, ownerReferences = [] }, data }: Secret): boolean {
+    if (ownerReferences.some(({ kind, name }) => kind === this.#owner.kind && name === this.#owner.name)) return true;
+    const ofThisCluster = type === secretType && labels?.[clusterNameLabel] === this.#pass.clusterName;
+    const isUserData = /^(#cloud-config|MIME-Version)/.test(Buffer.from(data?.value ?? '', 'base64').toString());
+    return ownerReferences.length === 0 && ofThisCluster && isUserData;
+  }
+
+  async #store(value: string, config: string, facts: string): Promise<void> {
+    const { client } = this.#pass.context.manager;
+    const { namespace, clusterName } = this.#pass;
+    const { metadata, data, type = secretType } = this.#secret ?? {};
+    const others = metadata?.ownerReferences?.filter(({ kind }) => kind !== this.#owner.kind) ?? [];
+    const secret: Secret = {
+      type,
+      metadata: {
+        ...metadata,
+        namespace,
+        name: this.#owner.name,
+        labels: { ...metadata?.labels, [clusterNameLabel]: clusterName },
+        annotations: { ...metadata?.annotations, [sourceAnnotation]: `${digest(value)} ${config} ${facts}` },
+        ownerReferences: [...others, this.#owner],
+      },
+      data: { ...data, value },
+    };
+    this.#secret = await (metadata ? client.update(secrets, secret) : client.create(secrets, secret));
+  }
+}
