@@ -24,6 +24,12 @@ export interface Settings {
   /** While these are not empty, EKS clusters and updates end in failure, with this message. */
   eksCreateError: string;
   eksUpdateError: string;
+  /** For managed node groups and Fargate profiles. */
+  eksNodesCreating: number;
+  eksNodesDeleting: number;
+  /** While it is not empty, new node groups and profiles fail and live node groups are degraded, with this message. */
+  eksNodesIssue: string;
+  eksNodesDeleteError: string;
   /** What goes wrong with add-ons, by their name. */
   eksAddonIssues: Record<string, { code: string; message: string }>;
   /** How long a new EC2 resource is missing from describes and not found by other calls. */
@@ -54,6 +60,10 @@ export const defaultSettings: Settings = {
   eksStatusLag: 0,
   eksCreateError: '',
   eksUpdateError: '',
+  eksNodesCreating: 0,
+  eksNodesDeleting: 0,
+  eksNodesIssue: '',
+  eksNodesDeleteError: '',
   eksAddonIssues: {},
   lag: 0,
   pageSize: Infinity,

@@ -1,6 +1,7 @@
 import { text, texts, trees, type Tree } from '../../tree.ts';
 import { ec2Id } from '../ec2/ids.ts';
 import type { Model } from '../model.ts';
+import { eksImages } from './eks/images.ts';
 
 export interface Image {
   name: string;
@@ -28,6 +29,7 @@ export function capaImage(version: string, architecture = 'x86_64'): Image {
 
 /** The public images of every region. */
 export const publicImages: Image[] = [
+  ...eksImages.values(),
   ...['v1.31.0', 'v1.32.0', 'v1.33.0', 'v1.33.1', 'v1.34.0'].flatMap((version) => [
     capaImage(version),
     capaImage(version, 'arm64'),

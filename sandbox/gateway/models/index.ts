@@ -9,6 +9,8 @@ import { describes } from './describes.ts';
 import { eksAccess } from './eks/access.ts';
 import { eksAddons } from './eks/addons.ts';
 import { eksClusters } from './eks/clusters.ts';
+import { eksFargate } from './eks/fargate.ts';
+import { eksNodegroups } from './eks/nodegroups.ts';
 import { eksUpdates } from './eks/updates.ts';
 import { iam } from './iam.ts';
 import { hosts } from './hosts.ts';
@@ -51,5 +53,7 @@ export const models: Model[] = [
   eksUpdates,
   eksAddons,
   eksAccess,
+  eksNodegroups,
+  eksFargate,
   describes,
 ];
