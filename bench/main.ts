@@ -1,0 +1,49 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../runtime/errors.ts';
+import { parseOptions, type Options } from './options.ts';
+import { report, save, type Side } from './report.ts';
+import type { Figure, Outcome, Results } from './results.ts';
+import type { Contender } from './rig.ts';
+import { runAll } from './run.ts';
+import { labelOf, showCell } from './table.ts';
+import { plan } from './workloads/index.ts';
+
+function summary(outcome: Outcome): string {
+  if (outcome.status !== 'ok') return `${outcome.status}: ${outcome.reason}`;
+  const figures = Object.entries(outcome.figures) as [Figure, number][];
+  return figures.map(([figure, value]) => `${labelOf(figure)} ${showCell(figure, value)}`).join(', ');
+}
+
+function measure({ out, profile, workloads }: Options, side: Side, contender: Contender): Promise<Results> {
+  const logFile = join(out, `${side}.log`);
+  rmSync(logFile, { force: true });
+  return runAll({
+    ...{ contender, profile, logFile },
+    series: plan(workloads),
+    progress(results, { name }, outcome) {
+      save(out, side, results);
+      console.error(`${new Date().toTimeString().slice(0, 8)} ${contender.name} ${name}: ${summary(outcome)}`);
+    },
+  });
+}
+
+async function main(options: Options): Promise<void> {
+  const { own, peer, out } = options;
+  if (options.report) return console.log(report(options.report, options.page));
+  if (process.platform !== 'linux') throw new Error('The benchmark reads CPU and memory from /proc, so it needs Linux');
+  if (options.workloads.length === 0) throw new Error('No workload is left to run');
+  mkdirSync(out, { recursive: true });
+  console.error(`Results and logs go to ${out}`);
+  const results = own && (await measure(options, 'capstan', own));
+  if (peer) await measure(options, 'peer', peer);
+  if (!results) return;
+  console.log(`\n${report(out)}`);
+  const broken = Object.values(results.workloads).some(({ status }) => status !== 'ok' && status !== 'not applicable');
+  process.exitCode = broken ? 1 : 0;
+}
+
+await main(parseOptions(process.argv.slice(2))).catch((error: unknown) => {
+  console.error(`error: ${messageOf(error)}`);
+  process.exitCode = 1;
+});

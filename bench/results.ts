@@ -1,0 +1,80 @@
+import type { Profile } from './profiles.ts';
+
+export type WorkloadName =
+  | 'one-cluster'
+  | 'admission'
+  | 'conversion'
+  | 'clusters'
+  | 'machines'
+  | 'join'
+  | 'restart'
+  | 'idle'
+  | 'notice'
+  | 'memory'
+  | 'secrets'
+  | 'delete-machines'
+  | 'pools'
+  | 'delete-pools'
+  | 'delete-clusters'
+  | 'eks';
+
+/** In every figure, less is better. */
+export type Figure =
+  | 'seconds'
+  | 'awsCalls'
+  | 'awsWrites'
+  | 'kubeWrites'
+  | 'cpuSeconds'
+  | 'rssMiB'
+  | 'medianMs'
+  | 'p99Ms'
+  | 'storedMedianMs';
+
+export type Figures = Partial<Record<Figure, number>>;
+
+export type Counts = Record<string, number>;
+
+/** What went on during a workload, however it ended. */
+export interface Activity {
+  callsByAction: Counts;
+  /** Calls that got an error, throttling included, by action and code. */
+  callErrors: Counts;
+  kubeWritesByKind: Counts;
+  /** Average cores in use, by program. `others` is all that is no part of the benchmark. */
+  cores: Counts;
+  loadAverage: number;
+  /** How much later than modelled the sandbox answered AWS calls. */
+  lateMs: { mean: number; p95: number };
+}
+
+export type Shortfall = 'timed out' | 'wrong state' | 'failed' | 'not run' | 'not applicable';
+
+/** Only a workload that ended well has figures. */
+export type Outcome = ({ status: 'ok'; figures: Figures } | { status: Shortfall; reason: string }) & {
+  activity?: Activity;
+};
+
+/** Ends a workload without figures. */
+export class Unmeasured extends Error {
+  readonly status: Shortfall;
+
+  constructor(status: Shortfall, reason: string) {
+    super(reason);
+    this.status = status;
+  }
+}
+
+export interface Results {
+  manager: string;
+  /** Flags beyond those that point the manager at the sandbox. */
+  flags: string[];
+  started: string;
+  machine: { cpu: string; cores: number; memoryGiB: number; node: string };
+  profile: Profile;
+  workloads: Partial<Record<WorkloadName, Outcome>>;
+}
+
+export interface Comparison {
+  own: Results;
+  peer?: Results;
+}

@@ -1,0 +1,93 @@
+import { appendFileSync } from 'node:fs';
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { messageOf } from '../runtime/errors.ts';
+import { Meter } from './meter.ts';
+import type { Profile } from './profiles.ts';
+import { Unmeasured, type Outcome, type Results } from './results.ts';
+import { Rig, type Contender } from './rig.ts';
+import type { Workload } from './workloads/workload.ts';
+
+export interface Run {
+  contender: Contender;
+  profile: Profile;
+  series: Workload[][];
+  logFile: string;
+  /** Called after each workload, so that an interrupted run keeps what it has. */
+  progress: (results: Results, workload: Workload, outcome: Outcome) => void;
+}
+
+function shortfall(error: unknown): Outcome {
+  return { status: error instanceof Unmeasured ? error.status : 'failed', reason: messageOf(error) };
+}
+
+async function measure(rig: Rig, workload: Workload): Promise<Outcome> {
+  const { errors } = rig.sandbox.gateway;
+  const earlierErrors = errors.length;
+  const meter = new Meter(rig);
+  let reading: ReturnType<Meter['read']> | undefined;
+  try {
+    const figures = await workload.run(rig);
+    reading = meter.read();
+    const fault = errors[earlierErrors];
+    if (fault) throw new Unmeasured('failed', `the sandbox could not answer a call: ${fault.split('\n')[0]}`);
+    await workload.check?.(rig);
+    return { status: 'ok', figures: { ...reading.figures, ...figures }, activity: reading.activity };
+  } catch (error) {
+    return { ...shortfall(error), activity: (reading ?? meter.read()).activity };
+  }
+}
+
+/** Groups the workloads that run at the same time. */
+function stagesOf(series: Workload[]): Workload[][] {
+  const stages: Workload[][] = [];
+  for (const workload of series) {
+    const last = stages.at(-1);
+    if (last?.some(({ name }) => name === workload.alongside)) last.push(workload);
+    else stages.push([workload]);
+  }
+  return stages;
+}
+
+async function runSeries(run: Run, series: Workload[], results: Results): Promise<void> {
+  const record = (workload: Workload, outcome: Outcome): void => {
+    results.workloads[workload.name] = outcome;
+    run.progress(results, workload, outcome);
+  };
+  const canRun = (workload: Workload): boolean => {
+    const unmet = workload.needs?.find((need) => results.workloads[need]?.status !== 'ok');
+    if (unmet) record(workload, { status: 'not run', reason: `it builds on ${unmet}` });
+    return !unmet;
+  };
+  let rig: Rig | undefined;
+  try {
+    const started = (rig = await Rig.start(run.contender, run.profile));
+    for (const stage of stagesOf(series)) {
+      const workloads = stage.filter(canRun);
+      for (const workload of workloads) await workload.prepare?.(started);
+      await Promise.all(workloads.map(async (workload) => record(workload, await measure(started, workload))));
+    }
+  } catch (error) {
+    for (const workload of series) if (!results.workloads[workload.name]) record(workload, shortfall(error));
+  } finally {
+    if (rig) appendFileSync(run.logFile, [rig.sandbox.manager.log, ...rig.sandbox.gateway.errors].join('\n'));
+    await rig?.sandbox.stop();
+  }
+}
+
+export async function runAll(run: Run): Promise<Results> {
+  const results: Results = {
+    manager: run.contender.name,
+    flags: run.contender.flags,
+    started: new Date().toISOString(),
+    machine: {
+      cpu: cpus()[0]?.model ?? 'unknown',
+      cores: availableParallelism(),
+      memoryGiB: Math.round(totalmem() / 2 ** 30),
+      node: process.version,
+    },
+    profile: run.profile,
+    workloads: {},
+  };
+  for (const series of run.series) await runSeries(run, series, results);
+  return results;
+}

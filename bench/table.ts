@@ -1,0 +1,88 @@
+import { isDeepStrictEqual } from 'node:util';
+import { compare, type Cell, type Row } from './compare.ts';
+import { full } from './profiles.ts';
+import type { Comparison, Figure, Outcome, Results } from './results.ts';
+
+const figures: Record<Figure, { label: string; unit?: string; decimals?: number }> = {
+  seconds: { label: 'time', unit: 's', decimals: 1 },
+  awsCalls: { label: 'AWS calls' },
+  awsWrites: { label: 'AWS writes' },
+  kubeWrites: { label: 'Kubernetes writes' },
+  cpuSeconds: { label: 'CPU', unit: 's', decimals: 1 },
+  rssMiB: { label: 'peak RSS', unit: 'MiB' },
+  medianMs: { label: 'median', unit: 'ms', decimals: 2 },
+  p99Ms: { label: '99th percentile', unit: 'ms', decimals: 2 },
+  storedMedianMs: { label: 'median, unconverted', unit: 'ms', decimals: 2 },
+};
+
+/** Past these, a figure says more about the machine than about the manager. */
+const tolerated = { otherCores: 0.2, lateMs: 50 };
+
+export function labelOf(figure: Figure): string {
+  return figures[figure].label;
+}
+
+export function showCell(figure: Figure, cell: Cell | undefined): string {
+  if (typeof cell !== 'number') return cell ?? '';
+  const { unit, decimals = 0 } = figures[figure];
+  const number = cell.toLocaleString('en', { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return unit ? `${number} ${unit}` : number;
+}
+
+/** Rounded down, so that a ratio short of its target never reads as reaching it. */
+export function showRatio(ratio: number | undefined): string {
+  if (ratio === undefined) return '';
+  const decimals = ratio < 2 ? 2 : 1;
+  return `${(Math.floor(ratio * 10 ** decimals + 1e-9) / 10 ** decimals).toFixed(decimals)}x`;
+}
+
+function showTarget({ figure, target, met }: Row): string {
+  if (!target) return '';
+  const aim = 'gain' in target ? `${target.gain}x` : `at most ${showCell(figure, target.atMost)}`;
+  return met === undefined ? aim : `${aim}: ${met ? 'met' : 'missed'}`;
+}
+
+function markdown(head: string[], body: string[][]): string[] {
+  const widths = head.map((title, column) => Math.max(3, title.length, ...body.map((row) => row[column]?.length ?? 0)));
+  const line = (cells: string[]): string => `| ${cells.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join(' | ')} |`;
+  return [head, widths.map((width) => '-'.repeat(width)), ...body].map(line);
+}
+
+function remarks({ activity, ...outcome }: Outcome): string[] {
+  const others = activity?.cores.others ?? 0;
+  const late = activity?.lateMs.mean ?? 0;
+  return [
+    outcome.status !== 'ok' && `${outcome.status} (${outcome.reason.split('\n')[0]})`,
+    others > tolerated.otherCores && `other programs used ${others} cores`,
+    late > tolerated.lateMs && `the sandbox answered ${Math.round(late)} ms late on average`,
+  ].filter((remark) => remark !== false);
+}
+
+function notes({ manager, workloads }: Results): string[] {
+  return Object.entries(workloads).flatMap(([name, outcome]) => {
+    const all = remarks(outcome);
+    return all.length > 0 ? `- ${manager}, \`${name}\`: ${all.join('; ')}.` : [];
+  });
+}
+
+function caption({ started, machine, profile, flags }: Results): string {
+  const { cores, cpu, memoryGiB, node } = machine;
+  const standard = isDeepStrictEqual({ ...profile, timeout: full.timeout }, full) && flags.length === 0;
+  const where = `Measured on ${started.slice(0, 10)} on ${cores} cores of ${cpu} with ${memoryGiB} GiB, Node.js ${node}.`;
+  return standard ? where : `${where} This run departs from the default options, which the targets are set for.`;
+}
+
+/** The results as Markdown that also reads well in a terminal. */
+export function renderTable(comparison: Comparison): string {
+  const { own, peer } = comparison;
+  const head = ['Workload', 'Measure', own.manager, ...(peer ? [peer.manager, 'Ratio'] : []), 'Target'];
+  const body = compare(comparison).map((row, index, rows) => [
+    rows[index - 1]?.title === row.title ? '' : row.title,
+    labelOf(row.figure),
+    showCell(row.figure, row.own),
+    ...(peer ? [showCell(row.figure, row.peer), showRatio(row.ratio)] : []),
+    showTarget(row),
+  ]);
+  const blocks = [markdown(head, body), [caption(own)], [...notes(own), ...(peer ? notes(peer) : [])]];
+  return blocks.flatMap((lines) => lines.join('\n') || []).join('\n\n');
+}

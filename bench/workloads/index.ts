@@ -1,0 +1,50 @@
+import type { WorkloadName } from '../results.ts';
+import { clusters, deleteClusters, oneCluster } from './clusters.ts';
+import { deleteMachines, join, machines } from './machines.ts';
+import { deletePools, pools } from './pools.ts';
+import { idle, memory, notice, restart, secrets } from './upkeep.ts';
+import { admission, conversion } from './webhooks.ts';
+import type { Workload } from './workload.ts';
+
+/** Each series runs in order on one fresh sandbox. */
+const series: Workload[][] = [
+  [oneCluster, admission, conversion],
+  [
+    clusters,
+    machines,
+    join,
+    restart,
+    idle,
+    notice,
+    memory,
+    secrets,
+    deleteMachines,
+    pools,
+    deletePools,
+    deleteClusters,
+  ],
+];
+
+const workloads = series.flat();
+
+export const workloadNames = workloads.map(({ name }) => name);
+
+/** The chosen workloads and all that they build on, in series. Each one's `needs` are complete for this choice. */
+export function plan(chosen: WorkloadName[]): Workload[][] {
+  const wanted = new Set(chosen);
+  const addNeeds = (): void => {
+    for (const { name, needs = [] } of workloads.toReversed()) {
+      if (wanted.has(name)) for (const need of needs) wanted.add(need);
+    }
+  };
+  addNeeds();
+  // The deletion of clusters must not include that of their machines and pools.
+  const clearing = workloads.filter(({ clears }) => clears && wanted.has(clears)).map(({ name }) => name);
+  if (wanted.has(deleteClusters.name)) for (const name of clearing) wanted.add(name);
+  addNeeds();
+  const completed = (workload: Workload): Workload =>
+    workload === deleteClusters ? { ...workload, needs: [clusters.name, ...clearing] } : workload;
+  return series
+    .map((each) => each.filter(({ name }) => wanted.has(name)).map(completed))
+    .filter(({ length }) => length);
+}

@@ -1,0 +1,52 @@
+import type { KubeObject } from '../../sandbox/kube/client.ts';
+import { coreVersion, infrastructureGroup, kubernetesVersion } from '../../sandbox/objects.ts';
+import { texts, type Tree } from '../../sandbox/tree.ts';
+import { namespace, type Rig } from '../rig.ts';
+import { clusterFor } from './clusters.ts';
+import { numbered, timeDeletion, untilReady, type Workload } from './workload.ts';
+
+/** A MachinePool, and the provider's object of that kind. */
+export function poolObjects(rig: Rig, kind: string, name: string, clusterName: string, spec: Tree): KubeObject[] {
+  const metadata = { namespace, name };
+  const infrastructureRef = { apiGroup: infrastructureGroup, kind, name };
+  const template = { spec: { clusterName, version: kubernetesVersion, bootstrap: {}, infrastructureRef } };
+  const replicas = rig.profile.poolNodes;
+  return [
+    { apiVersion: coreVersion, kind: 'MachinePool', metadata, spec: { clusterName, replicas, template } },
+    { apiVersion: `${infrastructureGroup}/v1beta2`, kind, metadata, spec },
+  ];
+}
+
+export function untilPoolsReady(rig: Rig, kind: string, count: number): Promise<void> {
+  const hasNodes = (pool: KubeObject): boolean => texts(pool, 'spec.providerIDList').length === rig.profile.poolNodes;
+  return untilReady(rig, kind, count, (pool) => pool.status?.ready === true && hasNodes(pool));
+}
+
+export const pools: Workload = {
+  name: 'pools',
+  needs: ['clusters'],
+  run: (rig) =>
+    rig.time(async () => {
+      const awsLaunchTemplate = {
+        instanceType: 't3.large',
+        iamInstanceProfile: 'nodes.cluster-api-provider-aws.sigs.k8s.io',
+      };
+      const spec = { minSize: 1, maxSize: 2 * rig.profile.poolNodes, awsLaunchTemplate };
+      const names = numbered('pool', rig.profile.pools);
+      await rig.create(names.flatMap((name, i) => poolObjects(rig, 'AWSMachinePool', name, clusterFor(rig, i), spec)));
+      await untilPoolsReady(rig, 'AWSMachinePool', names.length);
+    }),
+  check(rig) {
+    const { pools: count, poolNodes } = rig.profile;
+    const instance = count * poolNodes + rig.objects('AWSMachine').length;
+    return rig.expectResources({ 'auto-scaling-group': count, 'launch-template': count, instance });
+  },
+};
+
+export const deletePools: Workload = {
+  name: 'delete-pools',
+  needs: ['pools'],
+  clears: 'pools',
+  run: (rig) => timeDeletion(rig, 'MachinePool'),
+  check: (rig) => rig.expectResources({ 'auto-scaling-group': 0, 'launch-template': 0 }),
+};

@@ -1,0 +1,106 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, request } from 'undici';
+import { messageOf } from '../../runtime/errors.ts';
+import type { KubeObject } from '../../sandbox/kube/client.ts';
+import { text } from '../../sandbox/tree.ts';
+import { peakRssMiB } from '../proc.ts';
+import type { Figures } from '../results.ts';
+import type { Lack, Rig } from '../rig.ts';
+import { sum } from '../statistics.ts';
+import { instanceIdOf } from './machines.ts';
+import { numbered, type Workload } from './workload.ts';
+
+// The manager makes up the certificate of its loopback metrics port.
+const dispatcher = new Agent({ connect: { rejectUnauthorized: false } });
+
+/** Only its metrics tell a manager that has finished a pass from one that has put it off. */
+async function unvisited(rig: Rig): Promise<Lack> {
+  const { manager, apiServer } = rig.sandbox;
+  const headers = { authorization: `Bearer ${apiServer.tokens.admin}` };
+  const { body } = await request(`https://${manager.diagnosticsAddress}/metrics`, { dispatcher, headers });
+  const lines = (await body.text()).split('\n').filter((line) => line.startsWith('controller_runtime_reconcile_total'));
+  for (const kind of ['AWSCluster', 'AWSMachine']) {
+    const series = lines.filter((line) => line.includes(`controller="${kind.toLowerCase()}"`));
+    const passes = sum(series.map((line) => Number(line.split(' ').at(-1))));
+    if (passes < rig.objects(kind).length) return `${passes} passes over ${kind}s`;
+  }
+  return undefined;
+}
+
+function timeFullPass(rig: Rig): Promise<Figures> {
+  return rig.time(async () => {
+    await rig.restartManager();
+    // The metrics port may open after the manager is ready.
+    await rig.until(() => unvisited(rig).catch((error: unknown) => `no metrics (${messageOf(error)})`), {
+      interval: 1000,
+    });
+  });
+}
+
+export const restart: Workload = {
+  name: 'restart',
+  needs: ['join'],
+  run: timeFullPass,
+  check: (rig) => rig.expectResources({ vpc: rig.profile.clusters, instance: rig.profile.machines }),
+};
+
+export const idle: Workload = {
+  name: 'idle',
+  needs: ['restart'],
+  async run(rig) {
+    const end = performance.now() + rig.profile.idle;
+    await rig.until(() => performance.now() < end && 'idle', { timeout: Infinity, interval: 250 });
+    return {};
+  },
+};
+
+/** Instances end this far apart, so that a lucky moment in a manager's cycle does not decide the figure. */
+const terminationGap = 7000;
+
+async function timeToNotice(rig: Rig, machine: KubeObject, delay: number): Promise<number> {
+  await sleep(delay);
+  await rig.inAws((place) => place.call('ec2', 'TerminateInstances', { InstanceId: [instanceIdOf(machine)] }));
+  const start = performance.now();
+  const state = (): string | undefined => text(rig.sandbox.core.cache.get(machine), 'status.instanceState');
+  await rig.until(() => state() === 'running' && 'not noticed', { timeout: rig.profile.idle });
+  return Math.round(performance.now() - start) / 1000;
+}
+
+export const notice: Workload = {
+  name: 'notice',
+  needs: ['restart'],
+  // Each of the two can take a whole sync period.
+  alongside: 'idle',
+  async run(rig) {
+    const victims = rig.objects('AWSMachine').slice(0, 4);
+    const waits = victims.map((machine, index) => timeToNotice(rig, machine, index * terminationGap));
+    await Promise.allSettled(waits);
+    return { seconds: Math.max(...(await Promise.all(waits))) };
+  },
+};
+
+export const memory: Workload = {
+  name: 'memory',
+  needs: ['restart'],
+  run: (rig) => Promise.resolve({ rssMiB: rig.peakRssMiB }),
+};
+
+const elsewhere = 'unrelated';
+
+export const secrets: Workload = {
+  name: 'secrets',
+  needs: ['join'],
+  async prepare(rig) {
+    const data = { value: randomBytes(20_000).toString('base64') };
+    await rig.create([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: elsewhere } }]);
+    const names = numbered('secret', rig.profile.secrets);
+    await rig.create(
+      names.map((name) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace: elsewhere, name }, data })),
+    );
+  },
+  async run(rig) {
+    await timeFullPass(rig);
+    return { rssMiB: peakRssMiB(rig.sandbox.manager.pid) };
+  },
+};

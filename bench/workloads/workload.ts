@@ -1,0 +1,47 @@
+import { reports } from '../../sandbox/core/pass.ts';
+import type { KubeObject } from '../../sandbox/kube/client.ts';
+import type { Figures, WorkloadName } from '../results.ts';
+import type { Rig } from '../rig.ts';
+
+export interface Workload {
+  name: WorkloadName;
+  /** Workloads whose end state this one starts from. */
+  needs?: WorkloadName[];
+  /** The workload whose objects this one removes. It runs if that one did and a later one needs them gone. */
+  clears?: WorkloadName;
+  /** The workload before it, if the two run at the same time. */
+  alongside?: WorkloadName;
+  /** Not measured. */
+  prepare?(rig: Rig): Promise<void>;
+  /** Returns the figures that the meter cannot see. */
+  run(rig: Rig): Promise<Figures>;
+  /** Not measured. Throws if the end state is wrong. */
+  check?(rig: Rig): Promise<void>;
+}
+
+export function numbered(prefix: string, count: number): string[] {
+  return Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
+}
+
+export function untilReady(
+  rig: Rig,
+  kind: string,
+  count: number,
+  isReady = (object: KubeObject) => reports(object, 'provisioned'),
+): Promise<void> {
+  return rig.until(() => {
+    const ready = rig.objects(kind).filter(isReady).length;
+    return ready < count && `${ready} of ${count} ${kind}s ready`;
+  });
+}
+
+/** Deletes every core object of a kind, and times the wait until the provider's objects have gone with them. */
+export function timeDeletion(rig: Rig, kind: string): Promise<Figures> {
+  return rig.time(async () => {
+    await rig.delete(rig.objects(kind));
+    await rig.until(() => {
+      const left = Math.max(rig.objects(kind).length, rig.objects(`AWS${kind}`).length);
+      return left > 0 && `${left} ${kind}s left`;
+    });
+  });
+}
