@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { generate } from 'selfsigned';
 import { loopback } from './ports.ts';
 
-/** Writes a self-signed tls.crt and tls.key for the loopback address, and returns the certificate. */
-export async function writeCertificate(directory: string): Promise<string> {
+/** Writes a self-signed tls.crt and tls.key for loopback and `hostNames`, and returns the certificate. */
+export async function writeCertificate(directory: string, hostNames: string[] = []): Promise<string> {
   const altNames = [
     { type: 7 as const, ip: loopback },
-    { type: 2 as const, value: 'localhost' },
+    ...['localhost', ...hostNames].map((value) => ({ type: 2 as const, value })),
   ];
   const { cert, private: key } = await generate([{ name: 'commonName', value: 'capstan-sandbox' }], {
     keyType: 'ec',
