@@ -34,6 +34,7 @@ export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Re
           return planCreate(scope, inputs);
         case 'unseen':
           return { waiting: found.waiting };
+        case 'lost':
         case 'refused':
           return { blocked: found.blocked };
         case 'borrowed':

@@ -13,6 +13,8 @@ export interface ClusterVpc {
 /** What goes by the name that the cluster's load balancer has, or would have. */
 export type Found =
   | { is: 'missing' }
+  /** It was in use, so a new one would not take its place. */
+  | { is: 'lost'; blocked: Plan['blocked'] }
   | { is: 'unseen'; waiting: Plan['waiting'] }
   /** The cluster cannot have a load balancer until someone acts. `ours` is set if it is ours to delete all the same. */
   | { is: 'refused'; blocked: Plan['blocked']; ours?: Balancer }
@@ -47,7 +49,7 @@ function missing({ id, slot, name, endpointHost, network, spec }: BalancerScope)
   const why =
     `load balancer ${name} is not found, and is never replaced since a new one would have another address; ` +
     'create one of this name yourself, or move the workloads to a new cluster';
-  return { is: 'refused', blocked: { why, reason: 'LoadBalancerLost', severity: 'Error' } };
+  return { is: 'lost', blocked: { why, reason: 'LoadBalancerLost', severity: 'Error' } };
 }
 
 function refusal(why: string, reason?: string, ours?: Balancer): Found {

@@ -54,7 +54,8 @@ async function observe(aws: Aws, scope: BalancerScope, known: ClusterVpc | undef
 
 function isOurs(scope: BalancerScope, { vpc, found }: Observed, { tags }: Tagged<TargetGroup>): boolean {
   const status = ownership(scope.network.owner, tags);
-  const mayAdopt = found.is === 'ours' || (found.is === 'missing' && (vpc.managed || scope.network.adopts));
+  const isGone = found.is === 'missing' || found.is === 'lost';
+  const mayAdopt = found.is === 'ours' || (isGone && (vpc.managed || scope.network.adopts));
   return status === 'ours' || (status === 'unclaimed' && mayAdopt);
 }
 
@@ -92,7 +93,7 @@ export function targetGroupsResource(
 function plan(scope: BalancerScope, observed: Observed, vpc: Vpc, subnets: Subnet[] = []): Plan<TargetGroups> {
   const { found, groups } = observed;
   if (found.is === 'unseen') return { waiting: found.waiting };
-  if (found.is === 'refused' || found.is === 'borrowed') return { output: { forwards: [], spare: [] } };
+  if (found.is !== 'ours' && found.is !== 'missing') return { output: { forwards: [], spare: [] } };
   const forwards: Forward[] = [];
   const changes: Change[] = [];
   const ports = wantedPorts(scope);
