@@ -74,7 +74,11 @@ def elbv2():
 
 def s3():
     from moto.iam.access_control import PermissionResult
+    from moto.s3 import responses
     from moto.s3.models import FakeBucket
+
+    region = "<BucketRegion>{{ bucket.region_name }}</BucketRegion>"
+    responses.S3_ALL_BUCKETS = responses.S3_ALL_BUCKETS.replace("</Bucket>", f"{region}</Bucket>")
 
     @wrap(FakeBucket, "get_permission")
     def treat_as_tls(original, self, *args):
