@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { clusters as clusterType } from '../../api/resources.ts';
 import { isConflict, isNotFound } from '../../runtime/client.ts';
@@ -6,7 +7,13 @@ import { keyOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from './context.ts';
 import { Draft, type ManagedObject } from './draft.ts';
 import { Memory } from './memory.ts';
-import { deleteForMoveAnnotation, hasAnnotation, pausedAnnotation, watchFilterLabel } from './metadata.ts';
+import {
+  deleteForMoveAnnotation,
+  hasAnnotation,
+  ownerIdAnnotation,
+  pausedAnnotation,
+  watchFilterLabel,
+} from './metadata.ts';
 import { protectionCheck } from './protection.ts';
 import { type KindDefinition, reconcileObject } from './reconciler.ts';
 
@@ -51,7 +58,11 @@ export function addObjectController<T extends ManagedObject>(
     const memory = memories.get(key) ?? new Memory(object.metadata.uid, () => controller.enqueue(key));
     memories.set(key, memory);
     memory.dependencies.clear();
-    const onWrite = (written: T): unknown => (memory.written = triggers(written));
+    const onWrite = (written: T): void => {
+      memory.written = triggers(written);
+      // An id that was stored and then lost must not come back by itself: without its journal it would pass for a takeover.
+      if (hasAnnotation(written, ownerIdAnnotation)) memory.newOwnerId = randomUUID();
+    };
     const draft = new Draft(object, { client: manager.client, type, informer, onWrite });
     try {
       return await reconcileObject({ context, definition, clusters, isProtected, draft, memory, run });

@@ -7,8 +7,8 @@ import { Dependencies } from './dependencies.ts';
 /** What the manager keeps about one object between passes. All of it may be lost at any time. */
 export class Memory {
   readonly uid: string | undefined;
-  /** The owner id to use if the object has none yet. */
-  readonly newOwnerId = randomUUID();
+  /** The owner id to use while the object has none. */
+  newOwnerId = randomUUID();
   readonly progress = new Progress();
   readonly reader: Reader;
   readonly dependencies: Dependencies;
