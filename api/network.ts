@@ -20,6 +20,25 @@ const ipv6 = z.object({
   ipamPool: optional(ipamPool, 'Takes the IPv6 block from an IPAM pool, in place of cidrBlock and poolId.'),
 });
 
+const natGateways = z.object({
+  mode: optional(
+    z.enum(['PerZone', 'Single', 'None']),
+    'One NAT gateway in each zone with a private subnet, one for all zones, or none. Unset means PerZone.',
+  ),
+  elasticIpAllocationIds: texts('Your own Elastic IPs, at least one per gateway. They are never tagged or released.'),
+});
+
+const additionalRoute = z.object({
+  destination: required(
+    z.string(),
+    'The IPv4 or IPv6 block to route. It takes precedence over a default route to the same block.',
+  ),
+  transitGatewayId: text('A transit gateway that the VPC is attached to. Excludes vpcPeeringConnectionId.'),
+  vpcPeeringConnectionId: text('A peering connection of the VPC.'),
+  subnets: optional(z.enum(['Private', 'Public', 'All']), 'Whose route tables get the route. Unset means Private.'),
+});
+export type AdditionalRoute = z.input<typeof additionalRoute>;
+
 const vpcSpec = z.object({
   id: text('An existing VPC to use. If unset, a VPC is created and its id is filled in.'),
   cidrBlock: text('The IPv4 block of a created VPC. Unset means 10.0.0.0/16, unless ipamPool is set.'),
@@ -43,6 +62,7 @@ const vpcSpec = z.object({
   emptyRoutesDefaultVPCSecurityGroup: flag("Revokes the stock rules of a created VPC's default security group."),
   privateDnsHostnameTypeOnLaunch: optional(hostnameType, 'How instances in created subnets get their host names.'),
   elasticIpPool: optional(elasticIpPool, 'Where NAT gateways and public network load balancers get their addresses.'),
+  natGateways: optional(natGateways, 'How private subnets of a created VPC reach the internet.'),
   subnetSchema: optional(
     z.enum(['PreferPrivate', 'PreferPublic']).default('PreferPrivate'),
     'Whether the private or the public default subnets get the larger blocks.',
@@ -78,6 +98,10 @@ export const networkSpec = z.object({
   cni: optional(
     z.object({ cniIngressRules: optional(z.array(cniIngressRule), 'Traffic to allow between all machines.') }),
     "What the pod network needs. If unset, Calico's BGP and IP-in-IP traffic is allowed.",
+  ),
+  additionalRoutes: optional(
+    keyedList(additionalRoute, 'destination'),
+    'More routes for the subnets of a created VPC.',
   ),
   securityGroupOverrides: textMap('Existing security groups to use, by role, in an existing VPC. Never changed.'),
   additionalControlPlaneIngressRules: optional(ingressRules, "More rules for the control plane's security group."),

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { VpcSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
-import { byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { byFilter, byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, Problem } from '../engine/resource.ts';
@@ -36,13 +36,13 @@ export interface ElasticIp {
   publicIp: string;
 }
 
-const addressesByTag = byTagKey(
-  ec2Describe({
-    command: (Filters) => new DescribeAddressesCommand({ Filters }),
-    itemsOf: (page) => page.Addresses,
-    idOf: (address) => address.AllocationId,
-  }),
-);
+const addresses = ec2Describe({
+  command: (Filters) => new DescribeAddressesCommand({ Filters }),
+  itemsOf: (page) => page.Addresses,
+  idOf: (address) => address.AllocationId,
+});
+const addressesByTag = byTagKey(addresses);
+export const addressesById = byFilter(addresses, 'allocation-id', ({ AllocationId }) => [AllocationId]);
 
 /** Ours, and those of CAPA's that one of our resources is known to use: `any` where the role names that resource. */
 export async function findAddresses(
@@ -95,7 +95,7 @@ export function planAddresses(
   return { output: creates.length === 0 ? output : undefined, changes: [...creates, ...upkeep] };
 }
 
-function describeAddress({ AllocationId, PublicIp }: Address): ElasticIp {
+export function describeAddress({ AllocationId, PublicIp }: Address): ElasticIp {
   return { allocationId: required(AllocationId, 'allocation id'), publicIp: required(PublicIp, 'address') };
 }
 

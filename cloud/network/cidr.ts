@@ -1,6 +1,9 @@
 import ipaddr from 'ipaddr.js';
 import { Problem } from '../engine/resource.ts';
 
+export const anyIpv4 = '0.0.0.0/0';
+export const anyIpv6 = '::/0';
+
 function parse(block: string): [ipaddr.IPv4 | ipaddr.IPv6, number] {
   if (!ipaddr.isValidCIDR(block)) throw new Problem(`"${block}" is not a CIDR block, such as 10.0.0.0/16`);
   return ipaddr.parseCIDR(block);

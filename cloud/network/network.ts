@@ -1,8 +1,9 @@
 import type { Resource } from '../engine/resource.ts';
 import { internetGatewayResource } from './internet-gateway.ts';
-import { type Nat, type NatAddresses, natAddressesResource, natGatewaysResource } from './nat-gateways.ts';
+import { type NatAddresses, natAddressesResource } from './nat-addresses.ts';
+import { type Nat, natGatewaysResource, spareNatGatewaysResource } from './nat-gateways.ts';
 import { type RoutedSubnet, routeTablesResource } from './route-tables.ts';
-import { gatewayRoutesResource, natRoutesResource } from './routes.ts';
+import { gatewayRoutesResource, listedRoutesResource, natRoutesResource } from './routes.ts';
 import { s3EndpointResource } from './s3-endpoint.ts';
 import type { NetworkScope, Subnet, Vpc } from './scope.ts';
 import { subnetsResource } from './subnets.ts';
@@ -34,6 +35,8 @@ export function defineNetwork(scope: NetworkScope): Network {
   const natAddresses = natAddressesResource(scope, { vpc, subnets });
   const natGateways = natGatewaysResource(scope, { vpc, subnets, internetGateway, addresses: natAddresses });
   const tables = routeTablesResource(scope, { vpc, subnets });
+  const natRoutes = natRoutesResource(scope, { tables, nats: natGateways });
+  const listedRoutes = listedRoutesResource(scope, { vpc, tables });
   const resources = [
     vpcDnsResource(scope, vpc),
     gatewayRoutesResource(scope, {
@@ -42,7 +45,7 @@ export function defineNetwork(scope: NetworkScope): Network {
       egressOnly: egressOnlyGateway,
       carrier: carrierGateway,
     }),
-    natRoutesResource(scope, { tables, nats: natGateways }),
+    spareNatGatewaysResource(scope, { nats: natGateways, routes: natRoutes, listedRoutes }),
     s3EndpointResource(scope, { vpc, tables }),
   ];
   return {

@@ -1,28 +1,34 @@
-import { CreateRouteCommand, ReplaceRouteCommand, type Route, type RouteTable } from '@aws-sdk/client-ec2';
+import {
+  CreateRouteCommand,
+  DeleteRouteCommand,
+  ReplaceRouteCommand,
+  type Route,
+  type RouteTable,
+} from '@aws-sdk/client-ec2';
+import type { AdditionalRoute } from '../../api/network.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { isIpv6Block } from './cidr.ts';
+import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { anyIpv4, anyIpv6, canonicalBlock, isIpv6Block } from './cidr.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { routeTablesByVpc } from './lookups.ts';
 import type { Nat } from './nat-gateways.ts';
 import { type RoutedSubnet, routeTablesCondition } from './route-tables.ts';
-import type { NetworkScope } from './scope.ts';
+import type { NetworkScope, Vpc } from './scope.ts';
 
-const targetFields = ['GatewayId', 'NatGatewayId', 'CarrierGatewayId', 'EgressOnlyInternetGatewayId'] as const;
+const gatewayFields = ['GatewayId', 'NatGatewayId', 'CarrierGatewayId', 'EgressOnlyInternetGatewayId'] as const;
 
 interface WantedRoute {
   destination: string;
-  field: (typeof targetFields)[number];
+  field: (typeof gatewayFields)[number] | 'TransitGatewayId' | 'VpcPeeringConnectionId';
   /** No route is made without one. */
   target: string | undefined;
 }
 
-export const anyIpv4 = '0.0.0.0/0';
-export const anyIpv6 = '::/0';
-const nat64Prefix = '64:ff9b::/96';
-
 type Tables = Resource<RoutedSubnet[]>;
 type Gateway = Resource<string | undefined>;
+
+const nat64Prefix = '64:ff9b::/96';
+const listedNote = 'routes';
 
 export function gatewayRoutesResource(
   scope: NetworkScope,
@@ -33,19 +39,26 @@ export function gatewayRoutesResource(
     condition: routeTablesCondition,
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
-    diff: (observed, { tables, internet, egressOnly, carrier }) =>
-      planRoutes(observed, tables, ({ isPublic, isIpv6, zoneType }) => {
-        if (!isPublic)
-          return isIpv6 ? [{ destination: anyIpv6, field: 'EgressOnlyInternetGatewayId', target: egressOnly }] : [];
-        if (zoneType === 'wavelength-zone')
-          return [{ destination: anyIpv4, field: 'CarrierGatewayId', target: carrier }];
-        return (isIpv6 ? [anyIpv4, anyIpv6] : [anyIpv4]).map((destination) => ({
-          destination,
-          field: 'GatewayId',
-          target: internet,
-        }));
-      }),
+    diff: (observed, { tables, ...gateways }) => ({
+      changes: withTables(observed, tables).flatMap(([subnet, table]) =>
+        gatewayRoutes(subnet, gateways).flatMap((route) => defaultRouteChanges(scope, subnet, table, route)),
+      ),
+    }),
   });
+}
+
+function gatewayRoutes(
+  { isPublic, isIpv6, zoneType }: RoutedSubnet,
+  ids: Record<'internet' | 'egressOnly' | 'carrier', string | undefined>,
+): WantedRoute[] {
+  if (!isPublic)
+    return isIpv6 ? [{ destination: anyIpv6, field: 'EgressOnlyInternetGatewayId', target: ids.egressOnly }] : [];
+  if (zoneType === 'wavelength-zone') return [{ destination: anyIpv4, field: 'CarrierGatewayId', target: ids.carrier }];
+  return (isIpv6 ? [anyIpv4, anyIpv6] : [anyIpv4]).map((destination) => ({
+    destination,
+    field: 'GatewayId',
+    target: ids.internet,
+  }));
 }
 
 /** Apart from the other routes, because only these have to wait for the NAT gateways. */
@@ -55,48 +68,125 @@ export function natRoutesResource(scope: NetworkScope, needs: { tables: Tables; 
     condition: routeTablesCondition,
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
-    diff: (observed, { tables, nats }) =>
-      planRoutes(observed, tables, ({ isPublic, cidrBlock, availabilityZone, parentZoneName }) => {
-        if (isPublic) return [];
-        const [nearest = nats[0]] = [availabilityZone, parentZoneName].flatMap((name) =>
+    diff: (observed, { tables, nats }) => ({
+      changes: withTables(observed, tables).flatMap(([subnet, table]) => {
+        if (subnet.isPublic) return [];
+        const destination = subnet.cidrBlock ? anyIpv4 : nat64Prefix;
+        if (scope.spec.vpc?.natGateways?.mode === 'None') {
+          const dropped = routeTo(table, destination)?.NatGatewayId && !isListed(scope, subnet, destination);
+          return dropped ? [deleteRoute(table, destination)] : [];
+        }
+        const [nearest = nats[0]] = [subnet.availabilityZone, subnet.parentZoneName].flatMap((name) =>
           nats.filter(({ zone }) => zone === name),
         );
-        return [{ destination: cidrBlock ? anyIpv4 : nat64Prefix, field: 'NatGatewayId', target: nearest?.id }];
+        return defaultRouteChanges(scope, subnet, table, { destination, field: 'NatGatewayId', target: nearest?.id });
       }),
+    }),
   });
 }
 
-function planRoutes(
-  observed: RouteTable[],
-  subnets: RoutedSubnet[],
-  wanted: (subnet: RoutedSubnet) => WantedRoute[],
-): Plan {
-  const changes = subnets
-    .filter(({ managed }) => managed)
-    .flatMap((subnet) => {
-      const table = observed.find(({ RouteTableId }) => RouteTableId === subnet.routeTableId);
-      return wanted(subnet).flatMap((route) => routeChanges(table ?? { RouteTableId: subnet.routeTableId }, route));
-    });
-  return { changes };
+/** The journal lists the routes that we made from the spec, so that only those go when they leave it. */
+export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource<Vpc>; tables: Tables }): Resource {
+  const listed = scope.spec.additionalRoutes ?? [];
+  const entry = ({ destination, target }: WantedRoute): string => `${destination}>${target}`;
+  return resource({
+    id: 'listed-routes',
+    condition: routeTablesCondition,
+    needs,
+    observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
+    diff(observed, { vpc, tables }): Plan {
+      if (listed.length > 0 && !vpc.managed)
+        return {
+          blocked: {
+            why: `spec.network.additionalRoutes cannot apply to ${vpc.id}, which this cluster does not manage`,
+          },
+        };
+      const noted = scope.notes.get(listedNote)?.split(' ') ?? [];
+      const changes = withTables(observed, tables).flatMap(([subnet, table]) => {
+        const wanted = listedRoutes(scope, subnet);
+        const dropped = (table.Routes ?? [])
+          .map((route) => [destinationOf(route) ?? '', route.TransitGatewayId ?? route.VpcPeeringConnectionId] as const)
+          .filter(
+            ([destination, target]) =>
+              noted.includes(`${destination}>${target}`) && !isListed(scope, subnet, destination),
+          );
+        return [
+          ...wanted.flatMap((route) => routeChanges(table, route)),
+          ...dropped.map(([destination]) => deleteRoute(table, destination)),
+        ];
+      });
+      const ours = new Set([...(changes.length > 0 ? noted : []), ...listed.map(toRoute).map(entry)]);
+      return { changes, notes: { [listedNote]: [...ours].sort().join(' ') || undefined } };
+    },
+  });
 }
 
-function routeChanges(
-  { RouteTableId, Routes = [] }: RouteTable,
-  { destination, field, target }: WantedRoute,
+function toRoute({ destination, transitGatewayId, vpcPeeringConnectionId }: AdditionalRoute): WantedRoute {
+  const field = transitGatewayId ? 'TransitGatewayId' : 'VpcPeeringConnectionId';
+  return { destination: canonicalBlock(destination), field, target: transitGatewayId || vpcPeeringConnectionId };
+}
+
+function listedRoutes({ spec }: NetworkScope, { isPublic }: RoutedSubnet): WantedRoute[] {
+  const applies = ({ subnets = 'Private' }: AdditionalRoute): boolean =>
+    subnets === 'All' || (subnets === 'Public') === isPublic;
+  return (spec.additionalRoutes ?? []).filter(applies).map(toRoute);
+}
+
+function isListed(scope: NetworkScope, subnet: RoutedSubnet, destination: string): boolean {
+  return listedRoutes(scope, subnet).some((route) => route.destination === destination);
+}
+
+function withTables(observed: RouteTable[], subnets: RoutedSubnet[]): [RoutedSubnet, RouteTable][] {
+  return subnets
+    .filter(({ managed }) => managed)
+    .map((subnet) => [
+      subnet,
+      observed.find(({ RouteTableId }) => RouteTableId === subnet.routeTableId) ?? {
+        RouteTableId: subnet.routeTableId,
+      },
+    ]);
+}
+
+function destinationOf(route: Route): string | undefined {
+  return route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock;
+}
+
+function routeTo({ Routes = [] }: RouteTable, destination: string): Route | undefined {
+  return Routes.find((route) => destinationOf(route) === destination);
+}
+
+function address({ RouteTableId }: RouteTable, destination: string): { RouteTableId: string | undefined } {
+  return {
+    RouteTableId,
+    [isIpv6Block(destination) ? 'DestinationIpv6CidrBlock' : 'DestinationCidrBlock']: destination,
+  };
+}
+
+/** Whoever sent the traffic through a transit gateway, a firewall or the like has the last word. */
+function defaultRouteChanges(
+  scope: NetworkScope,
+  subnet: RoutedSubnet,
+  table: RouteTable,
+  route: WantedRoute,
 ): Change[] {
-  const destinationField = isIpv6Block(destination) ? 'DestinationIpv6CidrBlock' : 'DestinationCidrBlock';
-  const current = Routes.find((route) => route[destinationField] === destination);
-  if (!target || current?.[field] === target || (current && isDiverted(current))) return [];
-  const request = { RouteTableId, [destinationField]: destination, [field]: target };
-  const summary = `route ${destination} to ${target} in ${RouteTableId}`;
+  const current = routeTo(table, route.destination);
+  const diverted = current && !gatewayFields.some((field) => /^(igw|nat|cagw|eigw)-/.test(current[field] ?? ''));
+  return diverted || isListed(scope, subnet, route.destination) ? [] : routeChanges(table, route);
+}
+
+function routeChanges(table: RouteTable, { destination, field, target }: WantedRoute): Change[] {
+  const current = routeTo(table, destination);
+  if (!target || current?.[field] === target) return [];
+  const request = { ...address(table, destination), [field]: target };
   return [
-    update(summary, (aws) =>
+    update(`route ${destination} to ${target} in ${table.RouteTableId}`, (aws) =>
       current ? aws.send(ec2, new ReplaceRouteCommand(request)) : aws.send(ec2, new CreateRouteCommand(request)),
     ),
   ];
 }
 
-/** Someone sent the traffic through a transit gateway, a firewall or the like, and that is theirs to decide. */
-function isDiverted(route: Route): boolean {
-  return !targetFields.some((field) => /^(igw|nat|cagw|eigw)-/.test(route[field] ?? ''));
+function deleteRoute(table: RouteTable, destination: string): Change {
+  return destroy(`the route to ${destination} in ${table.RouteTableId}`, (aws) =>
+    aws.send(ec2, new DeleteRouteCommand(address(table, destination))),
+  );
 }

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Plan, update } from '../engine/resource.ts';
-import { anyIpv4, anyIpv6 } from '../network/routes.ts';
+import { anyIpv4, anyIpv6 } from '../network/cidr.ts';
 import { describePermissions, fromAws, isGroup, type Permission, permissionId, toAws } from './permissions.ts';
 import { stockDescriptions } from './wanted-rules.ts';
 

@@ -2,6 +2,7 @@ import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
 import { bucketCondition } from '../../cloud/storage/bucket-state.ts';
 import { defineTeardown } from '../../cloud/teardown/teardown.ts';
+import { recordBastion } from '../shared/bastion.ts';
 import { forgetRemovedTags, recordNetwork } from '../shared/cluster-network.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
@@ -41,6 +42,7 @@ async function reconcile(pass: ObjectPass<AWSCluster>): Promise<void> {
 
   recordNetwork(object, report, network, groups);
   recordBalancers(pass, report, resources);
+  recordBastion((object.status ??= {}), report.output(resources.bastion));
   if (!object.spec.s3Bucket) pass.setCondition({ type: bucketCondition.type, status: 'True' });
   if (!report.complete) return;
   forgetRemovedTags(pass, network.scope.owner);

@@ -1,6 +1,8 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import { type ApiBalancer, defineBalancer } from '../../cloud/balancers/balancers.ts';
+import { bastionResource } from '../../cloud/bastion/bastion.ts';
+import type { Instance } from '../../cloud/instances/lookups.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import type { Network } from '../../cloud/network/network.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
@@ -15,6 +17,7 @@ export interface ClusterResources {
   /** Absent where the load balancer is disabled. */
   primary: ApiBalancer | undefined;
   secondary: ApiBalancer | undefined;
+  bastion: Resource<Instance | null>;
   apiPort: number;
   all: Resource[];
 }
@@ -36,6 +39,8 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
     capaDefaults,
   });
 
+  const bastion = bastionResource(network, groups, { ...spec, capaDefaults });
+
   const endpointHost = spec.controlPlaneEndpoint?.host || undefined;
   const options = { namespace: pass.namespace, apiPort, endpointHost, capaDefaults };
   const primary =
@@ -44,5 +49,5 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
 
   const all = [network, groups, primary, secondary].flatMap((part) => part?.resources ?? []);
   all.push(...bucketResources(pass, network.scope.owner));
-  return { network, groups, primary, secondary, apiPort, all };
+  return { network, groups, primary, secondary, bastion, apiPort, all: [...all, bastion] };
 }

@@ -3,6 +3,7 @@
 import type { IpamPool, NetworkSpec, SubnetSpec, VpcSpec } from '../../api/network.ts';
 import type { Field } from '../admission/field.ts';
 import { checkCidr, checkCidrs, checkOverlaps, contains, ipv4Prefixes, parseBlock } from './cidr.ts';
+import { checkEgress } from './egress.ts';
 import { checkCniRules, checkIngressRules } from './ingress.ts';
 import { checkElasticIpPool } from './instance.ts';
 import { checkEc2Tags, ownTags } from './tags.ts';
@@ -37,6 +38,7 @@ export function checkNetwork(network: Field<NetworkSpec>, podBlock?: Field<strin
   checkVpc(vpc);
   checkSecondaryBlocks(vpc, podBlock);
   checkSubnets(network.get('subnets'));
+  checkEgress(network);
   if (isNewVpc(vpc)) checkNewLayout(network, podBlock?.value);
   checkIngressRules(network.get('additionalControlPlaneIngressRules'));
   checkIngressRules(network.get('additionalNodeIngressRules'));

@@ -1,6 +1,7 @@
 import type { Model } from '../model.ts';
 import { autoScaling } from './auto-scaling.ts';
 import { balancerParts } from './balancer-parts.ts';
+import { addressPools } from './address-pools.ts';
 import { balancers } from './balancers.ts';
 import { classicBalancers } from './classic-balancers.ts';
 import { clientTokens } from './client-tokens.ts';
@@ -25,6 +26,7 @@ import { natGateways } from './nat-gateways.ts';
 import { network } from './network.ts';
 import { secrets } from './secrets.ts';
 import { securityGroups } from './security-groups.ts';
+import { subnets } from './subnets.ts';
 import { targetGroups } from './target-groups.ts';
 
 /** A call passes through these from first to last, and views apply in the same order. */
@@ -35,6 +37,8 @@ export const models: Model[] = [
   identity,
   iam,
   network,
+  addressPools,
+  subnets,
   natGateways,
   securityGroups,
   images,

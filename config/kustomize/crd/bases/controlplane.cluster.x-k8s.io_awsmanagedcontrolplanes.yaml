@@ -120,6 +120,15 @@ spec:
                         properties:
                           publicIpv4Pool: {type: string, description: 'The id of your own address pool, starting with ipv4pool-ec2-.', maxLength: 30}
                           publicIpv4PoolFallbackOrder: {type: string, description: "What happens when the pool is used up: take one of Amazon's addresses, or fail.", enum: [amazon-pool, none]}
+                      natGateways:
+                        type: object
+                        description: How private subnets of a created VPC reach the internet.
+                        properties:
+                          mode: {type: string, description: 'One NAT gateway in each zone with a private subnet, one for all zones, or none. Unset means PerZone.', enum: [PerZone, Single, None]}
+                          elasticIpAllocationIds:
+                            type: array
+                            description: Your own Elastic IPs, at least one per gateway. They are never tagged or released.
+                            items: {type: string}
                       subnetSchema: {type: string, description: Whether the private or the public default subnets get the larger blocks., default: PreferPrivate, enum: [PreferPrivate, PreferPublic]}
                   subnets:
                     type: array
@@ -160,6 +169,19 @@ spec:
                             protocol: {type: string, description: 'The IP protocol, by name or number; -1 means all.'}
                             fromPort: {type: integer, description: 'The first port of the range, or the ICMP type.', format: int64}
                             toPort: {type: integer, description: 'The last port of the range, or the ICMP code.', format: int64}
+                  additionalRoutes:
+                    type: array
+                    description: More routes for the subnets of a created VPC.
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys: [destination]
+                    items:
+                      type: object
+                      required: [destination]
+                      properties:
+                        destination: {type: string, description: The IPv4 or IPv6 block to route. It takes precedence over a default route to the same block.}
+                        transitGatewayId: {type: string, description: A transit gateway that the VPC is attached to. Excludes vpcPeeringConnectionId.}
+                        vpcPeeringConnectionId: {type: string, description: A peering connection of the VPC.}
+                        subnets: {type: string, description: Whose route tables get the route. Unset means Private., enum: [Private, Public, All]}
                   securityGroupOverrides:
                     type: object
                     description: Existing security groups to use, by role, in an existing VPC. Never changed.
@@ -1034,6 +1056,15 @@ spec:
                         properties:
                           publicIpv4Pool: {type: string, description: 'The id of your own address pool, starting with ipv4pool-ec2-.', maxLength: 30}
                           publicIpv4PoolFallbackOrder: {type: string, description: "What happens when the pool is used up: take one of Amazon's addresses, or fail.", enum: [amazon-pool, none]}
+                      natGateways:
+                        type: object
+                        description: How private subnets of a created VPC reach the internet.
+                        properties:
+                          mode: {type: string, description: 'One NAT gateway in each zone with a private subnet, one for all zones, or none. Unset means PerZone.', enum: [PerZone, Single, None]}
+                          elasticIpAllocationIds:
+                            type: array
+                            description: Your own Elastic IPs, at least one per gateway. They are never tagged or released.
+                            items: {type: string}
                       subnetSchema: {type: string, description: Whether the private or the public default subnets get the larger blocks., default: PreferPrivate, enum: [PreferPrivate, PreferPublic]}
                   subnets:
                     type: array
@@ -1074,6 +1105,19 @@ spec:
                             protocol: {type: string, description: 'The IP protocol, by name or number; -1 means all.'}
                             fromPort: {type: integer, description: 'The first port of the range, or the ICMP type.', format: int64}
                             toPort: {type: integer, description: 'The last port of the range, or the ICMP code.', format: int64}
+                  additionalRoutes:
+                    type: array
+                    description: More routes for the subnets of a created VPC.
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys: [destination]
+                    items:
+                      type: object
+                      required: [destination]
+                      properties:
+                        destination: {type: string, description: The IPv4 or IPv6 block to route. It takes precedence over a default route to the same block.}
+                        transitGatewayId: {type: string, description: A transit gateway that the VPC is attached to. Excludes vpcPeeringConnectionId.}
+                        vpcPeeringConnectionId: {type: string, description: A peering connection of the VPC.}
+                        subnets: {type: string, description: Whose route tables get the route. Unset means Private., enum: [Private, Public, All]}
                   securityGroupOverrides:
                     type: object
                     description: Existing security groups to use, by role, in an existing VPC. Never changed.

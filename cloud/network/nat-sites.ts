@@ -1,0 +1,39 @@
+import type { NatGateway } from '@aws-sdk/client-ec2';
+import type { VpcSpec } from '../../api/network.ts';
+import { isEdge, isGeneralPurpose, type Subnet } from './scope.ts';
+
+export const natCondition = {
+  type: 'NatGatewaysReady',
+  failedReason: 'NatGatewaysReconciliationFailed',
+  waitingReason: 'NatGatewaysCreationStarted',
+};
+
+/** The public subnet for the gateway of each zone that is to have one, by zone name. */
+export function natSites(subnets: Subnet[], choice: VpcSpec['natGateways']): Subnet[] {
+  const privateSubnets = subnets.filter(({ isPublic }) => !isPublic);
+  if (choice?.mode === 'None' || privateSubnets.length === 0) return [];
+  const candidates = subnets.filter((subnet) => subnet.isPublic && subnet.cidrBlock && isGeneralPurpose(subnet));
+  const zones = new Set(
+    privateSubnets.filter((subnet) => !isEdge(subnet)).map(({ availabilityZone }) => availabilityZone),
+  );
+  const sites = [...zones]
+    .sort()
+    .flatMap((zone) => candidates.find(({ availabilityZone }) => availabilityZone === zone) ?? []);
+  if (sites.length === 0) return candidates.slice(0, 1);
+  return choice?.mode === 'Single' ? sites.slice(0, 1) : sites;
+}
+
+export function isLive({ State }: NatGateway): boolean {
+  return State === 'available' || State === 'pending';
+}
+
+export function inZone(gateways: NatGateway[], subnets: Subnet[], zone: string): NatGateway[] {
+  const ids = subnets.filter(({ availabilityZone }) => availabilityZone === zone).map(({ resourceID }) => resourceID);
+  return gateways.filter(
+    ({ SubnetId = '', ConnectivityType }) => ids.includes(SubnetId) && ConnectivityType !== 'private',
+  );
+}
+
+export function liveGateway(gateways: NatGateway[]): NatGateway | undefined {
+  return gateways.find(({ State }) => State === 'available') ?? gateways.find(isLive);
+}
