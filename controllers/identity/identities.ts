@@ -27,8 +27,10 @@ const unusable = (message: string): Problem => new Problem(message, 'CredentialP
 export class Identities {
   readonly store: IdentityStore;
   readonly #sources: CredentialSources;
+  readonly #createsDefault: boolean;
 
-  constructor(store: IdentityStore, sessions: Sessions) {
+  constructor(store: IdentityStore, sessions: Sessions, createsDefault: boolean) {
+    this.#createsDefault = createsDefault;
     this.store = store;
     this.#sources = new CredentialSources(sessions);
   }
@@ -45,7 +47,10 @@ export class Identities {
       case 'AWSClusterControllerIdentity':
         if (ref.name !== defaultIdentity.name)
           throw unusable(`${refText(ref)} cannot exist; the controller identity is named default`);
-        this.#permittedSpec(this.store[ref.kind], ref, chain, request);
+        // One that is about to be created will be open to all, so the first cluster need not fail meanwhile.
+        if (!this.#createsDefault || request.dependencies.get(this.store[ref.kind], ref.name, () => true)) {
+          this.#permittedSpec(this.store[ref.kind], ref, chain, request);
+        }
         return this.#sources.own(request.region);
       case 'AWSClusterStaticIdentity':
         return this.#fromSecret(this.#permittedSpec(this.store[ref.kind], ref, chain, request).secretRef, request);

@@ -26,7 +26,11 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
     manager,
     options,
     sessions,
-    identities: new Identities(identityStore(manager, options.ownNamespace), sessions),
+    identities: new Identities(
+      identityStore(manager, options.ownNamespace),
+      sessions,
+      options.gates.AutoControllerIdentityCreator,
+    ),
     workloads: new WorkloadClusters(manager.client),
   };
 }
