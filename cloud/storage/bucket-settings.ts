@@ -47,7 +47,7 @@ export function settingNotes(scope: BucketScope): Plan['notes'] {
   return Object.fromEntries(['policy', 'protection'].map((setting) => [settingNote(scope, setting), undefined]));
 }
 
-export function policyResources(scope: BucketScope, bucket: Resource<UsableBucket>): Resource[] {
+export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket>): Resource {
   const { spec } = scope;
   const policy = resource({
     id: settingNote(scope, 'policy'),
@@ -63,14 +63,17 @@ export function policyResources(scope: BucketScope, bucket: Resource<UsableBucke
   const why =
     `the policy of bucket ${spec.name} serves others too and cannot be read, so it was left as it is; ` +
     "allow s3:GetBucketPolicy, or make sure that it lets this cluster's machines read";
-  const doubt = resource({
+  return resource({
     id: settingNote(scope, 'policy-doubt'),
     condition: { ...bucketCondition, type: 'S3BucketPolicySynced', optional: true },
     needs: { policy },
-    observe: () => Promise.resolve(),
-    diff: (_, inputs) => (inputs.policy ? { blocked: { why } } : {}),
+    // A step that is not settled takes a fresh look, so this is where a new permission is first noticed.
+    observe: (aws) => aws.read(policies, spec.name),
+    diff(actual, inputs): Plan {
+      if (!inputs.policy) return {};
+      return actual === 'unreadable' ? { blocked: { why } } : { waiting: { why: 'the policy is being merged' } };
+    },
   });
-  return [doubt];
 }
 
 function putPolicy({ spec: { name: Bucket } }: BucketScope, policy: Policy): Change {

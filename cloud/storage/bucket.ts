@@ -3,7 +3,7 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { clusterTag, diffTags, ownedTags, ownerIdTag, roleTag, type Tags, toTagList } from '../tags.ts';
-import { lifecycleResource, policyResources, protectionResource, settingNotes } from './bucket-settings.ts';
+import { lifecycleResource, policyResource, protectionResource, settingNotes } from './bucket-settings.ts';
 import {
   bucketCondition,
   bucketId,
@@ -17,25 +17,27 @@ import {
 import { deleteObject, headObject, keyPrefixes, listObjects } from './objects.ts';
 
 /** The bucket that a cluster's spec names. `servesPools` says whether machine pools are turned on. */
-export function defineBucket(scope: BucketScope, servesPools: boolean): Resource[] {
-  const bucket = bucketResource(scope);
+export function defineBucket(scope: BucketScope, vpc: Resource, servesPools: boolean): Resource[] {
+  const bucket = bucketResource(scope, vpc);
   return [
     objectsResource(scope, bucket),
     protectionResource(scope, bucket),
-    ...policyResources(scope, bucket),
+    policyResource(scope, bucket),
     ...(servesPools ? [lifecycleResource(scope, bucket)] : []),
   ];
 }
 
 /** A bucket that has left the spec. Machines may still read from it, so it is removed only with the cluster. */
-export function defineFormerBucket(scope: BucketScope): Resource[] {
-  return [objectsResource(scope, { ...bucketResource(scope), diff: undefined })];
+export function defineFormerBucket(scope: BucketScope, vpc: Resource): Resource[] {
+  return [objectsResource(scope, { ...bucketResource(scope, vpc), diff: undefined })];
 }
 
-function bucketResource(scope: BucketScope): Resource<UsableBucket> {
+/** It needs the VPC because that is where a lost owner id shows, and nothing may be written under a new one. */
+function bucketResource(scope: BucketScope, vpc: Resource): Resource<UsableBucket> {
   return resource({
     id: bucketId(scope),
     condition: bucketCondition,
+    needs: { vpc },
     observe: (aws) => findBucket(aws, scope),
     diff(state): Plan<UsableBucket> {
       if (state.is === 'missing') return { notes: settingNotes(scope), changes: [createBucket(scope.spec.name)] };

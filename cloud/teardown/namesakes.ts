@@ -4,7 +4,7 @@ import { isEnding } from '../instances/lookups.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import { findGroups } from '../security-groups/groups.ts';
 import { securityGroupsByTag } from '../security-groups/lookups.ts';
-import { cloudProviderTag, clusterTag, isProviderMade, type TagList, tagValue } from '../tags.ts';
+import { cloudProviderTag, clusterTag, isProviderMade, roleTag, type TagList, tagValue } from '../tags.ts';
 import { instancesByTagKey } from './lookups.ts';
 import { eksClusterTag, hasClusterTag, otherBalancers, type TeardownScope } from './scope.ts';
 
@@ -35,8 +35,7 @@ export async function findNamesake(
   const group = [...inVpc, ...elsewhere].find(
     ({ GroupId, VpcId, Tags }) => !ourIds.includes(GroupId) && (VpcId === vpc.id ? isOfNamesake(scope, Tags) : true),
   );
-  const instance = instances.find(
-    (each) => !isEnding(each) && (each.vpcId === vpc.id ? isOfNamesake(scope, each.Tags) : within === 'region'),
-  );
+  const nodes = instances.filter((each) => !isEnding(each) && tagValue(each.Tags, roleTag) !== 'bastion');
+  const instance = nodes.find((each) => (each.vpcId === vpc.id ? isOfNamesake(scope, each.Tags) : within === 'region'));
   return group?.GroupId ?? instance?.id ?? balancers.find(({ tags }) => isOfNamesake(scope, tags))?.name;
 }

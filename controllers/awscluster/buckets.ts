@@ -1,14 +1,14 @@
 import type { AWSCluster, S3Bucket } from '../../api/awscluster.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
+import type { Network } from '../../cloud/network/network.ts';
 import type { BucketScope } from '../../cloud/storage/bucket-state.ts';
 import { defineBucket, defineFormerBucket } from '../../cloud/storage/bucket.ts';
-import type { Owner } from '../../cloud/tags.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 
 const bucketsNote = 'buckets';
 
 /** The bucket in the spec, and those that it named earlier, which would otherwise outlive the cluster. */
-export function bucketResources(pass: ObjectPass<AWSCluster>, owner: Owner): Resource[] {
+export function bucketResources(pass: ObjectPass<AWSCluster>, { scope: { owner }, vpc }: Network): Resource[] {
   const { claim, object, context } = pass;
   const current = object.spec.s3Bucket;
   const former = (claim.get(bucketsNote)?.split(' ') ?? []).filter((name) => name !== current?.name);
@@ -21,7 +21,7 @@ export function bucketResources(pass: ObjectPass<AWSCluster>, owner: Owner): Res
     takenOver: claim.takenOver,
   });
   return [
-    ...(current ? defineBucket(scopeOf(current), context.options.gates.MachinePool) : []),
-    ...former.flatMap((name) => defineFormerBucket(scopeOf({ ...current, name }))),
+    ...(current ? defineBucket(scopeOf(current), vpc, context.options.gates.MachinePool) : []),
+    ...former.flatMap((name) => defineFormerBucket(scopeOf({ ...current, name }), vpc)),
   ];
 }

@@ -48,6 +48,6 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
   const secondary = second && defineBalancer(network, groups, 'secondary', second, options);
 
   const all = [network, groups, primary, secondary].flatMap((part) => part?.resources ?? []);
-  all.push(...bucketResources(pass, network.scope.owner));
-  return { network, groups, primary, secondary, bastion, apiPort, all: [...all, bastion] };
+  all.push(bastion, ...bucketResources(pass, network));
+  return { network, groups, primary, secondary, bastion, apiPort, all };
 }
