@@ -1,11 +1,13 @@
 import type { Manager } from '../runtime/manager.ts';
 import { addAWSClusterController } from './awscluster/controller.ts';
 import { addAWSMachineController } from './awsmachine/controller.ts';
+import { addAWSMachineTemplateController } from './awsmachinetemplate/controller.ts';
 import { addAWSManagedClusterController } from './awsmanagedcluster/controller.ts';
 import { addAWSManagedControlPlaneController } from './awsmanagedcontrolplane/controller.ts';
 import { addEKSConfigController } from './eksconfig/controller.ts';
 import { addIdentityController } from './identity/controller.ts';
 import { addNodeadmConfigController } from './nodeadmconfig/controller.ts';
+import { addInstanceEventsController } from './instance-events/controller.ts';
 import type { ControllerOptions } from './options.ts';
 import { createContext } from './shared/context.ts';
 
@@ -21,5 +23,7 @@ export function addControllers(manager: Manager, options: ControllerOptions): vo
   if (!options.disabledControllers.includes('unmanaged')) {
     addAWSClusterController(context);
     addAWSMachineController(context);
+    addAWSMachineTemplateController(context);
+    if (options.gates.EventBridgeInstanceState) addInstanceEventsController(context);
   }
 }

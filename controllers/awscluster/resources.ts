@@ -1,6 +1,7 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import { type ApiBalancer, defineBalancer } from '../../cloud/balancers/balancers.ts';
+import { instanceEventResources } from '../instance-events/resources.ts';
 import { bastionResource } from '../../cloud/bastion/bastion.ts';
 import type { Instance } from '../../cloud/instances/lookups.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
@@ -49,5 +50,6 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
 
   const all = [network, groups, primary, secondary].flatMap((part) => part?.resources ?? []);
   all.push(bastion, ...bucketResources(pass, network));
+  all.push(...instanceEventResources(pass, network));
   return { network, groups, primary, secondary, bastion, apiPort, all };
 }

@@ -7,6 +7,7 @@ import { MachineNotes } from '../../cloud/instances/notes.ts';
 import { coreSecurityGroups } from '../../cloud/instances/references.ts';
 import { keyPrefixes } from '../../cloud/storage/objects.ts';
 import { parseRefText } from '../identity/store.ts';
+import { hasNews } from '../instance-events/label.ts';
 import { identityNote } from '../shared/claim.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
 import {
@@ -77,9 +78,14 @@ export class MachinePass {
     return this.#lasting('region', this.infrastructure?.region) ?? ofZone;
   }
 
-  connect(): Promise<Aws> {
+  async connect(): Promise<Aws> {
     const noted = parseRefText(this.pass.claim.get(identityNote));
-    return this.pass.connect({ region: this.region, identityRef: this.infrastructure?.identityRef ?? noted });
+    const aws = await this.pass.connect({
+      region: this.region,
+      identityRef: this.infrastructure?.identityRef ?? noted,
+    });
+    if (hasNews(this.pass.object)) aws.reader.distrustMemory();
+    return aws;
   }
 
   coreGroups(infrastructure: Infrastructure): string[] {

@@ -9,6 +9,7 @@ import type { Tree } from '../tree.ts';
 import type { Call } from './calls.ts';
 import { AwsError, denied, throttled } from './errors.ts';
 import { Dropped, type Fault } from './faults.ts';
+import { longPoll } from './long-poll.ts';
 import type { Model } from './model.ts';
 import { models } from './models/index.ts';
 import { Region, type World } from './region.ts';
@@ -102,7 +103,10 @@ export class Gateway implements World {
     };
     const outside = accessKey.startsWith(outsideKey);
     const place = this.region(region, account);
-    const serve = (): Promise<Tree> => place.inTurn(() => place.serve({ ...operation, outside, http }));
+    const serve = (): Promise<Tree> =>
+      operation.action === 'ReceiveMessage'
+        ? longPoll(place, operation.params, () => this.#server.listening)
+        : place.inTurn(() => place.serve({ ...operation, outside, http }));
     try {
       const reply = buildReply(call, await (outside ? serve() : this.#intercept(call, place, serve)));
       call.outcome = 'ok';

@@ -1,0 +1,119 @@
+import type { Aws } from '../account/aws.ts';
+import { required, unless } from '../account/errors.ts';
+import { type Calls, singleLookup } from '../account/lookup.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import {
+  arnOf,
+  createTagged,
+  type EventScope,
+  eventsCondition,
+  isOwn,
+  markOf,
+  mayHaveQueue,
+  nameIsTaken,
+  queueId,
+  queueName,
+  queueNote,
+  ruleName,
+} from './scope.ts';
+
+export interface Queue {
+  url: string;
+  arn: string;
+  policy: QueuePolicy;
+}
+
+interface QueuePolicy {
+  Id?: string;
+  Statement?: { Sid?: string } | { Sid?: string }[];
+}
+
+async function readQueue(aws: Calls, QueueName: string): Promise<Queue> {
+  const { sqs, GetQueueUrlCommand, GetQueueAttributesCommand } = await import('./sdk.ts');
+  const { QueueUrl } = await aws.send(sqs, new GetQueueUrlCommand({ QueueName }));
+  const { Attributes } = await aws.send(sqs, new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['Policy'] }));
+  return {
+    url: required(QueueUrl, 'queue URL'),
+    arn: arnOf(aws, 'sqs', QueueName),
+    policy: JSON.parse(Attributes?.Policy || '{}') as QueuePolicy,
+  };
+}
+
+const queueByName = singleLookup((aws, name) => unless(readQueue(aws, name), 'not-found'));
+
+function statementId({ owner }: EventScope): string {
+  return `CAPAEvents_${ruleName(owner)}_${queueName(owner)}`;
+}
+
+function statementsOf(policy: QueuePolicy): { Sid?: string }[] {
+  return [policy.Statement ?? []].flat();
+}
+
+function admitsRule(scope: EventScope, { policy }: Queue): boolean {
+  return statementsOf(policy).some(({ Sid }) => Sid === statementId(scope));
+}
+
+function isOwnQueue(scope: EventScope, queue: Queue): boolean {
+  return isOwn(scope, queue.policy.Id, admitsRule(scope, queue));
+}
+
+/** Other people's statements stay. */
+function policyText(aws: Aws, scope: EventScope, present: QueuePolicy = {}): string {
+  const own = {
+    Sid: statementId(scope),
+    Effect: 'Allow',
+    Principal: { Service: ['events.amazonaws.com'] },
+    Action: ['sqs:SendMessage'],
+    Resource: [arnOf(aws, 'sqs', queueName(scope.owner))],
+    Condition: { ArnEquals: { 'aws:SourceArn': arnOf(aws, 'events', `rule/${ruleName(scope.owner)}`) } },
+  };
+  const Statement = [...statementsOf(present).filter(({ Sid }) => Sid !== own.Sid), own];
+  return JSON.stringify({ Version: '2012-10-17', Id: markOf(scope.owner), Statement });
+}
+
+/** SQS refuses to create a queue again with another policy, so of two namesakes that race only one gets it. */
+function createQueue(scope: EventScope): Change {
+  const QueueName = queueName(scope.owner);
+  return create(`queue ${QueueName}`, { key: 'queue', repeatable: true }, async (aws) => {
+    const { sqs, CreateQueueCommand } = await import('./sdk.ts');
+    const Attributes = { ReceiveMessageWaitTimeSeconds: '20', Policy: policyText(aws, scope) };
+    return createTagged(scope, (tags) => aws.send(sqs, new CreateQueueCommand({ QueueName, Attributes, tags })));
+  });
+}
+
+function setPolicy(scope: EventScope, { url, policy }: Queue): Change {
+  return update(`set the policy of queue ${queueName(scope.owner)}`, async (aws) => {
+    const { sqs, SetQueueAttributesCommand } = await import('./sdk.ts');
+    const Attributes = { Policy: policyText(aws, scope, policy) };
+    return aws.send(sqs, new SetQueueAttributesCommand({ QueueUrl: url, Attributes }));
+  });
+}
+
+function deleteQueue(scope: EventScope, { url }: Queue): Change {
+  return destroy(`queue ${queueName(scope.owner)}`, async (aws) => {
+    const { sqs, DeleteQueueCommand } = await import('./sdk.ts');
+    return aws.send(sqs, new DeleteQueueCommand({ QueueUrl: url }));
+  });
+}
+
+/** A cluster that was never allowed a queue must still delete. `needs` is empty at teardown. */
+export function observeOwn<T>(scope: EventScope, needs: object, read: Promise<T>): Promise<T | undefined> {
+  return Object.keys(needs).length > 0 || mayHaveQueue(scope.notes) ? read : unless(read, 'denied');
+}
+
+export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue> {
+  const name = queueName(scope.owner);
+  return resource({
+    id: queueId,
+    condition: eventsCondition,
+    needs: { vpc },
+    observe: (aws, needs) => observeOwn(scope, needs, aws.read(queueByName, name)),
+    diff(queue): Plan<Queue> {
+      if (!queue) return { notes: { [queueNote]: undefined }, changes: [createQueue(scope)] };
+      if (!isOwnQueue(scope, queue)) return { notes: { [queueNote]: undefined }, ...nameIsTaken(`queue ${name}`) };
+      const isSet = queue.policy.Id === markOf(scope.owner) && admitsRule(scope, queue);
+      return { output: queue, notes: { [queueNote]: queue.url }, changes: isSet ? [] : [setPolicy(scope, queue)] };
+    },
+    remove: (queue) => (queue && isOwnQueue(scope, queue) ? { changes: [deleteQueue(scope, queue)] } : {}),
+  });
+}

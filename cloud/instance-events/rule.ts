@@ -1,0 +1,158 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Aws } from '../account/aws.ts';
+import { required, unless } from '../account/errors.ts';
+import { singleLookup } from '../account/lookup.ts';
+import {
+  type Change,
+  create,
+  destroy,
+  type Plan,
+  Problem,
+  type Resource,
+  resource,
+  update,
+} from '../engine/resource.ts';
+import { type Tags, toTagList } from '../tags.ts';
+import { observeOwn, type Queue } from './queue.ts';
+import {
+  createTagged,
+  type EventScope,
+  eventsCondition,
+  isOwn,
+  markOf,
+  nameIsTaken,
+  queueName,
+  ruleName,
+} from './scope.ts';
+
+export const endStates = ['shutting-down', 'terminated'];
+export const stateChange = 'EC2 Instance State-change Notification';
+
+const maxPatternLength = 2048;
+
+interface Rule {
+  arn: string;
+  description?: string;
+  pattern: string;
+  state?: string;
+}
+
+const ruleByName = singleLookup(async (aws, Name): Promise<Rule | undefined> => {
+  const { eventBridge, DescribeRuleCommand } = await import('./sdk.ts');
+  const rule = await unless(aws.send(eventBridge, new DescribeRuleCommand({ Name })), 'not-found');
+  if (!rule) return undefined;
+  const { Arn, Description: description, EventPattern: pattern = '{}', State: state } = rule;
+  return { arn: required(Arn, 'rule ARN'), description, pattern, state };
+});
+
+// A rule has at most five targets, so they fit on one page.
+const targetsByRule = singleLookup(async (aws, Rule) => {
+  const { eventBridge, ListTargetsByRuleCommand } = await import('./sdk.ts');
+  const reply = await unless(aws.send(eventBridge, new ListTargetsByRuleCommand({ Rule })), 'not-found');
+  return reply?.Targets ?? [];
+});
+
+/** About 85 ids fit in a pattern. A larger cluster hears of every instance in the region, and ignores the others. */
+export function eventPattern(instanceIds: string[]): object {
+  const patternOf = (detail: object): object => ({
+    source: ['aws.ec2'],
+    'detail-type': [stateChange],
+    detail: { ...detail, state: endStates },
+  });
+  const listing = patternOf({ 'instance-id': instanceIds });
+  return instanceIds.length > 0 && JSON.stringify(listing).length <= maxPatternLength ? listing : patternOf({});
+}
+
+function stateOf({ instanceIds }: EventScope): 'ENABLED' | 'DISABLED' {
+  return instanceIds.length > 0 ? 'ENABLED' : 'DISABLED';
+}
+
+function isOwnRule(scope: EventScope, { description, pattern }: Rule): boolean {
+  return isOwn(scope, description, pattern.includes(stateChange));
+}
+
+async function putRule(aws: Aws, scope: EventScope, tags?: Tags): Promise<unknown> {
+  const { eventBridge, PutRuleCommand } = await import('./sdk.ts');
+  const command = new PutRuleCommand({
+    Name: ruleName(scope.owner),
+    Description: markOf(scope.owner),
+    EventPattern: JSON.stringify(eventPattern(scope.instanceIds)),
+    State: stateOf(scope),
+    Tags: tags && toTagList(tags),
+  });
+  return aws.send(eventBridge, command);
+}
+
+function ruleChanges(scope: EventScope, { description, state, pattern }: Rule): Change[] {
+  const { owner, instanceIds } = scope;
+  const wanted = [markOf(owner), stateOf(scope), eventPattern(instanceIds)];
+  if (isDeepStrictEqual([description, state, JSON.parse(pattern)], wanted)) return [];
+  const summary = `set rule ${ruleName(owner)} to the cluster's ${instanceIds.length} instances`;
+  return [update(summary, (aws) => putRule(aws, scope))];
+}
+
+/** Its output is the rule's ARN. */
+export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resource<string> {
+  const Name = ruleName(scope.owner);
+  const make = create(`rule ${Name}`, { key: 'rule', repeatable: true }, (aws) =>
+    createTagged(scope, (tags) => putRule(aws, scope, tags)),
+  );
+  const drop = destroy(`rule ${Name}`, async (aws) => {
+    const { eventBridge, DeleteRuleCommand } = await import('./sdk.ts');
+    return aws.send(eventBridge, new DeleteRuleCommand({ Name }));
+  });
+  return resource({
+    id: 'event-rule',
+    condition: eventsCondition,
+    needs: { queue },
+    observe: (aws, needs) => observeOwn(scope, needs, aws.read(ruleByName, Name)),
+    diff(rule): Plan<string> {
+      if (!rule) return { changes: [make] };
+      return isOwnRule(scope, rule)
+        ? { output: rule.arn, changes: ruleChanges(scope, rule) }
+        : nameIsTaken(`rule ${Name}`);
+    },
+    remove: (rule) => (rule && isOwnRule(scope, rule) ? { changes: [drop] } : {}),
+  });
+}
+
+/** EventBridge reports a refused target in a reply that otherwise says success. */
+function checkEntries({
+  FailedEntries = [],
+}: {
+  FailedEntries?: { ErrorCode?: string; ErrorMessage?: string }[];
+}): void {
+  const [entry] = FailedEntries;
+  if (entry) throw new Problem(`EventBridge refused a rule's target (${entry.ErrorCode}): ${entry.ErrorMessage}`);
+}
+
+export function targetResource(scope: EventScope, needs: { queue: Resource<Queue>; rule: Resource<string> }): Resource {
+  const [Rule, Id] = [ruleName(scope.owner), queueName(scope.owner).slice(0, 64)];
+  return resource({
+    id: 'event-target',
+    condition: eventsCondition,
+    needs,
+    async observe(aws, inputs) {
+      const rule = await observeOwn(scope, inputs, aws.read(ruleByName, Rule));
+      return rule && isOwnRule(scope, rule) ? aws.read(targetsByRule, Rule) : [];
+    },
+    diff(targets, { queue }): Plan {
+      if (targets.some((target) => target.Id === Id && target.Arn === queue.arn)) return {};
+      const change = update(`send the events of rule ${Rule} to its queue`, async (aws) => {
+        const { eventBridge, PutTargetsCommand } = await import('./sdk.ts');
+        checkEntries(await aws.send(eventBridge, new PutTargetsCommand({ Rule, Targets: [{ Id, Arn: queue.arn }] })));
+      });
+      return { changes: [change] };
+    },
+    // A rule cannot be deleted while it has any target.
+    remove(targets): Plan {
+      if (targets.length === 0) return {};
+      const Ids = targets.flatMap((target) => target.Id ?? []);
+      const change = destroy(`the targets of rule ${Rule}`, async (aws) => {
+        const { eventBridge, RemoveTargetsCommand } = await import('./sdk.ts');
+        checkEntries(await aws.send(eventBridge, new RemoveTargetsCommand({ Rule, Ids })));
+      });
+      return { changes: [change] };
+    },
+  });
+}

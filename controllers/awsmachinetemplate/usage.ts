@@ -1,0 +1,55 @@
+import type { Machine, MachineSet, MachineSpec } from '../../api/core.ts';
+import { awsMachineTemplates, machineDeployments, machines, machineSets } from '../../api/resources.ts';
+import type { ImageQuery } from '../../cloud/instances/images.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import type { Index } from '../shared/dependencies.ts';
+import { controlPlaneLabel } from '../shared/metadata.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+
+type Usage = Pick<ImageQuery, 'version' | 'bootstrapKind'>;
+
+const byTemplate: Index<MachineSet> = {
+  name: 'machine-template',
+  valuesOf({ metadata, spec }) {
+    const { kind, name } = spec.template.spec.infrastructureRef;
+    return kind === awsMachineTemplates.kind ? [`${metadata.namespace}/${name}`] : [];
+  },
+};
+
+const controlPlanesByCluster: Index<Machine> = {
+  name: 'control-plane-of',
+  valuesOf: ({ metadata, spec }) =>
+    metadata.labels?.[controlPlaneLabel] === undefined ? [] : [`${metadata.namespace}/${spec.clusterName}`],
+};
+
+function essentials({ apiVersion, kind, metadata, spec }: MachineSet): MachineSet {
+  const { name, namespace, uid, resourceVersion } = metadata;
+  const lean = { clusterName: spec.clusterName, selector: {}, template: { spec: spec.template.spec } };
+  return { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion }, spec: lean };
+}
+
+function usageIn(specs: MachineSpec[]): Usage | undefined {
+  const spec = specs.find(({ version }) => version);
+  return spec && { version: spec.version, bootstrapKind: spec.bootstrap.configRef?.kind.replace(/Template$/, '') };
+}
+
+/**
+ * Call it while setting up the controller. The reader gives what an image look-up needs from the group that uses a
+ * template. Any other template is taken to be the control plane's, whichever provider runs that.
+ */
+export function usageReader({ manager }: ControllerContext): (pass: ObjectPass) => Usage | undefined {
+  const groups = [machineDeployments, machineSets].map((type) => manager.informer(type, { transform: essentials }));
+  const allMachines = manager.informer(machines);
+  return (pass) => {
+    const { dependencies, object, clusterName } = pass;
+    for (const informer of groups) {
+      const usage = dependencies.list(informer, byTemplate, pass.keyOf(object.metadata.name), (all) =>
+        usageIn(all.map(({ spec }) => spec.template.spec)),
+      );
+      if (usage) return usage;
+    }
+    return dependencies.list(allMachines, controlPlanesByCluster, pass.keyOf(clusterName), (all) =>
+      usageIn(all.map(({ spec }) => spec)),
+    );
+  };
+}

@@ -1,0 +1,108 @@
+import type { AWSCluster } from '../../api/awscluster.ts';
+import type { AWSMachine } from '../../api/awsmachine.ts';
+import { awsClusters, awsMachines, clusters } from '../../api/resources.ts';
+import { type InstanceEvent, type Message, receiveMessages } from '../../cloud/instance-events/messages.ts';
+import { queueNote } from '../../cloud/instance-events/scope.ts';
+import { isNotFound } from '../../runtime/client.ts';
+import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
+import { messageOf } from '../../runtime/errors.ts';
+import { keyOf, refOf } from '../../runtime/objects.ts';
+import { journalOf } from '../shared/claim.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { Dependencies } from '../shared/dependencies.ts';
+import { deleteForMoveAnnotation, hasAnnotation, pausedAnnotation, watchFilterLabel } from '../shared/metadata.ts';
+import { instanceStateLabel } from './label.ts';
+
+const name = 'instanceevents';
+const retryMs = 30_000;
+
+/** Keeps one long poll open on each cluster's queue. Every poll resolves the cluster's identity anew. */
+export function addInstanceEventsController(context: ControllerContext): void {
+  const { manager, options, identities, sessions } = context;
+  const [infrastructures, owners] = [manager.informer(awsClusters), manager.informer(clusters)];
+  const machines = manager.informer(awsMachines);
+  const watched = new Map<string, Dependencies>();
+  const controller = manager.controller({ name, concurrency: 100, reconcile });
+  machines.addIndex('instance', ({ metadata, spec }) =>
+    spec.instanceID ? [`${metadata.namespace}/${spec.instanceID}`] : [],
+  );
+
+  function isActive(object: AWSCluster | AWSMachine): boolean {
+    if (options.watchFilter && object.metadata.labels?.[watchFilterLabel] !== options.watchFilter) return false;
+    return !hasAnnotation(object, pausedAnnotation) && !hasAnnotation(object, deleteForMoveAnnotation);
+  }
+
+  /** The URL of the queue to poll, if there is one and the cluster is not paused. */
+  function queueOf(key: string, dependencies: Dependencies): string | undefined {
+    const object = infrastructures.get(key);
+    const notes = object && isActive(object) ? journalOf(object) : undefined;
+    if (!notes?.has(queueNote)) return undefined;
+    const clusterKey = `${refOf(key).namespace}/${notes.get('cluster')}`;
+    return dependencies.get(owners, clusterKey, ({ spec }) => !spec.paused) ? notes.get(queueNote) : undefined;
+  }
+
+  async function receive({ metadata, spec }: AWSCluster, url: string, dependencies: Dependencies): Promise<Message[]> {
+    const { identityRef, region = '' } = spec;
+    const { namespace = '' } = metadata;
+    const credentials = await identities.credentials({ identityRef, region, namespace, dependencies });
+    return receiveMessages((await sessions.open(credentials, region)).caller, url, name);
+  }
+
+  async function announce(namespace: string | undefined, { instanceId, state }: InstanceEvent): Promise<void> {
+    for (const { metadata } of machines.byIndex('instance', `${namespace}/${instanceId}`).filter(isActive)) {
+      // SQS keeps no order, and may deliver a message twice.
+      if ([state, 'terminated'].includes(metadata.labels?.[instanceStateLabel] ?? '')) continue;
+      try {
+        const labels = { [instanceStateLabel]: state };
+        machines.remember(await manager.client.patch(awsMachines, metadata, { metadata: { labels } }));
+      } catch (error) {
+        if (!isNotFound(error)) throw error;
+      }
+    }
+  }
+
+  async function reconcile(key: string, pass: Pass): Promise<Outcome> {
+    watched.get(key)?.clear();
+    watched.delete(key);
+    const object = infrastructures.get(key);
+    if (!object) return done;
+    const dependencies = new Dependencies(() => controller.enqueue(key));
+    watched.set(key, dependencies);
+    const url = queueOf(key, dependencies);
+    if (!url) return done;
+
+    pass.releaseWorker();
+    try {
+      const messages = await unlessAborted(receive(object, url, dependencies), pass.signal);
+      // After a pause, the messages are for whoever has the cluster next.
+      if (!messages || queueOf(key, dependencies) !== url) return requeueAfter(0);
+      for (const { event } of messages) if (event) await announce(object.metadata.namespace, event);
+      await Promise.all(messages.map((message) => message.acknowledge()));
+      return requeueAfter(0);
+    } catch (error) {
+      const current = infrastructures.get(key);
+      if (!current || current.metadata.deletionTimestamp) return done;
+      manager.events.record(
+        current,
+        'Warning',
+        'InstanceEventsFailed',
+        `cannot read instance events: ${messageOf(error)}`,
+      );
+      return failed(error, retryMs);
+    }
+  }
+
+  infrastructures.onChange((current, previous) => {
+    const object = current ?? previous;
+    if (object) controller.enqueue(keyOf(object));
+  });
+}
+
+/** A shutdown must not wait for a long poll. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => resolve(undefined);
+    signal.addEventListener('abort', stop, { once: true });
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+  });
+}
