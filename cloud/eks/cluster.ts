@@ -38,6 +38,8 @@ export type Foundations = {
   subnets: Resource<Subnet[]>;
   groups: Resource<GroupIds>;
   role: Resource<string>;
+  /** At teardown: what the cluster's own controllers made, and would make again while it runs. */
+  leftovers: Resource;
 };
 
 /**
@@ -76,7 +78,7 @@ function otherOwner({ name }: EksScope, { tags }: Cluster): Plan<never> {
   return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
 }
 
-function tagsOf({ owner, name }: EksScope): Tags {
+export function clusterTags({ owner, name }: EksScope): Tags {
   return ownedTags({ ...owner, clusterName: name }, 'common', name, { [cloudProviderTag(name)]: 'owned' });
 }
 
@@ -85,7 +87,7 @@ function keepCluster(scope: EksScope, cluster: Cluster): Plan<Cluster> {
   const what = `EKS cluster ${scope.name}`;
   const notes = { [clusterNote]: 'seen' };
   if (cluster.status === 'DELETING') return { notes, ...lost(`${what} is being deleted from outside`) };
-  const changes = eksTagChanges(what, cluster.arn, cluster.tags, tagsOf(scope), scope.owner.appliedTagKeys);
+  const changes = eksTagChanges(what, cluster.arn, cluster.tags, clusterTags(scope), scope.owner.appliedTagKeys);
   switch (cluster.status) {
     case 'ACTIVE':
     case 'UPDATING':
@@ -135,7 +137,7 @@ function createRequest(scope: EksScope, { vpc, subnets, groups, role }: Inputs<F
     name: scope.name,
     version: eksVersion(spec.version),
     roleArn: role,
-    tags: tagsOf(scope),
+    tags: clusterTags(scope),
     resourcesVpcConfig: {
       ...endpointAccessOf(spec),
       subnetIds: subnets.map(({ resourceID }) => resourceID),

@@ -1,6 +1,10 @@
+import type { MetadataBearer } from '@smithy/types';
 import type { AWSManagedControlPlaneSpec } from '../../api/awsmanagedcontrolplane.ts';
+import type { Command } from '../account/caller.ts';
 import type { Journal } from '../engine/journal.ts';
+import type { Change, Plan } from '../engine/resource.ts';
 import { cloudProviderTag, type Owner, type Tags } from '../tags.ts';
+import { eks, eksTagChanges } from './service.ts';
 
 /** What an AWSManagedControlPlane asks of EKS. */
 export interface EksScope {
@@ -24,6 +28,26 @@ export function partTags({ owner }: EksScope, extra?: Tags): Tags {
 
 export function ownsPart({ owner }: EksScope, { tags }: { tags?: Tags }): boolean {
   return tags?.[cloudProviderTag(owner.clusterName)] === 'owned';
+}
+
+export function retagPart(scope: EksScope, what: string, arn: string | undefined, part: { tags?: Tags }): Change[] {
+  return ownsPart(scope, part) ? eksTagChanges(what, arn, part.tags, partTags(scope), scope.owner.appliedTagKeys) : [];
+}
+
+/** Parts are unique by name, and need no stable token. One would make EKS ignore a part that is soon made again. */
+export function createPart<Input extends object, Output extends MetadataBearer>(
+  what: string,
+  command: Command<Input, Output>,
+): Change {
+  return { kind: 'create', summary: `create ${what}`, apply: (aws) => aws.send(eks, command) };
+}
+
+/** For a part that grants access: we would never take away what we added to someone else's. */
+export function foreignPart({ owner }: EksScope, what: string): Plan {
+  const cure = `delete it, or hand it over with the tag ${cloudProviderTag(owner.clusterName)}=owned`;
+  return {
+    blocked: { why: `${what} was made by someone else and differs from the spec; ${cure}`, reason: 'NotOwned' },
+  };
 }
 
 /**

@@ -8,6 +8,7 @@ import {
   type ConditionSpec,
   create,
   destroy,
+  type Needs,
   type Plan,
   Problem,
   type Resource,
@@ -35,6 +36,7 @@ export interface RoleScope {
   /** Another object still uses the role, so a teardown leaves it. */
   shared?: boolean;
   condition: ConditionSpec;
+  needs?: Needs;
 }
 
 interface Observed {
@@ -51,6 +53,7 @@ export function roleResource(scope: RoleScope): Resource<string> {
   return resource({
     id: 'role',
     condition: scope.condition,
+    needs: scope.needs,
     async observe(aws): Promise<Observed> {
       const role = await aws.read(roleByName, scope.name);
       const attached = role && ownsRole(scope, role) ? await aws.read(policiesByRole, scope.name) : undefined;

@@ -2,11 +2,14 @@ import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import { eksName } from '../../api/names.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
-import { clusterNote, clusterResource } from '../../cloud/eks/cluster.ts';
+import { bastionResource } from '../../cloud/bastion/bastion.ts';
+import { clusterNote, clusterResource, controlPlaneCondition } from '../../cloud/eks/cluster.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
-import type { Resource } from '../../cloud/engine/resource.ts';
+import { absent, type Resource } from '../../cloud/engine/resource.ts';
+import type { Instance } from '../../cloud/instances/lookups.ts';
 import type { Network } from '../../cloud/network/network.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
+import { defineTeardown } from '../../cloud/teardown/teardown.ts';
 import { networkOf } from '../shared/cluster-network.ts';
 import { controlPlaneFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
@@ -19,7 +22,7 @@ export interface BaseResources {
   scope: EksScope;
   network: Network;
   groups: SecurityGroups;
-  role: Resource<string>;
+  bastion: Resource<Instance | null>;
   cluster: Resource<EksCluster>;
   all: Resource[];
 }
@@ -35,14 +38,16 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
     s3Endpoint: false,
     cniCidrBlock: spec.secondaryCidrBlock,
   });
+  const capaDefaults = keepsCapaDefaults(object, controlPlaneFinalizer);
   const roles: SecurityGroupRole[] = ['node-eks-additional'];
   const groups = defineSecurityGroups(network, spec.bastion?.enabled ? [...roles, 'bastion'] : roles, {
     network: network.scope.spec,
     bastion: spec.bastion,
     apiPort,
     balancers: [],
-    capaDefaults: keepsCapaDefaults(object, controlPlaneFinalizer),
+    capaDefaults,
   });
+  const bastion = bastionResource(network, groups, { ...spec, capaDefaults });
   const scope: EksScope = {
     name,
     spec,
@@ -52,9 +57,25 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
     serviceBlocks: pass.cluster?.spec.clusterNetwork?.services?.cidrBlocks ?? [],
     consistencyWindowMs: pass.context.options.consistencyWindowMs,
   };
-  const role = controlPlaneRole(pass, scope);
-  const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role };
+  const role = controlPlaneRole(pass, scope, network.vpc);
+  const leftovers = metadata.deletionTimestamp
+    ? defineTeardown(network, groups, {
+        metadata,
+        collects: pass.context.options.gates.ExternalResourceGC,
+        hasRun: claim.get(clusterNote) !== undefined || (scope.adopts && !!spec.controlPlaneEndpoint?.host),
+        eks: true,
+        apiBalancers: [],
+      })
+    : absent('no-leftovers', controlPlaneCondition);
+  const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role, leftovers };
   const stands = claim.get(clusterNote) !== undefined && !metadata.deletionTimestamp;
   const cluster = clusterResource(scope, stands ? undefined : foundations);
-  return { scope, network, groups, role, cluster, all: [...network.resources, ...groups.resources, role, cluster] };
+  return {
+    scope,
+    network,
+    groups,
+    bastion,
+    cluster,
+    all: [...network.resources, ...groups.resources, bastion, role, cluster],
+  };
 }

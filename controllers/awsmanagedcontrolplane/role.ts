@@ -18,12 +18,17 @@ export function defaultRoleName({ clusterName, namespace, context }: ObjectPass)
   return name.length <= maxNameLength ? name : eksName(name, namespace, maxNameLength);
 }
 
-export function controlPlaneRole(pass: ObjectPass<AWSManagedControlPlane>, scope: EksScope): Resource<string> {
+export function controlPlaneRole(
+  pass: ObjectPass<AWSManagedControlPlane>,
+  scope: EksScope,
+  vpc: Resource,
+): Resource<string> {
   const { spec, owner, notes, adopts } = scope;
   const auto = spec.autoMode?.enabled ?? false;
   return roleResource({
     ...{ spec, owner, notes, adopts },
     name: spec.roleName ?? defaultRoleName(pass),
+    needs: { vpc },
     gates: pass.context.options.gates,
     trust: { service: 'eks.amazonaws.com', actions: ['sts:AssumeRole', ...(auto ? ['sts:TagSession'] : [])] },
     awsPolicies: ['AmazonEKSClusterPolicy', ...(auto ? autoModePolicies : [])],

@@ -1,8 +1,10 @@
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import { controlPlaneCondition, terminalReasons } from '../../cloud/eks/cluster.ts';
+import { updatesCondition, versionAheadReason } from '../../cloud/eks/updates.ts';
 import { statusVersion } from '../../cloud/eks/versions.ts';
 import { isGeneralPurpose, type Subnet } from '../../cloud/network/scope.ts';
+import { waitTimedOut } from '../shared/long-waits.ts';
 import type { ControlPlanePass } from './resources.ts';
 
 export function recordCluster(object: AWSManagedControlPlane, cluster: EksCluster): void {
@@ -41,8 +43,20 @@ export function recordReadiness(pass: ControlPlanePass, becameReady: boolean): v
   setSignal(pass, 'Available', status.ready, 'NotAvailable');
 }
 
+/** CAPA's two conditions for work under way. An update that runs its course leaves the control plane `Ready`. */
+export function recordProgress(pass: ControlPlanePass): void {
+  const [existence, updates] = [controlPlaneCondition, updatesCondition].map(({ type }) => pass.conditions.get(type));
+  const isCreating = existence?.reason === controlPlaneCondition.waitingReason || existence?.reason === waitTimedOut;
+  if (isCreating || existence?.status === 'True') setSignal(pass, 'EKSControlPlaneCreating', isCreating, 'created');
+  if (!updates) return;
+  const isUpdating = updates.reason === updatesCondition.waitingReason || updates.reason === waitTimedOut;
+  setSignal(pass, 'EKSControlPlaneUpdating', isUpdating, 'updated');
+  if (updates.severity === 'Info' || updates.reason === versionAheadReason)
+    pass.setCondition({ ...updates, optional: true });
+}
+
 /** A condition that tells a state, and has no say in `Ready`. */
-export function setSignal(pass: ControlPlanePass, type: string, holds: boolean, otherwise: string): void {
+function setSignal(pass: ControlPlanePass, type: string, holds: boolean, otherwise: string): void {
   pass.setCondition(
     holds ? { type, status: 'True' } : { type, status: 'False', reason: otherwise, severity: 'Info', optional: true },
   );

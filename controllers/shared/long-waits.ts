@@ -1,5 +1,7 @@
 import type { ObjectPass } from './pass.ts';
 
+export const waitTimedOut = 'WaitTimedOut';
+
 /** Call it after the engine has run. A wait that has outlasted --max-wait-managed-resources goes on, but as a warning. */
 export function warnOfLongWaits(pass: ObjectPass): void {
   const limitMs = pass.context.options.maxWaitManagedResourcesMs;
@@ -8,6 +10,6 @@ export function warnOfLongWaits(pass: ObjectPass): void {
     const isWait = update?.status === 'False' && update.severity === 'Info' && update.reason !== 'Deleted';
     if (!isWait || status !== 'False' || Date.now() - Date.parse(lastTransitionTime) < limitMs) continue;
     const message = `${update.message}, for longer than --max-wait-managed-resources allows`;
-    pass.setCondition({ ...update, severity: 'Warning', reason: 'WaitTimedOut', message });
+    pass.setCondition({ ...update, severity: 'Warning', reason: waitTimedOut, message });
   }
 }

@@ -1,0 +1,140 @@
+import * as sdk from '@aws-sdk/client-eks';
+import type { AccessEntry, AccessPolicy } from '../../api/eks-access.ts';
+import type { Aws } from '../account/aws.ts';
+import { allPages } from '../account/lookup.ts';
+import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { inCluster, keyIn } from './lookups.ts';
+import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
+import { eks, eksPollMs, sameMembers } from './service.ts';
+
+export const accessEntriesCondition = { type: 'EKSAccessEntriesConfigured', failedReason: 'AccessEntriesFailed' };
+
+/** Its value is `named` while the user name is the spec's and not EKS's. */
+const prefix = 'access/';
+
+interface Observed {
+  entry?: sdk.AccessEntry;
+  policies: sdk.AssociatedAccessPolicy[];
+}
+
+const entryByPrincipal = inCluster(async (aws, clusterName, principalArn) => {
+  return (await aws.send(eks, new sdk.DescribeAccessEntryCommand({ clusterName, principalArn }))).accessEntry;
+});
+
+const policiesByPrincipal = inCluster((aws, clusterName, principalArn) =>
+  allPages(async (nextToken) => {
+    const page = await aws.send(
+      eks,
+      new sdk.ListAssociatedAccessPoliciesCommand({ clusterName, principalArn, nextToken }),
+    );
+    return [page.associatedAccessPolicies, page.nextToken];
+  }),
+);
+
+function takesEntries(cluster: sdk.Cluster | undefined): boolean {
+  return (cluster?.accessConfig?.authenticationMode ?? 'CONFIG_MAP') !== 'CONFIG_MAP';
+}
+
+/** One resource per principal, so that one that EKS refuses keeps nobody else out. */
+export function accessEntryResources(scope: EksScope, cluster: Resource<sdk.Cluster>): Resource[] {
+  const listed = scope.spec.accessEntries ?? [];
+  return listedOrNoted(
+    scope,
+    prefix,
+    listed.map(({ principalARN }) => principalARN),
+  ).map((arn) =>
+    resource({
+      id: prefix + arn,
+      condition: accessEntriesCondition,
+      needs: { cluster },
+      observe: async (aws, inputs) => (takesEntries(inputs.cluster) ? observe(aws, keyIn(scope.name, arn)) : undefined),
+      diff(observed): Plan {
+        if (!observed)
+          return { waiting: { why: 'the authentication mode does not allow access entries yet', everyMs: eksPollMs } };
+        const wanted = listed.find(({ principalARN }) => principalARN === arn);
+        if (wanted) return planEntry(scope, wanted, observed);
+        if (observed.entry && ownsPart(scope, observed.entry)) return { changes: [deleteEntry(scope, arn)] };
+        return { notes: { [prefix + arn]: undefined } };
+      },
+    }),
+  );
+}
+
+async function observe(aws: Aws, key: string): Promise<Observed> {
+  const entry = await aws.read(entryByPrincipal, key);
+  return { entry, policies: (entry && (await aws.read(policiesByPrincipal, key))) ?? [] };
+}
+
+function planEntry(scope: EksScope, wanted: AccessEntry, { entry, policies }: Observed): Plan {
+  const { principalARN: principalArn, kubernetesGroups = [], accessPolicies = [] } = wanted;
+  const [what, key] = [`the access entry for ${principalArn}`, prefix + principalArn];
+  const type = (wanted.type ?? 'standard').toUpperCase();
+  const request = { clusterName: scope.name, principalArn, username: wanted.username || undefined };
+  const notes = { [key]: wanted.username ? 'named' : '' };
+  if (!entry) {
+    const groups = kubernetesGroups.length > 0 ? kubernetesGroups : undefined;
+    const command = new sdk.CreateAccessEntryCommand({
+      ...request,
+      type,
+      kubernetesGroups: groups,
+      tags: partTags(scope),
+    });
+    return { notes, changes: [createPart(what, command)] };
+  }
+
+  const missing = accessPolicies.filter((policy) => !policies.some((actual) => isSamePolicy(actual, policy)));
+  const hasName = !wanted.username || wanted.username === entry.username;
+  if (!ownsPart(scope, entry)) {
+    const hasGroups = kubernetesGroups.every((group) => entry.kubernetesGroups?.includes(group));
+    return entry.type === type && hasName && hasGroups && missing.length === 0 ? {} : foreignPart(scope, what);
+  }
+  // EKS can change neither the type, nor a user name back to its own choice.
+  if (entry.type !== type || (!wanted.username && scope.notes.get(key) === 'named')) {
+    return { changes: [deleteEntry(scope, principalArn)] };
+  }
+  const changes = [
+    ...missing.map((policy) => associate(scope, principalArn, policy)),
+    ...policies
+      .filter(({ policyArn }) => !accessPolicies.some(({ policyARN }) => policyARN === policyArn))
+      .map(({ policyArn }) => disassociate(scope, principalArn, policyArn)),
+    ...retagPart(scope, what, entry.accessEntryArn, entry),
+  ];
+  // The user name and groups of a node's entry are EKS's.
+  if (type === 'STANDARD' && !(hasName && sameMembers(kubernetesGroups, entry.kubernetesGroups))) {
+    const command = new sdk.UpdateAccessEntryCommand({ ...request, kubernetesGroups });
+    changes.push(update(`update ${what}`, (aws) => aws.send(eks, command)));
+  }
+  return { notes, changes };
+}
+
+function scopeOf({ accessScope: { type = 'cluster', namespaces } }: AccessPolicy): sdk.AccessScope {
+  return { type, namespaces: type === 'namespace' ? namespaces : undefined };
+}
+
+function isSamePolicy({ policyArn, accessScope }: sdk.AssociatedAccessPolicy, wanted: AccessPolicy): boolean {
+  const { type, namespaces } = scopeOf(wanted);
+  return (
+    policyArn === wanted.policyARN && accessScope?.type === type && sameMembers(accessScope?.namespaces, namespaces)
+  );
+}
+
+function associate({ name: clusterName }: EksScope, principalArn: string, policy: AccessPolicy): Change {
+  const { policyARN: policyArn } = policy;
+  const command = new sdk.AssociateAccessPolicyCommand({
+    clusterName,
+    principalArn,
+    policyArn,
+    accessScope: scopeOf(policy),
+  });
+  return update(`give ${principalArn} the access policy ${policyArn}`, (aws) => aws.send(eks, command));
+}
+
+function disassociate({ name: clusterName }: EksScope, principalArn: string, policyArn: string | undefined): Change {
+  const command = new sdk.DisassociateAccessPolicyCommand({ clusterName, principalArn, policyArn });
+  return update(`take the access policy ${policyArn} from ${principalArn}`, (aws) => aws.send(eks, command));
+}
+
+function deleteEntry({ name: clusterName }: EksScope, principalArn: string): Change {
+  const command = new sdk.DeleteAccessEntryCommand({ clusterName, principalArn });
+  return destroy(`the access entry for ${principalArn}`, (aws) => aws.send(eks, command));
+}

@@ -1,0 +1,160 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as sdk from '@aws-sdk/client-eks';
+import { parseDocument } from 'yaml';
+import type { Addon, AddonStatus } from '../../api/eks-addons.ts';
+import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { fingerprint, isRecent, lastTry, noteOf, retryAdvice } from './last-try.ts';
+import { inCluster, keyIn } from './lookups.ts';
+import { createPart, type EksScope, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
+import { describeIssues, eks, eksPollMs } from './service.ts';
+
+export const addonsCondition = { type: 'EKSAddonsConfigured', failedReason: 'EKSAddonsConfiguredFailed' };
+
+/** Its value lists the fields that the spec has set, since they matter after they have left it. */
+const prefix = 'addon/';
+const tryPrefix = 'addon-try/';
+
+const addonByName = inCluster(
+  async (aws, clusterName, addonName) =>
+    (await aws.send(eks, new sdk.DescribeAddonCommand({ clusterName, addonName }))).addon,
+);
+
+/** One resource per add-on, by name, so that one that fails holds up no other. */
+export function addonResources(
+  scope: EksScope,
+  cluster: Resource<sdk.Cluster>,
+): Map<string, Resource<{ status?: AddonStatus }>> {
+  const listed = scope.spec.addons ?? [];
+  const names = listedOrNoted(
+    scope,
+    prefix,
+    listed.map(({ name }) => name),
+  );
+  const addonResource = (name: string): Resource<{ status?: AddonStatus }> =>
+    resource({
+      id: prefix + name,
+      condition: addonsCondition,
+      needs: { cluster },
+      observe: (aws) => aws.read(addonByName, keyIn(scope.name, name)),
+      diff(actual) {
+        const wanted = listed.find((addon) => addon.name === name);
+        const plan = wanted ? planAddon(scope, wanted, actual) : planRemoval(scope, name, actual);
+        const isKept = wanted ?? (actual && ownsPart(scope, actual));
+        return { ...plan, output: { status: isKept && actual ? statusOf(actual) : undefined } };
+      },
+    });
+  return new Map(names.map((name) => [name, addonResource(name)]));
+}
+
+function wasSet({ notes }: EksScope, name: string, field: keyof Addon): boolean {
+  return (
+    notes
+      .get(prefix + name)
+      ?.split(' ')
+      .includes(field) ?? false
+  );
+}
+
+/** EKS trims the text, and takes JSON and YAML alike. Nothing and `{}` are the same. */
+function valuesIn(configuration = ''): unknown {
+  const document = parseDocument(configuration);
+  return document.errors.length > 0 ? configuration.trim() : (document.toJS() ?? {});
+}
+
+/** What the add-on should have. A field that the spec omits keeps EKS's value, unless the spec used to set it. */
+function settingsOf(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined): Partial<sdk.UpdateAddonRequest> {
+  const cleared = (field: keyof Addon): boolean => wasSet(scope, wanted.name, field);
+  return {
+    addonVersion: wanted.version || actual?.addonVersion,
+    configurationValues:
+      wanted.configuration || (actual && cleared('configuration') ? '{}' : actual?.configurationValues) || undefined,
+    // An update that names no role takes the role away.
+    serviceAccountRoleArn:
+      wanted.serviceAccountRoleARN || (cleared('serviceAccountRoleARN') ? undefined : actual?.serviceAccountRoleArn),
+    resolveConflicts: (wanted.conflictResolution ?? 'overwrite').toUpperCase() as sdk.ResolveConflicts,
+  };
+}
+
+function isUpToDate(actual: sdk.Addon, settings: Partial<sdk.UpdateAddonRequest>): boolean {
+  return (
+    actual.addonVersion === settings.addonVersion &&
+    (actual.serviceAccountRoleArn ?? '') === (settings.serviceAccountRoleArn ?? '') &&
+    isDeepStrictEqual(valuesIn(actual.configurationValues), valuesIn(settings.configurationValues))
+  );
+}
+
+function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined): Plan {
+  const { name } = wanted;
+  const settings = settingsOf(scope, wanted, actual);
+  const hasFailed = actual?.status?.endsWith('_FAILED') ?? false;
+  const isSettled = !!actual && !hasFailed && isUpToDate(actual, settings);
+  const fields = (['configuration', 'serviceAccountRoleARN'] as const).filter(
+    (field) => wanted[field] || (!isSettled && wasSet(scope, name, field)),
+  );
+  const notes = { [prefix + name]: [...fields, ...(wanted.preserveOnDelete ? ['preserveOnDelete'] : [])].join(' ') };
+  if (actual?.status?.endsWith('ING')) return { notes, ...busy(actual) };
+  // A degraded add-on is installed, and usually only waits for nodes. Status lists its issues.
+  if (isSettled) {
+    const changes = retagPart(scope, `the add-on ${name}`, actual.addonArn, actual);
+    return { notes: { ...notes, [tryPrefix + name]: undefined }, changes };
+  }
+
+  const [asked, last] = [fingerprint(wanted), lastTry(scope.notes, tryPrefix + name)];
+  const tried = (change: Change): Change[] => [
+    { ...change, notes: { [tryPrefix + name]: noteOf({ of: asked, at: Date.now() }) } },
+  ];
+  const request = { clusterName: scope.name, addonName: name, ...settings };
+  if (!actual) {
+    const command = new sdk.CreateAddonCommand({ ...request, tags: partTags(scope) });
+    return { notes, changes: tried(createPart(`the add-on ${name}`, command)) };
+  }
+  if (last?.of === asked && isRecent(last)) return { notes, ...(hasFailed ? failure(actual) : busy(actual)) };
+  // EKS does not update what it could not install. What is running stays, for the next try to take over.
+  if (actual.status === 'CREATE_FAILED') {
+    return { notes, ...(ownsPart(scope, actual) ? { changes: [deleteAddon(scope, name, true)] } : failure(actual)) };
+  }
+  const command = new sdk.UpdateAddonCommand(request);
+  return {
+    notes,
+    changes: tried(update(`update the add-on ${name} (${settings.addonVersion})`, (aws) => aws.send(eks, command))),
+  };
+}
+
+function planRemoval(scope: EksScope, name: string, actual: sdk.Addon | undefined): Plan {
+  if (!actual || !ownsPart(scope, actual))
+    return { notes: { [prefix + name]: undefined, [tryPrefix + name]: undefined } };
+  if (actual.status === 'DELETING') return busy(actual);
+  const changes = [deleteAddon(scope, name, wasSet(scope, name, 'preserveOnDelete'))];
+  return { changes, ...(actual.status === 'DELETE_FAILED' && failure(actual)) };
+}
+
+function deleteAddon({ name: clusterName }: EksScope, addonName: string, preserve: boolean): Change {
+  const command = new sdk.DeleteAddonCommand({ clusterName, addonName, preserve });
+  return destroy(`the add-on ${addonName}`, (aws) => aws.send(eks, command));
+}
+
+function busy({ addonName, status }: sdk.Addon): Plan {
+  const state = status?.endsWith('ING') ? status : 'about to change';
+  return { waiting: { why: `the add-on ${addonName} is ${state}`, everyMs: eksPollMs } };
+}
+
+function failure({ addonName, status, health }: sdk.Addon): Plan {
+  return {
+    blocked: { why: `the add-on ${addonName} is ${status}: ${describeIssues(health?.issues)}; ${retryAdvice}` },
+  };
+}
+
+function statusOf(addon: sdk.Addon): AddonStatus {
+  const timeOf = (date: Date | undefined): string | undefined => date?.toISOString().replace(/\.\d+Z$/, 'Z');
+  const issues = addon.health?.issues?.map(({ code, message, resourceIds }) => ({ code, message, resourceIds }));
+  return {
+    name: addon.addonName ?? '',
+    version: addon.addonVersion ?? '',
+    arn: addon.addonArn ?? '',
+    serviceAccountRoleARN: addon.serviceAccountRoleArn,
+    createdAt: timeOf(addon.createdAt),
+    modifiedAt: timeOf(addon.modifiedAt),
+    status: addon.status,
+    issues: issues?.length ? issues : undefined,
+  };
+}

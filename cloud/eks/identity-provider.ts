@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as sdk from '@aws-sdk/client-eks';
+import type { OidcIdentityProviderConfig } from '../../api/eks-access.ts';
+import type { Aws } from '../account/aws.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { fingerprint } from './last-try.ts';
+import { inCluster, keyIn } from './lookups.ts';
+import { type EksScope, listedOrNoted, ownsPart, partTags } from './scope.ts';
+import { eks, eksPollMs, eksTagChanges } from './service.ts';
+import type { ClusterUpdate } from './wanted-updates.ts';
+
+export const identityProviderCondition = {
+  type: 'EKSIdentityProviderConfigured',
+  failedReason: 'EKSIdentityProviderConfiguredFailed',
+  optional: true,
+};
+
+type Config = sdk.OidcIdentityProviderConfig;
+
+/** Its value is the keys of the provider's own tags. */
+const prefix = 'identity-provider/';
+
+const configByName = inCluster(async (aws, clusterName, name) => {
+  const identityProviderConfig = { type: 'oidc', name };
+  const command = new sdk.DescribeIdentityProviderConfigCommand({ clusterName, identityProviderConfig });
+  return (await aws.send(eks, command)).identityProviderConfig?.oidc;
+});
+
+function namesOf(scope: EksScope): string[] {
+  const name = scope.spec.oidcIdentityProviderConfig?.identityProviderConfigName;
+  return listedOrNoted(scope, prefix, name ? [name] : []);
+}
+
+/** A cluster has at most one. One that the spec never named is not ours, and is not looked for. */
+export async function findIdentityProvider(aws: Aws, scope: EksScope): Promise<{ config?: Config }> {
+  const found = await Promise.all(namesOf(scope).map((name) => aws.read(configByName, keyIn(scope.name, name))));
+  return { config: found.find((config) => config !== undefined) };
+}
+
+function requestOf(config: Config): sdk.OidcIdentityProviderConfigRequest {
+  const { identityProviderConfigName, issuerUrl, clientId, requiredClaims = {} } = config;
+  return {
+    ...{ identityProviderConfigName, issuerUrl, clientId },
+    usernameClaim: config.usernameClaim || undefined,
+    usernamePrefix: config.usernamePrefix || undefined,
+    groupsClaim: config.groupsClaim || undefined,
+    groupsPrefix: config.groupsPrefix || undefined,
+    requiredClaims: Object.keys(requiredClaims).length > 0 ? requiredClaims : undefined,
+  };
+}
+
+function matches(actual: Config | undefined, wanted: OidcIdentityProviderConfig | undefined): boolean {
+  const withDefaults = (config: Config): object => ({
+    ...requestOf(config),
+    usernameClaim: config.usernameClaim || 'sub',
+    usernamePrefix: config.usernamePrefix || `${config.issuerUrl}#`,
+  });
+  return isDeepStrictEqual(actual && withDefaults(actual), wanted && withDefaults(wanted));
+}
+
+/** EKS cannot change a provider, so one that differs is taken away and associated anew. */
+export function identityProviderUpdate(scope: EksScope, actual: Config | undefined): ClusterUpdate[] {
+  const { name: clusterName, spec } = scope;
+  const wanted = spec.oidcIdentityProviderConfig;
+  if (actual && !matches(actual, wanted)) {
+    const identityProviderConfig = { type: 'oidc', name: actual.identityProviderConfigName };
+    const command = new sdk.DisassociateIdentityProviderConfigCommand({ clusterName, identityProviderConfig });
+    const summary = `remove the identity provider ${identityProviderConfig.name} from EKS cluster ${clusterName}`;
+    return [{ kind: 'identity-provider', summary, fingerprint: 'none', send: (aws) => aws.send(eks, command) }];
+  }
+  if (actual || !wanted) return [];
+  const oidc = requestOf(wanted);
+  const command = new sdk.AssociateIdentityProviderConfigCommand({
+    clusterName,
+    oidc,
+    tags: partTags(scope, wanted.tags),
+  });
+  const summary = `add the identity provider ${oidc.identityProviderConfigName} to EKS cluster ${clusterName}`;
+  return [
+    { kind: 'identity-provider', summary, fingerprint: fingerprint(oidc), send: (aws) => aws.send(eks, command) },
+  ];
+}
+
+/** Reports on the provider and keeps its tags. Associating it is one of the cluster's updates. */
+export function identityProviderResource(
+  scope: EksScope,
+  updates: Resource<sdk.Cluster>,
+): Resource<{ config?: Config }> | undefined {
+  const names = namesOf(scope);
+  if (names.length === 0) return undefined;
+  const wanted = scope.spec.oidcIdentityProviderConfig;
+  // Noted at once, since the update may be sent before this resource runs.
+  const key = wanted && prefix + wanted.identityProviderConfigName;
+  if (key) scope.notes.set(key, scope.notes.get(key) ?? '[]');
+  return resource({
+    id: 'identity-provider',
+    condition: identityProviderCondition,
+    needs: { updates },
+    observe: (aws) => findIdentityProvider(aws, scope),
+    diff(output): Plan<{ config?: Config }> {
+      const { config } = output;
+      if (!matches(config, wanted) || (config && config.status !== 'ACTIVE')) {
+        const why = 'the identity provider does not match the spec yet; see the condition EKSControlPlaneUpToDate';
+        return { output, waiting: { why, everyMs: eksPollMs } };
+      }
+      const notes = Object.fromEntries(names.map((name) => [prefix + name, undefined]));
+      if (!config || !wanted || !key) return { output, notes };
+      const earlier = JSON.parse(scope.notes.get(key) ?? '[]') as string[];
+      const tags = ownsPart(scope, config) ? partTags(scope, wanted.tags) : (wanted.tags ?? {});
+      const ours = [...earlier, ...(scope.owner.appliedTagKeys ?? [])];
+      const what = `the identity provider ${config.identityProviderConfigName}`;
+      const changes = eksTagChanges(what, config.identityProviderConfigArn, config.tags, tags, ours);
+      const kept = new Set([...Object.keys(wanted.tags ?? {}), ...(changes.length > 0 ? earlier : [])]);
+      return { output, changes, notes: { ...notes, [key]: JSON.stringify([...kept]) } };
+    },
+  });
+}

@@ -1,0 +1,37 @@
+// EKS accepts a change and may fail it minutes later. The journal remembers each such try, so that a failure is
+// reported and not repeated in a loop.
+import { createHash } from 'node:crypto';
+import type { Journal } from '../engine/journal.ts';
+
+export interface Try {
+  /** The fingerprint of what was asked for. */
+  of: string;
+  /** When it was sent, or once it has failed, when that was seen. */
+  at: number;
+  updateId?: string;
+  /** Its outcome cannot be read, for lack of eks:DescribeUpdate. */
+  blind?: boolean;
+  /** EKS did not even accept it. */
+  refused?: boolean;
+  error?: string;
+}
+
+const retryAfterMinutes = 10;
+export const retryAdvice = `it is tried again after ${retryAfterMinutes} minutes, or when its part of the spec changes`;
+
+export function fingerprint(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
+}
+
+export function lastTry(notes: Pick<Journal, 'get'>, key: string): Try | undefined {
+  const note = notes.get(key);
+  return note === undefined ? undefined : (JSON.parse(note) as Try);
+}
+
+export function noteOf(attempt: Try): string {
+  return JSON.stringify(attempt);
+}
+
+export function isRecent({ at }: Try): boolean {
+  return Date.now() - at < retryAfterMinutes * 60_000;
+}

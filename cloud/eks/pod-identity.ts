@@ -1,0 +1,89 @@
+import * as sdk from '@aws-sdk/client-eks';
+import type { PodIdentityAssociation } from '../../api/eks-access.ts';
+import { allPages } from '../account/lookup.ts';
+import { destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { inCluster, keyIn } from './lookups.ts';
+import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
+import { eks } from './service.ts';
+
+// Optional, because CAPA's IAM policy allows none of these calls.
+export const podIdentityCondition = {
+  type: 'EKSPodIdentityConfigured',
+  failedReason: 'PodIdentityFailed',
+  optional: true,
+};
+
+const prefix = 'pod-identity/';
+
+const associationByAccount = inCluster(async (aws, clusterName, namespace, serviceAccount) => {
+  const [summary] = await allPages(async (nextToken) => {
+    const command = new sdk.ListPodIdentityAssociationsCommand({ clusterName, namespace, serviceAccount, nextToken });
+    const page = await aws.send(eks, command);
+    return [page.associations, page.nextToken];
+  });
+  if (!summary) return undefined;
+  const { associationId } = summary;
+  return (await aws.send(eks, new sdk.DescribePodIdentityAssociationCommand({ clusterName, associationId })))
+    .association;
+});
+
+function accountOf({ serviceAccountNamespace, serviceAccountName }: PodIdentityAssociation): string {
+  return `${serviceAccountNamespace}/${serviceAccountName}`;
+}
+
+/** One resource per service account. */
+export function podIdentityResources(scope: EksScope, cluster: Resource<sdk.Cluster>): Resource[] {
+  const listed = scope.spec.podIdentityAssociations ?? [];
+  return listedOrNoted(scope, prefix, listed.map(accountOf)).map((account) =>
+    resource({
+      id: prefix + account,
+      condition: podIdentityCondition,
+      needs: { cluster },
+      observe: (aws) => aws.read(associationByAccount, keyIn(scope.name, ...account.split('/'))),
+      diff(actual): Plan {
+        const what = `the Pod Identity association of ${account}`;
+        const wanted = listed.find((association) => accountOf(association) === account);
+        if (wanted) return { ...planAssociation(scope, what, wanted, actual), notes: { [prefix + account]: '' } };
+        if (!actual || !ownsPart(scope, actual)) return { notes: { [prefix + account]: undefined } };
+        const command = new sdk.DeletePodIdentityAssociationCommand({
+          clusterName: scope.name,
+          associationId: actual.associationId,
+        });
+        return { changes: [destroy(what, (aws) => aws.send(eks, command))] };
+      },
+    }),
+  );
+}
+
+function planAssociation(
+  scope: EksScope,
+  what: string,
+  wanted: PodIdentityAssociation,
+  actual: sdk.PodIdentityAssociation | undefined,
+): Plan {
+  const { roleARN: roleArn, targetRoleARN: targetRoleArn = '', disableSessionTags = false } = wanted;
+  const request = { clusterName: scope.name, roleArn, disableSessionTags };
+  if (!actual) {
+    const command = new sdk.CreatePodIdentityAssociationCommand({
+      ...request,
+      namespace: wanted.serviceAccountNamespace,
+      serviceAccount: wanted.serviceAccountName,
+      targetRoleArn: targetRoleArn || undefined,
+      tags: partTags(scope),
+    });
+    return { changes: [createPart(what, command)] };
+  }
+  const isUpToDate =
+    actual.roleArn === roleArn &&
+    (actual.targetRoleArn ?? '') === targetRoleArn &&
+    (actual.disableSessionTags ?? false) === disableSessionTags;
+  if (isUpToDate) return { changes: retagPart(scope, what, actual.associationArn, actual) };
+  if (!ownsPart(scope, actual)) return foreignPart(scope, what);
+  const command = new sdk.UpdatePodIdentityAssociationCommand({
+    ...request,
+    associationId: actual.associationId,
+    // An empty string takes the target role away.
+    targetRoleArn: actual.targetRoleArn ? targetRoleArn : targetRoleArn || undefined,
+  });
+  return { changes: [update(`update ${what}`, (aws) => aws.send(eks, command))] };
+}

@@ -1,0 +1,148 @@
+import type { Cluster, OidcIdentityProviderConfig, Update } from '@aws-sdk/client-eks';
+import type { Aws } from '../account/aws.ts';
+import { isAwsError, unless } from '../account/errors.ts';
+import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { findIdentityProvider, identityProviderUpdate } from './identity-provider.ts';
+import { isRecent, lastTry, noteOf, retryAdvice, type Try } from './last-try.ts';
+import { clusterByName, keyIn, updateById } from './lookups.ts';
+import { type EksScope, listedOrNoted } from './scope.ts';
+import { describeIssues, eksPollMs } from './service.ts';
+import { minorOf } from './versions.ts';
+import {
+  type ClusterUpdate,
+  endpointAccessUpdate,
+  endpointNote,
+  setsEndpointAccess,
+  wantedUpdates,
+} from './wanted-updates.ts';
+
+export const updatesCondition = {
+  type: 'EKSControlPlaneUpToDate',
+  failedReason: 'UpdateFailed',
+  waitingReason: 'Updating',
+};
+export const versionAheadReason = 'VersionAhead';
+
+const prefix = 'update/';
+
+interface Observed {
+  cluster: Cluster | undefined;
+  /** The update that was sent last, while its end has not been seen. */
+  open?: { kind: string; sent: Try; outcome: Update | 'denied' | undefined };
+  /** Undefined if it could not be read; its own resource says why. */
+  provider: { config?: OidcIdentityProviderConfig } | undefined;
+}
+
+/** Runs the cluster's updates one at a time, each to its real end. Its output is the cluster as last seen. */
+export function updatesResource(scope: EksScope, cluster: Resource<Cluster>): Resource<Cluster> {
+  return resource({
+    id: 'eks-updates',
+    condition: updatesCondition,
+    needs: { cluster },
+    observe: (aws, inputs) => observe(aws, scope, inputs.cluster),
+    diff(observed): Plan<Cluster> {
+      if (!observed.cluster) return { waiting: { why: `EKS cluster ${scope.name} is not found` } };
+      const plan = planUpdates(scope, observed.cluster, observed);
+      const decidesEndpoint = setsEndpointAccess(scope) || endpointAccessUpdate(scope, observed.cluster);
+      const notes = { ...plan.notes, [endpointNote]: decidesEndpoint ? 'set' : undefined };
+      return { ...plan, notes, output: observed.cluster };
+    },
+  });
+}
+
+function triesOf(scope: EksScope): Map<string, Try | undefined> {
+  return new Map(listedOrNoted(scope, prefix, []).map((kind) => [kind, lastTry(scope.notes, prefix + kind)]));
+}
+
+async function observe(aws: Aws, scope: EksScope, known: Cluster | undefined): Promise<Observed> {
+  const [kind = '', sent] = [...triesOf(scope)].find(([, each]) => each?.updateId) ?? [];
+  const outcome = sent?.blind
+    ? 'denied'
+    : sent?.updateId && (await aws.read(updateById, keyIn(scope.name, sent.updateId)));
+  const open = sent && { kind, sent, outcome: outcome || undefined };
+  if (typeof outcome === 'object' && outcome.status === 'InProgress')
+    return { cluster: known, open, provider: undefined };
+  // Read after the update, so that a finished update's effect is in it.
+  const cluster = await aws.read(clusterByName, scope.name);
+  return { cluster, open, provider: await unless(findIdentityProvider(aws, scope), 'denied', 'invalid') };
+}
+
+function planUpdates(scope: EksScope, cluster: Cluster, { open, provider }: Observed): Plan {
+  const wanted = [
+    ...wantedUpdates(scope, cluster),
+    ...(provider ? identityProviderUpdate(scope, provider.config) : []),
+  ];
+  const tries = triesOf(scope);
+  if (open) {
+    const isUnmet = wanted.some(({ kind, fingerprint }) => kind === open.kind && fingerprint === open.sent.of);
+    if (isRunning(scope, cluster, open, isUnmet)) {
+      const note = noteOf({ ...open.sent, blind: open.outcome === 'denied' || undefined });
+      return { notes: { [prefix + open.kind]: note }, ...busy(`EKS is updating cluster ${scope.name} (${open.kind})`) };
+    }
+    tries.set(open.kind, isUnmet ? { of: open.sent.of, at: Date.now(), error: errorOf(open.outcome) } : undefined);
+  }
+
+  const pending = wanted.map((next) => {
+    const last = tries.get(next.kind);
+    return { next, last: last?.of === next.fingerprint ? last : undefined };
+  });
+  const notes = Object.fromEntries(
+    [...tries.keys()].map((kind) => {
+      const last = pending.find(({ next }) => next.kind === kind)?.last;
+      return [prefix + kind, last && noteOf(last)];
+    }),
+  );
+  if (cluster.status !== 'ACTIVE') return { notes, ...busy(`EKS cluster ${scope.name} is ${cluster.status}`) };
+
+  // What EKS has refused goes last, so that it holds up no other update.
+  const due = pending.filter(({ last }) => !(last?.error && isRecent(last)));
+  const first = due.find(({ last }) => !last?.refused) ?? due[0];
+  if (first) return { notes, changes: [sendUpdate(scope, first.next)] };
+  const [failed] = pending;
+  const why = failed && `EKS failed to ${failed.next.summary}: ${failed.last?.error}; ${retryAdvice}`;
+  return { notes, blocked: why ? { why } : irreconcilable(scope, cluster) };
+}
+
+function busy(why: string): Plan {
+  return { waiting: { why, everyMs: eksPollMs } };
+}
+
+function isRunning(scope: EksScope, cluster: Cluster, open: NonNullable<Observed['open']>, isUnmet: boolean): boolean {
+  const status = typeof open.outcome === 'object' ? open.outcome.status : undefined;
+  if (status === 'InProgress' || cluster.status === 'UPDATING') return true;
+  if (status === 'Failed' || status === 'Cancelled') return false;
+  // The cluster may go on saying ACTIVE for a while after it has accepted an update.
+  return isUnmet && Date.now() - open.sent.at < scope.consistencyWindowMs;
+}
+
+function errorOf(outcome: Update | 'denied' | undefined): string {
+  if (outcome === 'denied') return "the update had no effect; allow eks:DescribeUpdate to see EKS's reason";
+  if (outcome?.status === 'Successful') return 'the update ended without effect';
+  const issues = outcome?.errors?.map(({ errorCode, errorMessage }) => ({ code: errorCode, message: errorMessage }));
+  return describeIssues(issues).slice(0, 600);
+}
+
+function sendUpdate({ notes }: EksScope, next: ClusterUpdate): Change {
+  const note = (fields: Partial<Try>): void =>
+    notes.set(prefix + next.kind, noteOf({ of: next.fingerprint, at: Date.now(), ...fields }));
+  return update(next.summary, async (aws) => {
+    try {
+      note({ updateId: (await next.send(aws)).update?.id });
+    } catch (error) {
+      if (isAwsError(error, 'invalid', 'denied', 'quota')) note({ refused: true, at: 0 });
+      throw error;
+    }
+  });
+}
+
+/** Differences that no update can remove. */
+function irreconcilable({ name, spec }: EksScope, cluster: Cluster): Plan['blocked'] {
+  const [actual, wanted] = [cluster.encryptionConfig?.[0]?.provider?.keyArn, spec.encryptionConfig?.provider];
+  // An alias cannot be compared with the key that it stands for.
+  if (actual?.includes(':key/') && wanted?.includes(':key/') && actual !== wanted) {
+    return { why: `EKS cluster ${name} is encrypted with ${actual}, and EKS cannot change the key` };
+  }
+  if ((minorOf(cluster.version) ?? 0) <= (minorOf(spec.version) ?? Infinity)) return undefined;
+  const why = `EKS cluster ${name} runs ${cluster.version}, which is newer than spec.version; raise that to match`;
+  return { why, reason: versionAheadReason };
+}

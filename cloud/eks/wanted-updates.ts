@@ -1,0 +1,128 @@
+import * as sdk from '@aws-sdk/client-eks';
+import type { Aws } from '../account/aws.ts';
+import { fingerprint } from './last-try.ts';
+import type { EksScope } from './scope.ts';
+import { eks, sameMembers } from './service.ts';
+import {
+  authenticationModeOf,
+  autoModeOf,
+  encryptionOf,
+  endpointAccessOf,
+  loggingOf,
+  upgradePolicyOf,
+} from './settings.ts';
+import { nextVersion } from './versions.ts';
+
+/** A change that EKS makes as one update of the cluster. */
+export interface ClusterUpdate {
+  kind: string;
+  summary: string;
+  fingerprint: string;
+  send(aws: Aws): Promise<{ update?: sdk.Update }>;
+}
+
+type Check = (scope: EksScope, cluster: sdk.Cluster) => ClusterUpdate | undefined;
+
+/** Set while the endpoint's settings are the spec's to decide. */
+export const endpointNote = 'endpoint-access';
+
+const anywhere = ['0.0.0.0/0', '::/0'];
+const authenticationModes: sdk.AuthenticationMode[] = ['CONFIG_MAP', 'API_AND_CONFIG_MAP', 'API'];
+
+function configUpdate(
+  { name }: EksScope,
+  kind: string,
+  settings: Omit<sdk.UpdateClusterConfigRequest, 'name'>,
+): ClusterUpdate {
+  return {
+    kind: kind.replaceAll(' ', '-'),
+    summary: `change the ${kind} of EKS cluster ${name}`,
+    fingerprint: fingerprint(settings),
+    send: (aws) => aws.send(eks, new sdk.UpdateClusterConfigCommand({ name, ...settings })),
+  };
+}
+
+export function setsEndpointAccess({ spec }: EksScope): boolean {
+  return Object.keys(spec.endpointAccess ?? {}).length > 0;
+}
+
+/** A spec that never spoke of the endpoint does not reopen one that someone has closed. */
+export const endpointAccessUpdate: Check = (scope, { resourcesVpcConfig: actual = {}, endpoint }) => {
+  if (!setsEndpointAccess(scope) && !scope.notes.get(endpointNote)) return undefined;
+  const wanted = endpointAccessOf(scope.spec);
+  // Only a dual-stack endpoint, which is known by its name, takes IPv6 ranges.
+  const blocks = wanted.publicAccessCidrs ?? anywhere.slice(0, endpoint?.endsWith('.api.aws') ? 2 : 1);
+  const isOpen = (list: string[] = []): boolean =>
+    list.includes('0.0.0.0/0') && list.every((one) => anywhere.includes(one));
+  const hasBlocks =
+    sameMembers(blocks, actual.publicAccessCidrs) || (isOpen(blocks) && isOpen(actual.publicAccessCidrs));
+  // EKS remembers the ranges of a public endpoint that is off, and refuses to change them.
+  const sendsBlocks = wanted.endpointPublicAccess && !hasBlocks;
+  const hasSwitches =
+    wanted.endpointPublicAccess === actual.endpointPublicAccess &&
+    wanted.endpointPrivateAccess === actual.endpointPrivateAccess;
+  if (hasSwitches && !sendsBlocks) return undefined;
+  const resourcesVpcConfig = { ...wanted, publicAccessCidrs: wanted.endpointPublicAccess ? blocks : undefined };
+  return configUpdate(scope, 'endpoint access', { resourcesVpcConfig });
+};
+
+/** EKS does not skip the mode in the middle. */
+const authenticationMode: Check = (scope, { accessConfig }) => {
+  const [from, to] = [accessConfig?.authenticationMode, authenticationModeOf(scope.spec)].map((mode) =>
+    authenticationModes.indexOf(mode ?? 'CONFIG_MAP'),
+  );
+  if (from === undefined || to === undefined || from >= to) return undefined;
+  return configUpdate(scope, 'authentication mode', {
+    accessConfig: { authenticationMode: authenticationModes[from + 1] },
+  });
+};
+
+const logging: Check = (scope, cluster) => {
+  const wanted = loggingOf(scope.spec);
+  const typesOn = (setting: sdk.Logging | undefined): string[] =>
+    (setting?.clusterLogging ?? []).flatMap(({ enabled, types = [] }) => (enabled ? types : []));
+  const isMet = !wanted || sameMembers(typesOn(wanted), typesOn(cluster.logging));
+  return isMet ? undefined : configUpdate(scope, 'logging', { logging: wanted });
+};
+
+const upgradePolicy: Check = (scope, cluster) => {
+  const wanted = upgradePolicyOf(scope.spec);
+  const isMet = !wanted || wanted.supportType === cluster.upgradePolicy?.supportType;
+  return isMet ? undefined : configUpdate(scope, 'upgrade policy', { upgradePolicy: wanted });
+};
+
+const autoMode: Check = (scope, { computeConfig: actual }) => {
+  const settings = autoModeOf(scope.spec);
+  const { enabled, nodePools, nodeRoleArn = actual?.nodeRoleArn } = settings.computeConfig ?? {};
+  const hasPools = !enabled || (sameMembers(nodePools, actual?.nodePools) && nodeRoleArn === actual?.nodeRoleArn);
+  const isMet = !scope.spec.autoMode || (enabled === (actual?.enabled ?? false) && hasPools);
+  return isMet ? undefined : configUpdate(scope, 'Auto Mode settings', settings);
+};
+
+const encryption: Check = ({ name: clusterName, spec }, cluster) => {
+  const encryptionConfig = encryptionOf(spec);
+  if (!encryptionConfig || cluster.encryptionConfig?.length) return undefined;
+  return {
+    kind: 'encryption',
+    summary: `encrypt the Secrets of EKS cluster ${clusterName}`,
+    fingerprint: fingerprint(encryptionConfig),
+    send: (aws) => aws.send(eks, new sdk.AssociateEncryptionConfigCommand({ clusterName, encryptionConfig })),
+  };
+};
+
+const upgrade: Check = ({ name, spec }, cluster) => {
+  const version = nextVersion(cluster.version, spec.version);
+  if (!version) return undefined;
+  return {
+    kind: 'version',
+    summary: `upgrade EKS cluster ${name} to ${version}`,
+    fingerprint: version,
+    send: (aws) => aws.send(eks, new sdk.UpdateClusterVersionCommand({ name, version })),
+  };
+};
+
+/** Who may reach the cluster comes first, and what takes longest comes last. */
+export function wantedUpdates(scope: EksScope, cluster: sdk.Cluster): ClusterUpdate[] {
+  const checks = [endpointAccessUpdate, authenticationMode, logging, upgradePolicy, autoMode, encryption, upgrade];
+  return checks.flatMap((check) => check(scope, cluster) ?? []);
+}

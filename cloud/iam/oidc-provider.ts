@@ -1,0 +1,79 @@
+import * as sdk from '@aws-sdk/client-iam';
+import { unless } from '../account/errors.ts';
+import { type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
+import { type Change, create, destroy } from '../engine/resource.ts';
+import { diffTags, fromTagList, type Tags, toTagList } from '../tags.ts';
+import { iam, iamTagChanges } from './service.ts';
+
+export interface OidcProvider {
+  audiences: string[];
+  tags: Tags;
+}
+
+export const stsAudience = 'sts.amazonaws.com';
+
+/** IAM names a provider after its issuer, so none has to be searched for. */
+export function oidcProviderArn({ partition, accountId }: Calls, issuerUrl: string): string {
+  return `arn:${partition}:iam::${accountId}:oidc-provider/${issuerUrl.replace(/^https:\/\//, '')}`;
+}
+
+function issuerOf(arn: string): string {
+  return arn.slice(arn.indexOf('/') + 1);
+}
+
+export const oidcProviderByArn: Lookup<OidcProvider | undefined> = singleLookup(
+  async (aws, OpenIDConnectProviderArn) => {
+    const reply = await unless(
+      aws.send(iam, new sdk.GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn })),
+      'not-found',
+    );
+    return reply && { audiences: reply.ClientIDList ?? [], tags: fromTagList(reply.Tags) };
+  },
+);
+
+/** Without a thumbprint IAM fetches the issuer's certificate itself, so the manager need not reach the issuer. */
+export function createOidcProvider(arn: string, tags: Tags): Change {
+  const Url = `https://${issuerOf(arn)}`;
+  const command = new sdk.CreateOpenIDConnectProviderCommand({
+    Url,
+    ClientIDList: [stsAudience],
+    Tags: toTagList(tags),
+  });
+  return create(`the IAM OIDC provider for ${Url}`, { key: 'provider', repeatable: true }, (aws) =>
+    aws.send(iam, command),
+  );
+}
+
+export function retagOidcProvider(
+  OpenIDConnectProviderArn: string,
+  actual: Tags,
+  wanted: Tags,
+  appliedEarlier?: string[],
+): Change[] {
+  return iamTagChanges(OpenIDConnectProviderArn, diffTags(actual, wanted, appliedEarlier), {
+    tag: (aws, Tags) => aws.send(iam, new sdk.TagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn, Tags })),
+    untag: (aws, TagKeys) =>
+      aws.send(iam, new sdk.UntagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn, TagKeys })),
+  });
+}
+
+export function deleteOidcProvider(OpenIDConnectProviderArn: string): Change {
+  const command = new sdk.DeleteOpenIDConnectProviderCommand({ OpenIDConnectProviderArn });
+  return destroy(OpenIDConnectProviderArn, (aws) => aws.send(iam, command));
+}
+
+/** A trust policy for a service account's role, with the account's namespace and name left to fill in. */
+export function serviceAccountTrustPolicy(arn: string): object {
+  const subject = 'system:serviceaccount:${SERVICE_ACCOUNT_NAMESPACE}:${SERVICE_ACCOUNT_NAME}';
+  return {
+    Version: '2012-10-17',
+    Statement: [
+      {
+        Effect: 'Allow',
+        Principal: { Federated: [arn] },
+        Action: ['sts:AssumeRoleWithWebIdentity'],
+        Condition: { 'ForAnyValue:StringLike': { [`${issuerOf(arn)}:sub`]: [subject] } },
+      },
+    ],
+  };
+}

@@ -1,0 +1,95 @@
+import { awsMachinePools, awsMachines, awsManagedMachinePools } from '../../api/resources.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
+import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
+import { roleNameByProfile } from '../../cloud/iam/lookups.ts';
+import type { Informer } from '../../runtime/informer.ts';
+import { configMaps, type KubeObject } from '../../runtime/objects.ts';
+import { awsAuth, planAwsAuth } from '../../workload/aws-auth.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { byCluster } from '../shared/metadata.ts';
+import type { ControlPlanePass } from './resources.ts';
+import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
+
+export const awsAuthCondition = {
+  type: 'IAMAuthenticatorConfigured',
+  failedReason: 'IAMAuthenticatorConfigurationFailed',
+};
+
+const note = 'aws-auth';
+
+export interface NodeIdentities {
+  /** The instance profiles of self-managed nodes. */
+  profiles: string[];
+  /** The roles of managed node groups that are running. EKS maps these itself; they are only restored if lost. */
+  managedRoles: string[];
+}
+
+/** Call it while setting up the controller. Using the reader wakes the control plane when its nodes' roles change. */
+export function nodeIdentityReader({
+  manager,
+  options,
+}: ControllerContext): (pass: ControlPlanePass) => NodeIdentities {
+  const machines = manager.informer(awsMachines);
+  const pools = options.gates.MachinePool ? manager.informer(awsMachinePools) : undefined;
+  const managedPools = options.gates.MachinePool ? manager.informer(awsManagedMachinePools) : undefined;
+  return (pass) => {
+    function namesIn<T extends KubeObject>(
+      informer: Informer<T> | undefined,
+      nameOf: (object: T) => string | undefined,
+    ): string[] {
+      const names = (objects: T[]): string[] =>
+        [...new Set(objects.flatMap((object) => (!object.metadata.deletionTimestamp && nameOf(object)) || []))].sort();
+      return informer ? pass.dependencies.list(informer, byCluster, pass.keyOf(pass.clusterName), names) : [];
+    }
+    return {
+      profiles: [
+        ...namesIn(machines, ({ spec }) => spec.iamInstanceProfile),
+        ...namesIn(pools, ({ spec }) => spec.awsLaunchTemplate?.iamInstanceProfile),
+      ],
+      managedRoles: namesIn(managedPools, ({ spec, status }) => (status?.ready ? spec.roleName : undefined)),
+    };
+  };
+}
+
+/** aws-auth does not match a role's ARN with its path in it. */
+async function nodeRoleArns(aws: Aws, { profiles, managedRoles }: NodeIdentities): Promise<string[]> {
+  const names = profiles.map((profile) => profile.slice(profile.lastIndexOf('/') + 1));
+  const roles = await Promise.all(names.map(async (name) => (await aws.read(roleNameByProfile, name)) ?? name));
+  return [...new Set([...roles, ...managedRoles])].map(
+    (name) => `arn:${aws.partition}:iam::${aws.accountId}:role/${name}`,
+  );
+}
+
+export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, nodes: NodeIdentities): Resource {
+  const { claim, object } = pass;
+  const { mapRoles = [], mapUsers = [] } = object.spec.iamAuthenticatorConfig ?? {};
+  const mappings = [...mapRoles, ...mapUsers];
+  return resource({
+    id: note,
+    condition: awsAuthCondition,
+    needs,
+    async observe(aws, { cluster }) {
+      const mode = cluster?.accessConfig?.authenticationMode ?? 'CONFIG_MAP';
+      // In the other modes EKS lets managed nodes in with an access entry, and in the last it ignores the ConfigMap.
+      if (mode === 'API') return undefined;
+      const roleArns = await nodeRoleArns(aws, mode === 'CONFIG_MAP' ? nodes : { ...nodes, managedRoles: [] });
+      if (roleArns.length + mappings.length === 0 && !claim.get(note)) return undefined;
+      const read = inWorkload(pass, 'read the ConfigMap aws-auth', (client) => client.get(configMaps, awsAuth));
+      return { roleArns, configMap: await read };
+    },
+    diff(observed): Plan {
+      if (!observed) return {};
+      const { roleArns, configMap } = observed;
+      const { data, ours } = planAwsAuth(configMap?.data ?? {}, {
+        nodeRoleArns: roleArns,
+        mappings,
+        earlier: claim.get(note)?.split(' ') ?? [],
+        mayHaveStaleCopies: claim.takenOver,
+      });
+      const verb = configMap ? 'update' : 'create';
+      const wanted = { metadata: awsAuth, ...configMap, data: { ...configMap?.data, ...data } };
+      const write = workloadChange(pass, verb, 'the ConfigMap aws-auth', (client) => client[verb](configMaps, wanted));
+      return { notes: { [note]: ours.join(' ') || undefined }, changes: Object.keys(data).length > 0 ? [write] : [] };
+    },
+  });
+}

@@ -1,0 +1,159 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  absent,
+  type ConditionSpec,
+  type Plan,
+  Problem,
+  type Resource,
+  resource,
+} from '../../cloud/engine/resource.ts';
+import { isForPods, type Subnet } from '../../cloud/network/scope.ts';
+import {
+  awsNode,
+  cniVariables,
+  daemonSets,
+  eniConfigLabels,
+  eniConfigs,
+  isKept,
+  kubeProxyObjects,
+  type Originals,
+  planEnv,
+  type StockObject,
+  vpcCniObjects,
+} from '../../workload/cni.ts';
+import type { ControlPlanePass } from './resources.ts';
+import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
+
+export const cniCondition = { type: 'VPCCNIConfigured', failedReason: 'VPCCNIConfigurationFailed' };
+export const kubeProxyCondition = { type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' };
+
+const envNote = 'cni-env';
+const eniConfigsNote = 'eni-configs';
+
+/** The steps for the VPC CNI and kube-proxy that the spec calls for, or once did. */
+export function networkingResources(
+  pass: ControlPlanePass,
+  needs: WorkloadNeeds,
+  subnets: Resource<Subnet[]>,
+): Resource[] {
+  const { vpcCni, kubeProxy, secondaryCidrBlock } = pass.object.spec;
+  const proxy = kubeProxy?.disable
+    ? [removalResource(pass, needs, 'kube-proxy', kubeProxyCondition, kubeProxyObjects)]
+    : [];
+  if (vpcCni?.disable) return [...proxy, removalResource(pass, needs, 'vpc-cni', cniCondition, vpcCniObjects)];
+
+  const wantsConfigs = !!secondaryCidrBlock || !!vpcCni?.customNetworking;
+  const configs =
+    wantsConfigs || pass.claim.get(eniConfigsNote) ? [eniConfigsResource(pass, needs, subnets, wantsConfigs)] : [];
+  if (cniVariables(vpcCni).length === 0 && !pass.claim.get(envNote)) return [...proxy, ...configs];
+  // With custom networking on, a node gives no pod an address until its zone has an ENIConfig.
+  const first = (vpcCni?.customNetworking && configs[0]) || absent('no-eni-configs', cniCondition);
+  return [...proxy, ...configs, envResource(pass, { ...needs, first })];
+}
+
+function removalResource(
+  pass: ControlPlanePass,
+  needs: WorkloadNeeds,
+  name: string,
+  condition: ConditionSpec,
+  objects: StockObject[],
+): Resource {
+  return resource({
+    id: `no-${name}`,
+    condition,
+    needs,
+    observe: () =>
+      inWorkload(pass, `look for ${name}`, (client) =>
+        Promise.all(objects.map(async ([type, ref]) => ({ type, found: await client.get(type, ref) }))),
+      ),
+    diff: (observed) => ({
+      changes: observed.flatMap(({ type, found }) =>
+        found && !isKept(found)
+          ? workloadChange(pass, 'delete', `the ${type.kind} ${found.metadata.name}`, (client) =>
+              client.delete(type, found.metadata),
+            )
+          : [],
+      ),
+    }),
+  });
+}
+
+function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Resource }): Resource {
+  const wanted = cniVariables(pass.object.spec.vpcCni);
+  return resource({
+    id: envNote,
+    condition: cniCondition,
+    needs,
+    observe: () => inWorkload(pass, 'read the DaemonSet aws-node', (client) => client.get(daemonSets, awsNode)),
+    diff(found): Plan {
+      const daemonSet = structuredClone(found);
+      const container = daemonSet?.spec.template.spec.containers.find(({ name }) => name === awsNode.name);
+      if (!daemonSet || !container) {
+        if (wanted.length === 0) return { notes: { [envNote]: undefined } };
+        throw new Problem(
+          'spec.vpcCni has settings, but the cluster has no DaemonSet aws-node; add the vpc-cni add-on',
+        );
+      }
+      const { env, originals } = planEnv(
+        container.env ?? [],
+        wanted,
+        JSON.parse(pass.claim.get(envNote) ?? '{}') as Originals,
+      );
+      const notes = { [envNote]: Object.keys(originals).length > 0 ? JSON.stringify(originals) : undefined };
+      if (!env) return { notes };
+      container.env = env;
+      const what = 'the environment of the DaemonSet aws-node';
+      return {
+        notes,
+        changes: [workloadChange(pass, 'update', what, (client) => client.update(daemonSets, daemonSet))],
+      };
+    },
+  });
+}
+
+/** One ENIConfig for each zone's subnet for pods, named after the zone. */
+function eniConfigsResource(
+  pass: ControlPlanePass,
+  needs: WorkloadNeeds,
+  subnets: Resource<Subnet[]>,
+  isWanted: boolean,
+): Resource {
+  const labels = eniConfigLabels(pass.clusterName);
+  return resource({
+    id: eniConfigsNote,
+    condition: cniCondition,
+    needs: { ...needs, subnets },
+    observe: () => inWorkload(pass, 'list the ENIConfigs', (client) => client.list(eniConfigs)),
+    diff(existing, inputs): Plan {
+      const securityGroups = [inputs.cluster.resourcesVpcConfig?.clusterSecurityGroupId ?? []].flat();
+      const forPods = isWanted ? inputs.subnets.filter(isForPods) : [];
+      if (forPods.length === 0 && pass.object.spec.vpcCni?.customNetworking) {
+        return { blocked: { why: 'spec.vpcCni.customNetworking needs subnets for pods; set spec.secondaryCidrBlock' } };
+      }
+      const wanted = new Map(
+        forPods.map((subnet) => [subnet.availabilityZone, { subnet: subnet.resourceID, securityGroups }]),
+      );
+      const ours = existing.filter(({ metadata }) =>
+        Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value),
+      );
+      const writes = [...wanted].flatMap(([name, spec]) => {
+        const found = existing.find(({ metadata }) => metadata.name === name);
+        if (found && (!ours.includes(found) || isDeepStrictEqual(found.spec, spec))) return [];
+        const verb = found ? 'update' : 'create';
+        const config = { metadata: { name, labels }, ...found, spec };
+        return workloadChange(pass, verb, `the ENIConfig ${name}`, (client) => client[verb](eniConfigs, config));
+      });
+      const deletions = ours
+        .filter(({ metadata }) => !wanted.has(metadata.name))
+        .map(({ metadata }) =>
+          workloadChange(pass, 'delete', `the ENIConfig ${metadata.name}`, (client) =>
+            client.delete(eniConfigs, metadata),
+          ),
+        );
+      return {
+        changes: [...writes, ...deletions],
+        notes: { [eniConfigsNote]: wanted.size + ours.length > 0 ? 'made' : undefined },
+      };
+    },
+  });
+}

@@ -1,0 +1,86 @@
+// Everything that needs a running EKS cluster: from the object to resources, and back into status.
+import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
+import { accessEntriesCondition, accessEntryResources } from '../../cloud/eks/access-entries.ts';
+import { addonResources, addonsCondition } from '../../cloud/eks/addons.ts';
+import { identityProviderCondition, identityProviderResource } from '../../cloud/eks/identity-provider.ts';
+import { issuerCondition, issuerResource } from '../../cloud/eks/issuer.ts';
+import { podIdentityCondition, podIdentityResources } from '../../cloud/eks/pod-identity.ts';
+import { updatesResource } from '../../cloud/eks/updates.ts';
+import type { Report } from '../../cloud/engine/report.ts';
+import type { Resource } from '../../cloud/engine/resource.ts';
+import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
+import { awsAuthResource, type NodeIdentities } from './aws-auth.ts';
+import { cniCondition, kubeProxyCondition, networkingResources } from './cni.ts';
+import { kubeconfigResources } from './kubeconfig-secrets.ts';
+import type { BaseResources, ControlPlanePass } from './resources.ts';
+import { trustPolicyCondition, trustPolicyResource } from './trust-policy.ts';
+
+export interface Features {
+  kubeconfig: Resource;
+  /** Its output is fresher than the cluster resource's. */
+  updates: Resource<EksCluster>;
+  all: Resource[];
+  record(report: Report): void;
+}
+
+/** CAPA reports these whether or not the spec uses them. */
+const alwaysReported = [addonsCondition, identityProviderCondition];
+const reportedOnceUsed = [
+  accessEntriesCondition,
+  podIdentityCondition,
+  issuerCondition,
+  trustPolicyCondition,
+  cniCondition,
+  kubeProxyCondition,
+];
+
+export function defineFeatures(pass: ControlPlanePass, base: BaseResources, nodes: NodeIdentities): Features {
+  const { scope, cluster, network } = base;
+  const { admin: kubeconfig, user } = kubeconfigResources(pass, cluster);
+  const updates = updatesResource(scope, cluster);
+  const identityProvider = identityProviderResource(scope, updates);
+  const addons = addonResources(scope, cluster);
+  const issuer = issuerResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
+  const all = [
+    ...[kubeconfig, user, updates, identityProvider, issuer],
+    issuer && scope.spec.associateOIDCProvider ? trustPolicyResource(pass, { kubeconfig, issuer }) : undefined,
+    ...addons.values(),
+    ...accessEntryResources(scope, cluster),
+    ...podIdentityResources(scope, cluster),
+    awsAuthResource(pass, { cluster, kubeconfig }, nodes),
+    ...networkingResources(pass, { cluster, kubeconfig }, network.subnets),
+  ].filter((feature) => feature !== undefined);
+
+  function record(report: Report): void {
+    const status = (pass.object.status ??= {});
+    const installed = [...addons].flatMap(
+      ([name, addon]) =>
+        (report.output(addon) ?? { status: status.addons?.find((old) => old.name === name) }).status ?? [],
+    );
+    status.addons = installed.length > 0 ? installed : undefined;
+    const provider = identityProvider ? report.output(identityProvider) : {};
+    if (provider) {
+      status.identityProviderStatus = provider.config && {
+        arn: provider.config.identityProviderConfigArn,
+        status: provider.config.status,
+      };
+    }
+    const registered = issuer ? report.output(issuer) : {};
+    if (registered) {
+      const { arn } = registered;
+      status.oidcProvider = arn ? { arn, trustPolicy: JSON.stringify(serviceAccountTrustPolicy(arn)) } : undefined;
+    }
+    reportUnused(pass, all);
+  }
+
+  return { kubeconfig, updates, all, record };
+}
+
+/** A feature that has left the spec must not leave its last failure behind. */
+function reportUnused(pass: ControlPlanePass, inUse: Resource[]): void {
+  const isUnused = ({ type }: { type: string }): boolean => !inUse.some(({ condition }) => condition.type === type);
+  for (const { type } of alwaysReported.filter(isUnused)) pass.setCondition({ type, status: 'True' });
+  const status = (pass.object.status ??= {});
+  const obsolete = reportedOnceUsed.filter(isUnused).map(({ type }) => type);
+  status.conditions = status.conditions?.filter(({ type }) => !obsolete.includes(type));
+}

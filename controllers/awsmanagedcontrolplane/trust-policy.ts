@@ -1,0 +1,30 @@
+import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
+import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
+import { configMaps } from '../../runtime/objects.ts';
+import type { ControlPlanePass } from './resources.ts';
+import { inWorkload, workloadChange } from './workload-steps.ts';
+
+export const trustPolicyCondition = { type: 'TrustPolicyPublished', failedReason: 'TrustPolicyFailed', optional: true };
+
+const metadata = { namespace: 'default', name: 'boilerplate-oidc-trust-policy' };
+const what = `the ConfigMap ${metadata.name}`;
+
+/** Gives the cluster's users a trust policy to start from. Once it is there, it is theirs to edit. */
+export function trustPolicyResource(
+  pass: ControlPlanePass,
+  needs: { kubeconfig: Resource; issuer: Resource<{ arn?: string }> },
+): Resource {
+  return resource({
+    id: 'trust-policy',
+    condition: trustPolicyCondition,
+    needs,
+    observe: () => inWorkload(pass, `read ${what}`, (client) => client.get(configMaps, metadata)),
+    diff(existing, { issuer: { arn } }): Plan {
+      if (existing || !arn) return {};
+      const data = { 'trust-policy.json': JSON.stringify(serviceAccountTrustPolicy(arn), null, 2) };
+      return {
+        changes: [workloadChange(pass, 'create', what, (client) => client.create(configMaps, { metadata, data }))],
+      };
+    },
+  });
+}
