@@ -65,7 +65,7 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
   warnOfLongWaits(pass);
   recordProgress(pass);
   // Nodes are launched as soon as this is ready, and they need routes and security groups to join.
-  const essentials = [...network.resources, groups.rules, clusterGroup, features.kubeconfig];
+  const essentials = [...network.resources, network.natGateways, groups.rules, clusterGroup, features.kubeconfig];
   recordReadiness(
     pass,
     essentials.every((essential) => !essential.diff || report.isDone(essential)),
