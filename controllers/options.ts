@@ -1,7 +1,10 @@
 import type { FeatureGates } from '../api/gates.ts';
+import type { ObjectPass } from './shared/pass.ts';
 
 export interface ControllerOptions {
   gates: FeatureGates;
+  /** With it, AWS and workload clusters are only read, and it is shown each pass that has ended. */
+  dryRun?: (pass: ObjectPass) => void;
   /** Only objects with this value of the watch-filter label are reconciled. */
   watchFilter?: string;
   namespace?: string;

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { KubeError, isNotFound } from './errors.ts';
+import { KubeError, isNotFound, WriteRefused } from './errors.ts';
 import { parseKubeconfig, type KubeConfig } from './kubeconfig.ts';
 import { apiVersionOf, type KubeObject, type ObjectRef, type ResourceType } from './objects.ts';
 import { collectionPath, objectPath, queryString, type Query } from './paths.ts';
@@ -11,6 +11,8 @@ export { KubeError, isConflict, isNotFound } from './errors.ts';
 
 export interface ClientOptions {
   userAgent?: string;
+  /** Refuses to send anything but GET. */
+  readOnly?: boolean;
   /** The limit for one attempt at a request. */
   timeoutMs?: number;
   /** Called for each attempt; `code` is the HTTP status, or "<error>" if no reply came. */
@@ -192,6 +194,7 @@ export class KubeClient {
   }
 
   async #open(method: string, path: string, options: AttemptOptions): Promise<IncomingMessage> {
+    if (this.#options.readOnly && method !== 'GET') throw new WriteRefused(`${method} ${path}`);
     const retries = options.retries ?? defaultRetries;
     for (let attempt = 0; ; attempt++) {
       const reply = await this.#attempt(method, path, options).catch((error: NodeJS.ErrnoException) => {

@@ -12,6 +12,16 @@ export class KubeError extends Error {
   }
 }
 
+/** A write that a read-only client did not send. */
+export class WriteRefused extends Error {
+  readonly request: string;
+
+  constructor(request: string) {
+    super(`a read-only client does not send ${request}`);
+    this.request = request;
+  }
+}
+
 /** True for a stale resourceVersion, a field owned by another manager, and a name that is taken. */
 export function isConflict(error: unknown): boolean {
   return error instanceof KubeError && error.status === 409;

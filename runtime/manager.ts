@@ -12,6 +12,8 @@ import { aborted, finishesWithin } from './time.ts';
 
 export interface ManagerOptions {
   kubeconfig: KubeConfig;
+  /** Used in place of a client for `kubeconfig`. */
+  client?: KubeClient;
   log: Logger;
   /** The source that events name. */
   component?: string;
@@ -58,10 +60,12 @@ export class Manager {
     });
     this.#options = options;
     this.log = options.log;
-    this.client = new KubeClient(options.kubeconfig, {
-      userAgent: options.userAgent,
-      observe: (attempt) => requests.inc(attempt),
-    });
+    this.client =
+      options.client ??
+      new KubeClient(options.kubeconfig, {
+        userAgent: options.userAgent,
+        observe: (attempt) => requests.inc(attempt),
+      });
     this.events = new EventRecorder(this.client, this.log, options.component ?? 'capstan');
     setMaxListeners(0, this.#caches.signal, this.#work.signal);
   }

@@ -21,6 +21,7 @@ const unusedMs = 15 * 60_000;
 /** Clients for workload clusters, from the `<cluster>-kubeconfig` Secrets. */
 export class WorkloadClusters {
   readonly #management: Pick<KubeClient, 'get'>;
+  readonly #readOnly: boolean;
   readonly #opening = new Map<string, Promise<KubeClient>>();
   readonly #connections = new LRUCache<string, Connection>({
     ttl: unusedMs,
@@ -30,8 +31,9 @@ export class WorkloadClusters {
     dispose: ({ client }) => void setTimeout(() => client.close(), 2 * requestTimeoutMs).unref(),
   });
 
-  constructor(management: Pick<KubeClient, 'get'>) {
+  constructor(management: Pick<KubeClient, 'get'>, { readOnly = false } = {}) {
     this.#management = management;
+    this.#readOnly = readOnly;
   }
 
   /** Takes the Cluster's namespace and name. Ask again for each pass: a renewed Secret makes a new client. */
@@ -71,7 +73,7 @@ export class WorkloadClusters {
       if (code === '401' || code === '<error>') this.recheck(cluster);
     };
     try {
-      return KubeClient.fromKubeconfig(kubeconfig, { timeoutMs: requestTimeoutMs, observe });
+      return KubeClient.fromKubeconfig(kubeconfig, { timeoutMs: requestTimeoutMs, observe, readOnly: this.#readOnly });
     } catch (error) {
       throw new NoKubeconfig(`cannot use the Secret ${secretName}: ${messageOf(error)}`);
     }

@@ -40,6 +40,8 @@ export interface CallOptions extends Turn {
 
 export interface CallSettings {
   endpoints: ServiceEndpoint[];
+  /** Refuses to send any call that could change something. */
+  readOnly?: boolean;
   onCall?: (call: CallRecord) => void;
 }
 
@@ -114,6 +116,9 @@ export class Caller {
   ): Promise<Output> {
     const operation = operationOf(command);
     const read = isRead(operation);
+    if (this.#settings.readOnly && !read && operation !== 'AssumeRole') {
+      throw new Error(`a read-only session does not send ${service.prefix}:${operation}`);
+    }
     const budgets = this.#account.budgets(service, operation);
     for (let retries = 0; ; retries++) {
       if (this.delayMs(service, operation) > longDelayMs) options.onDelay?.();

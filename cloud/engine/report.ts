@@ -1,4 +1,4 @@
-import type { Change, ConditionSpec, Resource } from './resource.ts';
+import type { ConditionSpec, Resource } from './resource.ts';
 import type { Goal, StepResult } from './step.ts';
 
 export interface ConditionUpdate {
@@ -54,9 +54,9 @@ export class Report {
       .filter(({ repeated }) => !repeated);
   }
 
-  /** What a dry run would have done. */
-  get planned(): Change[] {
-    return [...this.#results.values()].flatMap((result) => (result.state === 'planned' ? result.changes : []));
+  /** Every resource that has something to do in this direction, with its result. */
+  get steps(): ReadonlyMap<Resource, StepResult> {
+    return this.#results;
   }
 
   /** One per type, from the worst of its resources. A type whose resources were skipped is left as it was. */

@@ -29,6 +29,8 @@ export interface Plan<Output = undefined> {
   changes?: Change[];
   /** Journal entries to keep, or with undefined to drop. They are stored before any change is applied. */
   notes?: Record<string, string | undefined>;
+  /** These changes, or those that follow from them, replace a pool's nodes. Only `capstan plan` reads it. */
+  rolls?: boolean;
   /** AWS is busy. The step is polled, starting at `everyMs` and slowing down as the wait grows. */
   waiting?: { why: string; reason?: string; everyMs?: number };
   /** Someone has to act. The step runs again when the object or what it read changes. */

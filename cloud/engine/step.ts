@@ -22,7 +22,7 @@ export type StepResult =
   | { state: 'done' }
   /** Not run, because of a resource that it depends on. */
   | { state: 'skipped' }
-  | { state: 'planned'; changes: Change[] }
+  | { state: 'planned'; changes: Change[]; rolls?: boolean }
   | { state: 'waiting'; message: string; reason?: string; retryAt: number }
   | { state: 'blocked'; message: string; reason?: string; severity?: 'Info' | 'Error' }
   | { state: 'failed'; message: string; reason?: string; retryAt: number; error: unknown; repeated: boolean };
@@ -100,7 +100,7 @@ export class Step {
       const view = aws.since(freshSince);
       const plan = await this.#look(view);
       this.#publish(plan);
-      if (dryRun && plan.changes?.length) return { state: 'planned', changes: plan.changes };
+      if (dryRun && plan.changes?.length) return { state: 'planned', changes: plan.changes, rolls: plan.rolls };
       const due = (plan.changes ?? []).filter((change) => this.#isDue(change));
       if (due.length === 0) return this.#verdict(plan);
       await this.#applyAll(due).finally(() => view.forgetReads());

@@ -17,7 +17,9 @@ export interface ControllerContext {
 }
 
 export function createContext(manager: Manager, options: ControllerOptions): ControllerContext {
+  const readOnly = options.dryRun !== undefined;
   const sessions = new Sessions({
+    readOnly,
     endpoints: parseServiceEndpoints(options.serviceEndpoints ?? ''),
     syncPeriodMs: options.syncPeriodMs,
     onCall: awsCallMetrics(manager.metrics),
@@ -31,6 +33,6 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
       sessions,
       options.gates.AutoControllerIdentityCreator,
     ),
-    workloads: new WorkloadClusters(manager.client),
+    workloads: new WorkloadClusters(manager.client, { readOnly }),
   };
 }

@@ -2,6 +2,7 @@ import type { Cluster } from '../../api/core.ts';
 import type { IdentityRef } from '../../api/identities.ts';
 import { Aws } from '../../cloud/account/aws.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
+import type { Session } from '../../cloud/account/session.ts';
 import { converge, teardown } from '../../cloud/engine/graph.ts';
 import type { ConditionUpdate, Report } from '../../cloud/engine/report.ts';
 import { type Change, Problem, type Resource } from '../../cloud/engine/resource.ts';
@@ -46,6 +47,9 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   readonly log: Pass['log'];
   readonly conditions = new Map<string, ConditionUpdate>();
   readonly errors: unknown[] = [];
+  readonly reports: Report[] = [];
+  /** Set once the pass has connected to AWS. */
+  session: Session | undefined;
   retryAt: number | undefined;
   readonly #inputs: PassInputs<T>;
 
@@ -77,7 +81,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
       const session = await context.sessions.open(credentials, region).finally(() => clearTimeout(slow));
       this.#noteAccount(session.accountId, identityRef ?? defaultIdentity);
       if (session !== memory.session) memory.progress.retryNow();
-      memory.session = session;
+      this.session = memory.session = session;
       this.setCondition({ type: 'PrincipalUsageAllowed', status: 'True' });
       this.setCondition({ type: 'PrincipalCredentialRetrieved', status: 'True' });
       const onDelay = (): void => run.releaseWorker();
@@ -139,6 +143,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
       journal: this.claim,
       progress: this.#inputs.memory.progress,
       consistencyWindowMs: this.context.options.consistencyWindowMs,
+      dryRun: this.context.options.dryRun !== undefined,
       onApplied: ({ kind, summary }: Change) => {
         this.log.info({ change: summary }, 'applied a change');
         this.event('Normal', eventReasons[kind], summary);
@@ -147,6 +152,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   }
 
   #absorb(report: Report): Report {
+    this.reports.push(report);
     report.conditions.forEach((condition) => this.setCondition(condition));
     this.errors.push(...report.failures.map(({ error }) => error));
     this.runAgainAt(report.retryAt);

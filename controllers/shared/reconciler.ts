@@ -124,6 +124,7 @@ async function runPass<T extends ManagedObject>(
     pass.runAgainAt(Date.now() + backoffMs(++memory.failedPasses));
   }
 
+  context.options.dryRun?.(pass);
   pass.claim.renew();
   if (gone) pass.claim.release();
   await draft.save();

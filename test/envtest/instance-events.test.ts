@@ -15,9 +15,9 @@ async function ruleOf({ aws }) {
   return { State, Description, Arn, ids: JSON.parse(EventPattern).detail['instance-id'] };
 }
 
-function announce({ aws }, id, state) {
-  const Detail = JSON.stringify({ 'instance-id': id, state });
-  return aws.eventBridge.putEvents({ Entries: [{ Source: 'aws.ec2', DetailType: detailType, Detail }] });
+async function announce(scenario, id, state) {
+  const event = { source: 'aws.ec2', 'detail-type': detailType, detail: { 'instance-id': id, state } };
+  await scenario.aws.sqs.sendMessage({ QueueUrl: await queueUrl(scenario), MessageBody: JSON.stringify(event) });
 }
 
 async function drained(scenario) {
