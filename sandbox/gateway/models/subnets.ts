@@ -20,7 +20,17 @@ export const subnets: Model = (region) => {
     extras.set(id ?? '', { ...extras.get(id ?? ''), ...fields });
 
   return {
-    views: { subnet: (subnet) => ({ ...subnet, ...extras.get(text(subnet, 'subnetId') ?? '') }) },
+    views: {
+      subnet: (subnet) => ({
+        ...subnet,
+        // moto garbles the state, and lists only blocks that are associated.
+        ipv6CidrBlockAssociationSet: trees(subnet, 'ipv6CidrBlockAssociationSet').map((block) => ({
+          ...block,
+          ipv6CidrBlockState: { state: 'associated' },
+        })),
+        ...extras.get(text(subnet, 'subnetId') ?? ''),
+      }),
+    },
     handlers: {
       'ec2:DescribeAvailabilityZones': async ({ params }, next) => {
         if (params.Filter || params.ZoneName || params.ZoneId) return next();

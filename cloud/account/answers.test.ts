@@ -1,0 +1,89 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { Answers } from './answers.ts';
+import { AwsError } from './errors.ts';
+import { listLookup } from './lookup.ts';
+import { Reader, tick } from './reader.ts';
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+const refusal = (name) =>
+  new AwsError('ec2:Describe', Object.assign(new Error(name), { name, $metadata: { httpStatusCode: 400 } }));
+
+function setUp() {
+  const world = { states: new Map(), calls: [], woken: [], refuse: () => undefined };
+  const lookup = listLookup({
+    maxKeys: 200,
+    refresh: 'fast',
+    async list(_, keys) {
+      world.calls.push(keys);
+      const items = keys.map((id) => ({ id, state: world.states.get(id) }));
+      await new Promise((resolve) => setTimeout(resolve, 80));
+      if (world.refuse(keys)) throw refusal(world.refuse(keys));
+      return items;
+    },
+    keysOf: ({ id }) => [id],
+    idOf: ({ id }) => id,
+  });
+  const answers = new Answers(lookup, () => ({}), 600_000);
+  const readers = new Map();
+  const read = (key, since = 0) => {
+    if (!readers.has(key)) readers.set(key, new Reader(() => world.woken.push(key)));
+    return answers.read(key, { reader: readers.get(key), since, background: false, onRead() {} }).then(
+      ([item]) => item.state,
+      (error) => error.code,
+    );
+  };
+  const settle = async (promises) => (await vi.advanceTimersByTimeAsync(2000), Promise.all(promises));
+  return { world, read, readers, settle };
+}
+
+const keys = (count) => Array.from({ length: count }, (_, index) => `i-${index}`);
+
+test('reads merge, are remembered, and the sweep wakes only those whose answer changed', async () => {
+  const { world, read, settle } = setUp();
+  await settle(keys(300).map((key) => read(key)));
+  await settle(keys(300).map((key) => read(key)));
+  expect(world.calls.map(({ length }) => length)).toEqual([200, 100]);
+  world.states.set('i-7', 'terminated');
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect([world.calls.length, world.woken, await read('i-7')]).toEqual([4, ['i-7'], 'terminated']);
+});
+
+test('a fresh read never joins a call that started before it', async () => {
+  const { world, read, settle } = setUp();
+  const early = read('i-1');
+  await vi.advanceTimersByTimeAsync(50);
+  world.states.set('i-1', 'running');
+  expect(await settle([early, read('i-1', tick())])).toEqual([undefined, 'running']);
+});
+
+test('one bad key fails alone, and a throttled batch does not fan out', async () => {
+  const { world, read, settle } = setUp();
+  world.refuse = (batch) => batch.includes('i-5') && 'InvalidParameterValue';
+  expect((await settle(keys(64).map((key) => read(key)))).filter(Boolean)).toEqual(['InvalidParameterValue']);
+  expect(world.calls).toHaveLength(13);
+  world.refuse = () => 'Throttling';
+  await settle(keys(64).map((key) => read(key, tick())));
+  expect(world.calls).toHaveLength(14);
+});
+
+test('a sweep that is denied wakes the readers, and one that is throttled once does not', async () => {
+  const { world, read, settle } = setUp();
+  await settle([read('i-1')]);
+  world.refuse = () => 'Throttling';
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect(world.woken).toEqual([]);
+  world.refuse = () => 'AccessDenied';
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect([world.woken, await settle([read('i-1')])]).toEqual([['i-1'], ['AccessDenied']]);
+});
+
+test('what nobody reads any more is not swept', async () => {
+  const { world, read, readers, settle } = setUp();
+  await settle([read('i-1')]);
+  readers.get('i-1').endPass();
+  readers.get('i-1').endPass();
+  await vi.advanceTimersByTimeAsync(100_000);
+  expect([world.calls.length, vi.getTimerCount()]).toEqual([1, 0]);
+});

@@ -1,0 +1,122 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { AwsError } from '../account/errors.ts';
+import { converge, teardown } from './graph.ts';
+import { nextPollAt, Progress } from './progress.ts';
+import { create, destroy, resource } from './resource.ts';
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+const windowMs = 300_000;
+const awsError = (name, httpStatusCode) =>
+  new AwsError('ec2:Create', Object.assign(new Error(name), { name, $metadata: { httpStatusCode } }));
+
+/** A cloud of named things that can hide them and fail, and an object whose journal outlasts the process. */
+function setUp() {
+  const cloud = { things: [], hidden: false, faults: {}, sent: [] };
+  const aws = { since: () => aws, forgetReads() {}, reader: { distrustMemory() {} } };
+  let stored = new Map();
+  const thing = (id, needs = {}, repeatable = false) =>
+    resource({
+      id,
+      condition: { type: id, failedReason: 'Failed' },
+      needs,
+      observe: async () => !cloud.hidden && cloud.things.includes(id),
+      diff: (exists) =>
+        exists
+          ? { output: id }
+          : {
+              changes: [
+                create(id, { key: 'only', repeatable }, async (_, token) => {
+                  cloud.sent.push({ id, token });
+                  if (cloud.faults[id]?.kind !== 'denied') cloud.things.push(id);
+                  if (cloud.faults[id]) throw cloud.faults[id];
+                }),
+              ],
+            },
+      remove: (exists) => ({
+        changes: exists
+          ? [destroy(id, async () => cloud.sent.push({ id: cloud.things.splice(cloud.things.indexOf(id), 1)[0] }))]
+          : [],
+      }),
+    });
+  /** Without `progress`, each run is a new process. */
+  async function run(direction, resources, { progress = new Progress(), crash = false, dryRun = false } = {}) {
+    const notes = new Map(stored);
+    const save = async () => void (stored = new Map(notes));
+    const journal = {
+      get: (key) => notes.get(key),
+      keys: () => [...notes.keys()],
+      set: (key, value) => (value ? notes.set(key, value) : notes.delete(key)),
+      save,
+    };
+    const report = await direction(resources, {
+      aws,
+      ownerId: 'owner',
+      journal,
+      progress,
+      consistencyWindowMs: windowMs,
+      dryRun,
+    });
+    if (!crash) await save();
+    return report;
+  }
+  return { cloud, thing, run, order: () => cloud.sent.splice(0).map(({ id }) => id) };
+}
+
+test('resources are made after what they need, and removed before it', async () => {
+  const { thing, run, order } = setUp();
+  const vpc = thing('vpc');
+  const graph = [thing('route', { vpc, subnet: thing('subnet', { vpc }) })];
+  expect((await run(converge, graph, { dryRun: true })).planned.map(({ summary }) => summary)).toEqual(['create vpc']);
+  expect([(await run(converge, graph)).complete, order()]).toEqual([true, ['vpc', 'subnet', 'route']]);
+  expect([(await run(teardown, graph)).complete, order()]).toEqual([true, ['route', 'subnet', 'vpc']]);
+});
+
+test('a failure stops only its dependants, and backs off however often the object runs', async () => {
+  const { cloud, thing, run, order } = setUp();
+  cloud.faults.gateway = awsError('AccessDenied', 403);
+  const graph = [thing('nat', { gateway: thing('gateway') }), thing('group')];
+  const progress = new Progress();
+  expect((await run(converge, graph, { progress })).conditions).toMatchObject([
+    {
+      type: 'gateway',
+      status: 'False',
+      reason: 'Failed',
+      message: expect.stringMatching(/^cannot create gateway: ec2:Create was denied/),
+    },
+    { type: 'group', status: 'True' },
+  ]);
+  order();
+  for (let second = 0; second < 60; second++)
+    await run(converge, graph, { progress }).then(() => vi.advanceTimersByTime(1000));
+  expect(order()).toHaveLength(5);
+});
+
+test('a create without a token is not repeated, nor overlooked at deletion, while it may still turn up', async () => {
+  const { cloud, thing, run, order } = setUp();
+  Object.assign(cloud, { hidden: true, faults: { vpc: awsError('ECONNRESET') } });
+  const graph = [thing('vpc')];
+  await run(converge, graph, { crash: true });
+  vi.advanceTimersByTime(windowMs - 1000);
+  await run(converge, graph);
+  expect([(await run(teardown, graph)).complete, order()]).toEqual([false, ['vpc']]);
+  cloud.hidden = false;
+  vi.advanceTimersByTime(1000);
+  expect([(await run(teardown, graph)).complete, cloud.things]).toEqual([true, []]);
+});
+
+test('a create with a token is repeated under the same one, until the window has passed', async () => {
+  const { cloud, thing, run } = setUp();
+  cloud.hidden = true;
+  const graph = [thing('nat', {}, true)];
+  for (const wait of [1000, windowMs, 0])
+    await run(converge, graph, { crash: true }).then(() => vi.advanceTimersByTime(wait));
+  const [first, second, third] = cloud.sent.map(({ token }) => token);
+  expect([second === first, third === first]).toEqual([true, false]);
+});
+
+test('polls of different objects fall together, and slow down as the wait grows', () => {
+  expect(nextPollAt(10_100, 9000, 2000)).toBe(nextPollAt(11_900, 3000, 2000));
+  expect(nextPollAt(640_000, 0, 2000) - 640_000).toBe(32_000);
+});

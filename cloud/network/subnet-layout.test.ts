@@ -1,0 +1,54 @@
+import * as fc from 'fast-check';
+import ipaddr from 'ipaddr.js';
+import { expect, test } from 'vitest';
+import { splitBlock } from './cidr.ts';
+import { wantedSubnets } from './subnet-layout.ts';
+
+const zones = (count) =>
+  [...'abcdef'.slice(0, count)].map((letter) => ({ ZoneName: `r-1${letter}`, State: 'available' }));
+const scope = (vpc, id = 'id') => ({ owner: { id, clusterName: 'c' }, spec: { vpc } });
+const inside = (inner, outer) => ipaddr.parseCIDR(inner)[0].match(ipaddr.parseCIDR(outer));
+
+test('default subnets lie inside the VPC, never overlap, and do not depend on the order of zones', async () => {
+  const vpcSpec = fc.record({
+    availabilityZoneUsageLimit: fc.integer({ min: 1, max: 6 }),
+    availabilityZoneSelection: fc.constantFrom('Ordered', 'Random'),
+    subnetSchema: fc.constantFrom('PreferPrivate', 'PreferPublic'),
+  });
+  const property = fc.property(
+    fc.ipV4(),
+    fc.integer({ min: 16, max: 22 }),
+    fc.integer({ min: 1, max: 6 }),
+    vpcSpec,
+    fc.uuid(),
+    (ip, prefix, count, spec, id) => {
+      const vpc = { cidrBlock: `${ip}/${prefix}`, ipv6: { cidrBlock: '2001:db8:0:ff00::/56' } };
+      const subnets = wantedSubnets(scope(spec, id), vpc, zones(count));
+      expect(subnets).toHaveLength(2 * Math.min(count, spec.availabilityZoneUsageLimit));
+      expect(wantedSubnets(scope(spec, id), vpc, zones(count).reverse())).toEqual(subnets);
+      for (const [field, whole] of [
+        ['cidrBlock', vpc.cidrBlock],
+        ['ipv6CidrBlock', vpc.ipv6.cidrBlock],
+      ]) {
+        const blocks = subnets.map((subnet) => subnet[field]);
+        expect(
+          blocks.filter(
+            (block) => !inside(block, whole) || blocks.filter((other) => inside(block, other)).length !== 1,
+          ),
+        ).toEqual([]);
+      }
+    },
+  );
+  await fc.assert(property, { seed: 1 });
+});
+
+test('zones that need opting in are left out', () => {
+  const all = [{ ZoneName: 'r-1-edge', State: 'available', OptInStatus: 'opted-in' }, ...zones(1)];
+  expect(
+    wantedSubnets(scope({}), { cidrBlock: '10.0.0.0/16' }, all).map(({ availabilityZone }) => availabilityZone),
+  ).toEqual(['r-1a', 'r-1a']);
+});
+
+test('a block that is too small is named', () => {
+  expect(() => splitBlock('10.0.0.0/27', 3)).toThrow('10.0.0.0/27 is too small for 3 subnets');
+});
