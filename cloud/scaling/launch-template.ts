@@ -138,7 +138,7 @@ async function templateData(
 ): Promise<RequestLaunchTemplateData> {
   const UserData = await userDataOf(aws, name, bootstrap);
   await store(aws, name, bootstrap);
-  return { ...data, UserData };
+  return { ...data, UserData: UserData || undefined };
 }
 
 /** AWS refuses a token that comes again with other content, so the content is part of the key. */

@@ -16,6 +16,8 @@ import { type Bootstrap, renewalPeriodMs } from './user-data.ts';
 export interface Launch {
   spec: LaunchTemplateSpec;
   image: ImageQuery;
+  /** EKS picks the image, so the template names none. This is what is known of it. */
+  suppliedImage?: Image;
   /** Why a live template has to keep its image for now. */
   keepImage?: string;
   /** The cluster's groups; the spec's are added. */
@@ -59,9 +61,10 @@ function asProblem(error: unknown): Problem {
  */
 async function chooseImage(
   aws: Aws,
-  { image: query, keepImage }: Launch,
+  { image: query, keepImage, suppliedImage }: Launch,
   live: Pick<Stamp, 'image' | 'lookup'> | undefined,
 ): Promise<{ image: Image; lookup: string; held?: string }> {
+  if (suppliedImage) return { image: suppliedImage, lookup: 'eks' };
   const lookup = lookupDigest(query);
   const current = live?.image ? await imageById(aws, live.image).catch(asProblem) : undefined;
   if (!live || !current || current instanceof Problem) return { image: await findImage(aws, query), lookup };
@@ -96,7 +99,7 @@ export async function resolveLaunch(
   return {
     data: {
       ...settings,
-      ImageId,
+      ImageId: ImageId || undefined,
       TagSpecifications: [
         ...tagSpecifications('instance', { ...tags, ...origin }),
         ...tagSpecifications('volume', tags),

@@ -1,5 +1,5 @@
 import { ignoring, type Ref } from '../kube/client.ts';
-import { text, type Tree } from '../tree.ts';
+import { text, type Tree, values } from '../tree.ts';
 import { clusterNameLabel, clusterNameOf, ownerReference, reports, type Pass } from './pass.ts';
 
 /** While a Machine or MachinePool has this annotation, the sandbox writes it no bootstrap data. */
@@ -35,6 +35,8 @@ async function writeSecret(pass: Pass): Promise<string | undefined> {
 /** Fills in `dataSecretName` in the machine spec at `path`, and tells whether there is one. */
 export async function provideBootstrap(pass: Pass, path: string): Promise<boolean> {
   const config = await pass.adopt(`${path}.bootstrap.configRef`);
+  // A managed node group needs no data, and says so with an empty name.
+  if (!config && values(pass.object, `${path}.bootstrap.dataSecretName`).includes('')) return true;
   const current = text(pass.object, `${path}.bootstrap.dataSecretName`);
   let name = current;
   if (!pass.reference(`${path}.bootstrap.configRef`)) name ??= await writeSecret(pass);
