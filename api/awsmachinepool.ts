@@ -32,11 +32,18 @@ const refreshPreferences = z.object({
   disable: flag('Leaves running instances alone when the launch template changes.'),
   strategy: text('The strategy of the instance refresh. Unset means Rolling.'),
   instanceWarmup: optional(int64, 'Seconds that a new instance gets before the next one is replaced.'),
-  minHealthyPercentage: optional(int64, 'The share of the wanted capacity that must stay in service.'),
+  minHealthyPercentage: optional(
+    int64,
+    'The share of the wanted capacity that must stay in service. Unset means 100, with a maximum of 110.',
+  ),
   maxHealthyPercentage: optional(
     int64.min(100).max(200),
     'How far capacity may grow, as a share of the wanted capacity. At most 100 above minHealthyPercentage.',
   ),
+  skipMatching: flag('Spares instances that were launched from the latest launch template version.'),
+  checkpointPercentages: optional(z.array(int32.min(1).max(100)), 'The shares replaced, rising, at which to pause.'),
+  checkpointDelay: optional(int64.min(0).max(172_800), 'Seconds to pause at each checkpoint. Unset means 3600.'),
+  nodeReadyTimeout: text('How long a roll waits for each new Node to be Ready. Unset means 15m; 0s turns it off.'),
 });
 export type RefreshPreferences = z.input<typeof refreshPreferences>;
 
@@ -59,6 +66,29 @@ const suspendProcesses = z.object({
 });
 export type SuspendProcesses = z.input<typeof suspendProcesses>;
 
+const drain = z.object({
+  disable: flag('Terminates instances without evicting their pods first.'),
+  timeout: text("How long a drain may take. Unset means the MachinePool's nodeDrainTimeoutSeconds, or else 15m."),
+});
+
+const unhealthyNodes = z.object({
+  replace: flag('Replaces unhealthy instances, one at a time. Without it they are only reported.'),
+  joinTimeout: text('How long an instance may run without a Node. Unset means 15m.'),
+  notReadyTimeout: text('How long a Node may be not Ready. Unset means 10m.'),
+  maxUnhealthyPercentage: optional(
+    int32.min(1).max(100),
+    'Nothing is replaced while more than one instance and more than this share look bad. Unset means 40.',
+  ),
+});
+export type UnhealthyNodes = z.input<typeof unhealthyNodes>;
+
+const cloudInit = z.object({
+  storageType: optional(
+    z.enum(['ClusterObjectStore', 'UnencryptedUserData']),
+    "Whether the data goes into the cluster's S3 bucket. Unset means user data, which anyone on the instance can read.",
+  ),
+});
+
 export const awsMachinePoolSpec = z.object({
   providerID: text('The ARN of the Auto Scaling group. Filled in.'),
   minSize: optional(int32.min(0).default(1), 'The fewest instances that the group may have.'),
@@ -73,14 +103,31 @@ export const awsMachinePoolSpec = z.object({
   capacityRebalance: flag('Replaces a Spot instance early when AWS warns that it is at risk.'),
   suspendProcesses: optional(suspendProcesses, 'Auto Scaling processes to suspend.'),
   ignition: optional(ignition, 'How Ignition bootstrap data reaches the instances.'),
+  cloudInit: optional(cloudInit, 'How cloud-init bootstrap data reaches the instances.'),
+  drain: optional(drain, 'How a Node is drained before its instance is terminated.'),
+  unhealthyNodes: optional(unhealthyNodes, 'What counts as an unhealthy instance, and whether it is replaced.'),
+});
+
+const instanceStatus = z.object({
+  instanceID: text('The id of the instance.'),
+  version: text('The Kubernetes version of its Node.'),
+  lifecycleState: text('Its state in the group, such as InService or Terminating:Wait.'),
+  outdated: flag('True if it was launched before a change that it must pick up.'),
+});
+
+const refreshStatus = z.object({
+  id: text('The id of the instance refresh.'),
+  status: text('Its status in AWS, such as InProgress, Successful or Failed.'),
+  percentageComplete: optional(int32, 'How far it has come.'),
+  instancesToUpdate: optional(int32, 'How many instances it has yet to replace.'),
+  message: text('What it waits for, or why it failed.'),
 });
 
 export const awsMachinePoolStatus = z.object({
   ready: flag('True once the Auto Scaling group exists.'),
-  instances: optional(
-    z.array(z.object({ instanceID: text('The id of the instance.'), version: text('Its Kubernetes version.') })),
-    'The instances of the group.',
-  ),
+  instances: optional(z.array(instanceStatus), 'The instances of the group.'),
+  outdatedReplicas: optional(int32, 'How many instances have yet to pick up a change.'),
+  refresh: optional(refreshStatus, 'The latest roll.'),
   infrastructureMachineKind: text('AWSMachine, if the pool keeps one such object for each instance.'),
   asgStatus: text('The status of the Auto Scaling group, which AWS gives while deleting it.'),
   ...poolStatusFields,

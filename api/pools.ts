@@ -8,6 +8,7 @@ export const launchTemplate = z.object({
   name: text('Has no effect: the launch template is named after the pool.'),
   instanceType: text('The instance type, such as m6i.large.'),
   ...launchFields,
+  sshKeyName: text('The EC2 key pair. Unset means none.'),
   enclaveOptions: optional(z.object({ enabled: flag('Turns enclaves on.') }), 'AWS Nitro Enclaves.'),
   versionNumber: optional(int64, 'Has no effect: status.launchTemplateVersion gives the version in use.'),
 });

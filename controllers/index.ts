@@ -1,6 +1,7 @@
 import type { Manager } from '../runtime/manager.ts';
 import { addAWSClusterController } from './awscluster/controller.ts';
 import { addAWSMachineController } from './awsmachine/controller.ts';
+import { addAWSMachinePoolController } from './awsmachinepool/controller.ts';
 import { addAWSMachineTemplateController } from './awsmachinetemplate/controller.ts';
 import { addAWSManagedClusterController } from './awsmanagedcluster/controller.ts';
 import { addAWSManagedControlPlaneController } from './awsmanagedcontrolplane/controller.ts';
@@ -20,6 +21,7 @@ export function addControllers(manager: Manager, options: ControllerOptions): vo
     addAWSManagedControlPlaneController(context);
     addAWSManagedClusterController(context);
   }
+  if (options.gates.MachinePool) addAWSMachinePoolController(context);
   if (!options.disabledControllers.includes('unmanaged')) {
     addAWSClusterController(context);
     addAWSMachineController(context);

@@ -1,6 +1,6 @@
 import type { EndpointV2 } from '@smithy/types';
 import type { Aws } from '../account/aws.ts';
-import { fetchScript, handlerScript } from './boot-scripts.ts';
+import { fetchScript, handlerScript, objectScript } from './boot-scripts.ts';
 import { type Backend, chunkStores, type StoredChunks } from './stored-data.ts';
 
 /** Where instances reach a backend, and the region that they sign for. */
@@ -42,16 +42,22 @@ export function bootStub(
   shared = false,
 ): Buffer {
   const { service, separator } = chunkStores[backend];
-  const order = {
-    ...{ service: service.prefix, region, endpoint: url.href, host: url.host, path: url.pathname },
-    ...{ prefix, separator, count, shared, patience: patienceSeconds },
-  };
+  return stub(fetchScript, url, { service: service.prefix, region, prefix, separator, count, shared });
+}
+
+/** The same for data that is an S3 object. */
+export function objectStub(url: URL, region: string): Buffer {
+  return stub(objectScript, url, { service: 's3', region, prefix: url.pathname });
+}
+
+function stub(script: string, url: URL, particulars: object): Buffer {
+  const order = { ...particulars, endpoint: url.href, host: url.host, path: url.pathname, patience: patienceSeconds };
   const hook = `#cloud-boothook
 #!/bin/sh
 python=$(command -v python3 || command -v python || echo /usr/libexec/platform-python)
 exec "$python" - <<'PYTHON'
 import json
-ORDER = json.loads(${JSON.stringify(JSON.stringify(order))})${fetchScript}PYTHON
+ORDER = json.loads(${JSON.stringify(JSON.stringify(order))})${script}PYTHON
 `;
   const part = (type: string, body: string): string => `--${boundary}\nContent-Type: ${type}\n\n${body}\n`;
   const head = `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${boundary}"\n\n`;

@@ -95,7 +95,7 @@ export async function resolveLaunch(
   const { secret, data, storage } = bootstrap;
   const [tags, hash] = [poolTags(scope), sha256(data)];
   const origin = { [bootstrapSecretTag]: `${secret.namespace}/${secret.name}`, [bootstrapHashTag]: hash };
-  const place = storage && [storage.bucket.name, storage.bucket.presignedURLDuration, storage.pointer('').toString()];
+  const place = storage && [storage.bucket.name, storage.bucket.presignedURLDuration, storage.ignition];
   return {
     data: {
       ...settings,

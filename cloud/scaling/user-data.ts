@@ -1,5 +1,8 @@
 import type { S3Bucket } from '../../api/awscluster.ts';
+import type { Ignition } from '../../api/instance.ts';
 import type { Aws } from '../account/aws.ts';
+import { objectStub } from '../bootstrap-data/boot-stub.ts';
+import { ignitionPointer } from '../bootstrap-data/ignition.ts';
 import { Problem } from '../engine/resource.ts';
 import { keyPrefixes, objectUrl, presignedSeconds, putObject } from '../storage/objects.ts';
 import { sha256 } from './digests.ts';
@@ -16,8 +19,8 @@ export interface Storage {
   bucket: S3Bucket;
   /** `<namespace>/<name>` of the Cluster. */
   cluster: string;
-  /** The user data that makes an instance fetch the real data. */
-  pointer(url: string): Buffer;
+  /** The settings of Ignition's pointer to the data. Without them, a boot stub fetches it for cloud-init. */
+  ignition?: Ignition;
 }
 
 const maxUserDataBytes = 16_384;
@@ -37,10 +40,18 @@ export async function store(aws: Aws, templateName: string, bootstrap: Bootstrap
   await putObject(aws, bucket, { key: objectKey(templateName, bootstrap), body: bootstrap.data, cluster });
 }
 
+async function pointerTo(aws: Aws, { bucket, ignition }: Storage, key: string): Promise<Buffer> {
+  if (ignition) return ignitionPointer(await objectUrl(aws, bucket, key), ignition);
+  // Presigning is how the SDK tells an object's address. Without the signature, the instance signs with its role.
+  const url = new URL(await objectUrl(aws, { presignedURLDuration: '1s', ...bucket }, key));
+  if (presignedSeconds(bucket) === undefined) url.search = '';
+  return objectStub(url, aws.region);
+}
+
 /** In base64, for a launch template. */
 export async function userDataOf(aws: Aws, templateName: string, bootstrap: Bootstrap): Promise<string> {
   const { data, storage } = bootstrap;
-  const bytes = storage?.pointer(await objectUrl(aws, storage.bucket, objectKey(templateName, bootstrap))) ?? data;
+  const bytes = storage ? await pointerTo(aws, storage, objectKey(templateName, bootstrap)) : data;
   if (bytes.length <= maxUserDataBytes) return bytes.toString('base64');
   const cure = storage ? '' : "; shorten the bootstrap config, or keep it in the cluster's S3 bucket";
   throw new Problem(

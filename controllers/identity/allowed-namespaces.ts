@@ -1,4 +1,5 @@
-import type { AllowedNamespaces, LabelSelector } from '../../api/identities.ts';
+import type { AllowedNamespaces } from '../../api/identities.ts';
+import { matchesSelector } from '../../runtime/selectors.ts';
 
 type Labels = Record<string, string>;
 
@@ -12,14 +13,5 @@ export function allowsNamespace(
   const { list, selector = {} } = allowed;
   const selects = Object.keys(selector.matchLabels ?? {}).length + (selector.matchExpressions ?? []).length > 0;
   if (!list && !selects) return true;
-  return !!list?.includes(namespace) || (selects && matches(selector, labelsOf()));
-}
-
-function matches({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Labels): boolean {
-  const equalities = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
-  return [...equalities, ...matchExpressions].every(({ key, operator, values = [] }) => {
-    const exists = Object.hasOwn(labels, key);
-    const among = exists && values.includes(labels[key] ?? '');
-    return { In: among, NotIn: !among, Exists: exists, DoesNotExist: !exists }[operator] === true;
-  });
+  return !!list?.includes(namespace) || (selects && matchesSelector(selector, labelsOf()));
 }

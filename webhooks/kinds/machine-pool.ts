@@ -12,7 +12,10 @@ import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
 import { checkLaunch, checkReferences, wantsSpot } from '../rules/instance.ts';
 import { checkLifecycleHooks } from '../rules/lifecycle-hooks.ts';
 import { checkTags, ownTags } from '../rules/tags.ts';
-import { atMost, durationWithin, matches, oneOf, required, seconds, unique, within } from '../rules/values.ts';
+import { atMost, durationWithin, matches, needs, oneOf, required, seconds, unique, within } from '../rules/values.ts';
+
+/** AWS ends any hold of our hooks after 8 hours and 20 minutes. */
+const longestHoldSeconds = 8 * 3600;
 
 function checkPool(spec: Field<AWSMachinePoolSpec>): void {
   const { minSize = 1, maxSize = 1 } = spec.value ?? {};
@@ -27,6 +30,9 @@ function checkPool(spec: Field<AWSMachinePoolSpec>): void {
   checkRefresh(spec.get('refreshPreferences'));
   checkLifecycleHooks(spec.get('lifecycleHooks'));
   checkIgnition(spec.get('ignition'));
+  durationWithin(spec.get('drain').get('timeout'), [1, longestHoldSeconds]);
+  durationWithin(spec.get('unhealthyNodes').get('joinTimeout'), [1, Infinity]);
+  durationWithin(spec.get('unhealthyNodes').get('notReadyTimeout'), [1, Infinity]);
 }
 
 function checkLaunchTemplate(spec: Field<AWSMachinePoolSpec>): void {
@@ -57,6 +63,10 @@ function checkRefresh(preferences: Field<RefreshPreferences>): void {
   const [min, max] = [preferences.get('minHealthyPercentage'), preferences.get('maxHealthyPercentage')];
   if (preferences.get('strategy').isSet) oneOf(preferences.get('strategy'), ['Rolling']);
   within(preferences.get('instanceWarmup'), [0, Infinity]);
+  durationWithin(preferences.get('nodeReadyTimeout'), [0, longestHoldSeconds]);
+  const checkpoints = preferences.get('checkpointPercentages');
+  if (checkpoints.value?.some((share, i, all) => share <= (all[i - 1] ?? 0))) checkpoints.invalid('must rise');
+  needs(preferences.get('checkpointDelay'), checkpoints);
   within(min, [0, 100]);
   if (max.value === undefined) return;
   if (min.value === undefined) min.missing('must be set together with maxHealthyPercentage');

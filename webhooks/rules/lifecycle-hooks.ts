@@ -1,3 +1,4 @@
+import { drainHookName, readyHookName } from '../../api/hooks.ts';
 import type { LifecycleHook } from '../../api/pools.ts';
 import type { Field } from '../admission/field.ts';
 import { checkIamArn } from './iam.ts';
@@ -10,6 +11,9 @@ export function checkLifecycleHooks(list: Field<LifecycleHook[]>): void {
   for (const hook of hooks) {
     required(hook.get('name'), 'give the hook a name');
     matches(hook.get('name'), /^[\w/-]{1,255}$/, 'at most 255 letters, digits and -_/');
+    if ([drainHookName, readyHookName].includes(hook.get('name').value ?? '')) {
+      hook.get('name').invalid("is the name of one of Capstan's own hooks; choose another");
+    }
     durationWithin(hook.get('heartbeatTimeout'), [30, 7200]);
     const [target, role] = [hook.get('notificationTargetARN'), hook.get('roleARN')];
     needs(target, role);

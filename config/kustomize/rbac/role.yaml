@@ -63,12 +63,14 @@ rules:
     resources: [machines]
     verbs: [delete]
 
-  # The Kubernetes version of any provider's control plane; its CRD says which API version to read.
+  # The Kubernetes version of any provider's control plane.
   - apiGroups: [controlplane.cluster.x-k8s.io]
     resources: ['*']
     verbs: [get, list, watch]
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
+
+  # The labels and taints of an autoscaled pool's nodes, for scaling from zero.
+  - apiGroups: [bootstrap.cluster.x-k8s.io]
+    resources: [kubeadmconfigs]
     verbs: [get]
 
   # Bootstrap data, kubeconfigs and identities' keys. Some API servers demand `delete` of whoever adds an owner.

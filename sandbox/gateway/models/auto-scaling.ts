@@ -146,6 +146,10 @@ export const autoScaling: Model = (region) => {
         for (const member of members) member.protected = params.ProtectedFromScaleIn === 'true';
       }),
 
+      'autoscaling:DescribeScalingActivities': onGroup(({ fleet: { launchError } }) => ({
+        Activities: launchError ? [{ StatusCode: 'Failed', StatusMessage: launchError }] : [],
+      })),
+
       'autoscaling:DescribeLifecycleHooks': onGroup(({ fleet }) => ({ LifecycleHooks: [...fleet.hooks.values()] })),
       'autoscaling:PutLifecycleHook': onGroup((group, params) => group.putHook(params)),
       'autoscaling:DeleteLifecycleHook': onGroup((group, params) =>

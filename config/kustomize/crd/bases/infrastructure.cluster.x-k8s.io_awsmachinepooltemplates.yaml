@@ -69,7 +69,7 @@ spec:
                           imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
                           imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
                           iamInstanceProfile: {type: string, description: The name of the IAM instance profile.}
-                          sshKeyName: {type: string, description: The EC2 key pair. Unset means the cluster's; an empty string means none.}
+                          sshKeyName: {type: string, description: The EC2 key pair. Unset means none.}
                           additionalSecurityGroups:
                             type: array
                             description: Security groups to attach beside the cluster's.
@@ -220,8 +220,15 @@ spec:
                           disable: {type: boolean, description: Leaves running instances alone when the launch template changes.}
                           strategy: {type: string, description: The strategy of the instance refresh. Unset means Rolling.}
                           instanceWarmup: {type: integer, description: Seconds that a new instance gets before the next one is replaced., format: int64}
-                          minHealthyPercentage: {type: integer, description: The share of the wanted capacity that must stay in service., format: int64}
+                          minHealthyPercentage: {type: integer, description: 'The share of the wanted capacity that must stay in service. Unset means 100, with a maximum of 110.', format: int64}
                           maxHealthyPercentage: {type: integer, description: 'How far capacity may grow, as a share of the wanted capacity. At most 100 above minHealthyPercentage.', minimum: 100, maximum: 200, format: int64}
+                          skipMatching: {type: boolean, description: Spares instances that were launched from the latest launch template version.}
+                          checkpointPercentages:
+                            type: array
+                            description: The shares replaced, rising, at which to pause.
+                            items: {type: integer, minimum: 1, maximum: 100, format: int32}
+                          checkpointDelay: {type: integer, description: Seconds to pause at each checkpoint. Unset means 3600., minimum: 0, maximum: 172800, format: int64}
+                          nodeReadyTimeout: {type: string, description: How long a roll waits for each new Node to be Ready. Unset means 15m; 0s turns it off.}
                       capacityRebalance: {type: boolean, description: Replaces a Spot instance early when AWS warns that it is at risk.}
                       suspendProcesses:
                         type: object
@@ -267,3 +274,22 @@ spec:
                                 description: 'URLs of PEM bundles to trust: http, https, tftp, s3, arn, gs or data.'
                                 maxItems: 64
                                 items: {type: string, maxLength: 65536}
+                      cloudInit:
+                        type: object
+                        description: How cloud-init bootstrap data reaches the instances.
+                        properties:
+                          storageType: {type: string, description: "Whether the data goes into the cluster's S3 bucket. Unset means user data, which anyone on the instance can read.", enum: [ClusterObjectStore, UnencryptedUserData]}
+                      drain:
+                        type: object
+                        description: How a Node is drained before its instance is terminated.
+                        properties:
+                          disable: {type: boolean, description: Terminates instances without evicting their pods first.}
+                          timeout: {type: string, description: "How long a drain may take. Unset means the MachinePool's nodeDrainTimeoutSeconds, or else 15m."}
+                      unhealthyNodes:
+                        type: object
+                        description: What counts as an unhealthy instance, and whether it is replaced.
+                        properties:
+                          replace: {type: boolean, description: 'Replaces unhealthy instances, one at a time. Without it they are only reported.'}
+                          joinTimeout: {type: string, description: How long an instance may run without a Node. Unset means 15m.}
+                          notReadyTimeout: {type: string, description: How long a Node may be not Ready. Unset means 10m.}
+                          maxUnhealthyPercentage: {type: integer, description: Nothing is replaced while more than one instance and more than this share look bad. Unset means 40., minimum: 1, maximum: 100, format: int32}

@@ -145,7 +145,7 @@ spec:
                           imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
                           imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
                           iamInstanceProfile: {type: string, description: The name of the IAM instance profile.}
-                          sshKeyName: {type: string, description: The EC2 key pair. Unset means the cluster's; an empty string means none.}
+                          sshKeyName: {type: string, description: The EC2 key pair. Unset means none.}
                           additionalSecurityGroups:
                             type: array
                             description: Security groups to attach beside the cluster's.

@@ -1,0 +1,121 @@
+import {
+  CreateAutoScalingGroupCommand,
+  DeleteAutoScalingGroupCommand,
+  UpdateAutoScalingGroupCommand,
+} from '@aws-sdk/client-auto-scaling';
+import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
+import type { Aws } from '../account/aws.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { ownerIdTag, type Tags, tagValue } from '../tags.ts';
+import { changedSettings, type GroupSettings, type Size, wantedSettings } from './group-settings.ts';
+import { groupTagChanges, groupTagList } from './group-tags.ts';
+import { type Group, groupsByName } from './groups.ts';
+import { hookNotes, specHook } from './hooks.ts';
+import type { LaunchTemplate } from './launch-template.ts';
+import { drainHook, missingPermission } from './own-hooks.ts';
+import { listNote, nameTaken, owns, type PoolScope, poolTags, readNote } from './scope.ts';
+import { autoScaling } from './service.ts';
+import { type Placement, poolSubnets } from './subnets.ts';
+
+export interface WantedGroup extends Size {
+  spec: AWSMachinePoolSpec;
+  placement: Placement;
+  /** For the group alone, such as an autoscaler's. The pool's own tags win. */
+  extraTags: Tags;
+}
+
+interface Observed {
+  group?: Group;
+  subnets: string[];
+  /** Whether a new group gets the drain hook. */
+  drains: boolean;
+}
+
+export const groupCondition = { type: 'ASGReady', failedReason: 'ASGProvisionFailed' };
+
+const extraTagsNote = 'group-tags';
+
+/** The pool's group, if it exists and is the pool's own. */
+export async function findGroup(aws: Aws, scope: PoolScope): Promise<Group | undefined> {
+  return (await aws.read(groupsByName, scope.name)).find(({ Tags }) => owns(scope, Tags));
+}
+
+/** It gives its output once the group meets the spec. Without `wanted` it can only be torn down. */
+export function groupResource(
+  scope: PoolScope,
+  template: Resource<LaunchTemplate>,
+  wanted?: WantedGroup,
+): Resource<Group> {
+  return resource({
+    id: 'group',
+    condition: groupCondition,
+    needs: { template },
+    async observe(aws): Promise<Observed> {
+      const [[group], subnets] = await Promise.all([
+        aws.read(groupsByName, scope.name),
+        wanted ? poolSubnets(aws, wanted.placement) : [],
+      ]);
+      const drains = !!wanted && !group && !wanted.spec.drain?.disable && !(await missingPermission(aws, scope.name));
+      return { group, subnets, drains };
+    },
+    diff: wanted && ((observed, inputs) => diff(scope, wanted, observed, inputs.template)),
+    remove({ group }) {
+      if (!group || !owns(scope, group.Tags)) return {};
+      if (group.Status) return beingDeleted(scope);
+      const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: scope.name, ForceDelete: true });
+      return { changes: [destroy(`Auto Scaling group ${scope.name}`, (aws) => aws.send(autoScaling, command))] };
+    },
+  });
+}
+
+function beingDeleted({ name }: PoolScope): Plan<never> {
+  return { waiting: { why: `AWS is deleting the Auto Scaling group ${name}`, everyMs: 2000 } };
+}
+
+function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, template: LaunchTemplate): Plan<Group> {
+  const { group, subnets, drains } = observed;
+  const { spec, replicas, externallyScaled, extraTags } = wanted;
+  if (group && !owns(scope, group.Tags)) return nameTaken(scope, 'Auto Scaling group', group.Tags);
+  if (group?.Status) return beingDeleted(scope);
+
+  const settings = wantedSettings(spec, { replicas, subnets, templateId: template.id });
+  const tags = { ...extraTags, ...poolTags(scope) };
+  const extraKeys = [...(readNote<string[]>(scope, extraTagsNote) ?? []), ...Object.keys(extraTags)];
+  if (!group) {
+    const hooks = [...(spec.lifecycleHooks ?? []).map(specHook), ...(drains ? [drainHook] : [])];
+    const command = new CreateAutoScalingGroupCommand({
+      AutoScalingGroupName: scope.name,
+      ...{ ...settings, MinSize: settings.MinSize, MaxSize: settings.MaxSize },
+      Tags: groupTagList(scope.name, tags),
+      LifecycleHookSpecificationList: hooks.length > 0 ? hooks : undefined,
+    });
+    const once = { key: 'group', repeatable: true };
+    return {
+      notes: { [extraTagsNote]: listNote(extraKeys), ...hookNotes(scope, spec.lifecycleHooks) },
+      changes: [create(`Auto Scaling group ${scope.name}`, once, (aws) => aws.send(autoScaling, command))],
+    };
+  }
+
+  const retag = groupTagChanges(group, tags, [...(scope.owner.appliedTagKeys ?? []), ...extraKeys]);
+  // The tag is the claim: it has to be there before anything else is written.
+  const changed = tagValue(group.Tags, ownerIdTag) ? changedSettings(group, settings, externallyScaled) : {};
+  const changes = [...retag, ...(Object.keys(changed).length > 0 ? [updateGroup(scope, changed)] : [])];
+  if (changes.length > 0) return { notes: { [extraTagsNote]: listNote(extraKeys) }, changes };
+
+  const bounds = `minSize ${settings.MinSize} and maxSize ${settings.MaxSize}`;
+  const why = `the MachinePool asks for ${replicas} replicas, but ${bounds} keep the group at ${settings.DesiredCapacity}`;
+  return {
+    output: group,
+    notes: { [extraTagsNote]: listNote(Object.keys(extraTags)) },
+    blocked:
+      externallyScaled || replicas === settings.DesiredCapacity ? undefined : { why, reason: 'ReplicasOutOfBounds' },
+  };
+}
+
+export function updateGroup({ name }: PoolScope, settings: GroupSettings): Change {
+  const fields = Object.entries(settings).map(([field, value]) =>
+    typeof value === 'object' ? field : `${field} to ${value}`,
+  );
+  const command = new UpdateAutoScalingGroupCommand({ AutoScalingGroupName: name, ...settings });
+  return update(`set ${fields.join(', ')} on group ${name}`, (aws) => aws.send(autoScaling, command));
+}

@@ -1,0 +1,99 @@
+import {
+  DeleteLifecycleHookCommand,
+  DescribeLifecycleHooksCommand,
+  type LifecycleHook as AwsHook,
+  type LifecycleHookSpecification,
+  PutLifecycleHookCommand,
+} from '@aws-sdk/client-auto-scaling';
+import type { LifecycleHook } from '../../api/pools.ts';
+import type { Aws } from '../account/aws.ts';
+import { singleLookup } from '../account/lookup.ts';
+import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { seconds } from './group-settings.ts';
+import type { Group } from './groups.ts';
+import { listNote, type PoolScope, readNote } from './scope.ts';
+import { autoScaling } from './service.ts';
+
+export type Hook = LifecycleHookSpecification;
+
+const hooksNote = 'hooks';
+
+const hooksOfGroup = singleLookup(async (aws, AutoScalingGroupName) => {
+  const { LifecycleHooks = [] } = await aws.send(
+    autoScaling,
+    new DescribeLifecycleHooksCommand({ AutoScalingGroupName }),
+  );
+  return LifecycleHooks.toSorted((a, b) => ((a.LifecycleHookName ?? '') < (b.LifecycleHookName ?? '') ? -1 : 1));
+});
+
+/** The hooks of a group that exists, by name. */
+export async function readHooks(aws: Aws, groupName: string): Promise<Map<string | undefined, AwsHook>> {
+  return new Map((await aws.read(hooksOfGroup, groupName)).map((hook) => [hook.LifecycleHookName, hook]));
+}
+
+export function specHook(hook: LifecycleHook): Hook {
+  return {
+    LifecycleHookName: hook.name,
+    LifecycleTransition: hook.lifecycleTransition,
+    HeartbeatTimeout: seconds(hook.heartbeatTimeout) ?? 3600,
+    DefaultResult: hook.defaultResult ?? 'ABANDON',
+    NotificationTargetARN: hook.notificationTargetARN || undefined,
+    RoleARN: hook.roleARN || undefined,
+    NotificationMetadata: hook.notificationMetadata || undefined,
+  };
+}
+
+/** Hooks take no tags, so only a note made before they are put tells ours from other people's. */
+export function hookNotes(scope: Pick<PoolScope, 'notes'>, hooks: LifecycleHook[] = []): Plan['notes'] {
+  return { [hooksNote]: listNote([...(readNote<string[]>(scope, hooksNote) ?? []), ...hooks.map(({ name }) => name)]) };
+}
+
+export function deleteHook(AutoScalingGroupName: string, LifecycleHookName: string | undefined): Change {
+  const command = new DeleteLifecycleHookCommand({ AutoScalingGroupName, LifecycleHookName });
+  return destroy(`lifecycle hook ${LifecycleHookName} of group ${AutoScalingGroupName}`, (aws) =>
+    aws.send(autoScaling, command),
+  );
+}
+
+export function hookChanges(AutoScalingGroupName: string, wanted: Hook, actual: AwsHook | undefined): Change[] {
+  const fields = ['LifecycleTransition', 'HeartbeatTimeout', 'DefaultResult', 'NotificationTargetARN'] as const;
+  const notifying = wanted.NotificationTargetARN ? (['RoleARN', 'NotificationMetadata'] as const) : [];
+  const differs = (field: keyof Hook): boolean => (actual?.[field] || undefined) !== wanted[field];
+  const metadataDiffers = wanted.NotificationMetadata !== undefined && differs('NotificationMetadata');
+  if (![...fields, ...notifying].some(differs) && !metadataDiffers) return [];
+  // A put keeps what it leaves out. An empty target clears the target, but only a new hook is without metadata.
+  if (wanted.NotificationTargetARN && actual?.NotificationMetadata && !wanted.NotificationMetadata) {
+    return [deleteHook(AutoScalingGroupName, wanted.LifecycleHookName)];
+  }
+  const NotificationTargetARN = wanted.NotificationTargetARN ?? (actual?.NotificationTargetARN ? '' : undefined);
+  const command = new PutLifecycleHookCommand({ AutoScalingGroupName, ...wanted, NotificationTargetARN });
+  const summary = `put lifecycle hook ${wanted.LifecycleHookName} on group ${AutoScalingGroupName}`;
+  return [update(summary, (aws) => aws.send(autoScaling, command))];
+}
+
+/** The hooks that the spec lists. A group that never had any costs no call. */
+export function specHooksResource(
+  scope: Pick<PoolScope, 'notes'>,
+  group: Resource<Pick<Group, 'AutoScalingGroupName'>>,
+  hooks: LifecycleHook[] = [],
+): Resource<undefined> {
+  return resource({
+    id: 'hooks',
+    condition: { type: 'LifecycleHookReady', failedReason: 'LifecycleHookUpdateFailed' },
+    needs: { group },
+    async observe(aws, inputs) {
+      const name = inputs.group?.AutoScalingGroupName;
+      return name && (hooks.length > 0 || scope.notes.get(hooksNote)) ? readHooks(aws, name) : undefined;
+    },
+    diff(actual, { group: { AutoScalingGroupName: name = '' } }) {
+      if (!actual) return {};
+      const names = hooks.map((hook) => hook.name);
+      const dropped = readNote<string[]>(scope, hooksNote)?.filter((each) => !names.includes(each) && actual.has(each));
+      const changes = [
+        ...hooks.flatMap((hook) => hookChanges(name, specHook(hook), actual.get(hook.name))),
+        ...(dropped ?? []).map((each) => deleteHook(name, each)),
+      ];
+      return { changes, notes: changes.length > 0 ? hookNotes(scope, hooks) : { [hooksNote]: listNote(names) } };
+    },
+  });
+}

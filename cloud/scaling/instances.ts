@@ -1,0 +1,79 @@
+// What is done to single instances of a group, or learnt about them from EC2.
+import { TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
+import { DescribeSpotInstanceRequestsCommand } from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
+import { unless } from '../account/errors.ts';
+import type { Lookup } from '../account/lookup.ts';
+import { type Resource, resource } from '../engine/resource.ts';
+import { type Instance, instancesById, isEnding } from '../instances/lookups.ts';
+import { ec2TagChanges } from '../tags.ts';
+import { digest } from './digests.ts';
+import { type Group, isLeaving, type Member } from './groups.ts';
+import { type PoolScope, poolTags } from './scope.ts';
+import { autoScaling } from './service.ts';
+
+/** By id. An instance that EC2 does not show, yet or any more, is missing. */
+export async function readInstances(aws: Aws, ids: string[]): Promise<Map<string, Instance>> {
+  return new Map((await aws.readAll(instancesById, ids)).map((instance) => [instance.id, instance]));
+}
+
+const markedRequests = byFilter(
+  ec2Describe({
+    command: (filters, NextToken) => {
+      const Filters = [...filters, { Name: 'status-code', Values: ['marked-for-termination'] }];
+      return new DescribeSpotInstanceRequestsCommand({ Filters, NextToken, MaxResults: 1000 });
+    },
+    itemsOf: (page) => page.SpotInstanceRequests,
+    idOf: (request) => request.SpotInstanceRequestId,
+  }),
+  'instance-id',
+  (request) => [request.InstanceId],
+  'fast',
+);
+
+/** A denial is an answer too, so that the sweep asks again and not every pass. */
+const interruptions: Lookup<boolean | 'denied'> = {
+  ...markedRequests,
+  async run(aws, ids) {
+    const requestsOf = await unless(markedRequests.run(aws, ids), 'denied');
+    return (id) => (requestsOf ? requestsOf(id).length > 0 : 'denied');
+  },
+};
+
+/** The Spot instances that AWS will take back within two minutes; undefined if we may not ask. */
+export async function interruptedAmong(aws: Aws, members: Member[]): Promise<Member[] | undefined> {
+  const answers = await Promise.all(members.map(({ id }) => aws.read(interruptions, id)));
+  return answers.includes('denied') ? undefined : members.filter((_, index) => answers[index]);
+}
+
+/** The group runs its hooks, and launches another. */
+export async function replaceInstance(aws: Aws, InstanceId: string): Promise<void> {
+  const command = new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: false });
+  await aws.send(autoScaling, command);
+}
+
+const instanceTagsNote = 'instance-tags';
+
+/** Brings a change of tags to the running instances and their volumes, so that it needs no roll. */
+export function instanceTagsResource(scope: PoolScope, group: Resource<Group>): Resource {
+  const { additionalTags, appliedTagKeys } = scope.owner;
+  const notes = { [instanceTagsNote]: digest(additionalTags) };
+  return resource({
+    id: 'instance-tags',
+    condition: { type: 'InstanceTagsReady', failedReason: 'TaggingFailed', optional: true },
+    needs: { group },
+    async observe(aws, inputs) {
+      const noted = scope.notes.get(instanceTagsNote) ?? notes[instanceTagsNote];
+      const members = noted === notes[instanceTagsNote] ? [] : (inputs.group?.members ?? []);
+      const ids = members.filter((member) => !isLeaving(member)).map(({ id }) => id);
+      return [...(await readInstances(aws, ids)).values()].filter((instance) => !isEnding(instance));
+    },
+    diff(instances) {
+      const changes = instances.flatMap(({ id, Tags, ownVolumeIds }) =>
+        ec2TagChanges(id, Tags, poolTags(scope), appliedTagKeys, ownVolumeIds),
+      );
+      return changes.length > 0 ? { changes } : { notes };
+    },
+  });
+}

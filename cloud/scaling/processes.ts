@@ -1,0 +1,56 @@
+import { ResumeProcessesCommand, SuspendProcessesCommand } from '@aws-sdk/client-auto-scaling';
+import type { SuspendProcesses } from '../../api/awsmachinepool.ts';
+import { type Change, type Resource, resource, update } from '../engine/resource.ts';
+import { findGroup } from './group.ts';
+import type { Group } from './groups.ts';
+import { listNote, type PoolScope, readNote } from './scope.ts';
+import { autoScaling } from './service.ts';
+
+type Field = keyof NonNullable<SuspendProcesses['processes']>;
+
+const processNames: Record<Field, string> = {
+  launch: 'Launch',
+  terminate: 'Terminate',
+  addToLoadBalancer: 'AddToLoadBalancer',
+  alarmNotification: 'AlarmNotification',
+  azRebalance: 'AZRebalance',
+  healthCheck: 'HealthCheck',
+  instanceRefresh: 'InstanceRefresh',
+  replaceUnhealthy: 'ReplaceUnhealthy',
+  scheduledActions: 'ScheduledActions',
+};
+
+const suspendedNote = 'suspended';
+
+function namesWhere(test: (field: Field) => boolean | undefined): string[] {
+  return (Object.keys(processNames) as Field[]).filter(test).map((field) => processNames[field]);
+}
+
+/** Resumes what it suspended earlier and what the spec sets to false. A process that someone else suspended stays so. */
+export function processesResource(scope: PoolScope, group: Resource<Group>, spec: SuspendProcesses = {}): Resource {
+  const wanted = namesWhere((field) => spec.processes?.[field] ?? spec.all);
+  const refused = namesWhere((field) => spec.processes?.[field] === false);
+  const change = (verb: 'suspend' | 'resume', ScalingProcesses: string[]): Change[] => {
+    const Command = verb === 'suspend' ? SuspendProcessesCommand : ResumeProcessesCommand;
+    const command = new Command({ AutoScalingGroupName: scope.name, ScalingProcesses });
+    const summary = `${verb} ${ScalingProcesses.join(', ')} in group ${scope.name}`;
+    // To AWS an empty list means all of them.
+    return ScalingProcesses.length > 0 ? [update(summary, (aws) => aws.send(autoScaling, command))] : [];
+  };
+  return resource({
+    id: 'processes',
+    condition: { type: 'ScalingProcessesReady', failedReason: 'ScalingProcessesFailed', optional: true },
+    needs: { group },
+    observe: async (aws) => (await findGroup(aws, scope))?.suspended,
+    diff(suspended) {
+      if (!suspended) return {};
+      const ours = readNote<string[]>(scope, suspendedNote) ?? [];
+      const toSuspend = wanted.filter((name) => !suspended.includes(name));
+      const toResume = suspended.filter((name) => !wanted.includes(name) && [...ours, ...refused].includes(name));
+      return {
+        changes: [...change('suspend', toSuspend), ...change('resume', toResume)],
+        notes: { [suspendedNote]: listNote([...wanted, ...toResume]) },
+      };
+    },
+  });
+}

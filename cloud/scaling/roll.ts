@@ -1,0 +1,218 @@
+// Decides when a pool's instances are replaced: once for each change that they must pick up.
+import type { LifecycleHook as AwsHook } from '@aws-sdk/client-auto-scaling';
+import type { RefreshPreferences } from '../../api/awsmachinepool.ts';
+import { readyHookName } from '../../api/hooks.ts';
+import type { Aws } from '../account/aws.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { findGroup } from './group.ts';
+import { type Group, isLeaving, isSteady, type Member } from './groups.ts';
+import { deleteHook, hookChanges, readHooks } from './hooks.ts';
+import type { LaunchTemplate } from './launch-template.ts';
+import { missingPermission, readyHook } from './own-hooks.ts';
+import { cancelRefresh, isActive, latestRefreshes, type Refresh, startRefresh } from './refreshes.ts';
+import { type PoolScope, readNote } from './scope.ts';
+
+export interface RollPolicy {
+  preferences: RefreshPreferences;
+  /** The instance types that a mixed instances policy allows; empty without one. */
+  types: string[];
+  /** Whether each new instance is held until its node is ready. */
+  awaitsNodes: boolean;
+  capaDefaults: boolean;
+  takenOver: boolean;
+}
+
+export interface Roll {
+  /** A refresh of ours is under way, or about to be. */
+  rolling: boolean;
+  refresh?: Refresh;
+}
+
+/** The change that the latest roll is for, and how far it got. It is stored before the refresh is started. */
+interface Note {
+  /** `<template id>:<first version with the change>` */
+  change: string;
+  types: string[];
+  /** The group's newest refresh before ours, or '' for none. Any newer one is ours, even if its reply was lost. */
+  after?: string;
+  state?: 'started' | 'done';
+}
+
+interface Observed {
+  group?: Group;
+  note?: Note;
+  /** The note is about the current change. */
+  current: boolean;
+  outdated: Member[];
+  refresh?: Refresh;
+  hook?: AwsHook;
+  mayHold: boolean;
+}
+
+type Template = Pick<LaunchTemplate, 'id' | 'since' | 'held'>;
+
+const rollNote = 'roll';
+
+function lagsBehind({ templateId, version = 0 }: Member, { id, since }: Template): boolean {
+  // An instance from another template, or from none, is left alone until the pool's first change.
+  return since > 1 && (templateId !== id || version < since);
+}
+
+export function isOutdated(member: Member, template: Template, types: string[]): boolean {
+  return lagsBehind(member, template) || (types.length > 0 && !types.includes(member.type ?? ''));
+}
+
+function changeOf({ id, since }: Template): string {
+  return `${id}:${since}`;
+}
+
+export function rollResource(
+  scope: PoolScope,
+  needs: { template: Resource<LaunchTemplate>; drainHook: Resource<boolean> },
+  policy: RollPolicy,
+): Resource<Roll> {
+  return resource({
+    id: 'roll',
+    condition: { type: 'InstancesUpToDate', failedReason: 'RefreshFailed', waitingReason: 'Rolling', optional: true },
+    needs,
+    observe: async (aws, { template, drainHook = false }) =>
+      template && observe(aws, scope, policy, template, drainHook),
+    diff(observed, { template }) {
+      if (!observed?.group) return {};
+      const plan = planRoll(scope, policy, template, observed);
+      return withReadyHook(scope, observed, plan);
+    },
+  });
+}
+
+async function observe(
+  aws: Aws,
+  scope: PoolScope,
+  { types, awaitsNodes }: RollPolicy,
+  template: Template,
+  drains: boolean,
+): Promise<Observed> {
+  const group = await findGroup(aws, scope);
+  const note = readNote<Note>(scope, rollNote);
+  // Allowing more types is no change to the instances; dropping one is.
+  const current = note?.change === changeOf(template) && note.types.every((type) => types.includes(type));
+  const outdated = (group?.members ?? []).filter((each) => !isLeaving(each) && isOutdated(each, template, types));
+  const open = (note !== undefined && note.state !== 'done') || (outdated.length > 0 && !current);
+  if (!group) return { note, current, outdated, mayHold: false };
+  const [refresh, hook, denied] = await Promise.all([
+    open ? aws.read(latestRefreshes, scope.name) : undefined,
+    // The hook is put only under a note, and that note is never dropped.
+    note ? readHooks(aws, scope.name).then((hooks) => hooks.get(readyHookName)) : undefined,
+    open && awaitsNodes && !drains ? missingPermission(aws, scope.name) : undefined,
+  ]);
+  return { group, note, current, outdated, refresh, hook, mayHold: awaitsNodes && !denied };
+}
+
+function noting(note: Note): Plan['notes'] {
+  return { [rollNote]: JSON.stringify(note) };
+}
+
+function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, observed: Observed): Plan<Roll> {
+  const { note, current, outdated, refresh } = observed;
+  const fresh = { change: changeOf(template), types: policy.types };
+  const idle = { output: { rolling: false, refresh } };
+  if (!note && policy.takenOver && !outdated.some((member) => lagsBehind(member, template))) {
+    // CAPA does not roll for a change of types, and neither does a takeover.
+    return { ...idle, notes: noting({ ...fresh, state: 'done' }) };
+  }
+
+  const started = note?.state === 'started' || (note?.after !== undefined && (refresh?.id ?? '') !== note.after);
+  const running = started && isActive(refresh) ? refresh : undefined;
+  if (policy.preferences.disable) return planPause(scope, observed, running);
+  if (current && started) return follow(scope, policy, observed, { ...fresh, after: note?.after });
+  if (outdated.length === 0 || (current && note?.state === 'done')) {
+    if (running) return { output: { rolling: true, refresh }, waiting: progressOf(running) };
+    const notes = note && note.state !== 'done' ? closing(note, started) : undefined;
+    return { ...idle, notes, blocked: template.held ? waitForImage(template.held) : leftOver(outdated) };
+  }
+
+  if (refresh && isActive(refresh)) {
+    const waiting = { why: `waiting for instance refresh ${refresh.id}, which is for an older spec, to stop` };
+    return { output: { rolling: true, refresh }, changes: cancelRefresh(scope.name, refresh), waiting };
+  }
+  if (template.held) return { ...idle, blocked: waitForImage(template.held) };
+  return {
+    output: { rolling: true, refresh },
+    notes: noting({ ...fresh, after: refresh?.id ?? '' }),
+    changes: [startRefresh(scope.name, template.since, policy.preferences, policy.capaDefaults)],
+  };
+}
+
+/** Ends a note. A roll that never began, or was given up, is for no change, so outdated instances call for another. */
+function closing(note: Note, finished: boolean): Plan['notes'] {
+  return noting({ change: finished ? note.change : '', types: note.types, state: 'done' });
+}
+
+/** `disable` stops a roll of ours. Taking it away again starts one for whatever is outdated by then. */
+function planPause({ name }: PoolScope, observed: Observed, running: Refresh | undefined): Plan<Roll> {
+  const { note, outdated, refresh } = observed;
+  if (running) {
+    return { output: { rolling: true, refresh }, changes: cancelRefresh(name, running), waiting: progressOf(running) };
+  }
+  const why = 'some instances are outdated, and refreshPreferences.disable keeps them from being replaced';
+  return {
+    output: { rolling: false, refresh },
+    notes: note && closing(note, false),
+    blocked: outdated.length > 0 ? { why, reason: 'RefreshDisabled', severity: 'Info' } : undefined,
+  };
+}
+
+/** Our refresh for the current change has been started. It is never started again unasked. */
+function follow({ name }: PoolScope, policy: RollPolicy, observed: Observed, note: Note): Plan<Roll> {
+  const { group, outdated, refresh } = observed;
+  if (refresh && isActive(refresh)) {
+    // To AWS an instance no longer matches once the join token has changed, so it could go round and round.
+    const needless = policy.preferences.skipMatching && outdated.length === 0 && !!refresh.instancesToUpdate;
+    return {
+      output: { rolling: true, refresh },
+      notes: noting({ ...note, state: 'started' }),
+      changes: needless && group && isSteady(group) ? cancelRefresh(name, refresh) : [],
+      waiting: progressOf(refresh),
+    };
+  }
+  if (refresh && refresh.id === note.after) {
+    return { output: { rolling: true }, waiting: { why: 'AWS does not show the new instance refresh yet' } };
+  }
+  const output = { rolling: false, refresh };
+  if (outdated.length === 0 || refresh?.status === 'Successful') {
+    return { output, notes: closing(note, true), blocked: leftOver(outdated) };
+  }
+  const outcome = refresh ? `instance refresh ${refresh.id} ended as ${refresh.status}` : 'the instance refresh failed';
+  const why = `${outcome}${refresh?.message ? ` (${refresh.message})` : ''}; ${retryAdvice}`;
+  return { output, notes: noting({ ...note, state: 'started' }), blocked: { why, reason: 'RefreshFailed' } };
+}
+
+const retryAdvice = 'to roll again, change the pool, or set refreshPreferences.disable and remove it again';
+
+function leftOver(outdated: Member[]): Plan['blocked'] {
+  const why = `some instances are outdated, but no roll is due; ${retryAdvice}`;
+  return outdated.length > 0 ? { why, reason: 'OutdatedInstances', severity: 'Info' } : undefined;
+}
+
+function waitForImage(why: string): Plan['blocked'] {
+  return { why, reason: 'UpgradeWaiting', severity: 'Info' };
+}
+
+function progressOf({ id, status, percentageComplete = 0, message }: Refresh): Plan['waiting'] {
+  const why = `instance refresh ${id} is ${status}, ${percentageComplete}% complete${message ? `: ${message}` : ''}`;
+  return { why, everyMs: 2000 };
+}
+
+/** The launch hook is there only during a roll, so that no other launch ever depends on the manager. */
+function withReadyHook({ name }: PoolScope, { group, note, hook, mayHold }: Observed, plan: Plan<Roll>): Plan<Roll> {
+  if (plan.output?.rolling && mayHold && (note ?? plan.notes)) {
+    const changes = hookChanges(name, readyHook, hook);
+    return changes.length > 0 ? { ...plan, changes } : plan;
+  }
+  if (!hook) return plan;
+  // Deleting a launch hook abandons the instances that it holds.
+  if (group?.members.some(({ state }) => state.startsWith('Pending'))) {
+    return { ...plan, waiting: plan.waiting ?? { why: 'waiting for the last new instances', everyMs: 2000 } };
+  }
+  return { ...plan, changes: [...(plan.changes ?? []), deleteHook(name, readyHookName)] };
+}

@@ -1,0 +1,133 @@
+import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
+import { awsMachinePools, awsMachines } from '../../api/resources.ts';
+import type { Emptying } from '../../cloud/scaling/capacity.ts';
+import { overrideTypes } from '../../cloud/scaling/group-settings.ts';
+import { findGroup } from '../../cloud/scaling/group.ts';
+import type { Group, Member } from '../../cloud/scaling/groups.ts';
+import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
+import { isOutdated, type Roll } from '../../cloud/scaling/roll.ts';
+import { type NodeWatch, NodeWatches } from '../../workload/nodes.ts';
+import { forgetRemovedTags } from '../shared/cluster-network.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { addObjectController } from '../shared/controller.ts';
+import { infrastructureReader } from '../shared/infrastructure.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import { machinePoolAccess } from '../shared/pool.ts';
+import { drainCondition, drainNodes } from './drain.ts';
+import { checkHealth, healthCondition } from './health.ts';
+import { type InputsReader, inputsReader, waitForInfrastructure } from './inputs.ts';
+import { awaitNewNodes, launchHoldCondition } from './launch-hold.ts';
+import { machinesCondition, removeMachines, syncMachines } from './machines.ts';
+import { attempt, openPool, poolFinalizer, type PoolPass, report } from './pool-pass.ts';
+import { poolResources, teardownResources } from './resources.ts';
+import { recordGroup, recordTemplate } from './status.ts';
+import { guardScaleDown, viewWorkload } from './workload.ts';
+
+interface Converged {
+  template?: LaunchTemplate;
+  roll?: Roll;
+}
+
+export function addAWSMachinePoolController(context: ControllerContext): void {
+  const { manager, options } = context;
+  const owners = machinePoolAccess(context);
+  const readInfrastructure = infrastructureReader(context);
+  const readInputs = inputsReader(context);
+  const watches = new NodeWatches(context.workloads, manager.log, 2 * options.syncPeriodMs + 60_000);
+  manager.whileLeading((signal) => signal.addEventListener('abort', () => watches.closeAll()));
+  manager.informer(awsMachines);
+
+  const open = (pass: ObjectPass<AWSMachinePool>): Promise<PoolPass | undefined> =>
+    openPool(pass, owners.ownerOf(pass.object, pass.dependencies), readInfrastructure(pass));
+
+  addObjectController<AWSMachinePool>(context, {
+    type: awsMachinePools,
+    finalizer: poolFinalizer,
+    concurrency: options.concurrency.instanceState,
+    clusterName: owners.clusterName,
+
+    async reconcile(pass) {
+      const pool = await open(pass);
+      if (!pool) return waitForInfrastructure(pass);
+      const watch = watches.of(pool.cluster);
+      let converged: Converged = {};
+      try {
+        converged = await converge(pool, readInputs);
+      } finally {
+        // Instances are drained and listed whatever is wrong with the spec.
+        const group = await findGroup(pool.aws, pool.scope);
+        if (group) await attendInstances(pool, group, await watch, converged);
+        if (pool.owner) await owners.mirrorReplicas(pass, pool.owner, group?.DesiredCapacity);
+      }
+    },
+
+    async finalize(pass) {
+      const pool = await open(pass);
+      if (!pool) return true;
+      const clusterIsGoing =
+        !pass.cluster || !!pass.cluster.metadata.deletionTimestamp || !!pool.infrastructure?.deleting;
+      if (clusterIsGoing) watches.close(pool.cluster);
+      const emptying = clusterIsGoing ? undefined : await drainAll(pool, watches);
+      if (!(await pass.teardown(pool.aws, teardownResources(pool, emptying))).complete) return false;
+      await removeMachines(pool);
+      return true;
+    },
+  });
+}
+
+async function converge(pool: PoolPass, readInputs: InputsReader): Promise<Converged> {
+  const { pass, aws, scope } = pool;
+  const inputs = await readInputs(pool);
+  if (!inputs) return {};
+  const resources = poolResources(pool, inputs);
+  const result = await pass.converge(aws, resources.all);
+  const [template, roll] = [result.output(resources.template), result.output(resources.roll)];
+  if (result.complete && result.isDone(resources.instanceTags)) forgetRemovedTags(pass, scope.owner);
+  pass.runAgainAt(template?.renewAt);
+  recordTemplate(pass.object, template, roll);
+  return { template, roll };
+}
+
+async function attendInstances(
+  pool: PoolPass,
+  group: Group,
+  watch: NodeWatch,
+  { template, roll }: Converged,
+): Promise<void> {
+  const { pass, owner } = pool;
+  const { object, context } = pass;
+  const workload = viewWorkload(pool, watch, group.members);
+  const outdated = template && ((member: Member): boolean => isOutdated(member, template, overrideTypes(object.spec)));
+  recordGroup(object, group, workload, outdated);
+
+  const withMachines = context.options.gates.MachinePoolMachines;
+  (object.status ??= {}).infrastructureMachineKind = withMachines ? awsMachines.kind : undefined;
+  await Promise.all([
+    attempt(pool, drainCondition, () => drainNodes(pool, group, workload)),
+    attempt(pool, launchHoldCondition, async () => {
+      await awaitNewNodes(pool, group, workload, (member) => outdated?.(member) ?? false);
+      if (roll) await guardScaleDown(workload, roll.rolling && !!owner?.autoscaled);
+    }),
+    // Without word of the roll, one may be under way.
+    attempt(pool, healthCondition, () => checkHealth(pool, group, workload, roll?.rolling ?? true)),
+    withMachines &&
+      attempt(pool, machinesCondition, () =>
+        syncMachines(pool, group.members).then(() => report(pass, machinesCondition)),
+      ),
+  ]);
+}
+
+async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying> {
+  const group = await findGroup(pool.aws, pool.scope);
+  const notYet: Emptying = { mayShrink: false, isDrained: () => false };
+  if (!group) return notYet;
+  const workload = viewWorkload(pool, await watches.of(pool.cluster), group.members);
+  recordGroup(pool.pass.object, group, workload, undefined);
+  const [drained] = await Promise.all([
+    attempt(pool, drainCondition, () => drainNodes(pool, group, workload)),
+    attempt(pool, launchHoldCondition, () => awaitNewNodes(pool, group, workload, () => true)),
+  ]);
+  if (!drained) return notYet;
+  // Without our hook nothing would hold the instances, so the drain comes first.
+  return { mayShrink: drained.hooked || group.members.every(drained.isDrained), isDrained: drained.isDrained };
+}

@@ -1,0 +1,127 @@
+// Finds instances that never joined or whose Node stays not Ready, and replaces them where the pool asks for it.
+import type { UnhealthyNodes } from '../../api/awsmachinepool.ts';
+import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
+import { readInstances, replaceInstance } from '../../cloud/scaling/instances.ts';
+import { factsOf, type NodeFacts, nodes, nodesByInstance } from '../../workload/nodes.ts';
+import { durationMs, firstFew, type PoolPass, report } from './pool-pass.ts';
+import type { Workload } from './workload.ts';
+
+/** An instance in service that has no Ready Node. */
+export interface Suspect {
+  member: Member;
+  cause: 'NeverJoined' | 'NotReady';
+  /** From when on it counts as unhealthy. */
+  deadline: number;
+}
+
+export const healthCondition = 'NodesHealthy';
+
+/** The instance that was last given up. Its group may go on showing it in service for a moment. */
+const replacedNote = 'replaced';
+const settlingMs = 60_000;
+
+export function suspectOf(
+  member: Member,
+  node: NodeFacts | undefined,
+  launchedAt: number,
+  policy: UnhealthyNodes,
+): Suspect | undefined {
+  if (!node) return { member, cause: 'NeverJoined', deadline: launchedAt + durationMs(policy.joinTimeout, 15) };
+  if (node.ready === 'True') return undefined;
+  return { member, cause: 'NotReady', deadline: node.since + durationMs(policy.notReadyTimeout, 10) };
+}
+
+/** Why nothing may be replaced now. When much looks bad, the cause is unlikely to lie in the instances. */
+export function restraint(group: Group, suspects: Suspect[], policy: UnhealthyNodes, now: number): string | undefined {
+  const joining = suspects.filter(({ cause, deadline }) => cause === 'NeverJoined' && deadline > now).length;
+  const [bad, size] = [suspects.length - joining, inService(group).length];
+  if (!policy.replace) return 'set unhealthyNodes.replace to have such instances replaced';
+  if (bad > 1 && bad * 100 > size * (policy.maxUnhealthyPercentage ?? 40)) {
+    return `none is replaced, since ${bad} of ${size} look bad at once`;
+  }
+  const suspended = ['Launch', 'Terminate', 'ReplaceUnhealthy'].find((name) => group.suspended.includes(name));
+  if (suspended) return `none is replaced while the ${suspended} process is suspended`;
+  return joining > 0 || !isSteady(group) ? 'the next is replaced once other instances have come or gone' : undefined;
+}
+
+async function findSuspects({ pass, aws }: PoolPass, group: Group, workload: Workload): Promise<Suspect[]> {
+  const members = inService(group);
+  const instances = await readInstances(
+    aws,
+    members.map(({ id }) => id).filter((id) => !workload.nodes.has(id)),
+  );
+  return members.flatMap((member) => {
+    const launchedAt = instances.get(member.id)?.launchedAt ?? Date.now();
+    return suspectOf(member, workload.nodes.get(member.id), launchedAt, pass.object.spec.unhealthyNodes ?? {}) ?? [];
+  });
+}
+
+export async function checkHealth(pool: PoolPass, group: Group, workload: Workload, rolling: boolean): Promise<void> {
+  const { pass } = pool;
+  const { reach } = workload;
+  if (!group.members.some(({ id }) => id === pass.claim.get(replacedNote))) pass.claim.set(replacedNote, undefined);
+  if (reach.state !== 'reachable') {
+    const message = `the Nodes cannot be seen: ${reach.why}`;
+    return report(pass, healthCondition, { reason: 'WorkloadClusterUnreachable', severity: 'Info', message });
+  }
+  const suspects = await findSuspects(pool, group, workload);
+  const now = Date.now();
+  const unhealthy = suspects.filter(({ deadline }) => deadline <= now);
+  for (const { deadline } of suspects) if (deadline > now) pass.runAgainAt(deadline);
+  if (unhealthy.length === 0) {
+    const message = `${suspects.length} of ${inService(group).length} instances have no Ready Node yet`;
+    return report(
+      pass,
+      healthCondition,
+      suspects.length > 0 ? { reason: 'WaitingForNodes', severity: 'Info', message } : undefined,
+    );
+  }
+
+  const described = firstFew(unhealthy.map((suspect) => describe(suspect, workload)));
+  const hindrance =
+    restraint(group, suspects, pass.object.spec.unhealthyNodes ?? {}, now) ??
+    (await replaceOne(pool, workload, unhealthy, rolling));
+  report(pass, healthCondition, { reason: 'UnhealthyNodes', message: `${described}; ${hindrance}` });
+}
+
+function describe({ member: { id }, cause }: Suspect, workload: Workload): string {
+  return cause === 'NeverJoined'
+    ? `instance ${id} has no Node`
+    : `node ${workload.nodes.get(id)?.name} (${id}) is not Ready`;
+}
+
+/** Resolves to what it did, or why it did nothing. */
+async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect[], rolling: boolean): Promise<string> {
+  const { pass, aws } = pool;
+  const replaced = pass.claim.get(replacedNote);
+  const [suspect] = unhealthy.filter(({ member }) => !member.protected && (replaced ?? member.id) === member.id);
+  if (rolling) return 'none is replaced during a roll';
+  if (!suspect)
+    return replaced ? `${replaced} is being replaced` : 'instances protected from scale-in are not replaced';
+  if (!workload.hasReadyNode()) {
+    pass.runAgainAt(Date.now() + settlingMs);
+    return 'none is replaced, since no Node of the cluster is Ready';
+  }
+  const { id } = suspect.member;
+  if (!(await stillLooksBad(workload, id))) return `${id} has just recovered`;
+
+  // Noted first: after a lost reply or a crash it is this instance again, and never a second one.
+  pass.claim.set(replacedNote, id);
+  await pass.claim.save();
+  await replaceInstance(aws, id);
+  aws.reader.distrustMemory();
+  pass.runAgainAt(Date.now() + 1000);
+  const help = 'Unhealthy instances of pools that were replaced.';
+  const { metrics } = pass.context.manager;
+  metrics
+    .counter({ name: 'capstan_pool_replacements_total', help, labelNames: ['cause'] })
+    .inc({ cause: suspect.cause });
+  pass.event('Warning', 'ReplacingInstance', `replacing an unhealthy instance: ${describe(suspect, workload)}`);
+  return `${id} is being replaced`;
+}
+
+/** A watch whose connection has died shows old Nodes for a while, so the cluster itself is asked. */
+async function stillLooksBad(workload: Workload, id: string): Promise<boolean> {
+  const live = await (await workload.client()).list(nodes);
+  return !live.some((node) => nodesByInstance.valuesOf(node).includes(id) && factsOf(node).ready === 'True');
+}

@@ -1,0 +1,60 @@
+// In a roll, holds each new instance until its Node is Ready, so that AWS takes no old one away before.
+import { readyHookName } from '../../api/hooks.ts';
+import { type Group, inService, type Member } from '../../cloud/scaling/groups.ts';
+import { readHooks } from '../../cloud/scaling/hooks.ts';
+import { readyHook } from '../../cloud/scaling/own-hooks.ts';
+import { allOf, Holds } from './holds.ts';
+import { firstFew, nodeReadyTimeoutMs, type PoolPass, report } from './pool-pass.ts';
+import type { Workload } from './workload.ts';
+
+export const launchHoldCondition = 'NewNodesReady';
+
+export async function awaitNewNodes(
+  pool: PoolPass,
+  group: Group,
+  workload: Workload,
+  isUnwanted: (member: Member) => boolean,
+): Promise<void> {
+  const { pass, aws, scope } = pool;
+  const pending = group.members.filter(({ state }) => state === 'Pending:Wait');
+  const held = pending.length > 0 && (await readHooks(aws, scope.name)).has(readyHookName) ? pending : [];
+  const holds = new Holds(
+    pool,
+    readyHook,
+    held.map(({ id }) => id),
+  );
+  const timeoutMs = nodeReadyTimeoutMs(pass.object);
+  const isReady = ({ id }: Member): boolean => workload.nodes.get(id)?.ready === 'True';
+  const { state } = workload.reach;
+  // Where no node works, as before a CNI is installed, no new one will be Ready either, and a roll can break nothing.
+  const pointless = timeoutMs === 0 || state === 'absent' || (state === 'reachable' && !inService(group).some(isReady));
+
+  async function attend(member: Member): Promise<string[]> {
+    const { id } = member;
+    const leftMs = timeoutMs - holds.waitedMs(id);
+    if (holds.isFinished(id) || isReady(member) || pointless) await holds.release(id, 'CONTINUE');
+    else if (isUnwanted(member)) await holds.release(id, 'ABANDON');
+    else if (leftMs <= 0) await giveUp(id);
+    else {
+      await holds.keep(id);
+      pass.runAgainAt(Date.now() + leftMs + 1000);
+      return [id];
+    }
+    return [];
+  }
+
+  async function giveUp(id: string): Promise<void> {
+    const seen = state === 'reachable';
+    await holds.release(id, seen ? 'ABANDON' : 'CONTINUE');
+    const outcome = seen ? 'so it is terminated' : 'but the workload cluster is unreachable, so the roll goes on';
+    pass.event('Warning', 'NodeNotReady', `instance ${id} has no Ready Node after ${timeoutMs / 1000} s, ${outcome}`);
+  }
+
+  const awaited = (await allOf(held.map(attend))).flat();
+  const message = `the roll waits for a Ready Node on ${firstFew(awaited)}`;
+  report(
+    pass,
+    launchHoldCondition,
+    awaited.length > 0 ? { reason: 'WaitingForNodes', severity: 'Info', message } : undefined,
+  );
+}

@@ -1,0 +1,92 @@
+import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
+import { seconds } from '../../cloud/scaling/group-settings.ts';
+import type { PoolScope } from '../../cloud/scaling/scope.ts';
+import { messageOf } from '../../runtime/errors.ts';
+import type { ObjectRef } from '../../runtime/objects.ts';
+import { parseRefText } from '../identity/store.ts';
+import { identityNote } from '../shared/claim.ts';
+import type { Infrastructure } from '../shared/infrastructure.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import { type PoolOwner, poolScope } from '../shared/pool.ts';
+
+export const poolFinalizer = 'awsmachinepool.infrastructure.cluster.x-k8s.io';
+
+/** What every part of a pool's pass works with. */
+export interface PoolPass {
+  pass: ObjectPass<AWSMachinePool>;
+  aws: Aws;
+  scope: PoolScope;
+  cluster: ObjectRef;
+  /** Either can be gone while the pool is being deleted. */
+  owner: PoolOwner | undefined;
+  infrastructure: Infrastructure | undefined;
+}
+
+const retryMs = 5000;
+
+/** Notes a fact about the cluster that a deletion needs, since the cluster may go first. */
+function lasting({ claim }: ObjectPass, key: string, value: string | undefined): string | undefined {
+  if (value) claim.set(key, value);
+  return claim.get(key);
+}
+
+/** Undefined for a pool that never had a region, and so has nothing in AWS. */
+export async function openPool(
+  pass: ObjectPass<AWSMachinePool>,
+  owner: PoolOwner | undefined,
+  infrastructure: Infrastructure | undefined,
+): Promise<PoolPass | undefined> {
+  const { metadata, spec } = pass.object;
+  const region = lasting(pass, 'region', infrastructure?.region) ?? spec.providerID?.split(':')[3];
+  if (!region) return undefined;
+  const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(pass.claim.get(identityNote));
+  const aws = await pass.connect({ region, identityRef });
+  const cloudProviderName = lasting(pass, 'tag-name', infrastructure?.cloudProviderName) ?? pass.clusterName;
+  const scope = poolScope(
+    pass,
+    { cloudProviderName, additionalTags: infrastructure?.additionalTags ?? {} },
+    { name: metadata.name, additionalTags: spec.additionalTags, adopts: pass.claim.takenOver || !!spec.providerID },
+  );
+  return { pass, aws, scope, owner, infrastructure, cluster: { namespace: pass.namespace, name: pass.clusterName } };
+}
+
+export function durationMs(duration: string | undefined, defaultMinutes: number): number {
+  return (seconds(duration) ?? defaultMinutes * 60) * 1000;
+}
+
+export function nodeReadyTimeoutMs({ spec }: AWSMachinePool): number {
+  return durationMs(spec.refreshPreferences?.nodeReadyTimeout, 15);
+}
+
+/** Runs a side duty. Its failure goes into its own condition, and stops nothing else. */
+export async function attempt<T>({ pass }: PoolPass, type: string, duty: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await duty();
+  } catch (error) {
+    pass.errors.push(error);
+    pass.runAgainAt(Date.now() + retryMs);
+    report(pass, type, { reason: 'Failed', message: messageOf(error) });
+    return undefined;
+  }
+}
+
+export interface Finding {
+  reason: string;
+  message: string;
+  /** Defaults to a warning, which also makes an event. */
+  severity?: 'Info' | 'Warning';
+}
+
+/** Sets a condition that has no bearing on `Ready`: true without a finding. */
+export function report(pass: ObjectPass, type: string, finding?: Finding): void {
+  const fields = finding
+    ? ({ status: 'False', severity: 'Warning', ...finding } as const)
+    : ({ status: 'True' } as const);
+  pass.setCondition({ type, optional: true, ...fields });
+}
+
+/** Keeps a message short in a pool of hundreds. */
+export function firstFew(items: string[]): string {
+  return items.slice(0, 5).join('; ') + (items.length > 5 ? `; and ${items.length - 5} more` : '');
+}

@@ -1,0 +1,118 @@
+import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
+import { Problem, type Resource } from '../../cloud/engine/resource.ts';
+import { capacityResource, type Emptying, emptyingResource } from '../../cloud/scaling/capacity.ts';
+import { overrideTypes } from '../../cloud/scaling/group-settings.ts';
+import { findGroup, groupResource } from '../../cloud/scaling/group.ts';
+import { specHooksResource } from '../../cloud/scaling/hooks.ts';
+import { instanceTagsResource } from '../../cloud/scaling/instances.ts';
+import { type LaunchTemplate, launchTemplateResource } from '../../cloud/scaling/launch-template.ts';
+import type { Launch } from '../../cloud/scaling/launch.ts';
+import { objectsResource } from '../../cloud/scaling/objects.ts';
+import { drainHookResource } from '../../cloud/scaling/own-hooks.ts';
+import { processesResource } from '../../cloud/scaling/processes.ts';
+import { versionPruningResource } from '../../cloud/scaling/pruning.ts';
+import { type Roll, rollResource } from '../../cloud/scaling/roll.ts';
+import type { Storage } from '../../cloud/scaling/user-data.ts';
+import type { Tags } from '../../cloud/tags.ts';
+import type { BootstrapData } from '../shared/bootstrap-data.ts';
+import type { Infrastructure } from '../shared/infrastructure.ts';
+import { keepsCapaDefaults } from '../shared/metadata.ts';
+import { launchOf, type PoolOwner } from '../shared/pool.ts';
+import { nodeReadyTimeoutMs, poolFinalizer, type PoolPass } from './pool-pass.ts';
+
+export interface PoolInputs {
+  owner: PoolOwner;
+  infrastructure: Infrastructure;
+  bootstrap: BootstrapData;
+  /** Why the pool must not move to its Kubernetes version yet. */
+  upgradeBlocker?: string;
+  autoscalerTags: Tags;
+}
+
+export interface PoolResources {
+  template: Resource<LaunchTemplate>;
+  roll: Resource<Roll>;
+  instanceTags: Resource;
+  all: Resource[];
+}
+
+function storageOf({ pass }: PoolPass, { infrastructure, bootstrap }: PoolInputs): Storage | undefined {
+  const { ignition, cloudInit }: AWSMachinePoolSpec = pass.object.spec;
+  const isIgnition = bootstrap.format === 'ignition';
+  if ((isIgnition ? ignition : cloudInit)?.storageType !== 'ClusterObjectStore') return undefined;
+  const { s3Bucket: bucket, eks } = infrastructure;
+  if (bucket) return { bucket, cluster: pass.keyOf(pass.clusterName), ignition: isIgnition ? ignition : undefined };
+  const lack = eks ? 'an EKS cluster has no bucket' : 'the AWSCluster has no spec.s3Bucket';
+  const field = `${isIgnition ? 'ignition' : 'cloudInit'}.storageType`;
+  throw new Problem(
+    `${field} is ClusterObjectStore, but ${lack}; set it to UnencryptedUserData${eks ? '' : ', or add a bucket'}`,
+  );
+}
+
+function poolLaunch(pool: PoolPass, inputs: PoolInputs, capaDefaults: boolean): Launch {
+  const { spec } = pool.pass.object;
+  const given = { spec: spec.awsLaunchTemplate, data: inputs.bootstrap.value, capaDefaults };
+  const launch = launchOf(pool.pass, inputs.infrastructure, inputs.owner, given);
+  // The image has to fit the architecture of the types that are really launched.
+  const instanceType = spec.awsLaunchTemplate.instanceType || overrideTypes(spec)[0];
+  return {
+    ...launch,
+    image: { ...launch.image, spec: { ...spec.awsLaunchTemplate, instanceType } },
+    keepImage: inputs.upgradeBlocker,
+    bootstrap: { ...launch.bootstrap, storage: storageOf(pool, inputs) },
+  };
+}
+
+export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources {
+  const { pass, scope } = pool;
+  const { owner, infrastructure } = inputs;
+  const { spec } = pass.object;
+  const capaDefaults = keepsCapaDefaults(pass.object, poolFinalizer);
+  const launch = poolLaunch(pool, inputs, capaDefaults);
+
+  const template = launchTemplateResource(scope, launch);
+  const group = groupResource(scope, template, {
+    ...{ spec, replicas: owner.replicas, externallyScaled: owner.externallyScaled, extraTags: inputs.autoscalerTags },
+    placement: {
+      subnets: spec.subnets,
+      zones: spec.availabilityZones?.length ? spec.availabilityZones : owner.failureDomains,
+      subnetType: spec.availabilityZoneSubnetType,
+      capaDefaults,
+      cluster: infrastructure,
+    },
+  });
+  const drainHook = drainHookResource(scope, group, !spec.drain?.disable);
+  const roll = rollResource(
+    scope,
+    { template, drainHook },
+    {
+      preferences: spec.refreshPreferences ?? {},
+      types: overrideTypes(spec),
+      awaitsNodes: nodeReadyTimeoutMs(pass.object) > 0,
+      capaDefaults,
+      takenOver: pass.claim.takenOver,
+    },
+  );
+  const pruning = versionPruningResource(scope, template, async (aws) =>
+    ((await findGroup(aws, scope))?.members ?? []).map(({ version }) => version),
+  );
+  const instanceTags = instanceTagsResource(scope, group);
+  const { s3Bucket } = infrastructure;
+  const all = [
+    ...[roll, pruning, instanceTags, capacityResource(scope, group)],
+    specHooksResource(scope, group, spec.lifecycleHooks),
+    processesResource(scope, group, spec.suspendProcesses),
+    ...(s3Bucket ? [objectsResource(scope, s3Bucket, { template, pruning }, launch.bootstrap)] : []),
+  ];
+  return { template, roll, instanceTags, all };
+}
+
+/** Without `emptying`, the instances are terminated at once and no hook runs. */
+export function teardownResources({ scope, infrastructure }: PoolPass, emptying: Emptying | undefined): Resource[] {
+  const template = launchTemplateResource(scope);
+  // Instances may be booting from the objects for as long as the group exists.
+  const objects = infrastructure?.s3Bucket && objectsResource(scope, infrastructure.s3Bucket, { template });
+  const plain = groupResource(scope, template);
+  const group = objects ? { ...plain, needs: { ...plain.needs, objects } } : plain;
+  return [emptying ? emptyingResource(scope, group, emptying) : group];
+}

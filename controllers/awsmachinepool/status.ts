@@ -1,0 +1,55 @@
+import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
+import { providerIdOf } from '../../cloud/instances/lookups.ts';
+import { type Group, isLeaving, type Member } from '../../cloud/scaling/groups.ts';
+import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
+import type { Roll } from '../../cloud/scaling/roll.ts';
+import type { Workload } from './workload.ts';
+
+/** CAPA's condition for starting a refresh, which would otherwise keep its last value for ever. */
+const capaRefreshCondition = 'PostLaunchTemplateUpdateOperationSuccess';
+
+export function recordTemplate(
+  object: AWSMachinePool,
+  template: LaunchTemplate | undefined,
+  roll: Roll | undefined,
+): void {
+  const status = (object.status ??= {});
+  if (template) status.launchTemplateID = template.id;
+  if (template) status.launchTemplateVersion = String(template.version);
+  status.refresh = roll?.refresh ?? status.refresh;
+  status.conditions = status.conditions?.filter(({ type }) => type !== capaRefreshCondition);
+  status.failureReason = status.failureMessage = undefined;
+}
+
+/**
+ * Cluster API deletes the Node of any instance that is missing from `providerIDList`. So the list is only ever taken
+ * whole from a group that AWS has shown, and has the instances that are still draining.
+ */
+export function recordGroup(
+  object: AWSMachinePool,
+  group: Group,
+  workload: Workload,
+  isOutdated: ((member: Member) => boolean) | undefined,
+): void {
+  const { members } = group;
+  const status = (object.status ??= {});
+  const before = new Map(status.instances?.map((instance) => [instance.instanceID, instance]));
+  const ids = members.map(providerIdOf);
+  const listed = new Set(object.spec.providerIDList);
+  if (listed.size !== ids.length || !ids.every((id) => listed.has(id))) {
+    object.spec.providerIDList = ids.length > 0 ? ids : undefined;
+  }
+  object.spec.providerID = group.AutoScalingGroupARN;
+
+  const instances = members.map((member) => ({
+    instanceID: member.id,
+    version: workload.nodes.get(member.id)?.version ?? before.get(member.id)?.version,
+    lifecycleState: member.state,
+    outdated: (!isLeaving(member) && (isOutdated?.(member) ?? before.get(member.id)?.outdated)) || undefined,
+  }));
+  Object.assign(status, {
+    ...{ ready: true, initialization: { provisioned: true }, replicas: members.length, asgStatus: group.Status },
+    instances: instances.length > 0 ? instances : undefined,
+    outdatedReplicas: instances.filter(({ outdated }) => outdated).length,
+  } satisfies AWSMachinePool['status']);
+}

@@ -1,0 +1,47 @@
+import type { Member } from '../../cloud/scaling/groups.ts';
+import type { KubeClient } from '../../runtime/client.ts';
+import {
+  factsOf,
+  type NodeFacts,
+  nodesByInstance,
+  type NodeWatch,
+  type Reach,
+  setScaleDown,
+} from '../../workload/nodes.ts';
+import type { PoolPass } from './pool-pass.ts';
+
+/** The pool's side of its workload cluster. The pool is woken when any of it changes. */
+export interface Workload {
+  reach: Reach;
+  /** By instance id. Empty unless the cluster is reachable. */
+  nodes: Map<string, NodeFacts>;
+  /** Whether any Node of the whole cluster is Ready. */
+  hasReadyNode(): boolean;
+  client(): Promise<KubeClient>;
+}
+
+export function viewWorkload({ pass, aws, cluster }: PoolPass, watch: NodeWatch, members: Member[]): Workload {
+  const reach = watch.reach(pass.object.metadata.name, aws.reader.wake);
+  const found = (reach.state === 'reachable' ? members : []).flatMap(({ id }) =>
+    pass.dependencies.list(watch.informer, nodesByInstance, id, (nodes) =>
+      nodes.map((node) => [id, factsOf(node)] as const),
+    ),
+  );
+  return {
+    reach,
+    // Where a Node was registered again under another name, the one that is Ready wins.
+    nodes: new Map(found.sort(([, a], [, b]) => Number(a.ready === 'True') - Number(b.ready === 'True'))),
+    hasReadyNode: () => watch.informer.list().some((node) => factsOf(node).ready === 'True'),
+    client: () => pass.context.workloads.client(cluster),
+  };
+}
+
+/** In mid-roll the autoscaler would take the new, still empty nodes for surplus. */
+export async function guardScaleDown(workload: Workload, guarded: boolean): Promise<void> {
+  const due = [...workload.nodes.values()].filter(
+    ({ scaleDown }) => scaleDown === (guarded ? 'allowed' : 'disabled-by-us'),
+  );
+  if (due.length === 0) return;
+  const client = await workload.client();
+  await Promise.all(due.map(({ name }) => setScaleDown(client, name, !guarded)));
+}

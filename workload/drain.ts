@@ -1,0 +1,108 @@
+import { type KubeClient, KubeError } from '../runtime/client.ts';
+import { coreType, keyOf, type KubeObject, type ResourceType } from '../runtime/objects.ts';
+import { objectPath } from '../runtime/paths.ts';
+import { type LabelSelector, matchesSelector } from '../runtime/selectors.ts';
+import { type NodeFacts, nodes } from './nodes.ts';
+
+export interface Pod extends KubeObject {
+  status?: { phase?: string };
+}
+
+interface Budget extends KubeObject {
+  spec?: { selector?: LabelSelector };
+  status?: { expectedPods?: number; desiredHealthy?: number };
+}
+
+export interface DrainProgress {
+  /** How many pods still have to leave. */
+  pods: number;
+  /** Why evictions were refused. */
+  obstacles: Obstacle[];
+}
+
+export interface Obstacle {
+  why: string;
+  /** Waiting will not help. */
+  lasting: boolean;
+}
+
+const pods = coreType<Pod>('Pod', 'pods');
+const budgets: ResourceType<Budget> = {
+  group: 'policy',
+  version: 'v1',
+  kind: 'PodDisruptionBudget',
+  plural: 'poddisruptionbudgets',
+  namespaced: true,
+};
+
+/** Cluster API's own drain honours this label too. */
+const drainLabel = 'cluster.x-k8s.io/drain';
+const outOfBalancersLabel = 'node.kubernetes.io/exclude-from-external-load-balancers';
+/** A pod that outlives its grace period by this long is held by a finalizer, not by its containers. */
+const overdueMs = 60_000;
+
+export async function cordon(client: KubeClient, { name }: NodeFacts): Promise<void> {
+  const patch = { metadata: { labels: { [outOfBalancersLabel]: 'capstan' } }, spec: { unschedulable: true } };
+  await client.patch(nodes, { name }, patch);
+}
+
+export function treatmentOf({ metadata, status }: Pod, node: NodeFacts, now: number): 'ignore' | 'await' | 'evict' {
+  const { ownerReferences = [], annotations = {}, labels = {}, deletionTimestamp } = metadata;
+  const pinned = ownerReferences.some(({ kind, controller }) => controller && kind === 'DaemonSet');
+  const finished = status?.phase === 'Succeeded' || status?.phase === 'Failed';
+  if (pinned || finished || 'kubernetes.io/config.mirror' in annotations || labels[drainLabel] === 'skip')
+    return 'ignore';
+  if (!deletionTimestamp && labels[drainLabel] !== 'wait-completed') return 'evict';
+  // A silent kubelet will never report the pod's end.
+  const overdue = deletionTimestamp !== undefined && now > Date.parse(deletionTimestamp) + overdueMs;
+  return node.ready === 'Unknown' || overdue ? 'ignore' : 'await';
+}
+
+/** Evicts what may be evicted now, and never waits. Call it again until no pod is left. */
+export async function evictPods(client: KubeClient, node: NodeFacts): Promise<DrainProgress> {
+  const all = await client.list(pods, { fieldSelector: `spec.nodeName=${node.name}` });
+  const left = all.filter((pod) => treatmentOf(pod, node, Date.now()) !== 'ignore');
+  const due = left.filter((pod) => treatmentOf(pod, node, Date.now()) === 'evict');
+  const refusals = await Promise.all(due.map((pod) => evict(client, pod)));
+  const refused = due.flatMap((pod, index) => (refusals[index] ? [{ pod, error: refusals[index] }] : []));
+  const namespaces = [...new Set(refused.map(({ pod }) => pod.metadata.namespace))];
+  const known = (await Promise.all(namespaces.map((namespace) => client.list(budgets, { namespace })))).flat();
+  const obstacles = refused.map(({ pod, error }) => explain(pod, error, known));
+  return { pods: left.length, obstacles: [...new Map(obstacles.map((each) => [each.why, each])).values()] };
+}
+
+/** Resolves to the API server's refusal, if any. */
+async function evict(client: KubeClient, { metadata: { namespace, name, uid } }: Pod): Promise<KubeError | undefined> {
+  // The uid keeps a StatefulSet's next pod, which has the same name, from being evicted in its place.
+  const body = {
+    apiVersion: 'policy/v1',
+    kind: 'Eviction',
+    metadata: { namespace, name },
+    deleteOptions: { preconditions: { uid } },
+  };
+  try {
+    await client.request('POST', objectPath(pods, { namespace, name }, 'eviction'), { body, retries: 0 });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    return error.status === 404 || error.status === 409 ? undefined : error;
+  }
+}
+
+function explain(pod: Pod, error: KubeError, known: Budget[]): Obstacle {
+  const { namespace, labels = {} } = pod.metadata;
+  const [budget, ...others] = known.filter(
+    ({ metadata, spec }) =>
+      metadata.namespace === namespace && spec?.selector && matchesSelector(spec.selector, labels),
+  );
+  if (budget && others.length > 0) {
+    const names = [budget, ...others].map(keyOf).join(' and ');
+    return { why: `the PodDisruptionBudgets ${names} overlap, so Kubernetes evicts none of their pods`, lasting: true };
+  }
+  if (!budget || error.status !== 429) return { why: `pod ${keyOf(pod)}: ${error.message}`, lasting: false };
+  const { expectedPods = 0, desiredHealthy = 0 } = budget.status ?? {};
+  const subject = `PodDisruptionBudget ${keyOf(budget)}`;
+  return expectedPods > 0 && desiredHealthy >= expectedPods
+    ? { why: `${subject} can never be met: it needs ${desiredHealthy} of its ${expectedPods} pods`, lasting: true }
+    : { why: `${subject} allows no eviction right now`, lasting: false };
+}

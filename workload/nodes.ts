@@ -1,0 +1,183 @@
+import { LRUCache } from 'lru-cache';
+import type { KubeClient } from '../runtime/client.ts';
+import { messageOf } from '../runtime/errors.ts';
+import { Informer } from '../runtime/informer.ts';
+import type { Logger } from '../runtime/log.ts';
+import { coreType, keyOf, type KubeObject, type ObjectRef } from '../runtime/objects.ts';
+import { finishesWithin } from '../runtime/time.ts';
+import { NoKubeconfig, type WorkloadClusters } from './connection.ts';
+
+export interface Node extends KubeObject {
+  spec?: { providerID?: string; unschedulable?: boolean };
+  status?: {
+    conditions?: { type: string; status: string; lastTransitionTime?: string }[];
+    nodeInfo?: { kubeletVersion?: string };
+  };
+}
+
+/** What is known of a workload cluster's Nodes. `absent` means that it has no kubeconfig, and so no API to ask. */
+export type Reach = { state: 'reachable' } | { state: 'absent' | 'unreachable'; why: string };
+
+export const nodes = coreType<Node>('Node', 'nodes', false);
+
+const scaleDownDisabled = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+/** Marks the annotation above as ours, so that one that the user set is never removed. */
+const rollingMark = 'capstan.cluster.x-k8s.io/rolling';
+const firstContactMs = 1000;
+
+export const nodesByInstance = {
+  name: 'instance',
+  valuesOf: ({ spec }: Node): string[] =>
+    spec?.providerID?.startsWith('aws:') ? spec.providerID.split('/').slice(-1) : [],
+};
+
+/** A Node lists every image that it has, and reports every few minutes. None of that is kept, or wakes anybody. */
+function essentials({ metadata, spec, status }: Node): Node {
+  const { name, uid, resourceVersion, creationTimestamp, annotations = {} } = metadata;
+  const kept = Object.entries(annotations).filter(([key]) => key === scaleDownDisabled || key === rollingMark);
+  const ready = status?.conditions?.filter(({ type }) => type === 'Ready');
+  return {
+    metadata: { name, uid, resourceVersion, creationTimestamp, annotations: Object.fromEntries(kept) },
+    spec: { providerID: spec?.providerID, unschedulable: spec?.unschedulable },
+    status: {
+      conditions: ready?.map(({ type, status, lastTransitionTime }) => ({ type, status, lastTransitionTime })),
+      nodeInfo: { kubeletVersion: status?.nodeInfo?.kubeletVersion },
+    },
+  };
+}
+
+export interface NodeFacts {
+  name: string;
+  /** `Unknown` once the kubelet has fallen silent. */
+  ready: string;
+  /** When `ready` last changed, or else when the Node was made. */
+  since: number;
+  cordoned: boolean;
+  version?: string;
+  scaleDown: 'allowed' | 'disabled-by-us' | 'disabled';
+}
+
+export function factsOf({ metadata, spec, status }: Node): NodeFacts {
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  const { [scaleDownDisabled]: disabled, [rollingMark]: mark } = metadata.annotations ?? {};
+  return {
+    name: metadata.name,
+    ready: ready?.status ?? 'False',
+    since: Date.parse(ready?.lastTransitionTime ?? metadata.creationTimestamp ?? ''),
+    cordoned: spec?.unschedulable ?? false,
+    version: status?.nodeInfo?.kubeletVersion || undefined,
+    scaleDown: mark ? 'disabled-by-us' : disabled === 'true' ? 'disabled' : 'allowed',
+  };
+}
+
+/** Keeps cluster-autoscaler from removing a Node, or lets it again. */
+export async function setScaleDown(client: KubeClient, name: string, allowed: boolean): Promise<void> {
+  const value = allowed ? null : 'true';
+  await client.patch(
+    nodes,
+    { name },
+    { metadata: { annotations: { [scaleDownDisabled]: value, [rollingMark]: value } } },
+  );
+}
+
+/** A live copy of one workload cluster's Nodes, and whether it can be trusted. */
+export class NodeWatch {
+  readonly informer: Informer<Node>;
+  /** Resolves once the cluster has answered or failed for the first time. */
+  readonly contacted: Promise<void>;
+  readonly #stop = new AbortController();
+  readonly #waiting = new Map<string, () => void>();
+  #reach: Reach = { state: 'unreachable', why: 'it has not answered yet' };
+  #markContacted?: () => void;
+
+  constructor(connect: () => Promise<KubeClient>, log: Logger) {
+    const failed = (error: unknown): void => {
+      this.#setReach({ state: error instanceof NoKubeconfig ? 'absent' : 'unreachable', why: messageOf(error) });
+    };
+    // The informer stores a list only after its last page, so the copy is good once it goes on to watch.
+    const watching = (): void => this.#setReach({ state: 'reachable' });
+    const source: Pick<KubeClient, 'pages' | 'watch'> = {
+      async *pages(type, selection, options) {
+        try {
+          yield* (await connect()).pages(type, selection, options);
+        } catch (error) {
+          failed(error);
+          throw error;
+        }
+      },
+      async *watch(type, selection, options) {
+        let client: KubeClient;
+        try {
+          client = await connect();
+          // A watch says nothing while nothing changes, so it cannot show that the cluster is back.
+          await client.request('GET', '/version', { signal: options.signal });
+        } catch (error) {
+          failed(error);
+          throw error;
+        }
+        watching();
+        yield* client.watch(type, selection, options);
+      },
+    };
+    this.contacted = new Promise((resolve) => (this.#markContacted = resolve));
+    // The pools' conditions tell of an unreachable cluster; the log would repeat it every few seconds.
+    this.informer = new Informer(source, nodes, log.child({}, { level: 'error' }), { transform: essentials });
+    void this.informer.run(this.#stop.signal);
+  }
+
+  /** `wake` is called once, at the next change. It replaces the one given earlier under the same key. */
+  reach(key: string, wake: () => void): Reach {
+    this.#waiting.set(key, wake);
+    return this.#reach;
+  }
+
+  close(): void {
+    this.#stop.abort();
+  }
+
+  #setReach(reach: Reach): void {
+    const changed = reach.state !== this.#reach.state;
+    this.#reach = reach;
+    this.#markContacted?.();
+    if (!changed) return;
+    const waiting = [...this.#waiting.values()];
+    this.#waiting.clear();
+    for (const wake of waiting) wake();
+  }
+}
+
+/** One watch for each workload cluster, however many pools it has. */
+export class NodeWatches {
+  readonly #clusters: WorkloadClusters;
+  readonly #log: Logger;
+  readonly #watches: LRUCache<string, NodeWatch>;
+
+  /** A watch ends when nobody has asked for it for `unusedMs`. */
+  constructor(clusters: WorkloadClusters, log: Logger, unusedMs: number) {
+    this.#clusters = clusters;
+    this.#log = log;
+    this.#watches = new LRUCache({
+      ttl: unusedMs,
+      ttlAutopurge: true,
+      updateAgeOnGet: true,
+      dispose: (w) => w.close(),
+    });
+  }
+
+  /** A new watch gets a moment to make contact, which saves its users a pass. */
+  async of(cluster: ObjectRef): Promise<NodeWatch> {
+    const key = keyOf({ metadata: cluster });
+    const watch = this.#watches.get(key) ?? new NodeWatch(() => this.#clusters.client(cluster), this.#log);
+    this.#watches.set(key, watch);
+    await finishesWithin(firstContactMs, watch.contacted);
+    return watch;
+  }
+
+  close(cluster: ObjectRef): void {
+    this.#watches.delete(keyOf({ metadata: cluster }));
+  }
+
+  closeAll(): void {
+    this.#watches.clear();
+  }
+}
