@@ -1,10 +1,15 @@
 import { expect } from 'vitest';
+import { awsClusterSpec } from '../../api/awscluster.ts';
+import { untestedFields } from './support/field-coverage.ts';
 import { eventually, imageId, useSandbox } from './support/index.ts';
 import {
   borrowedVpc,
   countKinds,
   defaultInventory,
+  edit,
   expectEmptyAfterDeleting,
+  securityGroupFields,
+  testedSpecs,
   inVpc,
   readyCluster,
   routesOf,
@@ -193,6 +198,7 @@ test.concurrent(
     const { awsCluster } = await scenario.cluster(
       small({ elasticIpPool, ipv6 }, { controlPlaneLoadBalancer: { scheme: 'internal' } }),
     );
+    testedSpecs.push(small({ ipv6 }).spec);
     await scenario.condition(awsCluster, 'NatGatewaysReady', {
       message: expect.stringContaining(`${PoolId} is used up`),
     });
@@ -227,7 +233,7 @@ test.concurrent("tags reach everything we own, follow the spec, and spare other 
   expect(endpoint.RouteTableIds.sort()).toEqual(spec.network.subnets.map(({ routeTableId }) => routeTableId).sort());
 
   await scenario.aws.ec2.createTags({ Resources: [vpcId], Tags: [{ Key: 'audit', Value: 'theirs' }] });
-  await scenario.kube.patch(awsCluster, { spec: { additionalTags: { team: 'b', old: null } } });
+  await edit(scenario, awsCluster, { spec: { additionalTags: { team: 'b', old: null } } });
   await eventually(async () => {
     const owned = (await scenario.aws.inventory()).filter(
       ({ kind }) => !['network-interface', 'volume', 'bucket'].includes(kind),
@@ -276,7 +282,7 @@ test.concurrent(
     const [front] = spec.network.subnets;
     const back = spec.network.subnets.at(-1);
     const change = async (natGateways, additionalRoutes, gateways, routes) => {
-      await scenario.kube.patch(awsCluster, { spec: { network: { vpc: { natGateways }, additionalRoutes } } });
+      await edit(scenario, awsCluster, { spec: { network: { vpc: { natGateways }, additionalRoutes } } });
       await eventually(async () => {
         const counts = await countKinds(scenario);
         expect([counts['nat-gateway'] ?? 0, counts.address ?? 0, await routesOf(scenario, back.resourceID)]).toEqual([
@@ -308,7 +314,7 @@ test.concurrent("one's own Elastic IPs are used, and never tagged or released", 
   });
   expect(status.networkStatus.natGatewaysIPs).toEqual([PublicIp]);
   const swap = { spec: { network: { vpc: { natGateways: { elasticIpAllocationIds: ['eipalloc-0a'] } } } } };
-  await expect(scenario.kube.patch(awsCluster, swap)).rejects.toThrow(/keeps its address for life/);
+  await expect(edit(scenario, awsCluster, swap)).rejects.toThrow(/keeps its address for life/);
 
   const peer = (await ec2.describeVpcs({ Filters: [{ Name: 'is-default', Values: ['true'] }] })).Vpcs[0].VpcId;
   const { VpcPeeringConnectionId } = (await ec2.createVpcPeeringConnection({ VpcId: vpcId, PeerVpcId: peer }))
@@ -317,7 +323,7 @@ test.concurrent("one's own Elastic IPs are used, and never tagged or released", 
   const additionalRoutes = [
     { destination: '172.31.0.0/16', vpcPeeringConnectionId: VpcPeeringConnectionId, subnets: 'All' },
   ];
-  await scenario.kube.patch(awsCluster, { spec: { network: { additionalRoutes } } });
+  await edit(scenario, awsCluster, { spec: { network: { additionalRoutes } } });
   for (const { resourceID } of status.networkStatus.subnets) {
     await eventually(async () =>
       expect((await routesOf(scenario, resourceID))['172.31.0.0/16']).toBe(VpcPeeringConnectionId),
@@ -344,7 +350,7 @@ test.concurrent('the bastion comes and goes with its switch', async ({ scenario 
   expect(await rulesOf(scenario, vpcId, 'test-bastion')).toEqual(['tcp 22 198.51.100.0/24']);
   expect(await rulesOf(scenario, vpcId, 'test-node')).toContain('tcp 22 test-bastion');
 
-  await scenario.kube.patch(awsCluster, { spec: { bastion: { enabled: false } } });
+  await edit(scenario, awsCluster, { spec: { bastion: { enabled: false } } });
   await scenario.until(awsCluster, (now) => now.status.bastion === undefined);
   await eventually(async () =>
     expect(await rulesOf(scenario, vpcId, 'test-node')).not.toContain('tcp 22 test-bastion'),
@@ -352,10 +358,31 @@ test.concurrent('the bastion comes and goes with its switch', async ({ scenario 
   expect((await instance(status.bastion.id)).State.Name).toBe('terminated');
 
   const { ImageId: ami } = await ec2.registerImage({ Name: 'jump', RootDeviceName: '/dev/xvda' });
-  await scenario.kube.patch(awsCluster, {
+  await edit(scenario, awsCluster, {
     spec: { bastion: { enabled: true, ami, disableIngressRules: true, allowedCIDRBlocks: null } },
   });
   const again = await scenario.until(awsCluster, (now) => now.status.bastion !== undefined);
   expect((await instance(again.status.bastion.id)).ImageId).toBe(ami);
   await eventually(async () => expect(await rulesOf(scenario, vpcId, 'test-bastion')).toEqual([]));
+});
+
+test('every field of an AWSCluster has a test', () => {
+  const filledIn = [
+    ...['internetGatewayId', 'carrierGatewayId', 'tags', 'ipv6.egressOnlyInternetGatewayId'].map(
+      (name) => `network.vpc.${name}`,
+    ),
+    ...['resourceID', 'routeTableId', 'natGatewayId', 'ipv6CidrBlock'].map((name) => `network.subnets.${name}`),
+  ];
+  const sameCodeAsTheOtherFamily = ['ipamPool.id', 'ipv6.ipamPool.name', 'ipv6.ipamPool.netmaskLength'].map(
+    (name) => `network.vpc.${name}`,
+  );
+  const inOtherFiles = [
+    ...securityGroupFields,
+    ...['region', 'partition', 'identityRef'],
+    ...['controlPlaneEndpoint', 'controlPlaneLoadBalancer', 'secondaryControlPlaneLoadBalancer', 's3Bucket'],
+    ...['imageLookupFormat', 'imageLookupOrg', 'imageLookupBaseOS'],
+  ];
+  expect(
+    untestedFields(awsClusterSpec, testedSpecs, [...filledIn, ...sameCodeAsTheOtherFamily, ...inOtherFiles]),
+  ).toEqual([]);
 });

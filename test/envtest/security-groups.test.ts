@@ -1,6 +1,17 @@
 import { expect } from 'vitest';
+import { awsClusterSpec } from '../../api/awscluster.ts';
+import { untestedFields } from './support/field-coverage.ts';
 import { eventually, useSandbox } from './support/index.ts';
-import { borrowedVpc, expectEmptyAfterDeleting, inVpc, readyCluster, rulesOf } from './support/network.ts';
+import {
+  borrowedVpc,
+  edit,
+  expectEmptyAfterDeleting,
+  securityGroupFields,
+  testedSpecs,
+  inVpc,
+  readyCluster,
+  rulesOf,
+} from './support/network.ts';
 
 const { test } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
 
@@ -76,7 +87,7 @@ test.concurrent("an edit adds before it revokes; lost rules come back; other peo
   });
   await ec2.authorizeSecurityGroupIngress(permission(9100, 9100, '10.1.0.0/16'));
   scenario.forget();
-  await scenario.kube.patch(awsCluster, rules(tcp(80, { cidrBlocks: ['198.51.100.0/24'] })));
+  await edit(scenario, awsCluster, rules(tcp(80, { cidrBlocks: ['198.51.100.0/24'] })));
   await eventually(async () =>
     expect(await rulesOf(scenario, vpcId, 'test-node')).not.toContain('tcp 80 192.0.2.0/24'),
   );
@@ -91,7 +102,7 @@ test.concurrent("an edit adds before it revokes; lost rules come back; other peo
   await eventually(async () => expect(await rulesOf(scenario, vpcId, 'test-node')).toEqual(expected));
 
   scenario.forget();
-  await scenario.kube.patch(awsCluster, rules(tcp(80, { cidrBlocks: ['198.51.100.0/24'], description: 'web' })));
+  await edit(scenario, awsCluster, rules(tcp(80, { cidrBlocks: ['198.51.100.0/24'], description: 'web' })));
   await eventually(async () =>
     expect(JSON.stringify(await ec2.describeSecurityGroups({ GroupIds: [GroupId] }))).toContain('"web"'),
   );
@@ -135,4 +146,16 @@ test.concurrent('overriding groups are used, and never changed or deleted', asyn
     expect.arrayContaining(['tcp 6443 their-nodes', 'tcp 22 office']),
   );
   await expectEmptyAfterDeleting(scenario, cluster, before);
+});
+
+test("every field of a cluster's security groups has a test", () => {
+  // Both lists of additional rules are read by the same code.
+  const swapped = testedSpecs.map(({ network }) => ({
+    network: {
+      additionalControlPlaneIngressRules: network.additionalNodeIngressRules,
+      additionalNodeIngressRules: network.additionalControlPlaneIngressRules,
+    },
+  }));
+  const untested = untestedFields(awsClusterSpec, [...testedSpecs, ...swapped]);
+  expect(untested.filter((field) => securityGroupFields.some((name) => field.startsWith(name)))).toEqual([]);
 });

@@ -26,10 +26,19 @@ export async function countKinds(scenario: Scenario) {
   return counts;
 }
 
+/** The specs and edits that this file's tests have used, for the test that every field has one. */
+export const testedSpecs: unknown[] = [];
+
+export function edit(scenario: Scenario, awsCluster, patch) {
+  testedSpecs.push(patch.spec);
+  return scenario.kube.patch(awsCluster, patch);
+}
+
 export async function readyCluster(scenario: Scenario, options: Parameters<Scenario['cluster']>[0] = {}) {
+  testedSpecs.push(options.spec);
   const { cluster, awsCluster } = await scenario.cluster(options);
   await scenario.condition(awsCluster, 'Ready');
-  const object: any = await scenario.ready(awsCluster); // eslint-disable-line @typescript-eslint/no-explicit-any
+  const object = await scenario.ready(awsCluster);
   return { cluster, awsCluster, spec: object.spec, status: object.status, vpcId: object.spec.network.vpc.id as string };
 }
 
@@ -97,3 +106,12 @@ export async function borrowedVpc({ aws: { ec2 }, region }: Scenario) {
   const network = { vpc: { id: VpcId }, subnets: [publicId, privateId, vpnId].map((id) => ({ id })) };
   return { vpcId: VpcId, publicId, privateId, vpnId, natIp: PublicIp, network };
 }
+
+export const securityGroupFields = [
+  'cni',
+  'securityGroupOverrides',
+  'additionalControlPlaneIngressRules',
+  'additionalNodeIngressRules',
+  'nodePortIngressRuleCidrBlocks',
+  'vpc.emptyRoutesDefaultVPCSecurityGroup',
+].map((name) => `network.${name}`);

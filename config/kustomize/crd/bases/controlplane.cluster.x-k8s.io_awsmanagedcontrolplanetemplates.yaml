@@ -53,7 +53,7 @@ spec:
                       version: {type: string, description: 'The Kubernetes version, such as v1.34. Upgrades go one minor version at a time, and never down.', minLength: 2, pattern: '^v?(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.?(\.0|[1-9][0-9]*)?$'}
                       upgradePolicy: {type: string, description: 'At the end of standard support, whether to pay for extended support or let EKS upgrade the cluster.', enum: [extended, standard]}
                       region: {type: string, description: The AWS region. It cannot be changed.}
-                      partition: {type: string, description: "The AWS partition, such as aws-cn. Unset means the region's."}
+                      partition: {type: string, description: 'The AWS partition, such as aws-cn. Calls always go to the partition of the region.'}
                       identityRef:
                         type: object
                         description: The credentials to act with. Unset means the manager's own.

@@ -62,7 +62,7 @@ spec:
                     description: The spec of each object made from the template.
                     properties:
                       region: {type: string, description: The AWS region. It cannot be changed.}
-                      partition: {type: string, description: "The AWS partition, such as aws-cn. Unset means the region's."}
+                      partition: {type: string, description: 'The AWS partition, such as aws-cn. Calls always go to the partition of the region.'}
                       identityRef:
                         type: object
                         description: The credentials to act with. Unset means the manager's own.
