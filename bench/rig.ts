@@ -34,6 +34,8 @@ function awsSettings(profile: Profile): Partial<Settings> {
     runInstancesLatency: profile.launchLatency,
     natPending: profile.natWait,
     balancerProvisioning: profile.balancerWait,
+    eksCreating: profile.eksWait,
+    eksNodesCreating: profile.nodeGroupWait,
   };
 }
 
@@ -95,7 +97,7 @@ export class Rig {
   }
 
   /** Looks into the modelled AWS, past the call log and quotas. */
-  inAws<T>(look: (place: Region) => Promise<T>): Promise<T> {
+  inAws<T>(look: (place: Region) => T | Promise<T>): Promise<T> {
     const place = this.sandbox.gateway.region(region);
     return place.inTurn(() => look(place));
   }

@@ -16,13 +16,15 @@ export function clusterFor(rig: Rig, index: number): string {
 }
 
 /** A manager gains nothing by reporting a cluster ready before it can carry traffic. */
-function unusable(rig: Rig, count: number): Promise<Lack> {
-  return rig.inAws(async (place) => {
-    const gateways = texts(await place.list('nat-gateway'), 'state').filter((state) => state === 'available');
-    const balancers = texts(await place.call('elbv2', 'DescribeLoadBalancers'), 'LoadBalancers.State.Code');
-    if (gateways.length < 3 * count) return `${gateways.length} NAT gateways available`;
-    return balancers.includes('provisioning') && 'a balancer still provisioning';
-  });
+export async function natGatewaysLacking(rig: Rig, count: number): Promise<Lack> {
+  const states = texts(await rig.inAws((place) => place.list('nat-gateway')), 'state');
+  const available = states.filter((state) => state === 'available').length;
+  return available < 3 * count && `${available} NAT gateways available`;
+}
+
+async function balancersLacking(rig: Rig): Promise<Lack> {
+  const reply = await rig.inAws((place) => place.call('elbv2', 'DescribeLoadBalancers'));
+  return texts(reply, 'LoadBalancers.State.Code').includes('provisioning') && 'a balancer still provisioning';
 }
 
 function createClusters(name: WorkloadName, size: (rig: Rig) => number): Workload {
@@ -32,7 +34,7 @@ function createClusters(name: WorkloadName, size: (rig: Rig) => number): Workloa
       rig.time(async () => {
         await rig.create(numbered('cluster', size(rig)).flatMap((name) => clusterObjects({ namespace, name, region })));
         await untilReady(rig, 'AWSCluster', size(rig));
-        await rig.until(() => unusable(rig, size(rig)));
+        await rig.until(async () => (await natGatewaysLacking(rig, size(rig))) || balancersLacking(rig));
       }),
     check: (rig) =>
       rig.expectResources({ ...networks(size(rig)), 'load-balancer': size(rig), 'target-group': size(rig) }),

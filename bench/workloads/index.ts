@@ -1,5 +1,6 @@
 import type { WorkloadName } from '../results.ts';
 import { clusters, deleteClusters, oneCluster } from './clusters.ts';
+import { eks } from './eks.ts';
 import { deleteMachines, join, machines } from './machines.ts';
 import { deletePools, pools } from './pools.ts';
 import { idle, memory, notice, restart, secrets } from './upkeep.ts';
@@ -23,6 +24,7 @@ const series: Workload[][] = [
     deletePools,
     deleteClusters,
   ],
+  [eks],
 ];
 
 const workloads = series.flat();

@@ -17,6 +17,10 @@ export function poolObjects(rig: Rig, kind: string, name: string, clusterName: s
   ];
 }
 
+export function sizeLimits(rig: Rig): Tree {
+  return { minSize: 1, maxSize: 2 * rig.profile.poolNodes };
+}
+
 export function untilPoolsReady(rig: Rig, kind: string, count: number): Promise<void> {
   const hasNodes = (pool: KubeObject): boolean => texts(pool, 'spec.providerIDList').length === rig.profile.poolNodes;
   return untilReady(rig, kind, count, (pool) => pool.status?.ready === true && hasNodes(pool));
@@ -31,7 +35,7 @@ export const pools: Workload = {
         instanceType: 't3.large',
         iamInstanceProfile: 'nodes.cluster-api-provider-aws.sigs.k8s.io',
       };
-      const spec = { minSize: 1, maxSize: 2 * rig.profile.poolNodes, awsLaunchTemplate };
+      const spec = { ...sizeLimits(rig), awsLaunchTemplate };
       const names = numbered('pool', rig.profile.pools);
       await rig.create(names.flatMap((name, i) => poolObjects(rig, 'AWSMachinePool', name, clusterFor(rig, i), spec)));
       await untilPoolsReady(rig, 'AWSMachinePool', names.length);
