@@ -87,6 +87,11 @@ export class Aws implements Calls {
     return new Aws(this.session, this.reader, this.#options, tick);
   }
 
+  /** A view for what the step at hand never changes: memory will do for it, and the step's writes do not discard it. */
+  remembered(): Aws {
+    return this.since(0);
+  }
+
   /** Discards what this view has read, because a write is about to outdate it. */
   forgetReads(): void {
     this.#reads.forEach((subscription) => subscription.forget());

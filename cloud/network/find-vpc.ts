@@ -17,7 +17,12 @@ export interface FoundVpc {
   named: AwsVpc[];
 }
 
-export async function findVpc(aws: Aws, { owner, spec, notes }: NetworkScope): Promise<FoundVpc> {
+/** For the steps that work inside the VPC. Those that change it keep the answer current. */
+export function findVpc(aws: Aws, scope: NetworkScope): Promise<FoundVpc> {
+  return observeVpc(aws.remembered(), scope);
+}
+
+export async function observeVpc(aws: Aws, { owner, spec, notes }: NetworkScope): Promise<FoundVpc> {
   const named = await aws.read(vpcsByTag, clusterTag(owner.clusterName));
   const id = spec.vpc?.id || (notes.get(vpcNote) ?? named.find(({ Tags }) => ownership(owner, Tags) === 'ours')?.VpcId);
   const vpc = named.find(({ VpcId }) => VpcId === id) ?? (await aws.readAll(vpcsById, [id]))[0];

@@ -9,7 +9,7 @@ import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { destroy, type Resource, resource, update } from '../engine/resource.ts';
 import { canonicalBlock } from './cidr.ts';
-import { findVpc } from './find-vpc.ts';
+import { findVpc, observeVpc } from './find-vpc.ts';
 import type { NetworkScope, Vpc } from './scope.ts';
 import { vpcCondition } from './vpc.ts';
 
@@ -57,7 +57,7 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
     condition: { type: 'SecondaryCidrsReady', failedReason: 'SecondaryCidrReconciliationFailed' },
     needs: { vpc },
     async observe(aws) {
-      const found = await findVpc(aws, scope);
+      const found = await observeVpc(aws, scope);
       const blocks = (found.vpc?.CidrBlockAssociationSet ?? []).filter(({ CidrBlockState }) =>
         ['associated', 'associating'].includes(CidrBlockState?.State ?? ''),
       );

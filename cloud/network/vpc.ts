@@ -13,7 +13,7 @@ import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { fromTagList, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
 import { holdersOfVpc } from '../teardown/holders.ts';
-import { findVpc, type FoundVpc, vpcNote } from './find-vpc.ts';
+import { type FoundVpc, observeVpc, vpcNote } from './find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
 
 export const vpcCondition = {
@@ -28,7 +28,7 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
   return resource({
     id: 'vpc',
     condition: vpcCondition,
-    observe: (aws) => findVpc(aws, scope),
+    observe: (aws) => observeVpc(aws, scope),
     diff: (found) => (found.vpc ? keepVpc(scope, found, found.vpc) : missingVpc(scope, found)),
     remove(found) {
       // Going on would leave a live cluster's resources behind without a word.
