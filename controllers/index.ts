@@ -1,10 +1,12 @@
 import type { Manager } from '../runtime/manager.ts';
 import { addAWSClusterController } from './awscluster/controller.ts';
+import { addAWSFargateProfileController } from './awsfargateprofile/controller.ts';
 import { addAWSMachineController } from './awsmachine/controller.ts';
 import { addAWSMachinePoolController } from './awsmachinepool/controller.ts';
 import { addAWSMachineTemplateController } from './awsmachinetemplate/controller.ts';
 import { addAWSManagedClusterController } from './awsmanagedcluster/controller.ts';
 import { addAWSManagedControlPlaneController } from './awsmanagedcontrolplane/controller.ts';
+import { addAWSManagedMachinePoolController } from './awsmanagedmachinepool/controller.ts';
 import { addEKSConfigController } from './eksconfig/controller.ts';
 import { addIdentityController } from './identity/controller.ts';
 import { addNodeadmConfigController } from './nodeadmconfig/controller.ts';
@@ -20,6 +22,8 @@ export function addControllers(manager: Manager, options: ControllerOptions): vo
     addNodeadmConfigController(context);
     addAWSManagedControlPlaneController(context);
     addAWSManagedClusterController(context);
+    if (options.gates.MachinePool) addAWSManagedMachinePoolController(context);
+    if (options.gates.EKSFargate) addAWSFargateProfileController(context);
   }
   if (options.gates.MachinePool) addAWSMachinePoolController(context);
   if (!options.disabledControllers.includes('unmanaged')) {

@@ -41,6 +41,11 @@ rules:
     resources: [awsmachines]
     verbs: [create, delete]
 
+  # Nothing else deletes a Fargate profile before its Cluster is gone.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [awsfargateprofiles]
+    verbs: [delete]
+
   # Some API servers demand this of whoever names these kinds as a blocking owner.
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [awsmachinepools/finalizers, awsclusterstaticidentities/finalizers]

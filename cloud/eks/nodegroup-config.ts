@@ -1,0 +1,123 @@
+// The settings of a node group that EKS changes without replacing nodes.
+import type {
+  CreateNodegroupRequest,
+  Nodegroup,
+  NodegroupScalingConfig,
+  Taint,
+  UpdateNodegroupConfigRequest,
+} from '@aws-sdk/client-eks';
+import type { AWSManagedMachinePoolSpec } from '../../api/awsmanagedmachinepool.ts';
+import type { Plan } from '../engine/resource.ts';
+
+export interface WantedConfig {
+  spec: Pick<AWSManagedMachinePoolSpec, 'labels' | 'taints' | 'scaling' | 'updateConfig' | 'nodeRepairConfig'>;
+  replicas: number;
+  /** An autoscaler sets the size in AWS, and `replicas` only mirrors it. */
+  externallyScaled: boolean;
+}
+
+export type ConfigUpdate = Omit<UpdateNodegroupConfigRequest, 'clusterName' | 'nodegroupName'>;
+type Sizes = Required<NodegroupScalingConfig>;
+
+const effects = {
+  'no-schedule': 'NO_SCHEDULE',
+  'no-execute': 'NO_EXECUTE',
+  'prefer-no-schedule': 'PREFER_NO_SCHEDULE',
+} as const;
+
+function taintsOf({ spec }: WantedConfig): Taint[] {
+  return (spec.taints ?? []).map(({ key, value, effect }) => ({
+    key,
+    value: value || undefined,
+    effect: effects[effect],
+  }));
+}
+
+/** A bound that the spec sets limits the size. One that it leaves out stays as it is, and gives way to the size. */
+export function sizesOf({ scaling }: WantedConfig['spec'], size: number, live?: NodegroupScalingConfig): Sizes {
+  const desiredSize = Math.min(Math.max(size, scaling?.minSize ?? 0), scaling?.maxSize ?? Infinity);
+  return {
+    desiredSize,
+    minSize: scaling?.minSize ?? Math.min(live?.minSize ?? 1, desiredSize),
+    maxSize: scaling?.maxSize ?? Math.max(live?.maxSize ?? 1, desiredSize),
+  };
+}
+
+export function sizeConflict({ spec, replicas, externallyScaled }: WantedConfig): Plan['blocked'] {
+  const { desiredSize } = sizesOf(spec, replicas);
+  if (externallyScaled || desiredSize === replicas) return undefined;
+  const why = `the MachinePool's ${replicas} replicas lie outside spec.scaling, so the group has ${desiredSize}; change either`;
+  return { why, reason: 'ReplicasOutOfBounds' };
+}
+
+export function initialConfig(wanted: WantedConfig): Partial<CreateNodegroupRequest> {
+  const { labels, updateConfig, nodeRepairConfig } = wanted.spec;
+  const taints = taintsOf(wanted);
+  const scalingConfig = sizesOf(wanted.spec, wanted.replicas);
+  return { labels, updateConfig, nodeRepairConfig, scalingConfig, taints: unlessEmpty(taints) };
+}
+
+function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
+function labelUpdate({ spec: { labels = {} } }: WantedConfig, live: Nodegroup): ConfigUpdate['labels'] {
+  const set = unlessEmpty(Object.entries(labels).filter(([key, value]) => live.labels?.[key] !== value));
+  const removeLabels = unlessEmpty(Object.keys(live.labels ?? {}).filter((key) => !Object.hasOwn(labels, key)));
+  return (set ?? removeLabels) && { addOrUpdateLabels: set && Object.fromEntries(set), removeLabels };
+}
+
+/** EKS knows a taint by its key and effect, and refuses to add and remove the same one in a request. */
+function taintUpdate(wanted: WantedConfig, { taints: live = [] }: Nodegroup): ConfigUpdate['taints'] {
+  const taints = taintsOf(wanted);
+  const twinIn = (list: Taint[], { key, effect }: Taint): Taint | undefined =>
+    list.find((other) => other.key === key && other.effect === effect);
+  const isLive = (taint: Taint): boolean => {
+    const twin = twinIn(live, taint);
+    return twin !== undefined && (twin.value ?? '') === (taint.value ?? '');
+  };
+  const addOrUpdateTaints = unlessEmpty(taints.filter((taint) => !isLive(taint)));
+  const removeTaints = unlessEmpty(live.filter((taint) => !twinIn(taints, taint)));
+  return (addOrUpdateTaints ?? removeTaints) && { addOrUpdateTaints, removeTaints };
+}
+
+/** `capacity` is the Auto Scaling group's, which EKS's own figure trails. */
+function scalingUpdate(
+  wanted: WantedConfig,
+  live: NodegroupScalingConfig = {},
+  capacity?: number,
+): ConfigUpdate['scalingConfig'] {
+  const { desiredSize: stored = 0 } = live;
+  const size = wanted.externallyScaled ? (capacity ?? stored) : wanted.replicas;
+  const { desiredSize, minSize = 0, maxSize = 0 } = sizesOf(wanted.spec, size, live);
+  const sameBounds = minSize === live.minSize && maxSize === live.maxSize;
+  if (sameBounds && (wanted.externallyScaled || desiredSize === stored)) return undefined;
+  // Sending a size at all could undo what the autoscaler does meanwhile.
+  const fits = [size, stored].every((each) => minSize <= each && each <= maxSize);
+  return { minSize, maxSize, desiredSize: wanted.externallyScaled && fits ? undefined : desiredSize };
+}
+
+function paceUpdate({ spec: { updateConfig } }: WantedConfig, live: Nodegroup): ConfigUpdate['updateConfig'] {
+  const { maxUnavailable, maxUnavailablePercentage, updateStrategy } = live.updateConfig ?? {};
+  const same =
+    updateConfig?.maxUnavailable === maxUnavailable &&
+    updateConfig?.maxUnavailablePercentage === maxUnavailablePercentage;
+  return !updateConfig || same ? undefined : { ...updateConfig, updateStrategy };
+}
+
+function repairUpdate({ spec }: WantedConfig, { nodeRepairConfig }: Nodegroup): ConfigUpdate['nodeRepairConfig'] {
+  const enabled = spec.nodeRepairConfig?.enabled ?? false;
+  return enabled === (nodeRepairConfig?.enabled ?? false) ? undefined : { enabled };
+}
+
+/** Only what differs; undefined where nothing does. */
+export function configUpdate(wanted: WantedConfig, live: Nodegroup, capacity?: number): ConfigUpdate | undefined {
+  const fields = Object.entries({
+    labels: labelUpdate(wanted, live),
+    taints: taintUpdate(wanted, live),
+    scalingConfig: scalingUpdate(wanted, live.scalingConfig, capacity),
+    updateConfig: paceUpdate(wanted, live),
+    nodeRepairConfig: repairUpdate(wanted, live),
+  }).filter(([, value]) => value !== undefined);
+  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
+}

@@ -1,0 +1,27 @@
+import type { Nodegroup } from '@aws-sdk/client-eks';
+import { type Resource, resource } from '../engine/resource.ts';
+import { groupTagChanges } from '../scaling/group-tags.ts';
+import { type Group, isSteady } from '../scaling/groups.ts';
+import type { ComputeScope } from './compute.ts';
+import { scalingGroupOf } from './nodegroup.ts';
+
+const condition = { type: 'ASGReady', failedReason: 'ASGReconciliationFailed', waitingReason: 'Scaling' };
+
+/** The Auto Scaling group is EKS's. We only read its instances and add the user's tags, which new instances get too. */
+export function scalingGroupResource({ name, owner }: ComputeScope, nodegroup: Nodegroup): Resource<Group> {
+  return resource({
+    id: 'scaling-group',
+    condition,
+    observe: (aws) => scalingGroupOf(aws, nodegroup),
+    diff(group) {
+      const unseen = { why: `AWS does not show the Auto Scaling group of node group ${name}`, everyMs: 1000 };
+      if (!group) return { waiting: unseen };
+      const moving = { why: `instances are joining or leaving node group ${name}`, everyMs: 2000 };
+      return {
+        output: group,
+        changes: groupTagChanges(group, owner.additionalTags, owner.appliedTagKeys, true),
+        waiting: isSteady(group) ? undefined : moving,
+      };
+    },
+  });
+}

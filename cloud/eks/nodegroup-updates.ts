@@ -1,0 +1,190 @@
+// EKS runs one update of a node group at a time, and a failed one leaves the group ACTIVE, as if nothing had happened.
+import {
+  type Nodegroup,
+  type Update,
+  UpdateNodegroupConfigCommand,
+  UpdateNodegroupVersionCommand,
+} from '@aws-sdk/client-eks';
+import type { Aws } from '../account/aws.ts';
+import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { digest } from '../scaling/digests.ts';
+import { readNote } from '../scaling/scope.ts';
+import type { ComputeScope } from './compute.ts';
+import { keyIn, updateById } from './lookups.ts';
+import { configUpdate, sizeConflict, type WantedConfig } from './nodegroup-config.ts';
+import { versionPlan, type WantedVersion } from './nodegroup-version.ts';
+import { nodegroups, scalingGroupOf } from './nodegroup.ts';
+import { describeIssues, eks, eksPollMs } from './service.ts';
+
+export interface UpdateScope extends ComputeScope {
+  consistencyWindowMs: number;
+}
+
+/** The last update of one kind, until it has had its effect. */
+interface Attempt {
+  /** The digest of its request. */
+  request: string;
+  id?: string;
+  /** When it was sent or, with `error`, seen to have failed. */
+  at: number;
+  /** The group has shown it as under way. */
+  started?: boolean;
+  error?: string;
+  failures: number;
+  /** The launch template version that it moves to. */
+  template?: number;
+}
+
+interface Wish {
+  blocked?: Plan['blocked'];
+  update?: { summary: string; request: object; template?: number; send(aws: Aws): Promise<{ update?: Update }> };
+}
+
+interface Observed {
+  group: Nodegroup | undefined;
+  wish: Wish;
+  outcome: Update | 'denied' | undefined;
+  now: number;
+}
+
+export const configCondition = {
+  type: 'EKSNodegroupConfigured',
+  failedReason: 'UpdateFailed',
+  waitingReason: 'Updating',
+};
+export const versionCondition = { ...configCondition, type: 'EKSNodegroupUpToDate' };
+
+const notes = { config: 'update/config', version: 'update/version' };
+/** How long a group may stay ACTIVE after EKS has accepted an update. */
+const statusLagMs = 60_000;
+/** A failed update has already disturbed nodes, so the same one is repeated slowly. */
+const retryMs = { first: 300_000, slowest: 3_600_000 };
+
+export function configResource(scope: UpdateScope, wanted: WantedConfig): Resource<undefined> {
+  return updateResource(scope, notes.config, configCondition, async (aws, group) => {
+    const scalingGroup = wanted.externallyScaled ? await scalingGroupOf(aws, group) : undefined;
+    const request = configUpdate(wanted, group, scalingGroup?.DesiredCapacity);
+    if (!request) return { blocked: sizeConflict(wanted) };
+    const command = new UpdateNodegroupConfigCommand({ ...target(scope), ...request });
+    const summary = `update the ${Object.keys(request).join(', ')} of node group ${scope.name}`;
+    return { update: { summary, request, send: (view) => view.send(eks, command) } };
+  });
+}
+
+export function versionResource(scope: UpdateScope, wanted: WantedVersion): Resource<undefined> {
+  return updateResource(scope, notes.version, versionCondition, (_, group) => {
+    const { update: request, blocked } = versionPlan(wanted, group);
+    if (!request) return { blocked };
+    const { version, releaseVersion, launchTemplate } = request;
+    const goals = [
+      version && `Kubernetes ${version}`,
+      releaseVersion && `release ${releaseVersion}`,
+      launchTemplate && `launch template version ${launchTemplate.version}`,
+    ];
+    const summary = `move node group ${scope.name} to ${goals.filter(Boolean).join(' and ')}`;
+    const command = new UpdateNodegroupVersionCommand({ ...target(scope), ...request });
+    return {
+      update: { summary, request, template: wanted.template?.version, send: (view) => view.send(eks, command) },
+    };
+  });
+}
+
+/** The launch template versions that the group runs or is moving to. */
+export async function templateVersionsInUse(aws: Aws, scope: ComputeScope): Promise<(number | undefined)[]> {
+  const group = await nodegroups.read(aws, scope);
+  return [Number(group?.launchTemplate?.version), readNote<Attempt>(scope, notes.version)?.template];
+}
+
+function target({ clusterName, name }: ComputeScope): { clusterName: string; nodegroupName: string } {
+  return { clusterName, nodegroupName: name };
+}
+
+function updateResource(
+  scope: UpdateScope,
+  note: string,
+  condition: ConditionSpec,
+  wishFor: (aws: Aws, group: Nodegroup) => Wish | Promise<Wish>,
+): Resource<undefined> {
+  return resource({
+    id: note,
+    condition,
+    async observe(aws): Promise<Observed> {
+      const group = await nodegroups.read(aws, scope);
+      const attempt = readNote<Attempt>(scope, note);
+      const mayHaveEnded = attempt?.id && !attempt.error && group?.status !== 'UPDATING';
+      const key = keyIn(scope.clusterName, attempt?.id ?? '', scope.name);
+      const outcome = mayHaveEnded ? await aws.read(updateById, key) : undefined;
+      return { group, wish: group ? await wishFor(aws, group) : {}, outcome, now: Date.now() };
+    },
+    diff: (observed) => follow(scope, note, observed) ?? next(scope, note, observed),
+  });
+}
+
+function busy({ name }: ComputeScope): Plan {
+  return { waiting: { why: `EKS is updating node group ${name}`, everyMs: eksPollMs } };
+}
+
+/** The plan while our own last update has not been seen to end. */
+function follow(scope: UpdateScope, note: string, { group, wish, outcome, now }: Observed): Plan | undefined {
+  const attempt = readNote<Attempt>(scope, note);
+  if (!attempt || attempt.error || !group) return undefined;
+  const noting = (fields: Partial<Attempt>): Plan['notes'] => ({ [note]: JSON.stringify({ ...attempt, ...fields }) });
+  if (group.status === 'UPDATING') return { ...busy(scope), notes: noting({ started: true }) };
+  const known = typeof outcome === 'object' ? outcome : undefined;
+  if (known?.status === 'InProgress') return busy(scope);
+  if (!wish.update || digest(wish.update.request) !== attempt.request) return undefined;
+
+  // The group may have been read just before the update ended, so look again before repeating it.
+  if (known?.status === 'Successful') return { ...busy(scope), notes: { [note]: undefined } };
+  const mayLag = !attempt.started && now < attempt.at + Math.min(statusLagMs, scope.consistencyWindowMs);
+  if (!known && mayLag) return busy(scope);
+  const error = errorOf(group, known);
+  return { notes: noting({ error, at: now, failures: attempt.failures + 1 }), ...failed(wish.update.summary, error) };
+}
+
+function errorOf({ health }: Nodegroup, outcome: Update | undefined): string {
+  const errors = outcome?.errors?.map(({ errorCode, errorMessage }) => ({ code: errorCode, message: errorMessage }));
+  const issues = errors ?? health?.issues;
+  if (!outcome && !issues?.length) return 'the update ended without effect; allow eks:DescribeUpdate to see why';
+  return describeIssues(issues).slice(0, 600);
+}
+
+function failed(summary: string, error: string): Plan {
+  return { blocked: { why: `EKS failed to ${summary}: ${error}` } };
+}
+
+function next(scope: UpdateScope, note: string, { group, wish, now }: Observed): Plan {
+  if (!wish.update) return { notes: { [note]: undefined }, blocked: wish.blocked };
+  const { summary, request } = wish.update;
+  const last = readNote<Attempt>(scope, note);
+  const { error, at = 0, failures = 0 } = last?.request === digest(request) ? last : {};
+  if (error && now < at + Math.min(retryMs.slowest, retryMs.first * 2 ** (failures - 1))) return failed(summary, error);
+
+  const other = readNote<Attempt>(scope, note === notes.config ? notes.version : notes.config);
+  const isIdle = group?.status === 'ACTIVE' || group?.status === 'DEGRADED';
+  if (!isIdle || (other && !other.error)) return { ...busy(scope), notes: error ? {} : { [note]: undefined } };
+  return {
+    notes: { [note]: undefined },
+    changes: [start(scope, note, wish.update, failures)],
+    rolls: note === notes.version,
+  };
+}
+
+function start(
+  { notes: journal }: UpdateScope,
+  note: string,
+  wished: NonNullable<Wish['update']>,
+  failures: number,
+): Change {
+  return update(wished.summary, async (aws) => {
+    const id = (await wished.send(aws)).update?.id;
+    const attempt: Attempt = {
+      request: digest(wished.request),
+      id,
+      at: Date.now(),
+      failures,
+      template: wished.template,
+    };
+    journal.set(note, JSON.stringify(attempt));
+  });
+}

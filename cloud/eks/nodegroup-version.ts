@@ -1,0 +1,70 @@
+// What a node group's nodes run, and the update that replaces them.
+import type { Nodegroup, UpdateNodegroupVersionRequest } from '@aws-sdk/client-eks';
+import type { Plan } from '../engine/resource.ts';
+import { eksVersion, minorOf } from './versions.ts';
+
+export interface WantedVersion {
+  /** The MachinePool's Kubernetes version. */
+  version?: string;
+  /** The version that the control plane runs now. */
+  controlPlaneVersion?: string;
+  amiVersion?: string;
+  template?: { id: string; version: number };
+}
+
+export type VersionUpdate = Omit<UpdateNodegroupVersionRequest, 'clusterName' | 'nodegroupName'>;
+
+const lastAmazonLinux2Minor = 32;
+
+export function isBehind(version: string | undefined, other: string | undefined): boolean {
+  return (minorOf(version) ?? Infinity) < (minorOf(other) ?? 0);
+}
+
+export function hasAmazonLinux2(version: string | undefined): boolean {
+  return (minorOf(version) ?? 0) <= lastAmazonLinux2Minor;
+}
+
+/** Nodes never get ahead of the control plane, which in turn moves on only once they have caught up. */
+export function reachableVersion({ version, controlPlaneVersion }: WantedVersion): string | undefined {
+  return isBehind(controlPlaneVersion, version) ? controlPlaneVersion : version;
+}
+
+export function waitForControlPlane({ version, controlPlaneVersion }: WantedVersion): string | undefined {
+  if (!isBehind(controlPlaneVersion, version)) return undefined;
+  return `waiting for the control plane, at ${controlPlaneVersion}, to reach Kubernetes ${version}`;
+}
+
+export interface VersionPlan {
+  update?: VersionUpdate;
+  /** Why the nodes cannot get the MachinePool's version, for now or for good. */
+  blocked?: Plan['blocked'];
+}
+
+export function versionPlan(wanted: WantedVersion, live: Nodegroup): VersionPlan {
+  const { template } = wanted;
+  const launchTemplate = template && { id: template.id, version: String(template.version) };
+  const templateIsNew = launchTemplate !== undefined && launchTemplate.version !== live.launchTemplate?.version;
+  const waiting = waitForControlPlane(wanted);
+  const blocked = waiting ? { why: waiting, reason: 'WaitingForControlPlane', severity: 'Info' as const } : undefined;
+  if (live.amiType === 'CUSTOM') return { update: templateIsNew ? { launchTemplate } : undefined, blocked };
+
+  const next = wanted.controlPlaneVersion && eksVersion(reachableVersion(wanted));
+  const behind = isBehind(live.version, next);
+  const stranded = behind && !!live.amiType?.startsWith('AL2_') && !hasAmazonLinux2(next);
+  // Without a version EKS would move the nodes to the control plane's.
+  const version = behind && !stranded ? next : live.version;
+  // A release belongs to one Kubernetes version: the MachinePool's.
+  const releaseVersion = isBehind(version, wanted.version) ? undefined : wanted.amiVersion;
+  const differs = version !== live.version || (releaseVersion ?? live.releaseVersion) !== live.releaseVersion;
+  const why = `AWS publishes no ${live.amiType} image for Kubernetes ${next}; replace this pool by one with an AL2023 or Bottlerocket amiType`;
+  return {
+    update: differs || templateIsNew ? { version, releaseVersion, launchTemplate } : undefined,
+    blocked: stranded ? { why, reason: 'ImageUnavailable' } : blocked,
+  };
+}
+
+/** EKS cannot upgrade an image that it did not choose. */
+export function versionMismatch({ version }: WantedVersion, live: Nodegroup): string | undefined {
+  if (live.amiType !== 'CUSTOM' || !isBehind(live.version, version)) return undefined;
+  return `the MachinePool asks for Kubernetes ${version}, but EKS reports ${live.version} for the image ${live.releaseVersion}; set awsLaunchTemplate.ami.id to an image of that version`;
+}

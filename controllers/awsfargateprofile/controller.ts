@@ -1,0 +1,118 @@
+import type { CreateFargateProfileRequest } from '@aws-sdk/client-eks';
+import type { AWSFargateProfile } from '../../api/awsfargateprofile.ts';
+import type { Cluster } from '../../api/core.ts';
+import { eksName } from '../../api/names.ts';
+import { awsFargateProfiles, clusters } from '../../api/resources.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
+import { computeResource, type ComputeScope, findLive } from '../../cloud/eks/compute.ts';
+import { fargateProfiles } from '../../cloud/eks/fargate.ts';
+import { poolSubnets } from '../../cloud/scaling/subnets.ts';
+import { apiVersionOf } from '../../runtime/objects.ts';
+import { forgetRemovedTags, ownerOf } from '../shared/cluster-network.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { addObjectController } from '../shared/controller.ts';
+import { EksCompute, type Place, recordFailure, type SharedRole } from '../shared/eks-compute.ts';
+import type { Infrastructure } from '../shared/infrastructure.ts';
+import { warnOfLongWaits } from '../shared/long-waits.ts';
+import { coreOwnerName } from '../shared/metadata.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+
+type ProfilePass = ObjectPass<AWSFargateProfile>;
+type Compute = EksCompute<AWSFargateProfile>;
+
+const preparedRole = 'eks-fargate.cluster-api-provider-aws.sigs.k8s.io';
+
+export function addAWSFargateProfileController(context: ControllerContext): void {
+  const compute = new EksCompute(context, awsFargateProfiles);
+  addObjectController(context, {
+    type: awsFargateProfiles,
+    finalizer: 'awsfargateprofile.infrastructure.cluster.x-k8s.io',
+    concurrency: context.options.concurrency.awsCluster,
+    clusterName: ({ spec }) => spec.clusterName,
+    async reconcile(pass, cluster) {
+      // The patch brings another pass.
+      if (coreOwnerName(pass.object, clusters.kind) === undefined) await chainToCluster(pass, cluster);
+      else await reconcile(pass, cluster, compute);
+    },
+    async finalize(pass) {
+      const site = compute.siteOf(pass);
+      if (!site) return compute.hasNothingToRemove(pass);
+      const { scope, role } = partsOf(pass, compute, site.place);
+      const profile = computeResource(fargateProfiles, scope, { needs: { role: role.resource } });
+      pass.object.status = { ...pass.object.status, ready: false };
+      return compute.teardown(pass, site, [profile], role.mustOutlast);
+    },
+  });
+}
+
+function partsOf(pass: ProfilePass, compute: Compute, place: Place): { scope: ComputeScope; role: SharedRole } {
+  const { spec, metadata } = pass.object;
+  const name = spec.profileName || eksName(metadata.name, pass.namespace, 100);
+  const owner = ownerOf(pass, spec.additionalTags);
+  const generated = eksName('fargate', `${spec.clusterName}-${name}`, 64);
+  const roleName = spec.roleName || (pass.context.options.gates.EKSEnableIAM ? generated : preparedRole);
+  return {
+    scope: { clusterName: place.clusterName, name, owner, adopts: pass.claim.takenOver, notes: pass.claim },
+    role: compute.role(pass, place, {
+      name: roleName,
+      owner,
+      trust: { service: 'eks-fargate-pods.amazonaws.com', actions: ['sts:AssumeRole'] },
+      awsPolicies: ['AmazonEKSFargatePodExecutionRolePolicy'],
+      condition: { type: 'IAMFargateRolesReady', failedReason: 'IAMFargateRolesReconciliationFailed' },
+    }),
+  };
+}
+
+async function requestOf(
+  aws: Aws,
+  { spec }: AWSFargateProfile,
+  scope: ComputeScope,
+  cluster: Infrastructure,
+  role: string,
+): Promise<CreateFargateProfileRequest> {
+  return {
+    clusterName: scope.clusterName,
+    fargateProfileName: scope.name,
+    podExecutionRoleArn: role,
+    selectors: spec.selectors,
+    subnets: await poolSubnets(aws, { subnets: spec.subnetIDs?.map((id) => ({ id })), capaDefaults: false, cluster }),
+  };
+}
+
+/** Cluster API does not know this kind, so only an owner reference makes `clusterctl move` take it along. */
+async function chainToCluster({ object, context }: ProfilePass, { metadata: { name, uid } }: Cluster): Promise<void> {
+  const { resourceVersion, ownerReferences = [] } = object.metadata;
+  const owner = { apiVersion: apiVersionOf(clusters), kind: clusters.kind, name, uid };
+  const patch = { metadata: { resourceVersion, ownerReferences: [...ownerReferences, owner] } };
+  await context.manager.client.patch(awsFargateProfiles, object.metadata, patch);
+}
+
+async function reconcile(pass: ProfilePass, cluster: Cluster, compute: Compute): Promise<void> {
+  const { object } = pass;
+  const site = compute.siteOf(pass);
+  const infrastructure = site?.infrastructure;
+  // EKS cannot delete a cluster that has profiles, and garbage collection would come only after the Cluster is gone.
+  if (cluster.metadata.deletionTimestamp && compute.controlPlaneIsDeleting(pass)) {
+    return void (await pass.context.manager.client.delete(awsFargateProfiles, object.metadata));
+  }
+  if (!site || !infrastructure?.ready || infrastructure.deleting) {
+    return compute.waitForControlPlane(pass, fargateProfiles.condition.type);
+  }
+  const aws = await compute.connect(pass, site);
+  const { scope, role } = partsOf(pass, compute, site.place);
+  object.spec.roleName = role.name;
+  const needs = { role: role.resource };
+  const request = (view: Aws, inputs: { role: string }): Promise<CreateFargateProfileRequest> =>
+    requestOf(view, object, scope, infrastructure, inputs.role);
+  const live = await findLive(aws, fargateProfiles, scope);
+  const profile = computeResource(fargateProfiles, scope, live ? undefined : { needs, request });
+  const report = await pass.converge(aws, [role.resource, profile]);
+
+  if (report.complete) forgetRemovedTags(pass, scope.owner);
+  object.status = { ...object.status, ready: report.output(profile) !== undefined };
+  recordFailure(pass, fargateProfiles.condition.type);
+  // CAPA's own; nothing would ever clear them.
+  const retired = ['EKSFargateCreating', 'EKSFargateDeleting'];
+  object.status.conditions = object.status.conditions?.filter(({ type }) => !retired.includes(type));
+  warnOfLongWaits(pass);
+}

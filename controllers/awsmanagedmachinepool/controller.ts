@@ -1,0 +1,37 @@
+import type { AWSManagedMachinePool } from '../../api/awsmanagedmachinepool.ts';
+import { awsManagedMachinePools } from '../../api/resources.ts';
+import { computeResource } from '../../cloud/eks/compute.ts';
+import { nodegroups } from '../../cloud/eks/nodegroup.ts';
+import { launchTemplateResource } from '../../cloud/scaling/launch-template.ts';
+import { bootstrapDataReader } from '../shared/bootstrap-data.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { addObjectController } from '../shared/controller.ts';
+import { EksCompute } from '../shared/eks-compute.ts';
+import { warnOfLongWaits } from '../shared/long-waits.ts';
+import { machinePoolAccess } from '../shared/pool.ts';
+import { partsOf, poolFinalizer } from './parts.ts';
+import { reconcile } from './reconcile.ts';
+
+export function addAWSManagedMachinePoolController(context: ControllerContext): void {
+  const compute = new EksCompute(context, awsManagedMachinePools);
+  const sources = { compute, machinePools: machinePoolAccess(context), readData: bootstrapDataReader(context) };
+  addObjectController<AWSManagedMachinePool>(context, {
+    type: awsManagedMachinePools,
+    finalizer: poolFinalizer,
+    concurrency: context.options.concurrency.awsCluster,
+    clusterName: sources.machinePools.clusterName,
+    async reconcile(pass) {
+      await reconcile(pass, sources);
+      warnOfLongWaits(pass);
+    },
+    async finalize(pass) {
+      const site = compute.siteOf(pass);
+      if (!site) return compute.hasNothingToRemove(pass);
+      const { scope, templateScope, role } = partsOf(pass, compute, site);
+      const template = pass.object.spec.awsLaunchTemplate && { template: launchTemplateResource(templateScope) };
+      const group = computeResource(nodegroups, scope, { needs: { role: role.resource, ...template } });
+      pass.object.status = { ...pass.object.status, ready: false };
+      return compute.teardown(pass, site, [group], role.mustOutlast);
+    },
+  });
+}

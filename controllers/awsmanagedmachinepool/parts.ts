@@ -1,0 +1,45 @@
+// The names and owners of a pool's resources, which is all that a teardown needs.
+import type { AWSManagedMachinePool } from '../../api/awsmanagedmachinepool.ts';
+import { eksName } from '../../api/names.ts';
+import type { UpdateScope } from '../../cloud/eks/nodegroup-updates.ts';
+import type { PoolScope } from '../../cloud/scaling/scope.ts';
+import type { EksCompute, SharedRole, Site } from '../shared/eks-compute.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import { poolScope } from '../shared/pool.ts';
+
+export type PoolPass = ObjectPass<AWSManagedMachinePool>;
+
+export interface Parts {
+  scope: UpdateScope;
+  templateScope: PoolScope;
+  role: SharedRole;
+}
+
+export const poolFinalizer = 'awsmanagedmachinepools.infrastructure.cluster.x-k8s.io';
+const preparedRole = 'eks-nodegroup.cluster-api-provider-aws.sigs.k8s.io';
+
+export function partsOf(pass: PoolPass, compute: EksCompute<AWSManagedMachinePool>, site: Site): Parts {
+  const { spec, metadata } = pass.object;
+  const { clusterName, controlPlaneName } = site.place;
+  const { gates, consistencyWindowMs } = pass.context.options;
+  const adopts = pass.claim.takenOver;
+  const templateScope = poolScope(
+    pass,
+    { cloudProviderName: clusterName, additionalTags: site.infrastructure?.additionalTags ?? {} },
+    { name: `${controlPlaneName}-${metadata.name}`, additionalTags: spec.additionalTags, adopts },
+  );
+  const { owner } = templateScope;
+  const name = spec.eksNodegroupName || eksName(metadata.name, pass.namespace, 64);
+  const generated = eksName('nodegroup-iam-service-role', `${clusterName}-${name}`, 64);
+  return {
+    scope: { clusterName, name, owner, adopts, notes: pass.claim, consistencyWindowMs },
+    templateScope,
+    role: compute.role(pass, site.place, {
+      name: spec.roleName || (gates.EKSEnableIAM ? generated : preparedRole),
+      owner,
+      trust: { service: 'ec2.amazonaws.com', actions: ['sts:AssumeRole'] },
+      awsPolicies: ['AmazonEKSWorkerNodePolicy', 'AmazonEKS_CNI_Policy', 'AmazonEC2ContainerRegistryReadOnly'],
+      condition: { type: 'IAMNodegroupRolesReady', failedReason: 'IAMNodegroupRolesReconciliationFailed' },
+    }),
+  };
+}

@@ -1,0 +1,176 @@
+import type { Nodegroup } from '@aws-sdk/client-eks';
+import type { AWSManagedMachinePool } from '../../api/awsmanagedmachinepool.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
+import { tick } from '../../cloud/account/reader.ts';
+import { computeResource, findLive } from '../../cloud/eks/compute.ts';
+import { scalingGroupResource } from '../../cloud/eks/nodegroup-instances.ts';
+import {
+  configResource,
+  templateVersionsInUse,
+  versionCondition,
+  versionResource,
+} from '../../cloud/eks/nodegroup-updates.ts';
+import { versionMismatch } from '../../cloud/eks/nodegroup-version.ts';
+import { nodegroups } from '../../cloud/eks/nodegroup.ts';
+import { Problem, type Resource } from '../../cloud/engine/resource.ts';
+import { providerIdOf } from '../../cloud/instances/lookups.ts';
+import { specHooksResource } from '../../cloud/scaling/hooks.ts';
+import { type LaunchTemplate, launchTemplateResource, templateCondition } from '../../cloud/scaling/launch-template.ts';
+import { versionPruningResource } from '../../cloud/scaling/pruning.ts';
+import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
+import { forgetRemovedTags } from '../shared/cluster-network.ts';
+import { type EksCompute, recordFailure } from '../shared/eks-compute.ts';
+import type { MachinePools } from '../shared/pool.ts';
+import { type Parts, partsOf, type PoolPass } from './parts.ts';
+import { createRequest } from './request.ts';
+import { managedLaunch, type PoolFacts } from './template.ts';
+
+interface Sources {
+  compute: EksCompute<AWSManagedMachinePool>;
+  machinePools: MachinePools;
+  readData: BootstrapDataReader;
+}
+
+interface Running {
+  group: Nodegroup;
+  template: LaunchTemplate | undefined;
+  /** The role, template and group carry the tags of the spec. */
+  tagged: boolean;
+}
+
+const degradedPollMs = 30_000;
+
+export async function reconcile(pass: PoolPass, { compute, machinePools, readData }: Sources): Promise<void> {
+  const { object } = pass;
+  const [site, owner] = [compute.siteOf(pass), machinePools.ownerOf(object, pass.dependencies)];
+  const infrastructure = site?.infrastructure;
+  if (!owner) return;
+  if (!site || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.condition.type);
+  const aws = await compute.connect(pass, site);
+  const parts = partsOf(pass, compute, site);
+  const live = await findLive(aws, nodegroups, parts.scope);
+  // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
+  const mayCreate = infrastructure.ready && !infrastructure.deleting;
+  if (!live && !mayCreate) return compute.waitForControlPlane(pass, nodegroups.condition.type);
+
+  object.spec.roleName = parts.role.name;
+  const { amiVersion } = object.spec;
+  const versions = {
+    version: owner.template.spec.version,
+    controlPlaneVersion: infrastructure.eks?.version,
+    amiVersion,
+  };
+  const facts = { pass, owner, infrastructure, versions, live };
+  const running = await bringUp(aws, facts, parts, mayCreate ? await templateOf(facts, parts, readData) : undefined);
+  recordFailure(pass, nodegroups.condition.type);
+  if (!running) return;
+
+  await applyUpdates(aws, facts, parts, running);
+  const capacity = await followInstances(aws, facts, parts, running);
+  await machinePools.mirrorReplicas(pass, owner, capacity);
+}
+
+/** Undefined where the pool has no template, or a condition says why it cannot be written now. */
+async function templateOf(
+  facts: PoolFacts,
+  { templateScope }: Parts,
+  readData: BootstrapDataReader,
+): Promise<Resource<LaunchTemplate> | undefined> {
+  const { pass, owner } = facts;
+  const spec = pass.object.spec.awsLaunchTemplate;
+  if (!spec) return undefined;
+  const { configRef, dataSecretName } = owner.template.spec.bootstrap;
+  try {
+    const none = configRef ? undefined : Buffer.alloc(0);
+    const data = dataSecretName ? (await readData(pass, dataSecretName))?.value : none;
+    if (data) return launchTemplateResource(templateScope, managedLaunch(facts, spec, data));
+    pass.waitFor(templateCondition.type, 'WaitingForBootstrapData', "waiting for the MachinePool's bootstrap data");
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    const { type, failedReason: reason } = templateCondition;
+    pass.setCondition({ type, status: 'False', severity: 'Warning', reason, message: error.message });
+  }
+  return undefined;
+}
+
+async function bringUp(
+  aws: Aws,
+  facts: PoolFacts,
+  { scope, templateScope, role }: Parts,
+  template: Resource<LaunchTemplate> | undefined,
+): Promise<Running | undefined> {
+  const { pass, live } = facts;
+  const lacksTemplate = pass.object.spec.awsLaunchTemplate !== undefined && !template;
+  const status = (pass.object.status ??= {});
+  if (!live && lacksTemplate) {
+    status.ready = false;
+    await pass.converge(aws, [role.resource]);
+    return undefined;
+  }
+  const needs = { role: role.resource, ...(template && { template }) };
+  const request = (view: Aws, inputs: Parameters<typeof createRequest>[3]): ReturnType<typeof createRequest> =>
+    createRequest(view, facts, scope, inputs);
+  const nodegroup = computeResource(nodegroups, scope, live ? undefined : { needs, request });
+  const pruning =
+    template && versionPruningResource(templateScope, template, (view) => templateVersionsInUse(view, scope));
+  const report = await pass.converge(aws, [...Object.values(needs), nodegroup, ...(pruning ? [pruning] : [])]);
+
+  const [group, written] = [report.output(nodegroup), template && report.output(template)];
+  status.ready = group !== undefined;
+  if (written) Object.assign(status, { launchTemplateID: written.id, launchTemplateVersion: String(written.version) });
+  return group && { group, template: written, tagged: report.complete && !lacksTemplate };
+}
+
+/** One after the other, since EKS runs one update at a time. Settings go first: they take seconds, and a roll takes long. */
+async function applyUpdates(
+  aws: Aws,
+  { pass, owner, versions }: PoolFacts,
+  { scope }: Parts,
+  { template }: Running,
+): Promise<void> {
+  await pass.converge(aws, [configResource(scope, { spec: pass.object.spec, ...owner })]);
+  // Without the template's present version, an upgrade would replace the nodes once now and once again later.
+  if (pass.object.spec.awsLaunchTemplate && !template) return;
+  await pass.converge(aws, [versionResource(scope, { ...versions, template })]);
+}
+
+/** Records the group as the updates left it, and gives the size that it is heading for. */
+async function followInstances(
+  aws: Aws,
+  { pass, versions }: PoolFacts,
+  { scope }: Parts,
+  before: Running,
+): Promise<number | undefined> {
+  const { object } = pass;
+  const nodegroup = computeResource(nodegroups, scope);
+  const group = (await pass.converge(aws, [nodegroup])).output(nodegroup) ?? before.group;
+  if (group.status === 'DEGRADED') pass.runAgainAt(Date.now() + degradedPollMs);
+  const { type } = versionCondition;
+  const message = pass.conditions.get(type)?.status === 'True' && versionMismatch(versions, group);
+  if (message)
+    pass.setCondition({
+      type,
+      status: 'False',
+      severity: 'Warning',
+      reason: 'VersionMismatch',
+      message,
+      optional: true,
+    });
+
+  const instances = scalingGroupResource(scope, group);
+  // The group was read again only if an update is under way or has just ended, and that moves instances.
+  const view = group === before.group ? aws : aws.since(tick());
+  const report = await pass.converge(view, [
+    instances,
+    specHooksResource(scope, instances, object.spec.lifecycleHooks),
+  ]);
+  const found = report.output(instances);
+  const status = (object.status ??= {});
+  // Cluster API deletes the Node of any instance that is not listed, so a ready pool must have its list.
+  if (!found) status.ready &&= status.replicas !== undefined;
+  if (!found) return undefined;
+  if (before.tagged && report.complete) forgetRemovedTags(pass, scope.owner);
+  object.spec.providerIDList = found.members.length > 0 ? found.members.map(providerIdOf) : undefined;
+  Object.assign(status, { replicas: found.members.length, initialization: { provisioned: true } });
+  return found.DesiredCapacity;
+}

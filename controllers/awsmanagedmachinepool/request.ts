@@ -1,0 +1,82 @@
+import type { CapacityTypes, CreateNodegroupRequest, RemoteAccessConfig } from '@aws-sdk/client-eks';
+import type { AWSManagedMachinePoolSpec as Spec } from '../../api/awsmanagedmachinepool.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
+import type { ComputeScope } from '../../cloud/eks/compute.ts';
+import { initialConfig } from '../../cloud/eks/nodegroup-config.ts';
+import { isBehind } from '../../cloud/eks/nodegroup-version.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
+import { usesSpot } from '../../cloud/instances/description.ts';
+import { architectureOf } from '../../cloud/instances/instance-types.ts';
+import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
+import { poolSubnets } from '../../cloud/scaling/subnets.ts';
+import type { Infrastructure } from '../shared/infrastructure.ts';
+import { keepsCapaDefaults } from '../shared/metadata.ts';
+import { namedFamily, stockFamily } from './image.ts';
+import { poolFinalizer } from './parts.ts';
+import { picksImage, type PoolFacts } from './template.ts';
+
+function capacityTypeOf({ capacityType, awsLaunchTemplate: template = {} }: Spec): CapacityTypes {
+  if (template.marketType === 'CapacityBlock') return 'CAPACITY_BLOCK';
+  return capacityType === 'spot' || usesSpot(template) ? 'SPOT' : 'ON_DEMAND';
+}
+
+/** EKS opens SSH to the internet unless it is given source groups. */
+function remoteAccessOf(
+  { remoteAccess }: Spec,
+  { sshKeyName, securityGroups }: Infrastructure,
+): RemoteAccessConfig | undefined {
+  if (!remoteAccess) return undefined;
+  const ec2SshKey = remoteAccess.sshKeyName ?? sshKeyName;
+  if (!ec2SshKey) throw new Problem("spec.remoteAccess needs an sshKeyName, its own or the control plane's");
+  if (remoteAccess.public) return { ec2SshKey };
+  const { node: cluster, bastion } = securityGroups;
+  if (!cluster) throw new Problem("the control plane's status does not show the cluster's security group yet");
+  return {
+    ec2SshKey,
+    sourceSecurityGroups: [...(remoteAccess.sourceSecurityGroups ?? []), cluster, ...(bastion ? [bastion] : [])],
+  };
+}
+
+/** A new group always gets the control plane's version, so a release of a later one has to wait for the upgrade. */
+async function imageOf(aws: Aws, facts: PoolFacts): Promise<Partial<CreateNodegroupRequest>> {
+  if (!picksImage(facts)) return {};
+  const { spec } = facts.pass.object;
+  const { version, controlPlaneVersion } = facts.versions;
+  const releaseVersion = isBehind(controlPlaneVersion, version) ? undefined : spec.amiVersion;
+  const named = namedFamily(spec);
+  if (named) return { amiType: named, releaseVersion };
+  const architecture = await architectureOf(aws, spec.instanceType ?? spec.awsLaunchTemplate?.instanceType);
+  return {
+    amiType: stockFamily(facts.owner.template.spec.bootstrap, controlPlaneVersion, architecture),
+    releaseVersion,
+  };
+}
+
+export async function createRequest(
+  aws: Aws,
+  facts: PoolFacts,
+  scope: ComputeScope,
+  { role, template }: { role: string; template?: LaunchTemplate },
+): Promise<CreateNodegroupRequest> {
+  const { pass, owner, infrastructure } = facts;
+  const { spec } = pass.object;
+  return {
+    ...initialConfig({ spec, ...owner }),
+    ...(await imageOf(aws, facts)),
+    clusterName: scope.clusterName,
+    nodegroupName: scope.name,
+    nodeRole: role,
+    launchTemplate: template && { id: template.id, version: String(template.version) },
+    instanceTypes: spec.instanceType ? [spec.instanceType] : undefined,
+    diskSize: spec.diskSize,
+    capacityType: capacityTypeOf(spec),
+    remoteAccess: remoteAccessOf(spec, infrastructure),
+    subnets: await poolSubnets(aws, {
+      subnets: spec.subnetIDs?.map((id) => ({ id })),
+      zones: spec.availabilityZones?.length ? spec.availabilityZones : owner.failureDomains,
+      subnetType: spec.availabilityZoneSubnetType,
+      capaDefaults: keepsCapaDefaults(pass.object, poolFinalizer),
+      cluster: infrastructure,
+    }),
+  };
+}

@@ -1,0 +1,56 @@
+import type { Nodegroup } from '@aws-sdk/client-eks';
+import type { LaunchTemplateSpec } from '../../api/pools.ts';
+import {
+  isBehind,
+  reachableVersion,
+  waitForControlPlane,
+  type WantedVersion,
+} from '../../cloud/eks/nodegroup-version.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
+import { usesSpot } from '../../cloud/instances/description.ts';
+import type { Launch } from '../../cloud/scaling/launch.ts';
+import type { Infrastructure } from '../shared/infrastructure.ts';
+import { keepsCapaDefaults } from '../shared/metadata.ts';
+import { launchOf, type PoolOwner } from '../shared/pool.ts';
+import { eksPicksImage, imageOfEks, lookupType, namesImage } from './image.ts';
+import { poolFinalizer, type PoolPass } from './parts.ts';
+
+/** What one pass knows of a pool. */
+export interface PoolFacts {
+  pass: PoolPass;
+  owner: PoolOwner;
+  infrastructure: Infrastructure;
+  versions: WantedVersion;
+  live: Nodegroup | undefined;
+}
+
+export function picksImage({ pass, owner, live }: PoolFacts): boolean {
+  return eksPicksImage(pass.object.spec, owner.template.spec.bootstrap, { live, takenOver: pass.claim.takenOver });
+}
+
+/** EKS refuses spot options in a launch template, so they become the group's capacity type. */
+function withoutSpot(spec: LaunchTemplateSpec): LaunchTemplateSpec {
+  if (spec.spotMarketOptions?.maxPrice) {
+    throw new Problem(
+      'a managed node group cannot have a maximum price; remove awsLaunchTemplate.spotMarketOptions.maxPrice',
+    );
+  }
+  return usesSpot(spec) ? { ...spec, marketType: undefined, spotMarketOptions: undefined } : spec;
+}
+
+export function managedLaunch(facts: PoolFacts, given: LaunchTemplateSpec, data: Buffer): Launch {
+  const { pass, owner, infrastructure, versions, live } = facts;
+  const capaDefaults = keepsCapaDefaults(pass.object, poolFinalizer);
+  const launch = {
+    ...launchOf(pass, infrastructure, owner, { spec: withoutSpot(given), data, capaDefaults }),
+    pinned: true,
+  };
+  if (picksImage(facts)) return { ...launch, suppliedImage: imageOfEks(pass.object.spec.amiType) };
+
+  const spec = namesImage(given) ? given : { ...given, ami: { eksLookupType: lookupType(pass.object.spec) } };
+  // An image that we look up can follow the control plane step by step; one that the user names has to wait.
+  const version = reachableVersion(versions) ?? versions.controlPlaneVersion;
+  const canStep = !given.ami?.id && (!live || isBehind(live.version, version));
+  const keepImage = canStep ? undefined : waitForControlPlane(versions);
+  return { ...launch, image: { ...launch.image, spec, version }, keepImage };
+}

@@ -1,0 +1,160 @@
+// What AWSManagedMachinePool and AWSFargateProfile have in common: a place in an EKS cluster, and an IAM role.
+import type { ApiObject, ResourceType } from '../../api/kind.ts';
+import { awsManagedControlPlanes } from '../../api/resources.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
+import { createFailedReason } from '../../cloud/eks/compute.ts';
+import { Problem, type Resource } from '../../cloud/engine/resource.ts';
+import { roleResource, type RoleScope } from '../../cloud/iam/role.ts';
+import type { Informer } from '../../runtime/informer.ts';
+import { parseRefText } from '../identity/store.ts';
+import { identityNote } from './claim.ts';
+import type { ControllerContext } from './context.ts';
+import type { ManagedObject } from './draft.ts';
+import { type Infrastructure, infrastructureReader } from './infrastructure.ts';
+import { byCluster, ownerIdAnnotation } from './metadata.ts';
+import type { ObjectPass } from './pass.ts';
+
+type RoleUser = ApiObject<
+  RoleScope['spec'] & { roleName?: string },
+  NonNullable<ManagedObject['status']> & { failureReason?: string; failureMessage?: string }
+>;
+
+/** It is kept in the journal, so that a deletion works when the control plane's object is gone. */
+export interface Place {
+  region: string;
+  /** The cluster's name in EKS. */
+  clusterName: string;
+  controlPlaneName: string;
+  controlPlaneId: string;
+}
+
+export interface Site {
+  place: Place;
+  infrastructure: Infrastructure | undefined;
+}
+
+export interface SharedRole {
+  name: string;
+  resource: Resource<string>;
+  /** An object that has to be gone before this one can remove the role. */
+  mustOutlast?: string;
+}
+
+type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'condition'>;
+
+const placeNote = 'place';
+
+export class EksCompute<T extends RoleUser> {
+  readonly #type: ResourceType<T>;
+  readonly #siblings: Informer<T>;
+  readonly #controlPlanes: Informer<ManagedObject>;
+  readonly #infrastructureOf: ReturnType<typeof infrastructureReader>;
+
+  /** Make it while setting up a controller. */
+  constructor(context: ControllerContext, type: ResourceType<T>) {
+    this.#type = type;
+    this.#siblings = context.manager.informer(type);
+    this.#controlPlanes = context.manager.informer<ManagedObject>(awsManagedControlPlanes);
+    this.#infrastructureOf = infrastructureReader(context);
+  }
+
+  /** Undefined while the control plane has never got as far as a cluster, so that nothing can be in it. */
+  siteOf(pass: ObjectPass<T>): Site | undefined {
+    const infrastructure = this.#infrastructureOf(pass);
+    const { region, eks } = infrastructure ?? {};
+    const controlPlaneId =
+      eks &&
+      pass.dependencies.get(
+        this.#controlPlanes,
+        pass.keyOf(eks.controlPlaneName),
+        ({ metadata }) => metadata.annotations?.[ownerIdAnnotation],
+      );
+    if (region && eks?.clusterName && controlPlaneId) {
+      const place: Place = {
+        region,
+        clusterName: eks.clusterName,
+        controlPlaneName: eks.controlPlaneName,
+        controlPlaneId,
+      };
+      pass.claim.set(placeNote, JSON.stringify(place));
+    }
+    const noted = pass.claim.get(placeNote);
+    return noted === undefined ? undefined : { place: JSON.parse(noted) as Place, infrastructure };
+  }
+
+  waitForControlPlane(pass: ObjectPass<T>, conditionType: string): void {
+    const reference = pass.cluster?.spec.controlPlaneRef;
+    if (reference && reference.kind !== awsManagedControlPlanes.kind) {
+      throw new Problem(
+        `${this.#type.kind} works only in a Cluster whose controlPlaneRef is an AWSManagedControlPlane`,
+      );
+    }
+    pass.waitFor(conditionType, 'WaitingForEKSControlPlane', `waiting for the control plane of ${pass.clusterName}`);
+  }
+
+  controlPlaneIsDeleting(pass: ObjectPass<T>): boolean {
+    return this.#infrastructureOf(pass)?.deleting ?? false;
+  }
+
+  /** For a deletion without a site. What CAPA made can be found as soon as the control plane has been taken over too. */
+  hasNothingToRemove(pass: ObjectPass<T>): boolean {
+    if (!pass.claim.takenOver || !this.#infrastructureOf(pass)?.eks) return true;
+    this.waitForControlPlane(pass, 'Ready');
+    return false;
+  }
+
+  connect(pass: ObjectPass<T>, { place, infrastructure }: Site): Promise<Aws> {
+    const identityRef = infrastructure?.identityRef ?? parseRefText(pass.claim.get(identityNote));
+    return pass.connect({ region: place.region, identityRef });
+  }
+
+  /**
+   * Objects of one cluster may name the same role, so they own it together. Of those that are being deleted, the
+   * last by name outlasts the others and removes it.
+   */
+  role(pass: ObjectPass<T>, place: Place, role: RoleParticulars): SharedRole {
+    const { name: self, deletionTimestamp } = pass.object.metadata;
+    const others = pass.dependencies.list(this.#siblings, byCluster, pass.keyOf(pass.clusterName), (all) =>
+      all
+        .filter(({ metadata, spec }) => deletionTimestamp && metadata.name !== self && spec?.roleName === role.name)
+        .map(({ metadata }) => ({ name: metadata.name, deleting: metadata.deletionTimestamp !== undefined })),
+    );
+    const { gates } = pass.context.options;
+    const isLast = others.every(({ name, deleting }) => deleting && name < self);
+    const resource = roleResource({
+      ...role,
+      gates,
+      spec: pass.object.spec,
+      owner: { ...role.owner, id: `${place.controlPlaneId}-${this.#type.plural}` },
+      notes: pass.claim,
+      adopts: pass.claim.takenOver,
+      shared: others.length > 0,
+    });
+    return { name: role.name, resource, mustOutlast: gates.EKSEnableIAM && isLast ? others[0]?.name : undefined };
+  }
+
+  /** Removes the resources, and says whether the finalizer can go. */
+  async teardown(
+    pass: ObjectPass<T>,
+    site: Site,
+    resources: Resource[],
+    mustOutlast: string | undefined,
+  ): Promise<boolean> {
+    const { complete } = await pass.teardown(await this.connect(pass, site), resources);
+    if (complete && mustOutlast) {
+      pass.waitFor('Ready', 'Deleting', `waiting for ${this.#type.kind} ${mustOutlast}, which has the same IAM role`);
+    }
+    return complete && !mustOutlast;
+  }
+}
+
+/** Mirrors a failed creation into the fields that older tools read. */
+export function recordFailure({ object, conditions }: ObjectPass<RoleUser>, conditionType: string): void {
+  const { reason, message } = conditions.get(conditionType) ?? {};
+  const failed = reason === createFailedReason;
+  object.status = {
+    ...object.status,
+    failureReason: failed ? 'CreateError' : undefined,
+    failureMessage: failed ? message : undefined,
+  };
+}
