@@ -1,6 +1,8 @@
 /** What a step remembers between passes. Losing it costs a few calls and nothing else. */
 export interface StepProgress {
   waitingSince?: number;
+  /** When a step that waits for AWS is to look again. */
+  pollAt?: number;
   /** Changes that AWS accepted and does not show yet, by summary. */
   sent: Map<string, { times: number; resendAt: number }>;
   failure?: { error: unknown; count: number; retryAt: number; whileObserving: boolean };
@@ -44,9 +46,12 @@ export class Progress {
     this.#steps.delete(id);
   }
 
-  /** The inputs changed, so failed steps deserve another try at once. */
+  /** The inputs changed, so failed and waiting steps deserve another try at once. */
   retryNow(): void {
-    for (const { failure } of this.#steps.values()) if (failure) failure.retryAt = 0;
+    for (const step of this.#steps.values()) {
+      step.pollAt = undefined;
+      if (step.failure) step.failure.retryAt = 0;
+    }
   }
 
   clear(): void {

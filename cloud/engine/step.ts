@@ -91,7 +91,7 @@ export class Step {
     // Memory may say that nothing needs doing; only a fresh look may lead to a write.
     let freshSince = tick();
     const remembered = failure?.whileObserving ? undefined : await this.#look(aws);
-    if (remembered && (isSettled(remembered) || backingOff)) {
+    if (remembered && (isSettled(remembered) || backingOff || this.#isBetweenPolls(remembered))) {
       this.#publish(remembered);
       return backingOff && !isSettled(remembered) ? failedResult(failure, true) : this.#verdict(remembered);
     }
@@ -106,6 +106,11 @@ export class Step {
       await this.#applyAll(due).finally(() => view.forgetReads());
       freshSince = tick();
     }
+  }
+
+  /** A pass that another step asked for is no reason to poll this one. */
+  #isBetweenPolls({ waiting, changes }: Plan<unknown>): boolean {
+    return waiting !== undefined && !changes?.length && Date.now() < (this.#progress.pollAt ?? 0);
   }
 
   async #look(aws: Aws): Promise<Plan<unknown>> {
@@ -188,12 +193,9 @@ export class Step {
     if (!waiting) return { state: 'done' };
     const now = Date.now();
     const since = (this.#progress.waitingSince ??= now);
-    return {
-      state: 'waiting',
-      message: waiting.why,
-      reason: waiting.reason,
-      retryAt: nextPollAt(now, since, waiting.everyMs),
-    };
+    const [next, due = 0] = [nextPollAt(now, since, waiting.everyMs), this.#progress.pollAt];
+    const retryAt = (this.#progress.pollAt = due > now ? Math.min(due, next) : next);
+    return { state: 'waiting', message: waiting.why, reason: waiting.reason, retryAt };
   }
 
   #outstanding({ changes = [], waiting }: Plan<unknown>): Plan['waiting'] {
