@@ -4,7 +4,7 @@ export CLUSTERCTL_DISABLE_VERSIONCHECK := true
 # Through a shell, so that every version of make finds programs on the PATH above.
 SHELL := /bin/bash
 
-.PHONY: help install build demo dev test lint typecheck format generate release bench clean
+.PHONY: help install build demo dev test e2e lint typecheck format generate release bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
@@ -26,6 +26,9 @@ dev: build ## Leave a sandbox and a manager running
 test: build ## Run the unit and envtest suites
 	vitest run $(ARGS)
 
+e2e: build ## Test with the real clusterctl and Cluster API; see docs/e2e.md
+	@scripts/e2e.sh $(ARGS)
+
 lint: install ## Check style, import rules and formatting
 	eslint --max-warnings 0 .
 	prettier --check --log-level warn .
@@ -39,7 +42,7 @@ format: install ## Format all files
 generate: install ## Write the CRDs, webhook configurations and field reference from api/
 	node scripts/generate.ts
 
-release: install ## Write the clusterctl repository under out/
+release: install ## Write the clusterctl repository and the Helm chart under out/
 	node scripts/release.ts
 
 bench: build ## Run the benchmark; ARGS=--help lists its options

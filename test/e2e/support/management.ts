@@ -1,0 +1,158 @@
+import { cpSync, globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { stringify } from 'yaml';
+import type { Kube, KubeObject } from '../../../sandbox/kube/client.ts';
+import { installCrds } from '../../../sandbox/kube/install.ts';
+import type { ApiServer } from '../../../sandbox/processes/api-server.ts';
+import { Child } from '../../../sandbox/processes/child.ts';
+import { controlPlaneBinary } from '../../../sandbox/processes/etcd.ts';
+import type { Manager } from '../../../sandbox/processes/manager.ts';
+import type { Sandbox } from '../../../sandbox/sandbox.ts';
+import { text, trees } from '../../../sandbox/tree.ts';
+import { condition, summary } from '../../envtest/support/conditions.ts';
+import { certManagerCrds } from '../../support/bare-crds.ts';
+import { asList, parseObjects, root, run } from '../../support/programs.ts';
+import { capa, capstanVersion, clusterApiRepository, clusterctlPath } from './inputs.ts';
+import { runPod } from './pods.ts';
+
+export const managerKey = 'INSTALLED';
+
+/** CAPA's variables. Core's rate limit would add a second to each step of each object. */
+const variables = {
+  AWS_B64ENCODED_CREDENTIALS: btoa(
+    `[default]\naws_access_key_id = ${managerKey}\naws_secret_access_key = sandbox\nregion = us-east-1\n`,
+  ),
+  CLUSTER_TOPOLOGY: 'true',
+  EXP_MACHINE_POOL: 'true',
+  EXP_EKS_FARGATE: 'true',
+  EXP_BOOTSTRAP_FORMAT_IGNITION: 'true',
+  EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION: 'true',
+  EXP_RECONCILER_RATE_LIMITING: 'false',
+};
+
+/** Builds a release, puts CAPA's beside it, and writes a clusterctl configuration that names only local files. */
+export async function writeRepositories(sandbox: Sandbox): Promise<void> {
+  const out = join(sandbox.directory, 'repository');
+  await run([process.execPath, 'scripts/release.ts', out], { ...process.env, IMAGE: '' });
+  if (capa) cpSync(capa.release, join(out, 'infrastructure-aws', capa.version), { recursive: true });
+  const components = (folder: string) => globSync(join(clusterApiRepository, folder, '*/*-components.yaml')).at(-1);
+  const providers = [
+    { name: 'cluster-api', type: 'CoreProvider', url: components('cluster-api') },
+    { name: 'kubeadm', type: 'BootstrapProvider', url: components('bootstrap-kubeadm') },
+    { name: 'kubeadm', type: 'ControlPlaneProvider', url: components('control-plane-kubeadm') },
+    {
+      name: 'aws',
+      type: 'InfrastructureProvider',
+      url: join(out, 'infrastructure-aws', capstanVersion, 'infrastructure-components.yaml'),
+    },
+  ];
+  // Should clusterctl miss the stand-in for cert-manager, it fails on this path instead of downloading the real one.
+  const config = { providers, 'cert-manager': { url: join(out, 'cert-manager/latest/cert-manager.yaml') } };
+  writeFileSync(join(sandbox.directory, 'clusterctl.yaml'), stringify(config));
+}
+
+/** Whether one of Capstan's controllers reports on the object. */
+export function isManaged({ kind }: KubeObject): boolean {
+  return /^(AWS|Nodeadm)(?!.*Template)/.test(kind);
+}
+
+/** An API server that clusterctl makes a management cluster, and the processes that stand for its pods. */
+export class Management {
+  readonly server: ApiServer;
+  readonly kube: Kube;
+  /** By namespace. */
+  readonly pods = new Map<string, Manager>();
+  readonly #sandbox: Sandbox;
+  #controllerManager?: Child;
+
+  constructor(sandbox: Sandbox, server: ApiServer) {
+    this.#sandbox = sandbox;
+    this.server = server;
+    this.kube = server.kube;
+  }
+
+  get provider(): Manager {
+    return this.pods.get('capa-system')!;
+  }
+
+  clusterctl(args: string[], more: NodeJS.ProcessEnv = {}): Promise<string> {
+    const config = `--config=${join(this.#sandbox.directory, 'clusterctl.yaml')}`;
+    return run([clusterctlPath, ...args, config], { ...this.#env, ...variables, ...more });
+  }
+
+  kubectl(args: string[], input?: string): Promise<string> {
+    return run(['kubectl', ...args], this.#env, input);
+  }
+
+  async init(provider = 'aws'): Promise<void> {
+    await installCrds(this.kube, certManagerCrds);
+    await this.clusterctl(['init', '--infrastructure', provider]);
+    this.#controllerManager = new Child([
+      controlPlaneBinary('kube-controller-manager'),
+      `--kubeconfig=${this.server.kubeconfig}`,
+      '--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller',
+      ...['--leader-elect=false', '--secure-port=0', '--kube-api-qps=500', '--kube-api-burst=500'],
+    ]);
+    await this.runPods();
+  }
+
+  /** Starts the managers that are not running. */
+  async runPods(): Promise<void> {
+    for (const crd of await this.kube.list('CustomResourceDefinition')) {
+      const stored = trees(crd, 'spec.versions').find(({ storage }) => storage)!;
+      this.kube.versions.set(text(crd, 'spec.names.kind')!, `${text(crd, 'spec.group')}/${stored.name}`);
+    }
+    const start = async (deployment: KubeObject) => {
+      const namespace = deployment.metadata.namespace!;
+      if (this.pods.get(namespace)?.running) return;
+      this.pods.set(namespace, await runPod(this.#sandbox, this.server, deployment));
+    };
+    await Promise.all((await this.kube.list('Deployment', undefined, 'cluster.x-k8s.io/provider')).map(start));
+  }
+
+  async generate(name: string, namespace: string, flavor: string, more: NodeJS.ProcessEnv): Promise<KubeObject[]> {
+    const options = [`--target-namespace=${namespace}`, '--kubernetes-version=v1.33.0', '--worker-machine-count=2'];
+    if (flavor !== 'default') options.push(`--flavor=${flavor}`);
+    const provider = `--infrastructure=aws:${capstanVersion}`;
+    return parseObjects(await this.clusterctl(['generate', 'cluster', name, provider, ...options], more));
+  }
+
+  async apply(objects: KubeObject[], ...flags: string[]): Promise<void> {
+    await this.kubectl(['apply', '--filename=-', ...flags], asList(objects));
+  }
+
+  /** Runs the last shell example under a heading of a page in docs/. */
+  async runAsDocumented(page: string, heading: string): Promise<void> {
+    const sections = readFileSync(join(root, 'docs', page), 'utf8').split(/^## /m);
+    const examples = sections.find((section) => section.startsWith(heading))!.match(/(?<=```sh\n)[^]*?(?=```)/g)!;
+    await run(['sh', '-ec', examples.at(-1)!], this.#env);
+  }
+
+  /** Every object of Cluster API and its providers. */
+  async objects(namespace: string): Promise<KubeObject[]> {
+    const kinds = [...this.kube.versions].filter(
+      ([kind, version]) => /\.x-k8s\.io/.test(version) && !/Identity|Ext/.test(kind),
+    );
+    return (await Promise.all(kinds.map(([kind]) => this.kube.list(kind, namespace)))).flat();
+  }
+
+  /** Saves the objects and logs under out/e2e, and returns the provider objects' unmet conditions. */
+  async report(namespace: string): Promise<string> {
+    const folder = join(root, 'out/e2e', basename(dirname(this.server.kubeconfig)));
+    const objects = await this.objects(namespace).catch(() => []);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, 'objects.json'), JSON.stringify(objects, null, 1));
+    for (const [name, { log }] of this.pods) writeFileSync(join(folder, `${name}.log`), log);
+    const unmet = objects.filter((object) => isManaged(object) && condition(object, 'Ready')?.status !== 'True');
+    return [...unmet.map(summary), `Objects and logs are in ${folder}`].join('\n');
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.pods.values(), this.#controllerManager].map((each) => each?.kill()));
+  }
+
+  get #env(): NodeJS.ProcessEnv {
+    const { PATH, HOME } = this.#sandbox.env;
+    return { PATH, HOME, KUBECONFIG: this.server.kubeconfig, CLUSTERCTL_DISABLE_VERSIONCHECK: 'true', GOGC: '400' };
+  }
+}

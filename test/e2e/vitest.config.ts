@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    dir: import.meta.dirname,
+    reporters: ['verbose'],
+    // Each file fills two cores, and its tests build on each other.
+    fileParallelism: false,
+    bail: 1,
+    maxConcurrency: 12,
+    testTimeout: 400_000,
+    hookTimeout: 240_000,
+  },
+});

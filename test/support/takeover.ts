@@ -1,0 +1,12 @@
+import type { Aws } from '../../sandbox/gateway/aws.ts';
+import { strings } from '../../sandbox/tree.ts';
+
+/** The writes that took effect, other than those that add Capstan's own tags. */
+export function changesBeyondTags(aws: Aws): string[] {
+  const addsOwnTags = ({ action, params }) =>
+    /^(CreateTags|AddTags|CreateOrUpdateTags|TagResource)$/.test(action) && /capstan/.test(JSON.stringify(params));
+  return aws
+    .calls({ write: true, outcome: 'ok' })
+    .filter((call) => !addsOwnTags(call))
+    .map(({ action, params }) => `${action} ${strings(params).join(' ')}`);
+}
