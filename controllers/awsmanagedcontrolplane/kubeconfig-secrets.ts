@@ -5,7 +5,7 @@ import { awsManagedControlPlanes } from '../../api/resources.ts';
 import { required } from '../../cloud/account/errors.ts';
 import type { Session } from '../../cloud/account/session.ts';
 import { clusterToken } from '../../cloud/eks/token.ts';
-import { type Plan, type Resource, resource, update } from '../../cloud/engine/resource.ts';
+import { type Plan, Problem, type Resource, resource, update } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { apiVersionOf, type KubeObject, type Secret, secrets } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../shared/context.ts';
@@ -130,7 +130,8 @@ function secretResource(
       const found = kubeconfigIn(secret);
       if (secret && !isOwnedBy(secret, object)) {
         if (wanted.command && isDeepStrictEqual(found?.server, server)) return {};
-        return { blocked: { why: `the Secret ${name} exists and is not this control plane's; delete it` } };
+        // It may lack the label by which its deletion would wake us, so this is retried.
+        throw new Problem(`the Secret ${name} exists and is not this control plane's; delete it`);
       }
       const isLinked = secret?.metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid);
       const isLabelled = secret?.metadata.labels?.[clusterNameLabel] !== undefined;
