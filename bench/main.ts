@@ -2,10 +2,10 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../runtime/errors.ts';
 import { parseOptions, type Options } from './options.ts';
-import { report, save, type Side } from './report.ts';
+import { comparable, report, save, type Side } from './report.ts';
 import type { Figure, Outcome, Results } from './results.ts';
 import type { Contender } from './rig.ts';
-import { runAll } from './run.ts';
+import { runAll, termsOf } from './run.ts';
 import { labelOf, showCell } from './table.ts';
 import { plan } from './workloads/index.ts';
 
@@ -33,6 +33,9 @@ async function main(options: Options): Promise<void> {
   if (options.report) return console.log(report(options.report, options.page));
   if (process.platform !== 'linux') throw new Error('The benchmark reads CPU and memory from /proc, so it needs Linux');
   if (options.workloads.length === 0) throw new Error('No workload is left to run');
+  // Results that this run leaves in place end up in its table.
+  if (own && !peer) comparable(out, 'peer', termsOf(own, options.profile));
+  if (peer && !own) comparable(out, 'capstan', termsOf(peer, options.profile));
   mkdirSync(out, { recursive: true });
   console.error(`Results and logs go to ${out}`);
   const results = own && (await measure(options, 'capstan', own));

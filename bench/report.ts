@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { renderChart } from './chart.ts';
-import type { Comparison, Results } from './results.ts';
+import type { Comparison, Results, Terms } from './results.ts';
 import { renderTable } from './table.ts';
 
 export type Side = 'capstan' | 'peer';
@@ -19,19 +19,21 @@ function read(directory: string, side: Side): Results | undefined {
   return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as Results) : undefined;
 }
 
-/** Refuses to compare runs that did different work. */
-export function load(directory: string): Comparison {
-  const own = read(directory, 'capstan');
-  const peer = read(directory, 'peer');
-  if (!own) throw new Error(`${directory} holds no capstan.json`);
-  const terms = ({ profile, flags, machine }: Results): unknown => [{ ...profile, timeout: 0 }, flags, machine];
-  if (peer && !isDeepStrictEqual(terms(own), terms(peer))) {
-    throw new Error(`The results in ${directory} come from different options or machines, and cannot be compared`);
-  }
-  return { own, peer };
+/** Saved results that did the same work as a run on these terms. Any others are refused. */
+export function comparable(directory: string, side: Side, terms: Terms): Results | undefined {
+  const saved = read(directory, side);
+  const essence = ({ profile, flags, machine }: Terms): unknown => [{ ...profile, timeout: 0 }, flags, machine];
+  if (!saved || isDeepStrictEqual(essence(saved), essence(terms))) return saved;
+  throw new Error(`${join(directory, side)}.json comes from different options or another machine`);
 }
 
-export function withResults(page: string, table: string): string {
+function load(directory: string): Comparison {
+  const own = read(directory, 'capstan');
+  if (!own) throw new Error(`${directory} holds no capstan.json`);
+  return { own, peer: comparable(directory, 'peer', own) };
+}
+
+function withResults(page: string, table: string): string {
   if (!resultsSection.test(page)) throw new Error('The page has no <!-- results --> and <!-- /results --> lines');
   return page.replace(
     resultsSection,

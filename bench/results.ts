@@ -64,13 +64,17 @@ export class Unmeasured extends Error {
   }
 }
 
-export interface Results {
-  manager: string;
+/** What two runs must share to be compared. */
+export interface Terms {
   /** Flags beyond those that point the manager at the sandbox. */
   flags: string[];
-  started: string;
   machine: { cpu: string; cores: number; memoryGiB: number; node: string };
   profile: Profile;
+}
+
+export interface Results extends Terms {
+  manager: string;
+  started: string;
   workloads: Partial<Record<WorkloadName, Outcome>>;
 }
 

@@ -13,6 +13,13 @@ import { tally } from './statistics.ts';
 
 export const namespace = 'default';
 export const region = 'us-east-1';
+export const watchedKinds = [
+  'AWSCluster',
+  'AWSMachine',
+  'AWSMachinePool',
+  'AWSManagedControlPlane',
+  'AWSManagedMachinePool',
+];
 
 /** A manager to measure: Capstan's build, unless it is foreign. */
 export interface Contender {
@@ -162,6 +169,6 @@ export class Rig {
       await place.call('secretsmanager', 'ListSecrets');
       await place.call('autoscaling', 'DescribeAutoScalingGroups');
     });
-    for (const kind of ['AWSCluster', 'AWSMachine', 'AWSMachinePool']) this.objects(kind);
+    for (const kind of watchedKinds) this.objects(kind);
   }
 }

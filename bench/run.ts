@@ -1,10 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { messageOf } from '../runtime/errors.ts';
+import { texts, trees } from '../sandbox/tree.ts';
 import { Meter } from './meter.ts';
 import type { Profile } from './profiles.ts';
-import { Unmeasured, type Outcome, type Results } from './results.ts';
-import { Rig, type Contender } from './rig.ts';
+import { Unmeasured, type Outcome, type Results, type Terms } from './results.ts';
+import { Rig, watchedKinds, type Contender } from './rig.ts';
+import { tally } from './statistics.ts';
 import type { Workload } from './workloads/workload.ts';
 
 export interface Run {
@@ -16,8 +18,21 @@ export interface Run {
   progress: (results: Results, workload: Workload, outcome: Outcome) => void;
 }
 
-function shortfall(error: unknown): Outcome {
-  return { status: error instanceof Unmeasured ? error.status : 'failed', reason: messageOf(error) };
+function shortfall(error: unknown, details: string[] = []): Outcome {
+  return {
+    status: error instanceof Unmeasured ? error.status : 'failed',
+    reason: [messageOf(error), ...details].join('\n  '),
+  };
+}
+
+/** The commonest false conditions of the manager's objects, which tend to say why a wait did not end. */
+function complaints(rig: Rig): string[] {
+  const all = watchedKinds.flatMap((kind) =>
+    trees(rig.objects(kind), 'status.conditions')
+      .filter(({ status, type }) => status === 'False' && type !== 'Paused')
+      .map((condition) => [kind, ...['type', 'reason', 'message'].flatMap((key) => texts(condition, key))].join(' ')),
+  );
+  return Object.keys(tally(all)).slice(0, 5);
 }
 
 async function measure(rig: Rig, workload: Workload): Promise<Outcome> {
@@ -33,7 +48,7 @@ async function measure(rig: Rig, workload: Workload): Promise<Outcome> {
     await workload.check?.(rig);
     return { status: 'ok', figures: { ...reading.figures, ...figures }, activity: reading.activity };
   } catch (error) {
-    return { ...shortfall(error), activity: (reading ?? meter.read()).activity };
+    return { ...shortfall(error, complaints(rig)), activity: (reading ?? meter.read()).activity };
   }
 }
 
@@ -75,19 +90,19 @@ async function runSeries(run: Run, series: Workload[], results: Results): Promis
 }
 
 export async function runAll(run: Run): Promise<Results> {
-  const results: Results = {
-    manager: run.contender.name,
-    flags: run.contender.flags,
-    started: new Date().toISOString(),
-    machine: {
-      cpu: cpus()[0]?.model ?? 'unknown',
-      cores: availableParallelism(),
-      memoryGiB: Math.round(totalmem() / 2 ** 30),
-      node: process.version,
-    },
-    profile: run.profile,
-    workloads: {},
-  };
+  const { contender, profile } = run;
+  const started = new Date().toISOString();
+  const results: Results = { manager: contender.name, started, ...termsOf(contender, profile), workloads: {} };
   for (const series of run.series) await runSeries(run, series, results);
   return results;
+}
+
+export function termsOf({ flags }: Contender, profile: Profile): Terms {
+  const machine = {
+    cpu: cpus()[0]?.model ?? 'unknown',
+    cores: availableParallelism(),
+    memoryGiB: Math.round(totalmem() / 2 ** 30),
+    node: process.version,
+  };
+  return { flags, machine, profile };
 }
