@@ -27,7 +27,7 @@ export function dataCleanupResource(notes: MachineNotes): Resource {
 
 // The console may show join tokens, so only lines of a known form are repeated, and only their harmless part.
 const symptoms: [RegExp, string][] = [
-  [new RegExp(`${failureMarker}([ -~]{1,200})`), 'it could not fetch its bootstrap data: $1'],
+  [new RegExp(`${failureMarker}(?!%s)([ -~]{1,200})`), 'it could not fetch its bootstrap data: $1'],
   [/error execution phase ([a-z/-]{1,60})/, 'kubeadm failed in the phase $1'],
   [/Failed to run module ([\w-]{1,60})/, "cloud-init's module $1 failed"],
   [/Ignition failed|Ignition has failed/, 'Ignition failed'],

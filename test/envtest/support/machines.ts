@@ -65,3 +65,18 @@ export async function storedData({ aws }: Scenario): Promise<string[]> {
   const stored = (await aws.inventory()).filter(({ kind }) => kind === 'secret' || kind === 'parameter');
   return stored.map(({ name }) => name ?? '');
 }
+
+/** Creates equal workers in one zone, and lets them all reach the launch quota at the same moment. */
+export async function crowd(scenario: Scenario, count: number, prefix = 'worker') {
+  const { kube, region } = scenario;
+  const cluster = scenario.ref('Cluster', 'test');
+  await kube.patch(cluster, { spec: { paused: true } });
+  const workers = [];
+  for (let index = 0; index < count; index++) {
+    const name = `${prefix}-${index}`;
+    const owner = await bootstrapSecret(scenario, name, `#cloud-config\nruncmd: [${name}]\n`);
+    workers.push(await scenario.machine(name, { owner, failureDomain: `${region}a` }));
+  }
+  await kube.patch(cluster, { spec: { paused: false } });
+  return workers;
+}
