@@ -80,7 +80,13 @@ def once(main):
             os.remove(FILE)
         main(prefix, lambda: save(source, prefix.encode()))
     except Exception as error:
-        sys.exit("${failureMarker}%s" % error)
+        message = "${failureMarker}%s" % error
+        try:
+            # Older versions of cloud-init keep a hook's output to their log.
+            with open("/dev/console", "a") as console:
+                console.write(message + "\n")
+        finally:
+            sys.exit(message)
 `;
 
 /** Fetches the chunks with the instance's role, writes the data file, and deletes the chunks. */

@@ -101,6 +101,7 @@ describe.concurrent.skipIf(!hasCloudInit)('with cloud-init', () => {
     const unread = aws.hang('GetConsoleOutput');
     const { awsMachine, instance } = await launch(scenario, 'node');
     const boot = await (await hostOf(scenario, instance, onTestFinished)).boot();
+    expect(boot.console).toMatch(/^capstan-boot: failed/);
     await aws.ec2.createTags({
       Resources: [instance.InstanceId!],
       Tags: [{ Key: consoleTag, Value: boot.console.slice(0, 250) }],

@@ -11,10 +11,12 @@ from cloudinit import handlers, helpers, settings, sources, stages, util
 from cloudinit.handlers.boot_hook import BootHookPartHandler
 
 folder, flavour = sys.argv[1:]
-logging.basicConfig(level=logging.WARNING)
+logging.basicConfig(level=logging.WARNING, force=True)
 paths = {"cloud_dir": folder + "/cloud", "run_dir": folder + "/run"}
 # Keeps this machine's own configuration out.
 stages.fetch_base_config = lambda *_, **__: {"system_info": {"distro": "debian", "paths": paths}}
+paths_init = helpers.Paths.__init__
+helpers.Paths.__init__ = lambda self, _, ds=None: paths_init(self, paths, ds)
 
 
 class Source(sources.DataSource):

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -68,11 +68,13 @@ export class Host {
       .toString()
       .replace(/http:\/\/(169\.254\.169\.254|\[fd00:ec2::254\])/g, `http://${local}`)
       .replace(/(https:\/\/)?(secretsmanager|ssm)\.[\w-]+\.amazonaws\.com/g, (_, url) => (url ? 'http://' : '') + local)
+      .replaceAll('/dev/console', join(this.folder, 'console'))
       .replaceAll(dataFile, join(this.folder, 'secret-userdata.txt'))
       .replace(/patience\\":\d+/, 'patience\\":0');
     // Nothing may be left that leads off the loopback interface or out of the folder.
     expect(new Set(userData.match(/https?:\/\/[^/"]+/g))).toEqual(new Set([`http://${local}`]));
-    expect(userData).not.toMatch(/\/etc\/|\/var\//);
+    expect(userData).not.toMatch(/"\/(etc|var|dev|run)\//);
+    await writeFile(join(this.folder, 'console'), '');
     await writeFile(join(this.folder, 'user-data'), userData);
     return this;
   }
@@ -81,7 +83,7 @@ export class Host {
     const env = { PATH: '/usr/bin:/bin', PYTHONPATH: cloudInitPath, PYTHONDONTWRITEBYTECODE: '1', TMPDIR: this.folder };
     const command = [join(import.meta.dirname, 'boot.py'), this.folder, flavour];
     const { stdout, stderr } = await promisify(execFile)('/usr/bin/python3', command, { env, cwd: this.folder });
-    return { ...JSON.parse(stdout), console: stderr };
+    return { ...JSON.parse(stdout), console: (await readFile(join(this.folder, 'console'), 'utf8')) + stderr };
   }
 
   async stop(): Promise<void> {
