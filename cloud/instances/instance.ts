@@ -5,7 +5,14 @@ import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { tagValue } from '../tags.ts';
 import { type Instance, isEnding } from './lookups.ts';
-import { batchTag, findInstances, type Found, instanceCondition, type MachineScope } from './machine.ts';
+import {
+  batchTag,
+  launchedCondition,
+  findInstances,
+  type Found,
+  instanceCondition,
+  type MachineScope,
+} from './machine.ts';
 import { asJournalEntries, instanceResourceId } from './notes.ts';
 
 const terminations: Batch<undefined> = {
@@ -59,7 +66,7 @@ export function instanceResource(scope: MachineScope, needs: Needs = {}): Resour
   const { notes } = scope;
   return resource<Found, Instance, Needs>({
     id: instanceResourceId,
-    condition: instanceCondition,
+    condition: launchedCondition,
     needs,
     async observe(aws) {
       const found = await findInstances(aws, scope);

@@ -95,6 +95,6 @@ export function providerIdOf({ zone, id }: Pick<Instance, 'zone' | 'id'>): strin
 
 /** Reads `aws:///<zone>/<id>`, and the older forms without a zone. */
 export function parseProviderId(providerId: string): { id: string; zone?: string } | undefined {
-  const [, zone, id] = /^aws:\/\/(?:.*\/)??(?:([^/]+)\/)?(i-[0-9a-f]+)$/.exec(providerId) ?? [];
-  return id ? { id, zone } : undefined;
+  const [id = '', zone] = providerId.slice('aws://'.length).split('/').reverse();
+  return providerId.startsWith('aws://') && /^i-[0-9a-f]+$/.test(id) ? { id, zone: zone || undefined } : undefined;
 }

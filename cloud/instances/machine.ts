@@ -48,6 +48,7 @@ export const instanceCondition: ConditionSpec = {
   failedReason: 'InstanceProvisionFailed',
   waitingReason: 'InstanceProvisionStarted',
 };
+export const launchedCondition: ConditionSpec = { ...instanceCondition, failedReason: 'InstanceReconciliationFailed' };
 
 const instancesByOwner = instancesByTag(ownerIdTag);
 const instancesByBatch = instancesByTag(batchTag);

@@ -6,7 +6,7 @@ import { autoScaling } from '../scaling/service.ts';
 import { tagValue } from '../tags.ts';
 import { planMissing, planState, terminate } from './instance.ts';
 import { type Instance, instancesById, isEnding } from './lookups.ts';
-import { instanceCondition, instanceIdOf } from './machine.ts';
+import { launchedCondition, instanceIdOf } from './machine.ts';
 import { asJournalEntries, instanceResourceId, type MachineNotes } from './notes.ts';
 
 /** The group replaces the instance, and runs its lifecycle hooks first, so the node is drained. */
@@ -28,7 +28,7 @@ async function terminateThroughGroup(aws: Aws, instance: Instance): Promise<unkn
 export function poolInstanceResource(providerId: string, notes: MachineNotes): Resource<Instance> {
   return resource<Instance | undefined, Instance>({
     id: instanceResourceId,
-    condition: instanceCondition,
+    condition: launchedCondition,
     observe: async (aws) => (await aws.read(instancesById, instanceIdOf(providerId)))[0],
     diff(instance) {
       if (!instance) return planMissing(providerId, false);

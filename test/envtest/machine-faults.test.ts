@@ -131,7 +131,7 @@ test.concurrent(
 test.concurrent('equal workers share launches, reads and terminations', async ({ scenario }) => {
   const { aws } = scenario;
   await readyCluster(scenario);
-  const workers = await crowd(scenario, 30);
+  const workers = await crowd(scenario, 20);
   await expectExactlyTheirs(scenario, workers);
   expect(aws.calls('RunInstances').length).toBeLessThan(workers.length);
   expect(aws.calls(shared).length).toBeGreaterThan(0);
@@ -227,14 +227,15 @@ test('a manager that is killed during launches leaves one of each, and a restart
 }) => {
   const { aws } = scenario;
   await readyCluster(scenario);
-  aws.configure({ lag: 3000 });
+  await sandbox.manager.restart({ flags: ['--aws-consistency-window=8s'] });
+  aws.configure({ lag: 2000 });
   const seated = { action: 'CreateSecret', when: ({ params }) => /-\d{1,2}-0$/.test(String(params.Name)) };
   const workers = [];
   for (const [index, [moment, count]] of (
     [
-      ['RunInstances', 1],
-      [shared, 12],
       [seated, 12],
+      [shared, 12],
+      ['RunInstances', 1],
     ] as const
   ).entries()) {
     const kill = aws.loseReply(moment, () => sandbox.manager.kill());

@@ -6,7 +6,10 @@ import type { Model } from '../model.ts';
 /** Dedicated Hosts: found by id or tag key, and released only when empty. */
 export const hosts: Model = (region) => {
   async function find(ids: string[]): Promise<Tree[]> {
-    const all = trees(await region.moto('ec2', 'DescribeHosts'), 'hostSet');
+    const all = trees(await region.moto('ec2', 'DescribeHosts'), 'hostSet').map((host): Tree => ({
+      ...host,
+      allocationTime: new Date(Number(host.allocationTime) * 1000).toISOString(),
+    }));
     const unknown = ids.find((id) => !all.some(({ hostId }) => hostId === id));
     if (unknown) throw new AwsError('InvalidHostID.NotFound', `The host ${unknown} does not exist`);
     return ids.length > 0 ? all.filter((host) => ids.includes(text(host, 'hostId') ?? '')) : all;

@@ -1,0 +1,64 @@
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { diagnose } from './boot.ts';
+import { describeInstance } from './description.ts';
+import { imageName } from './images.ts';
+import { parseProviderId, providerIdOf } from './lookups.ts';
+
+describe('provider ids', () => {
+  test('read back as they were written', () => {
+    const instance = fc.record({
+      zone: fc.stringMatching(/^[a-z][a-z0-9-]{3,24}$/),
+      id: fc.stringMatching(/^i-[0-9a-f]{8,17}$/),
+    });
+    return fc.assert(
+      fc.property(instance, (each) => void expect(parseProviderId(providerIdOf(each))).toEqual(each)),
+      { seed: 1 },
+    );
+  });
+
+  test.for(['aws:////i-0abc', 'aws:///i-0abc'])('%s has no zone', (text) => {
+    expect(parseProviderId(text)).toEqual({ id: 'i-0abc' });
+  });
+
+  test.for(['', 'i-0abc', 'gce://a/b/i-0abc', 'aws:///us-east-1a/', 'aws:///us-east-1a/i-*'])(
+    '"%s" is refused',
+    (text) => {
+      expect(parseProviderId(text)).toBeUndefined();
+    },
+  );
+});
+
+describe('imageLookupFormat', () => {
+  test.for([
+    ['capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*', 'capa-ami-a$&b-?1.33.0-*'],
+    ['x-{{ .K8sVersion }} {{- .BaseOS -}} y', 'x-1.33.0a$&by'],
+    ['fixed', 'fixed'],
+  ])('%s', ([format, name]) => expect(imageName(format, 'a$&b', 'v1.33.0')).toBe(name));
+
+  test('names what it cannot fill in', () => {
+    expect(() => imageName('{{.Arch}}', 'os', 'v1')).toThrow('not {{.Arch}}');
+  });
+});
+
+describe('an instance description', () => {
+  const image = { id: 'ami-1', windows: false, root: { deviceName: '/dev/xvda', size: 20, type: 'gp2' } };
+
+  test("leaves volumes and metadata options to AWS in a cluster that keeps CAPA's defaults", () => {
+    expect(describeInstance({}, { image, capaDefaults: true })).toEqual({ ImageId: 'ami-1' });
+  });
+
+  test('refuses a root volume that is smaller than the image', () => {
+    expect(() => describeInstance({ rootVolume: { size: 8 } }, { image, capaDefaults: false })).toThrow('at least 20');
+  });
+});
+
+test.for([
+  [
+    '[ 9.1] cloud-init: error execution phase preflight: token abcdef.0123456789abcdef',
+    'kubeadm failed in the phase preflight',
+  ],
+  ['WARNING: Failed to run module scripts_user (abcdef.0123456789abcdef)', "cloud-init's module scripts_user failed"],
+  ['capstan-boot: failed: no role\r\nabcdef.0123456789abcdef', 'it could not fetch its bootstrap data: no role'],
+  ['message = "capstan-boot: failed: %s" % error', undefined],
+])('a console diagnosis repeats nothing else of %j', ([output, cause]) => expect(diagnose(output!)).toBe(cause));
