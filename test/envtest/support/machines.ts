@@ -2,8 +2,9 @@ import type { Instance } from '@aws-sdk/client-ec2';
 import type { KubeObject, Ref } from '../../../sandbox/kube/client.ts';
 import type { MachineOptions } from '../../../sandbox/objects.ts';
 import { text, type Tree } from '../../../sandbox/tree.ts';
-import { fromTagList } from '../../../cloud/tags.ts';
 import type { Scenario } from './scenario.ts';
+
+export { tagsOf } from './network.ts';
 
 /** Creates the cluster `test`, and waits until machines can be launched in it. */
 export async function readyCluster(scenario: Scenario, spec: Tree = {}): Promise<KubeObject> {
@@ -54,10 +55,6 @@ export async function bootstrapSecret(scenario: Scenario, name: string, value: s
 export async function userDataOf({ aws }: Scenario, { InstanceId }: Instance): Promise<Buffer> {
   const { UserData } = await aws.ec2.describeInstanceAttribute({ InstanceId, Attribute: 'userData' });
   return Buffer.from(UserData?.Value ?? '', 'base64');
-}
-
-export function tagsOf({ Tags }: { Tags?: { Key?: string; Value?: string }[] }): Record<string, string> {
-  return fromTagList(Tags);
 }
 
 /** The names of the secrets and parameters in the region. */
