@@ -9,7 +9,7 @@ import { destroy, type Plan, type Resource, resource } from '../engine/resource.
 import { asJournalEntries, type MachineNotes } from './notes.ts';
 
 /** Deletes the stored bootstrap data. Run it once the node has joined, or no longer can. */
-export function dataCleanupResource(notes: MachineNotes): Resource {
+export function dataCleanupResource(notes: MachineNotes, { optional }: { optional: boolean }): Resource {
   const plan = (): Plan => {
     const data = notes.get('data');
     if (!data) return {};
@@ -18,7 +18,7 @@ export function dataCleanupResource(notes: MachineNotes): Resource {
   };
   return resource({
     id: 'bootstrap-data',
-    condition: { type: 'BootstrapDataDeleted', failedReason: 'BootstrapDataDeletionFailed', optional: true },
+    condition: { type: 'BootstrapDataDeleted', failedReason: 'BootstrapDataDeletionFailed', optional },
     observe: () => Promise.resolve(),
     diff: plan,
     remove: plan,

@@ -25,13 +25,13 @@ async function terminateThroughGroup(aws: Aws, instance: Instance): Promise<unkn
 }
 
 /** An instance that an Auto Scaling group launched. It is the group's: we only report on it and ask for its end. */
-export function poolInstanceResource(providerId: string, notes: MachineNotes): Resource<Instance> {
+export function poolInstanceResource(providerId: string, notes: MachineNotes, createdAt: number): Resource<Instance> {
   return resource<Instance | undefined, Instance>({
     id: instanceResourceId,
     condition: launchedCondition,
     observe: async (aws) => (await aws.read(instancesById, instanceIdOf(providerId)))[0],
     diff(instance) {
-      if (!instance) return planMissing(providerId, false);
+      if (!instance) return planMissing(providerId, Date.now() < createdAt + notes.windowMs);
       // That a pool's instance ends is routine.
       return { ...planState<Instance>(instance, isEnding(instance) ? 'Info' : 'Error'), output: instance };
     },

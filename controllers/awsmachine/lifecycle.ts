@@ -9,6 +9,7 @@ import { groupsResource, suppliedInterfacesResource } from '../../cloud/instance
 import { type Instance, isEnding, parseProviderId } from '../../cloud/instances/lookups.ts';
 import { findInstances } from '../../cloud/instances/machine.ts';
 import { settingsResource } from '../../cloud/instances/settings.ts';
+import { identityNote } from '../shared/claim.ts';
 import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
 import type { MachinePass } from './machine-pass.ts';
 import { recordBoot, recordInstance } from './status.ts';
@@ -78,7 +79,7 @@ async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Pro
     pass.object.status = { ...pass.object.status, ...failure };
   }
   if (notes.get('data') && (machine?.joined || isEnding(instance))) {
-    await pass.converge(aws, [dataCleanupResource(notes)]);
+    await pass.converge(aws, [dataCleanupResource(notes, { optional: true })]);
   }
   await recordInstance(work, aws, instance);
   await recordBoot(work, aws, instance);
@@ -87,13 +88,18 @@ async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Pro
 /** Resolves to true once nothing of the machine is left. */
 export async function remove(work: MachinePass): Promise<boolean> {
   const { pass, scope, notes } = work;
+  if (!work.infrastructure && !pass.claim.get(identityNote)) {
+    const message =
+      'the cluster is gone, so the instance is looked for with the default identity, and only in its account';
+    pass.event('Warning', 'IdentityUnknown', message);
+  }
   const aws = await work.connect();
   const { dynamicHostAllocation, networkInterfaces } = scope.spec;
   const instance = instanceResource(scope, {
     ...(dynamicHostAllocation && { host: hostResource(scope, 'teardown') }),
     ...(networkInterfaces?.length && { interfaces: suppliedInterfacesResource(scope) }),
   });
-  const cleanup = notes.get('data') ? [dataCleanupResource(notes)] : [];
+  const cleanup = notes.get('data') ? [dataCleanupResource(notes, { optional: false })] : [];
   const report = await pass.teardown(aws, [instance, ...attachments(work, instance), ...cleanup]);
   if (!report.complete) (pass.object.status ??= {}).ready = false;
   return report.complete;

@@ -72,6 +72,10 @@ export class MachinePass {
     return (this.scope.controlPlane ? keyPrefixes.controlPlane : keyPrefixes.node) + this.scope.name;
   }
 
+  get createdAt(): number {
+    return Date.parse(this.pass.object.metadata.creationTimestamp ?? '') || 0;
+  }
+
   get region(): string | undefined {
     const zone = parseProviderId(this.notes.get('providerId') ?? '')?.zone;
     const ofZone = zone && /^[a-z]+(-[a-z]+)+-\d+/.exec(zone)?.[0];

@@ -14,9 +14,9 @@ export function isPoolMachine(object: AWSMachine): boolean {
   return labels?.[poolNameLabel] !== undefined || ownedByPool || coreOwnerName(object, 'MachinePool') !== undefined;
 }
 
-function instanceOf({ notes }: MachinePass): Resource<Instance> | undefined {
+function instanceOf({ notes, createdAt }: MachinePass): Resource<Instance> | undefined {
   const providerId = notes.get('providerId');
-  return providerId ? poolInstanceResource(providerId, notes) : undefined;
+  return providerId ? poolInstanceResource(providerId, notes, createdAt) : undefined;
 }
 
 export async function watchPoolMachine(work: MachinePass): Promise<void> {

@@ -18,12 +18,16 @@ export async function recordInstance({ pass, notes }: MachinePass, aws: Aws, ins
 }
 
 /** Reports an instance that runs and has not become a node in time. The cause would otherwise show only on the host. */
-export async function recordBoot({ pass, machine }: MachinePass, aws: Aws, instance: Instance): Promise<void> {
+export async function recordBoot(
+  { pass, machine, createdAt }: MachinePass,
+  aws: Aws,
+  instance: Instance,
+): Promise<void> {
   const type = 'NodeJoined';
   if (machine?.joined) return pass.setCondition({ type, status: 'True' });
   if (!machine || machine.deleting || instance.state !== 'running') return;
   // After a move the object is new, and its Machine has yet to find the node again.
-  const since = Math.max(instance.launchedAt, Date.parse(pass.object.metadata.creationTimestamp ?? '') || 0);
+  const since = Math.max(instance.launchedAt, createdAt);
   const deadline = since + pass.context.options.bootTimeoutMs;
   if (Date.now() < deadline) return pass.runAgainAt(deadline);
   const message = `${instance.id} is running but has not joined the cluster: ${await bootDiagnosis(aws, instance.id)}`;
