@@ -1,8 +1,12 @@
 import * as fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
+import { servingResource } from './load-balancer.ts';
 import { chooseSubnets } from './placement.ts';
 import { correctedHealth, wantedPorts } from './ports.ts';
 import { balancerName } from './scope.ts';
+
+const { lookup } = vi.hoisted(() => ({ lookup: vi.fn() }));
+vi.mock('node:dns/promises', () => ({ lookup }));
 
 const seeded = { seed: 1, numRuns: 200 };
 
@@ -11,6 +15,19 @@ it("gives CAPA's names", () => {
   expect(balancerName({ loadBalancerType: 'nlb' }, 'ns', 'a.b')).toBe('ns-a-b-apiserver');
   expect(balancerName({}, 'ns', 'anotherverylongtoolongname')).toBe('t8gnrbbifaaf5d0k4xmwui3xwvip-k8s');
   expect(balancerName({ name: 'own' }, 'ns', 'a')).toBe('own');
+});
+
+it.each([
+  ['provisioning', {}, true, 'provisioning', 0],
+  ['active', {}, false, 'does not resolve', 1],
+  ['active', {}, true, undefined, 1],
+  ['active', { dnsResolutionCheck: 'None' }, false, undefined, 0],
+])('serves when %s with %o and resolving %s', async (state, spec, resolves, waitsFor, lookups) => {
+  lookup.mockReset().mockImplementation(() => (resolves ? Promise.resolve() : Promise.reject(new Error('ENOTFOUND'))));
+  const serving = servingResource({ id: 'a', name: 'api', slot: 'primary', spec, api: {} }, {});
+  const { waiting } = serving.diff(await serving.observe({ read: async () => [{ state, dnsName: 'api.invalid' }] }));
+  expect(waiting?.why).toEqual(waitsFor && expect.stringContaining(waitsFor));
+  expect(lookup).toHaveBeenCalledTimes(lookups);
 });
 
 const timing = fc.record({ intervalSeconds: fc.integer({ min: 5, max: 300 }) }, { requiredKeys: [] });

@@ -84,7 +84,10 @@ export function targetGroupsResource(
     observe: (aws, { vpc }) => observe(aws, scope, vpc),
     diff: (observed, { vpc, subnets }) => plan(scope, observed, vpc, subnets),
     remove(observed): Plan {
-      const ours = observed.groups.filter((group) => isOurs(scope, observed, group));
+      // The user may have put one of ours behind the load balancer that replaces a lost one.
+      const isTaken = (group: TargetGroup): boolean =>
+        observed.found.is === 'borrowed' && group.LoadBalancerArns.length > 0;
+      const ours = observed.groups.filter((group) => isOurs(scope, observed, group) && !isTaken(group));
       return { changes: ours.map(deleteTargetGroup) };
     },
   });

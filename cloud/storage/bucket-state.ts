@@ -39,6 +39,7 @@ export const bucketRole = 'node';
 const guestTagPrefix = 'capstan:used-by/';
 
 export const bucketId = ({ spec }: BucketScope): string => `bucket/${spec.name}`;
+export const wasCreated = (scope: BucketScope): boolean => wasTried(scope.notes, bucketId(scope), 'bucket');
 export const guestTag = ({ id }: Owner): string => guestTagPrefix + id;
 
 async function readTags(aws: Calls, Bucket: string): Promise<Tags> {
@@ -63,10 +64,12 @@ async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<Found> {
       throw error;
     },
   );
-  if (forbidden) return { unreachable: 'belongs to another AWS account, or s3:ListBucket on it is not allowed' };
   const arn = `arn:${aws.partition}:s3:::${Bucket}`;
   const reply = await aws.send(tagging, new GetResourcesCommand({ ResourceARNList: [arn] }));
-  return { tags: fromTagList(reply.ResourceTagMappingList?.find(({ ResourceARN }) => ResourceARN === arn)?.Tags) };
+  const tags = reply.ResourceTagMappingList?.find(({ ResourceARN }) => ResourceARN === arn)?.Tags;
+  // The tagging API shows only this account's buckets, and only those with tags.
+  if (forbidden && !tags) return { unreachable: 'belongs to another AWS account, or s3:ListBucket is not allowed' };
+  return { tags: fromTagList(tags) };
 }
 
 const buckets = singleLookup(async (aws, name): Promise<Found> => {
@@ -96,10 +99,10 @@ function otherClusters(owner: Owner, tags: Tags, isOwner: boolean): string[] {
   });
 }
 
-export function judge(scope: BucketScope, tags: Tags): BucketState {
-  const { owner, notes, takenOver, spec } = scope;
+function judge(scope: BucketScope, tags: Tags): BucketState {
+  const { owner, takenOver, spec } = scope;
   const status = ownership(owner, toTagList(tags));
-  const created = wasTried(notes, bucketId(scope), 'bucket');
+  const created = wasCreated(scope);
   const providerMade = tags[roleTag] === bucketRole;
   // S3 takes tags only in a second call, so a bucket that we have just created has none.
   const isOwner = status === 'ours' || (status === 'unclaimed' ? takenOver : created && !providerMade);

@@ -13,6 +13,7 @@ import {
   findBucket,
   guestTag,
   type UsableBucket,
+  wasCreated,
 } from './bucket-state.ts';
 import { deleteObject, headObject, keyPrefixes, listObjects } from './objects.ts';
 
@@ -44,7 +45,11 @@ function bucketResource(scope: BucketScope, vpc: Resource): Resource<UsableBucke
       if (state.is === 'refused') return { blocked: state };
       return { output: state, changes: retag(scope, state) };
     },
-    remove: (state) => (isUsable(state) && hasHold(scope, state) ? { changes: [leave(scope, state)] } : {}),
+    remove(state): Plan {
+      // Going on would leave behind a bucket that we made and only cannot see.
+      if (state.is === 'refused' && !state.reason && wasCreated(scope)) return { blocked: state };
+      return isUsable(state) && hasHold(scope, state) ? { changes: [leave(scope, state)] } : {};
+    },
   });
 }
 
