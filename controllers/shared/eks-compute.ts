@@ -113,19 +113,22 @@ export class EksCompute<T extends RoleUser> {
    * last by name outlasts the others and removes it.
    */
   role(pass: ObjectPass<T>, place: Place, role: RoleParticulars): SharedRole {
-    const { name: self, deletionTimestamp } = pass.object.metadata;
+    const self = pass.object.metadata.name;
     const others = pass.dependencies.list(this.#siblings, byCluster, pass.keyOf(pass.clusterName), (all) =>
       all
-        .filter(({ metadata, spec }) => deletionTimestamp && metadata.name !== self && spec?.roleName === role.name)
+        .filter(({ metadata, spec }) => metadata.name !== self && spec?.roleName === role.name)
         .map(({ metadata }) => ({ name: metadata.name, deleting: metadata.deletionTimestamp !== undefined })),
     );
     const { gates } = pass.context.options;
     const isLast = others.every(({ name, deleting }) => deleting && name < self);
+    // Two values for one key would overwrite each other without end.
+    const setsTags = others.every(({ name }) => self < name);
+    const tags = setsTags ? {} : { additionalTags: {}, appliedTagKeys: [] };
     const resource = roleResource({
       ...role,
       gates,
       spec: pass.object.spec,
-      owner: { ...role.owner, id: `${place.controlPlaneId}-${this.#type.plural}` },
+      owner: { ...role.owner, ...tags, id: `${place.controlPlaneId}-${this.#type.plural}` },
       notes: pass.claim,
       adopts: pass.claim.takenOver,
       shared: others.length > 0,
