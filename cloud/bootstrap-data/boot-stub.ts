@@ -34,15 +34,16 @@ export async function backendEndpoint(aws: Aws, backend: Backend): Promise<Backe
 
 /**
  * User data that makes cloud-init fetch the real user data. In a `shared` stub, for instances that are launched
- * together, each appends its launch index to the prefix.
+ * together, each appends its launch index to the prefix. `moreParts` are MIME parts that go in as they are.
  */
 export function bootStub(
   { backend, prefix, count }: StoredChunks,
   { url, region }: BackendEndpoint,
   shared = false,
+  moreParts: string[] = [],
 ): Buffer {
   const { service, separator } = chunkStores[backend];
-  return stub(fetchScript, url, { service: service.prefix, region, prefix, separator, count, shared });
+  return stub(fetchScript, url, { service: service.prefix, region, prefix, separator, count, shared }, moreParts);
 }
 
 /** The same for data that is an S3 object. */
@@ -50,7 +51,7 @@ export function objectStub(url: URL, region: string): Buffer {
   return stub(objectScript, url, { service: 's3', region, prefix: url.pathname });
 }
 
-function stub(script: string, url: URL, particulars: object): Buffer {
+function stub(script: string, url: URL, particulars: object, moreParts: string[] = []): Buffer {
   const order = { ...particulars, endpoint: url.href, host: url.host, path: url.pathname, patience: patienceSeconds };
   const hook = `#cloud-boothook
 #!/bin/sh
@@ -61,7 +62,8 @@ ORDER = json.loads(${JSON.stringify(JSON.stringify(order))})${script}PYTHON
 `;
   const part = (type: string, body: string): string => `--${boundary}\nContent-Type: ${type}\n\n${body}\n`;
   const head = `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${boundary}"\n\n`;
+  const more = moreParts.map((whole) => `--${boundary}\n${whole}\n`).join('');
   return Buffer.from(
-    `${head}${part('text/cloud-boothook', hook)}${part('text/part-handler', handlerScript)}--${boundary}--\n`,
+    `${head}${part('text/cloud-boothook', hook)}${part('text/part-handler', handlerScript)}${more}--${boundary}--\n`,
   );
 }

@@ -6,6 +6,7 @@ import { Problem } from '../engine/resource.ts';
 import { objectUrl } from '../storage/objects.ts';
 import { backendEndpoint, bootStub } from './boot-stub.ts';
 import { ignitionPointer } from './ignition.ts';
+import { nodeConfigParts } from './node-config.ts';
 import { type Backend, chunkStores, type StoredChunks, type StoredData, toChunks } from './stored-data.ts';
 
 /** How one machine's bootstrap data reaches its instance. */
@@ -13,6 +14,8 @@ export interface Delivery {
   value: Buffer;
   /** Set where a boot stub fetches the data. */
   chunks?: { backend: Backend; count: number };
+  /** MIME parts that the stub has to carry in the clear. */
+  openParts?: string[];
   /** Where to store the data, given a name that was never used; undefined if it goes into user data. */
   place(name: string): StoredData | undefined;
   userData(aws: Aws, stored: StoredData | undefined): Promise<Buffer>;
@@ -55,12 +58,14 @@ function direct(value: Buffer, cure: string): Delivery {
 function throughChunks(spec: AWSMachineSpec, value: Buffer): Delivery {
   const backend = spec.cloudInit?.secureSecretsBackend ?? 'secrets-manager';
   const chunks = { backend, count: toChunks(value, backend).length };
+  const openParts = nodeConfigParts(value);
   return {
     value,
     chunks,
+    openParts,
     place: (name) => chunksAt(chunks, name),
     userData: async (aws, stored) =>
-      packed(spec, bootStub(stored as StoredChunks, await backendEndpoint(aws, backend))),
+      packed(spec, bootStub(stored as StoredChunks, await backendEndpoint(aws, backend), false, openParts)),
   };
 }
 

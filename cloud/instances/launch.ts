@@ -89,7 +89,7 @@ export class Launch {
 
   async #takeSeat(aws: Aws): Promise<Seat | undefined> {
     const { spec, controlPlane, notes, owner } = this.#scope;
-    const { chunks } = this.#delivery;
+    const { chunks, openParts } = this.#delivery;
     const { Name, [machineNameTag]: _machine, [ownerIdTag]: _owner, ...shared } = machineTags(this.#scope);
     const hasOwnParts = spec.networkInterfaces?.length || spec.dynamicHostAllocation;
     const fitsBatchTag = Object.keys(shared).length + 4 <= maxTags;
@@ -99,11 +99,11 @@ export class Launch {
     const { request } = this.#prepared;
     const tags = owner.additionalTags.Name && Name ? { ...shared, Name } : shared;
     return launchQueue(aws.session).join(aws, {
-      key: JSON.stringify([this.#cluster, request, tags, chunks, spec.uncompressedUserData]),
+      key: JSON.stringify([this.#cluster, request, tags, chunks, openParts, spec.uncompressedUserData]),
       windowMs: notes.windowMs,
       request: (batch) => ({
         ...withTags(request, { ...tags, [batchTag]: batch }),
-        UserData: packed(spec, bootStub(chunksAt(chunks, batch), endpoint, true)).toString('base64'),
+        UserData: packed(spec, bootStub(chunksAt(chunks, batch), endpoint, true, openParts)).toString('base64'),
       }),
     });
   }
