@@ -1,6 +1,9 @@
 import { Command } from 'commander';
 import { messageOf } from '../runtime/errors.ts';
+import { bootstrapCommand } from './bootstrap/command.ts';
 import { managerCommand } from './manager/command.ts';
+import { orphansCommand } from './orphans/command.ts';
+import { planCommand } from './plan/command.ts';
 import { version } from './version.ts';
 
 // Each subcommand loads its work with import() when it runs, so that the manager holds no other command's code.
@@ -8,7 +11,10 @@ const program = new Command('capstan')
   .description('A Cluster API infrastructure provider for AWS')
   .version(version)
   .enablePositionalOptions()
-  .addCommand(managerCommand());
+  .addCommand(managerCommand())
+  .addCommand(bootstrapCommand())
+  .addCommand(planCommand())
+  .addCommand(orphansCommand());
 
 try {
   await program.parseAsync();

@@ -42,7 +42,7 @@ export interface Flags {
 
 type Parser<T> = (text: string, earlier?: T) => T;
 
-function flag<T>(syntax: string, help: string, parse: Parser<T>, byDefault?: string): Option {
+export function flag<T>(syntax: string, help: string, parse: Parser<T>, byDefault?: string): Option {
   const option = new Option(syntax, help).argParser((text: string, earlier: T | undefined) => {
     try {
       return parse(text, earlier);

@@ -109,7 +109,11 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
     // The tag is the claim: it has to be there before anything else is written.
     const claimed = template.Tags.some(({ Key }) => Key === ownerIdTag);
     const version = claimed ? [createVersion(scope, launch, wanted, next, latest)] : [];
-    return { notes: drifted ? {} : note(stamp), changes: [...retag, ...version] };
+    return {
+      notes: drifted ? {} : note(stamp),
+      changes: [...retag, ...version],
+      rolls: launch.pinned || next.since !== stamp.since,
+    };
   }
   return {
     notes: note({ ...stamp, lookup: next.lookup }),

@@ -140,6 +140,7 @@ function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, obse
     output: { rolling: true, refresh },
     notes: noting({ ...fresh, after: refresh?.id ?? '' }),
     changes: [startRefresh(scope.name, template.since, policy.preferences, policy.capaDefaults)],
+    rolls: true,
   };
 }
 

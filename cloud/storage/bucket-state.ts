@@ -36,7 +36,7 @@ type Found = { tags: Tags } | { unreachable: string } | undefined;
 
 export const bucketCondition: ConditionSpec = { type: 'S3BucketCreated', failedReason: 'S3BucketCreationFailed' };
 export const bucketRole = 'node';
-const guestTagPrefix = 'capstan:used-by/';
+export const guestTagPrefix = 'capstan:used-by/';
 
 export const bucketId = ({ spec }: BucketScope): string => `bucket/${spec.name}`;
 export const wasCreated = (scope: BucketScope): boolean => wasTried(scope.notes, bucketId(scope), 'bucket');

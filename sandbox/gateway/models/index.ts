@@ -27,6 +27,7 @@ import { network } from './network.ts';
 import { secrets } from './secrets.ts';
 import { securityGroups } from './security-groups.ts';
 import { subnets } from './subnets.ts';
+import { simulation } from './simulation.ts';
 import { targetGroups } from './target-groups.ts';
 
 /** A call passes through these from first to last, and views apply in the same order. */
@@ -36,6 +37,7 @@ export const models: Model[] = [
   dependencies,
   identity,
   iam,
+  simulation,
   network,
   addressPools,
   subnets,

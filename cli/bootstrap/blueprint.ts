@@ -1,0 +1,87 @@
+import { controllerGrants } from './controller-policy.ts';
+import { defaultNameSuffix, type PolicyDocument, type Setup, toDocument } from './grants.ts';
+import { controlPlaneGrants, nodeGrants } from './node-policies.ts';
+
+export interface Policy {
+  /** The name without its suffix. */
+  id: string;
+  name: string;
+  document: PolicyDocument;
+}
+
+export interface Role {
+  id: string;
+  name: string;
+  trust: PolicyDocument;
+  policies: Policy[];
+  awsPolicyArns: string[];
+  /** Whether an instance profile of the same name holds the role. */
+  hasProfile: boolean;
+}
+
+/** All that an account needs in IAM, under the names that cluster templates and the manager's defaults expect. */
+export interface Blueprint {
+  policies: Policy[];
+  roles: Role[];
+}
+
+function trusting(services: string[], Action = ['sts:AssumeRole']): PolicyDocument {
+  const Service = services.map((service) => `${service}.amazonaws.com`);
+  return { Version: '2012-10-17', Statement: [{ Effect: 'Allow', Principal: { Service }, Action }] };
+}
+
+/** `selfHosted` lets the manager run on control plane nodes with their instance profile. */
+export function blueprintOf(setup: Setup, selfHosted: boolean): Blueprint {
+  const { gates, nameSuffix, partition } = setup;
+  const policy = (id: string, document: PolicyDocument): Policy => ({ id, name: id + nameSuffix, document });
+  const controllers = Object.entries(controllerGrants(setup))
+    .map(([id, grants]) => policy(id, toDocument(grants)))
+    .filter(({ document }) => document.Statement.length > 0);
+  const nodes = policy('nodes', toDocument(nodeGrants(setup)));
+  const controlPlane = policy('control-plane', toDocument(controlPlaneGrants(setup)));
+
+  const awsArns = (names: string[]): string[] => names.map((name) => `arn:${partition}:iam::aws:policy/${name}`);
+  const instanceRole = (id: string, policies: Policy[], names: string[] = [], trust = trusting(['ec2'])): Role => ({
+    ...{ id, name: id + nameSuffix, trust, policies },
+    ...{ awsPolicyArns: awsArns(names), hasProfile: true },
+  });
+  // The manager looks for these under their standard names.
+  const eksRole = (id: string, service: string, names: string[]): Role => ({
+    ...{ id, name: id + defaultNameSuffix, trust: trusting([service]), policies: [] },
+    ...{ awsPolicyArns: awsArns(names), hasProfile: false },
+  });
+  const worker = ['AmazonEKSWorkerNodePolicy', 'AmazonEKS_CNI_Policy'];
+  const podsToo = trusting(['ec2', 'pods.eks'], ['sts:AssumeRole', 'sts:TagSession']);
+
+  const roles = [
+    instanceRole('controllers', controllers, [], gates.EKS ? podsToo : undefined),
+    instanceRole('control-plane', [controlPlane, nodes, ...(selfHosted ? controllers : [])]),
+    instanceRole('nodes', [nodes], gates.EKS ? worker : []),
+    gates.EKS && eksRole('eks-controlplane', 'eks', ['AmazonEKSClusterPolicy']),
+    gates.EKS && eksRole('eks-nodegroup', 'ec2', [...worker, 'AmazonEC2ContainerRegistryReadOnly']),
+    gates.EKS &&
+      gates.EKSFargate &&
+      eksRole('eks-fargate', 'eks-fargate-pods', ['AmazonEKSFargatePodExecutionRolePolicy']),
+  ];
+  return { policies: [...controllers, controlPlane, nodes], roles: roles.filter((role) => role !== false) };
+}
+
+function logicalId(type: string, id: string): string {
+  return type + id.replace(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+export function toCloudFormation({ policies, roles }: Blueprint): object {
+  const Resources: Record<string, { Type: string; Properties: object }> = {};
+  const add = (type: string, id: string, Properties: object): { Ref: string } => {
+    Resources[logicalId(type, id)] = { Type: `AWS::IAM::${type}`, Properties };
+    return { Ref: logicalId(type, id) };
+  };
+  for (const { id, name, document } of policies)
+    add('ManagedPolicy', id, { ManagedPolicyName: name, PolicyDocument: document });
+  for (const { id, name, trust, policies: own, awsPolicyArns, hasProfile } of roles) {
+    const ManagedPolicyArns = [...own.map((each) => ({ Ref: logicalId('ManagedPolicy', each.id) })), ...awsPolicyArns];
+    const role = add('Role', id, { RoleName: name, AssumeRolePolicyDocument: trust, ManagedPolicyArns });
+    if (hasProfile) add('InstanceProfile', id, { InstanceProfileName: name, Roles: [role] });
+  }
+  return { AWSTemplateFormatVersion: '2010-09-09', Description: 'IAM roles and policies for Capstan', Resources };
+}

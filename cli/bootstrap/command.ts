@@ -1,0 +1,113 @@
+import { Command, Option } from 'commander';
+import { flag } from '../manager/flags.ts';
+import type { Gates } from '../manager/gates.ts';
+import { endpointsOption, gatesOption, outputOption, repeatable, withHelp } from '../shared/options.ts';
+import { finish } from '../shared/output.ts';
+import { defaultBucketPrefix, defaultNameSuffix } from './grants.ts';
+
+export interface BootstrapFlags {
+  output: string;
+  region?: string;
+  featureGates?: Gates;
+  nameSuffix: string;
+  bucketPrefix: string;
+  assumeRole?: string[];
+  passRole?: string[];
+  selfHosted?: boolean;
+  serviceEndpoints?: string;
+  dryRun?: boolean;
+  partition?: string;
+  policy?: string;
+}
+
+function matching(pattern: RegExp, expected: string): (text: string) => string {
+  return (text) => {
+    if (!pattern.test(text)) throw new Error(`expected ${expected}`);
+    return text;
+  };
+}
+
+const roleArn = (text: string): string[] => [
+  matching(/^arn:[\w*-]+:iam::(\d{12}|\*):role\/[\w+=,.@/*?-]+$/, 'an ARN such as arn:aws:iam::*:role/tenant-*')(text),
+];
+const regionOption = (): Option =>
+  flag(
+    '--region <name>',
+    'an AWS region (default: that of AWS_REGION or the profile)',
+    matching(/^[a-z0-9-]+$/, 'a region such as eu-west-1'),
+  );
+
+function withSetupOptions(command: Command): Command {
+  const suffix = matching(/^[\w+=,.@-]{1,51}$/, 'up to 51 letters, digits and _+=,.@-');
+  const prefix = matching(/^[a-z0-9.-]{1,62}$/, 'the start of a bucket name');
+  return command
+    .addOption(gatesOption("the manager's gates; a feature that is off gets no permissions"))
+    .addOption(
+      flag('--name-suffix <text>', 'ends the name of each policy and instance role', suffix, defaultNameSuffix),
+    )
+    .addOption(
+      flag('--bucket-prefix <text>', 'starts the name of each bucket for Ignition', prefix, defaultBucketPrefix),
+    )
+    .addOption(repeatable('--assume-role <arn>', 'lets the manager assume these roles, for role identities', roleArn))
+    .addOption(repeatable('--pass-role <arn>', 'lets the manager give these roles to instances and hooks', roleArn))
+    .option(
+      '--self-hosted',
+      "gives control plane nodes the manager's permissions, so that it can run there without keys",
+    );
+}
+
+function createCommand(): Command {
+  const command = withSetupOptions(new Command('create'))
+    .description('create or update the IAM roles, instance profiles and policies; what others made is never changed')
+    .addOption(regionOption())
+    .addOption(endpointsOption())
+    .option('--dry-run', 'only say what would be done')
+    .addOption(outputOption('text', 'json'))
+    .action(async (flags: BootstrapFlags) => finish(await (await import('./run.ts')).create(flags)));
+  const examples = [
+    'capstan bootstrap create --region eu-west-1',
+    'capstan bootstrap create --feature-gates EKSFargate=true,BootstrapFormatIgnition=true --dry-run',
+  ];
+  return withHelp(command, examples, {
+    ok: 'everything is in place',
+    attention: 'a name is taken by something that this command did not make',
+  });
+}
+
+function printCommand(): Command {
+  const partition = matching(/^aws(-[a-z]+)*$/, 'a partition such as aws, aws-cn or aws-us-gov');
+  const command = withSetupOptions(new Command('print'))
+    .description('print the same as a CloudFormation template, or one policy; needs no credentials')
+    .addOption(flag('--partition <name>', 'aws, aws-cn, aws-us-gov, ...', partition, 'aws'))
+    .option('--policy <name>', 'print only this policy, such as controllers')
+    .addOption(outputOption('yaml', 'json'))
+    .action(async (flags: BootstrapFlags) => finish((await import('./run.ts')).print(flags)));
+  const examples = [
+    'capstan bootstrap print --partition aws-us-gov > iam.yaml',
+    'capstan bootstrap print --policy controllers -o json',
+  ];
+  return withHelp(command, examples, { ok: 'printed' });
+}
+
+function credentialsCommand(): Command {
+  const command = new Command('credentials')
+    .description('print your current AWS credentials as the value for AWS_B64ENCODED_CREDENTIALS')
+    .addOption(regionOption())
+    .addOption(outputOption('text', 'json'))
+    .action(async (flags: BootstrapFlags) => finish(await (await import('./run.ts')).credentials(flags)));
+  return withHelp(command, ['export AWS_B64ENCODED_CREDENTIALS=$(AWS_PROFILE=capstan capstan bootstrap credentials)'], {
+    ok: 'printed',
+  });
+}
+
+export function bootstrapCommand(): Command {
+  return new Command('bootstrap')
+    .description('prepare an AWS account')
+    .addCommand(createCommand())
+    .addCommand(printCommand())
+    .addCommand(credentialsCommand())
+    .addHelpText(
+      'after',
+      '\nExamples:\n  capstan bootstrap create --region eu-west-1\n  capstan bootstrap credentials',
+    );
+}

@@ -1,0 +1,75 @@
+import type { FeatureGates } from '../../api/gates.ts';
+
+/** What an account is prepared for. */
+export interface Setup {
+  partition: string;
+  /** `*` in a policy; real values where an example ARN is needed. */
+  region: string;
+  account: string;
+  gates: FeatureGates;
+  nameSuffix: string;
+  bucketPrefix: string;
+  /** ARNs, with wildcards, of further roles that the manager may assume, or give to instances and hooks. */
+  assumeRoles: string[];
+  passRoles: string[];
+}
+
+export const defaultNameSuffix = '.cluster-api-provider-aws.sigs.k8s.io';
+export const defaultBucketPrefix = 'cluster-api-provider-aws-';
+
+export interface Grant {
+  actions: string[];
+  /** Default: every resource. */
+  on?: string[];
+  condition?: { test: string; key: string; values: string[] };
+  /** The only thing that fails without these actions. Absent for those that every cluster needs. */
+  for?: string;
+  /** AWS checks these while it serves another call; the manager never calls them. */
+  implied?: boolean;
+}
+
+export interface Statement {
+  Effect: 'Allow';
+  Action: string[];
+  Resource?: string[];
+  Principal?: { Service: string[] };
+  Condition?: Record<string, Record<string, string[]>>;
+}
+
+export interface PolicyDocument {
+  Version: '2012-10-17';
+  Statement: Statement[];
+}
+
+/** `names` are separated by white space. */
+export function allow(service: string, names: string, limits: Omit<Grant, 'actions'> = {}): Grant {
+  const actions = names.trim().split(/\s+/);
+  return { actions: actions.map((name) => `${service}:${name}`), ...limits };
+}
+
+export function arn({ partition, region, account }: Setup, service: string, resource: string): string {
+  return `arn:${partition}:${service}:${service === 'iam' ? '' : region}:${account}:${resource}`;
+}
+
+export function serviceLinkedRole(setup: Setup, name: string, purpose: string): Grant {
+  const service = `${name}.amazonaws.com`;
+  return allow('iam', 'CreateServiceLinkedRole', {
+    on: [arn(setup, 'iam', `role/aws-service-role/${service}/*`)],
+    condition: { test: 'StringEquals', key: 'iam:AWSServiceName', values: [service] },
+    for: `an account's first ${purpose}`,
+    implied: true,
+  });
+}
+
+/** Grants with the same limits share a statement, which keeps a policy within IAM's size limit. */
+export function toDocument(grants: Grant[]): PolicyDocument {
+  const statements = new Map<string, Statement>();
+  for (const { actions, on: Resource = ['*'], condition } of grants) {
+    if (Resource.length === 0) continue;
+    const key = JSON.stringify([Resource, condition]);
+    const Action = [...new Set([...(statements.get(key)?.Action ?? []), ...actions])].sort();
+    const limit = condition && { Condition: { [condition.test]: { [condition.key]: condition.values } } };
+    statements.set(key, { Effect: 'Allow', Action, Resource, ...limit });
+  }
+  return { Version: '2012-10-17', Statement: [...statements.values()] };
+}

@@ -1,0 +1,41 @@
+// What runs on a cluster's own instances: the boot stub, the kubelet, the cloud controller and the EBS CSI driver.
+import { allow, arn, type Grant, serviceLinkedRole, type Setup } from './grants.ts';
+
+// prettier-ignore
+export function nodeGrants(setup: Setup): Grant[] {
+  return [
+    allow('ec2', `AssignIpv6Addresses DescribeInstanceTypes DescribeInstances DescribeNetworkInterfaces DescribeRegions
+      DescribeTags`),
+    allow('ecr', 'BatchCheckLayerAvailability BatchGetImage GetAuthorizationToken GetDownloadUrlForLayer'),
+    allow('secretsmanager', 'DeleteSecret GetSecretValue',
+      { on: [arn(setup, 'secretsmanager', 'secret:aws.cluster.x-k8s.io/*')] }),
+    allow('ssm', 'DeleteParameter GetParameter', { on: [arn(setup, 'ssm', 'parameter/cluster.x-k8s.io/*')] }),
+    // Session Manager, for a shell without SSH.
+    allow('ssm', 'UpdateInstanceInformation'),
+    allow('ssmmessages', 'CreateControlChannel CreateDataChannel OpenControlChannel OpenDataChannel'),
+    allow('s3', 'GetEncryptionConfiguration'),
+  ];
+}
+
+// prettier-ignore
+export function controlPlaneGrants(setup: Setup): Grant[] {
+  return [
+    allow('autoscaling', 'DescribeAutoScalingGroups DescribeLaunchConfigurations DescribeTags'),
+    allow('ec2', `AuthorizeSecurityGroupIngress CreateRoute CreateSecurityGroup CreateTags DeleteRoute
+      DeleteSecurityGroup DescribeAccountAttributes DescribeAvailabilityZones DescribeImages DescribeInstanceTopology
+      DescribeInternetGateways DescribeRouteTables DescribeSecurityGroups DescribeSubnets DescribeVpcs
+      ModifyInstanceAttribute RevokeSecurityGroupIngress`),
+    allow('ec2', `AttachVolume CreateSnapshot CreateVolume DeleteSnapshot DeleteVolume DescribeSnapshots
+      DescribeVolumeStatus DescribeVolumes DescribeVolumesModifications DetachVolume ModifyVolume`),
+    allow('elasticloadbalancing', `AddTags ApplySecurityGroupsToLoadBalancer AttachLoadBalancerToSubnets
+      ConfigureHealthCheck CreateListener CreateLoadBalancer CreateLoadBalancerListeners CreateLoadBalancerPolicy
+      CreateTargetGroup DeleteListener DeleteLoadBalancer DeleteLoadBalancerListeners DeleteTargetGroup
+      DeregisterInstancesFromLoadBalancer DeregisterTargets DescribeListeners DescribeLoadBalancerAttributes
+      DescribeLoadBalancerPolicies DescribeLoadBalancers DescribeTargetGroupAttributes DescribeTargetGroups
+      DescribeTargetHealth DetachLoadBalancerFromSubnets ModifyListener ModifyLoadBalancerAttributes ModifyTargetGroup
+      ModifyTargetGroupAttributes RegisterInstancesWithLoadBalancer RegisterTargets
+      SetLoadBalancerPoliciesForBackendServer SetLoadBalancerPoliciesOfListener SetSecurityGroups`),
+    allow('kms', 'DescribeKey'),
+    serviceLinkedRole(setup, 'elasticloadbalancing', 'load balancer'),
+  ];
+}

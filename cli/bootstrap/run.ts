@@ -1,0 +1,96 @@
+import { defaultProvider } from '@aws-sdk/credential-provider-node';
+import { stringify } from 'yaml';
+import { resolveGates } from '../manager/gates.ts';
+import { connect, regionOrConfigured } from '../shared/aws.ts';
+import { exitCodes } from '../shared/options.ts';
+import { type Result, table, toJson } from '../shared/output.ts';
+import { type Blueprint, blueprintOf, toCloudFormation } from './blueprint.ts';
+import type { BootstrapFlags } from './command.ts';
+import { Installer, type Outcome } from './install.ts';
+
+const maxPolicyLength = 6144;
+
+function blueprintFor(flags: BootstrapFlags, partition: string): Blueprint {
+  const {
+    nameSuffix,
+    bucketPrefix,
+    assumeRole: assumeRoles = [],
+    passRole: passRoles = [],
+    selfHosted = false,
+  } = flags;
+  const gates = resolveGates(flags.featureGates);
+  const setup = { partition, region: '*', account: '*', gates, nameSuffix, bucketPrefix, assumeRoles, passRoles };
+  const blueprint = blueprintOf(setup, selfHosted);
+  const tooLong = blueprint.policies.find(({ document }) => JSON.stringify(document).length > maxPolicyLength);
+  if (!tooLong) return blueprint;
+  throw new Error(
+    `the policy ${tooLong.id} would pass IAM's limit of ${maxPolicyLength} characters; name the roles with wildcards`,
+  );
+}
+
+export function print(flags: BootstrapFlags): Result {
+  const blueprint = blueprintFor(flags, flags.partition ?? 'aws');
+  const policy = blueprint.policies.find(({ id, name }) => flags.policy === id || flags.policy === name);
+  if (flags.policy !== undefined && !policy) {
+    throw new Error(
+      `there is no policy "${flags.policy}"; choose from ${blueprint.policies.map(({ id }) => id).join(', ')}`,
+    );
+  }
+  const value = policy?.document ?? toCloudFormation(blueprint);
+  // CloudFormation reads YAML 1.1, and has no aliases.
+  const yaml = (): string => stringify(value, { version: '1.1', aliasDuplicateObjects: false }).trimEnd();
+  return { output: flags.output === 'json' ? toJson(value) : yaml(), exitCode: exitCodes.ok };
+}
+
+const wording: Record<Outcome['result'], [done: string, planned?: string]> = {
+  created: ['created', 'would be created'],
+  updated: ['updated', 'would be updated'],
+  unchanged: ['up to date'],
+  foreign: ['left as it is: this command did not make it'],
+  incomplete: ['incomplete: it needs a role or policy that this command did not make'],
+};
+
+export async function create(flags: BootstrapFlags): Promise<Result> {
+  const { dryRun = false, serviceEndpoints } = flags;
+  const aws = await connect(await regionOrConfigured(flags.region), { serviceEndpoints, readOnly: dryRun });
+  const resources: Outcome[] = [];
+  for await (const outcome of new Installer(aws, dryRun).install(blueprintFor(flags, aws.partition)))
+    resources.push(outcome);
+
+  const clashes = resources.some(({ result }) => result === 'foreign' || result === 'incomplete');
+  const rows = resources.map(({ kind, name, result }) => [
+    kind,
+    name,
+    (dryRun && wording[result][1]) || wording[result][0],
+  ]);
+  const hint =
+    'To extend what another tool made, add the output of "capstan bootstrap print --policy NAME" with that tool.';
+  const text = [`Account ${aws.accountId}`, table(rows), ...(clashes ? [hint] : [])].join('\n');
+  return {
+    output: flags.output === 'json' ? toJson({ account: aws.accountId, dryRun, resources }) : text,
+    exitCode: clashes ? exitCodes.attention : exitCodes.ok,
+  };
+}
+
+export async function credentials(flags: BootstrapFlags): Promise<Result> {
+  const region = await regionOrConfigured(flags.region);
+  const keys = await defaultProvider({ clientConfig: { region } })();
+  const fields = Object.entries({
+    aws_access_key_id: keys.accessKeyId,
+    aws_secret_access_key: keys.secretAccessKey,
+    aws_session_token: keys.sessionToken,
+    region,
+  }).flatMap(([name, value]) => (value ? [[name, value.trim()] as const] : []));
+  const broken = fields.find(([, value]) => /\s/.test(value));
+  if (broken) throw new Error(`the value for ${broken[0]} holds white space; check your AWS settings`);
+  if (keys.sessionToken) {
+    console.error('warning: these credentials are temporary; the manager loses access to AWS when they expire');
+  }
+  const encoded = Buffer.from(`[default]\n${fields.map((field) => `${field.join(' = ')}\n`).join('')}`).toString(
+    'base64',
+  );
+  return {
+    output: flags.output === 'json' ? toJson({ AWS_B64ENCODED_CREDENTIALS: encoded }) : encoded,
+    exitCode: exitCodes.ok,
+  };
+}

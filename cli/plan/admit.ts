@@ -1,0 +1,51 @@
+import type { FeatureGates } from '../../api/gates.ts';
+import { kinds } from '../../api/kinds.ts';
+import type { KubeObject } from '../../runtime/objects.ts';
+import { withDefaults } from '../../webhooks/admission/judge.ts';
+import type { Admitted } from '../../webhooks/admission/kind-rules.ts';
+import { validate } from '../../webhooks/admission/review.ts';
+import { kinds as allRules } from '../../webhooks/kinds/index.ts';
+import { isFields } from './manifests.ts';
+
+function pathText(path: PropertyKey[]): string {
+  return path.reduce<string>(
+    (text, part) => (typeof part === 'number' ? `${text}[${part}]` : `${text}.${String(part)}`),
+    'spec',
+  );
+}
+
+/** The fields that the schema has dropped. */
+function unknownFields(given: unknown, known: unknown, path: PropertyKey[] = []): string[] {
+  if (Array.isArray(given) && Array.isArray(known))
+    return given.flatMap((item, i) => unknownFields(item, known[i], [...path, i]));
+  if (!isFields(given) || !isFields(known)) return [];
+  return Object.keys(given).flatMap((key) =>
+    Object.hasOwn(known, key) ? unknownFields(given[key], known[key], [...path, key]) : pathText([...path, key]),
+  );
+}
+
+/** Does to one of our objects what the API server and the webhooks would: fills in defaults, or throws why not. */
+export function admit<T extends KubeObject>(object: T, previous: KubeObject | undefined, gates: FeatureGates): T {
+  const schema = kinds.find(({ resource }) => resource.kind === object.kind)?.spec;
+  const rules = allRules.find(({ resource }) => resource.kind === object.kind);
+  if (!schema || !rules) return object;
+  const { spec = {} } = object as { spec?: unknown };
+  const parsed = schema.safeParse(spec);
+  const problems =
+    parsed.error?.issues.map(({ path, message }) => `${pathText(path)}: ${message}`) ??
+    unknownFields(spec, parsed.data).map((path) => `${path}: there is no such field`);
+  if (problems.length > 0)
+    throw new Error(`${object.kind} "${object.metadata.name}" is invalid: ${problems.slice(0, 20).join(', ')}`);
+
+  const oldObject = previous as Admitted | undefined;
+  const defaulted = withDefaults(rules, { ...object, spec: parsed.data }, oldObject);
+  // What a webhook adds gets the schema's defaults too.
+  const admitted = { ...defaulted, spec: schema.safeParse(defaulted.spec).data ?? defaulted.spec };
+  const { status } = validate(
+    rules,
+    { uid: '', operation: previous ? 'UPDATE' : 'CREATE', object: admitted, oldObject },
+    gates,
+  );
+  if (status) throw new Error(status.message);
+  return { ...object, ...admitted };
+}

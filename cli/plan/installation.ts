@@ -1,0 +1,59 @@
+// What a plan takes from the provider that is installed now, be it Capstan or CAPA.
+import { controlPlaneGroup, infrastructureGroup } from '../../api/resources.ts';
+import { type KubeClient, KubeError } from '../../runtime/client.ts';
+import { keyOf, type KubeObject, type ResourceType } from '../../runtime/objects.ts';
+import { type Gates, parseGates } from '../manager/gates.ts';
+import { listIfKnown } from '../shared/kube.ts';
+import type { Manifest } from './manifests.ts';
+
+interface Deployment extends KubeObject {
+  spec: { template: { spec: { containers: { args?: string[] }[] } } };
+}
+
+export const managerName = 'capa-controller-manager';
+
+const deployments: ResourceType<Deployment> = {
+  group: 'apps',
+  version: 'v1',
+  kind: 'Deployment',
+  plural: 'deployments',
+  namespaced: true,
+};
+
+/** The gates in the manager's arguments. Undefined if its Deployment is absent or may not be read. */
+export async function deployedGates(client: KubeClient, namespace: string): Promise<Gates | undefined> {
+  const deployment = await client.get(deployments, { namespace, name: managerName }).catch((error: unknown) => {
+    if (error instanceof KubeError && error.status === 403) return undefined;
+    throw error;
+  });
+  const args = deployment?.spec.template.spec.containers.flatMap((container) => container.args ?? []).join(' ');
+  if (args === undefined) return undefined;
+  return parseGates([...args.matchAll(/--feature-gates[= ](\S+)/g)].map(([, gates]) => gates).join(','));
+}
+
+const rosaTypes = [
+  [controlPlaneGroup, 'ROSAControlPlane'],
+  ...['ROSACluster', 'ROSAMachinePool', 'ROSANetwork', 'ROSARoleConfig'].map((kind) => [infrastructureGroup, kind]),
+].map(([group = '', kind = '']): ResourceType => ({
+  group,
+  version: 'v1beta2',
+  kind,
+  plural: `${kind.toLowerCase()}s`,
+  namespaced: true,
+}));
+
+/** A takeover replaces the manager for all namespaces, so a ROSA object anywhere would be left without one. */
+export async function refuseRosa(
+  client: KubeClient,
+  manifests: Manifest[],
+  namespace: string | undefined,
+): Promise<void> {
+  const lists = await Promise.all(
+    rosaTypes.map((type) => listIfKnown(client, type, { namespace, metadataOnly: true })),
+  );
+  const given = manifests.map(({ object }) => object).filter(({ kind }) => kind.startsWith('ROSA'));
+  const found = [...lists.flatMap((list) => list ?? []), ...given].map((object) => `${object.kind} ${keyOf(object)}`);
+  if (found.length === 0) return;
+  const names = [...found.slice(0, 10), ...(found.length > 10 ? [`and ${found.length - 10} more`] : [])].join(', ');
+  throw new Error(`Capstan does not manage ROSA; move these to a management cluster that keeps CAPA first: ${names}`);
+}

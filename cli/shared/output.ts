@@ -1,0 +1,33 @@
+/** What a command has to say, and how the process ends. */
+export interface Result {
+  output: string;
+  exitCode: number;
+}
+
+export function toJson(value: unknown): string {
+  return JSON.stringify(value, undefined, 2);
+}
+
+export function table(rows: string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+/** Exits once a pipe has taken all of the output, or has been closed. Idle connections would keep the process alive. */
+export function finish({ output, exitCode }: Result): void {
+  const exit = (): never => process.exit(exitCode);
+  process.stdout.on('error', exit).write(`${output}\n`, exit);
+}
