@@ -17,6 +17,7 @@ import {
   setClusterDefaults,
 } from '../rules/cluster.ts';
 import { checkEksAccess, checkEksAccessChange } from '../rules/eks-access.ts';
+import { checkEksFeatures } from '../rules/eks-features.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
 import { checkVersionAndAddons, checkVersionChange } from '../rules/eks-versions.ts';
 import { checkRole } from '../rules/iam.ts';
@@ -36,6 +37,7 @@ function checkControlPlane(spec: Spec): void {
   checkEksAccess(spec);
   checkEksNetwork(spec);
   checkEndpointAccess(spec);
+  checkEksFeatures(spec);
   const encryption = spec.get('encryptionConfig');
   if (encryption.isSet && !(encryption.get('provider').isSet && encryption.get('resources').isSet)) {
     encryption.warn('has no effect without both provider and resources');
@@ -51,6 +53,10 @@ function checkEksNetwork(spec: Spec): void {
     podBlock.invalid(`must lie inside ${podRanges.join(' or ')}`);
   }
   if (vpc.get('ipv6').isSet) oneOf(vpc.get('privateDnsHostnameTypeOnLaunch'), ['resource-name'], ' for IPv6');
+  for (const rules of [network.get('additionalNodeIngressRules'), network.get('nodePortIngressRuleCidrBlocks')]) {
+    if (rules.isSet)
+      rules.warn('has no effect on EKS; additionalControlPlaneIngressRules also applies to self-managed nodes');
+  }
   if (spec.context.fresh) checkFirstSubnets(spec);
 }
 
@@ -105,6 +111,9 @@ export const controlPlane: KindRules<AWSManagedControlPlane> = {
     checkControlPlaneChange(spec);
     checkEksAccessChange(spec.get('accessConfig'));
     immutable(spec.get('eksClusterName'), newCluster);
+    if (spec.previous?.controlPlaneEndpoint?.host && spec.get('roleName').isSet) {
+      immutableOnceSet(spec.get('roleName'), "EKS cannot change a cluster's role, so restore the old one");
+    }
     // CAPA lets `kubectl replace` drop the id that it filled in, so only another id is refused.
     const vpcId = spec.get('network').get('vpc').get('id');
     if (vpcId.isSet) immutableOnceSet(vpcId, newCluster);

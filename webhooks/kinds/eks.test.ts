@@ -11,6 +11,9 @@ const addon = (name, version = 'v1.19.0-eksbuild.1') => ({ name, version });
 const vpc = (fields) => ({ network: { vpc: fields } });
 const ipv6 = vpc({ ipv6: {} });
 const key = (provider) => ({ encryptionConfig: { provider, resources: ['secrets'] } });
+const account = (rest) => ({ serviceAccountNamespace: 'a', serviceAccountName: 'b', roleARN: arn('role'), ...rest });
+const auto = (rest) => ({ ...mode('api'), autoMode: { enabled: true, ...rest } });
+const running = { controlPlaneEndpoint: { host: 'https://a.example', port: 443 } };
 const zoned = (id, availabilityZone) => ({ id, availabilityZone, isPublic: true });
 
 describe('an AWSManagedControlPlane', () => {
@@ -65,6 +68,23 @@ describe('an AWSManagedControlPlane', () => {
       ...['rolearn', 'username', 'groups'].map((name) => `iamAuthenticatorConfig.mapRoles[0].${name}`),
     ],
     [{ oidcIdentityProviderConfig: { issuerUrl: 'http://a' } }, 'oidcIdentityProviderConfig.issuerUrl'],
+    [{ podIdentityAssociations: [account(), account({ serviceAccountNamespace: 'c' })] }],
+    [
+      { podIdentityAssociations: [account(), account({ roleARN: 'a' }), account({ serviceAccountName: 'c/d' })] },
+      ...['[1].serviceAccountName', '[1].roleARN', '[2].serviceAccountName'].map(
+        (path) => `podIdentityAssociations${path}`,
+      ),
+    ],
+    [{ vpcCni: { customNetworking: true } }, 'secondaryCidrBlock'],
+    [{ vpcCni: { disable: true, prefixDelegation: true } }, 'vpcCni.prefixDelegation'],
+    [
+      { ...ipv6, vpcCni: { customNetworking: true, prefixDelegation: false } },
+      'vpcCni.customNetworking',
+      'vpcCni.prefixDelegation',
+    ],
+    [auto({ nodePools: ['system'], nodeRoleARN: arn('role') })],
+    [auto({ nodePools: ['system'] }), 'autoMode.nodeRoleARN'],
+    [{ autoMode: { enabled: true } }, 'accessConfig.authenticationMode'],
   ])('%j', (spec, ...fields) => {
     expect(refused('AWSManagedControlPlane', spec)).toEqual(fields);
   });
@@ -84,6 +104,12 @@ describe('an AWSManagedControlPlane', () => {
     ...shared,
     [{}, { roleName: 'a'.repeat(70), partition: 'aws' }],
     [{}, { eksClusterName: 'other' }, 'eksClusterName'],
+    [{ ...running, roleName: 'one' }, { ...running, roleName: 'two' }, 'roleName'],
+    [
+      auto({ nodePools: ['system'], nodeRoleARN: arn('role') }),
+      auto({ nodePools: ['system'], nodeRoleARN: `${arn('role')}b` }),
+      'autoMode.nodeRoleARN',
+    ],
     [vpc({ id: 'vpc-1' }), vpc({ id: 'vpc-2' }), 'network.vpc.id'],
     [mode('config_map'), mode('api_and_config_map')],
     [mode('api'), mode('api_and_config_map'), 'accessConfig.authenticationMode'],
