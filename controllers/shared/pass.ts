@@ -77,8 +77,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
       const { namespace, dependencies } = this;
       const credentials = await context.identities.credentials({ identityRef, region, namespace, dependencies });
       // An account whose STS hangs must not use up the workers.
-      const slow = setTimeout(() => run.releaseWorker(), 1000);
-      const session = await context.sessions.open(credentials, region).finally(() => clearTimeout(slow));
+      const session = await this.patiently(context.sessions.open(credentials, region));
       this.#noteAccount(session.accountId, identityRef ?? defaultIdentity);
       if (session !== memory.session) memory.progress.retryNow();
       this.session = memory.session = session;
@@ -112,6 +111,12 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   /** Reports a wait for another Kubernetes object; reading it through `dependencies` ends the wait. */
   waitFor(type: string, reason: string, message: string): void {
     this.setCondition({ type, status: 'False', severity: 'Info', reason, message });
+  }
+
+  /** Awaits something that may hang, and gives the worker to other objects if it does. */
+  patiently<Result>(work: Promise<Result>): Promise<Result> {
+    const slow = setTimeout(() => this.#inputs.run.releaseWorker(), 1000);
+    return work.finally(() => clearTimeout(slow));
   }
 
   runAgainAt(time: number | undefined): void {
