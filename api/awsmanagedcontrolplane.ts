@@ -109,6 +109,7 @@ export const awsManagedControlPlaneStatus = z.object({
   version: text('The Kubernetes version that EKS runs.'),
   serviceCIDR: text('The block that EKS gives Services their addresses from, IPv4 or IPv6.'),
   certificateAuthorityData: text("The API server's certificate authority, as PEM in base64."),
+  autoModeEnabled: flag('True while EKS Auto Mode is on.'),
   ...clusterStatusFields,
   oidcProvider: optional(
     z.object({

@@ -6,9 +6,12 @@ import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { fromTagList } from '../tags.ts';
 import { controlPlaneCondition } from './cluster.ts';
 
+/** The group's id, for the rules that allow it: they must not come and go with status. */
+export const clusterGroupNote = 'eks-security-group';
+
 export function clusterGroupResource(cluster: Resource<Cluster>): Resource<SecurityGroupStatus> {
   return resource({
-    id: 'eks-security-group',
+    id: clusterGroupNote,
     condition: controlPlaneCondition,
     needs: { cluster },
     observe: (aws, inputs) => aws.readAll(securityGroupsByVpc, [inputs.cluster?.resourcesVpcConfig?.vpcId]),
@@ -16,7 +19,10 @@ export function clusterGroupResource(cluster: Resource<Cluster>): Resource<Secur
       const id = inputs.cluster.resourcesVpcConfig?.clusterSecurityGroupId;
       const group = groups.find(({ GroupId }) => GroupId === id);
       if (!id || !group) return { waiting: { why: `the security group of EKS (${id}) is not visible`, everyMs: 1000 } };
-      return { output: { id, name: group.GroupName ?? '', tags: fromTagList(group.Tags) } };
+      return {
+        notes: { [clusterGroupNote]: id },
+        output: { id, name: group.GroupName ?? '', tags: fromTagList(group.Tags) },
+      };
     },
   });
 }

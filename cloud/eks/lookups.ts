@@ -9,7 +9,7 @@ export const clusterByName: Lookup<Cluster | undefined> = singleLookup(
 
 /** The key of something inside a cluster. */
 export function keyIn(clusterName: string, ...parts: string[]): string {
-  return [clusterName, ...parts].join(' ');
+  return [clusterName, ...parts].join('\n');
 }
 
 /** Reads one thing inside a cluster by a key from `keyIn`, and gives undefined where it does not exist. */
@@ -17,7 +17,7 @@ export function inCluster<Value>(
   get: (aws: Calls, clusterName: string, ...parts: string[]) => Promise<Value | undefined>,
 ): Lookup<Value | undefined> {
   return singleLookup((aws, key) => {
-    const [clusterName = '', ...parts] = key.split(' ');
+    const [clusterName = '', ...parts] = key.split('\n');
     return unless(get(aws, clusterName, ...parts), 'not-found');
   });
 }

@@ -1,9 +1,8 @@
 import type { Cluster } from '../../api/core.ts';
 import { awsManagedClusters, awsManagedControlPlanes } from '../../api/resources.ts';
-import { clusterGroupResource } from '../../cloud/eks/cluster-group.ts';
+import { clusterGroupNote, clusterGroupResource } from '../../cloud/eks/cluster-group.ts';
 import { issuerResource } from '../../cloud/eks/issuer.ts';
-import { recordBastion } from '../shared/bastion.ts';
-import { forgetRemovedTags, recordNetwork } from '../shared/cluster-network.ts';
+import { forgetRemovedTags } from '../shared/cluster-network.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { dependantsCheck } from '../shared/dependants.ts';
@@ -11,9 +10,10 @@ import { warnOfLongWaits } from '../shared/long-waits.ts';
 import { clusterNameLabel, controlPlaneFinalizer, coreOwnerName } from '../shared/metadata.ts';
 import { type NodeIdentities, nodeIdentityReader } from './aws-auth.ts';
 import { defineFeatures } from './features.ts';
+import { needsEksGroup } from './ingress.ts';
 import { baseResources, type ControlPlanePass } from './resources.ts';
 import { defaultRoleName } from './role.ts';
-import { recordCluster, recordFailureDomains, recordProgress, recordReadiness } from './status.ts';
+import { recordCluster, recordDeletion, recordProgress, recordReadiness, recordSurroundings } from './status.ts';
 import { addTokenRenewal } from './token-renewal.ts';
 
 export function addAWSManagedControlPlaneController(context: ControllerContext): void {
@@ -39,37 +39,35 @@ function mayStart({ spec: { infrastructureRef }, status }: Cluster): boolean {
 }
 
 async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIdentities): Promise<void> {
-  const { object } = pass;
+  const { spec } = pass.object;
   if (!mayStart(owner)) {
     return pass.waitFor('Ready', 'WaitingForClusterInfrastructure', "waiting for the Cluster's infrastructure");
   }
-  const aws = await pass.connect(object.spec);
+  const aws = await pass.connect(spec);
   const base = baseResources(pass);
   const { scope, network, groups, cluster } = base;
-  object.spec.eksClusterName = scope.name;
-  object.spec.roleName ??= defaultRoleName(pass);
-  object.spec.partition ||= aws.partition;
+  spec.eksClusterName = scope.name;
+  spec.roleName ??= defaultRoleName(pass);
+  spec.partition ||= aws.partition;
+  const withholdsRules = needsEksGroup(network.scope.spec) && !pass.claim.get(clusterGroupNote);
   const clusterGroup = clusterGroupResource(cluster);
   const features = defineFeatures(pass, base, nodes);
   const report = await pass.converge(aws, [...base.all, clusterGroup, ...features.all]);
 
+  recordSurroundings(pass.object, report, base, report.output(clusterGroup));
   const found = report.output(features.updates) ?? report.output(cluster);
-  const [subnets, group] = [report.output(network.subnets), report.output(clusterGroup)];
-  const networkStatus = recordNetwork(object, report, network, groups);
-  if (group) networkStatus.securityGroups = { ...networkStatus.securityGroups, cluster: group, node: group };
-  recordBastion((object.status ??= {}), report.output(base.bastion));
-  if (subnets) recordFailureDomains(object, subnets);
-  if (found) recordCluster(object, found);
-  if (found) features.record(report);
+  if (found) {
+    recordCluster(pass.object, found);
+    features.record(report);
+  }
   if (report.complete) forgetRemovedTags(pass, scope.owner);
+  if (withholdsRules && report.isDone(clusterGroup)) pass.runAgainAt(Date.now());
   warnOfLongWaits(pass);
   recordProgress(pass);
   // Nodes are launched as soon as this is ready, and they need routes and security groups to join.
   const essentials = [...network.resources, network.natGateways, groups.rules, clusterGroup, features.kubeconfig];
-  recordReadiness(
-    pass,
-    essentials.every((essential) => !essential.diff || report.isDone(essential)),
-  );
+  const hasEssentials = essentials.every((essential) => !essential.diff || report.isDone(essential));
+  recordReadiness(pass, hasEssentials && !withholdsRules);
 }
 
 async function finalize(pass: ControlPlanePass): Promise<boolean> {
@@ -78,5 +76,6 @@ async function finalize(pass: ControlPlanePass): Promise<boolean> {
   const issuer = issuerResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
   const report = await pass.teardown(aws, issuer ? [...all, issuer] : all);
   warnOfLongWaits(pass);
+  recordDeletion(pass);
   return report.complete;
 }

@@ -3,6 +3,7 @@ import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts
 import { eksName } from '../../api/names.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import { bastionResource } from '../../cloud/bastion/bastion.ts';
+import { clusterGroupNote } from '../../cloud/eks/cluster-group.ts';
 import { clusterNote, clusterResource, controlPlaneCondition } from '../../cloud/eks/cluster.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
 import { absent, type Resource } from '../../cloud/engine/resource.ts';
@@ -13,7 +14,8 @@ import { defineTeardown } from '../../cloud/teardown/teardown.ts';
 import { networkOf } from '../shared/cluster-network.ts';
 import { controlPlaneFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
-import { controlPlaneRole } from './role.ts';
+import { withEksGroup } from './ingress.ts';
+import { controlPlaneRoles } from './role.ts';
 
 export type ControlPlanePass = ObjectPass<AWSManagedControlPlane>;
 
@@ -41,7 +43,7 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
   const capaDefaults = keepsCapaDefaults(object, controlPlaneFinalizer);
   const roles: SecurityGroupRole[] = ['node-eks-additional'];
   const groups = defineSecurityGroups(network, spec.bastion?.enabled ? [...roles, 'bastion'] : roles, {
-    network: network.scope.spec,
+    network: withEksGroup(network.scope.spec, claim.get(clusterGroupNote)),
     bastion: spec.bastion,
     apiPort,
     balancers: [],
@@ -57,16 +59,8 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
     serviceBlocks: pass.cluster?.spec.clusterNetwork?.services?.cidrBlocks ?? [],
     consistencyWindowMs: pass.context.options.consistencyWindowMs,
   };
-  const role = controlPlaneRole(pass, scope, network.vpc);
-  const leftovers = metadata.deletionTimestamp
-    ? defineTeardown(network, groups, {
-        metadata,
-        collects: pass.context.options.gates.ExternalResourceGC,
-        hasRun: claim.get(clusterNote) !== undefined || (scope.adopts && !!spec.controlPlaneEndpoint?.host),
-        eks: true,
-        apiBalancers: [],
-      })
-    : absent('no-leftovers', controlPlaneCondition);
+  const [role, ...formerRoles] = controlPlaneRoles(pass, scope, network.vpc);
+  const leftovers = leftoversOf(pass, network, groups, formerRoles);
   const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role, leftovers };
   const stands = claim.get(clusterNote) !== undefined && !metadata.deletionTimestamp;
   const cluster = clusterResource(scope, stands ? undefined : foundations);
@@ -78,4 +72,24 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
     cluster,
     all: [...network.resources, ...groups.resources, bastion, role, cluster],
   };
+}
+
+/** What can be removed only after the cluster, though the cluster is not made from it. */
+function leftoversOf(
+  pass: ControlPlanePass,
+  network: Network,
+  groups: SecurityGroups,
+  formerRoles: Resource[],
+): Resource {
+  const { spec, metadata } = pass.object;
+  const none = absent('leftovers', controlPlaneCondition);
+  if (!metadata.deletionTimestamp) return none;
+  const workload = defineTeardown(network, groups, {
+    metadata,
+    collects: pass.context.options.gates.ExternalResourceGC,
+    hasRun: pass.claim.get(clusterNote) !== undefined || (network.scope.adopts && !!spec.controlPlaneEndpoint?.host),
+    eks: true,
+    apiBalancers: [],
+  });
+  return { ...none, needs: Object.fromEntries([workload, ...formerRoles].map((each) => [each.id, each])) };
 }

@@ -7,6 +7,7 @@ import type { ObjectPass } from '../shared/pass.ts';
 
 const preparedRole = 'eks-controlplane.cluster-api-provider-aws.sigs.k8s.io';
 const maxNameLength = 64;
+const rolesNote = 'roles';
 const autoModePolicies = ['Compute', 'BlockStorage', 'LoadBalancing', 'Networking'].map(
   (name) => `AmazonEKS${name}Policy`,
 );
@@ -18,20 +19,25 @@ export function defaultRoleName({ clusterName, namespace, context }: ObjectPass)
   return name.length <= maxNameLength ? name : eksName(name, namespace, maxNameLength);
 }
 
-export function controlPlaneRole(
+/** The role in the spec, and then those that it named earlier, which would otherwise outlive the cluster. */
+export function controlPlaneRoles(
   pass: ObjectPass<AWSManagedControlPlane>,
   scope: EksScope,
   vpc: Resource,
-): Resource<string> {
+): [current: Resource<string>, ...former: Resource[]] {
   const { spec, owner, notes, adopts } = scope;
+  const { gates } = pass.context.options;
+  const current = spec.roleName ?? defaultRoleName(pass);
+  const former = (notes.get(rolesNote)?.split(' ') ?? []).filter((name) => name !== current);
+  if (gates.EKSEnableIAM) notes.set(rolesNote, [...former, current].join(' '));
   const auto = spec.autoMode?.enabled ?? false;
-  return roleResource({
-    ...{ spec, owner, notes, adopts },
-    name: spec.roleName ?? defaultRoleName(pass),
-    needs: { vpc },
-    gates: pass.context.options.gates,
-    trust: { service: 'eks.amazonaws.com', actions: ['sts:AssumeRole', ...(auto ? ['sts:TagSession'] : [])] },
-    awsPolicies: ['AmazonEKSClusterPolicy', ...(auto ? autoModePolicies : [])],
-    condition: { type: 'IAMControlPlaneRolesReady', failedReason: 'IAMControlPlaneRolesReconciliationFailed' },
-  });
+  const role = (name: string): Resource<string> =>
+    roleResource({
+      ...{ name, spec, gates, owner, notes, adopts },
+      needs: { vpc },
+      trust: { service: 'eks.amazonaws.com', actions: ['sts:AssumeRole', ...(auto ? ['sts:TagSession'] : [])] },
+      awsPolicies: ['AmazonEKSClusterPolicy', ...(auto ? autoModePolicies : [])],
+      condition: { type: 'IAMControlPlaneRolesReady', failedReason: 'IAMControlPlaneRolesReconciliationFailed' },
+    });
+  return [role(current), ...former.map((name) => ({ ...role(name), id: `role/${name}` }))];
 }

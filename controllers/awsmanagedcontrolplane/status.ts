@@ -1,11 +1,15 @@
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
+import type { SecurityGroupStatus } from '../../api/network.ts';
 import { controlPlaneCondition, terminalReasons } from '../../cloud/eks/cluster.ts';
 import { updatesCondition, versionAheadReason } from '../../cloud/eks/updates.ts';
 import { statusVersion } from '../../cloud/eks/versions.ts';
-import { isGeneralPurpose, type Subnet } from '../../cloud/network/scope.ts';
+import type { Report } from '../../cloud/engine/report.ts';
+import { isGeneralPurpose } from '../../cloud/network/scope.ts';
+import { recordBastion } from '../shared/bastion.ts';
+import { recordNetwork } from '../shared/cluster-network.ts';
 import { waitTimedOut } from '../shared/long-waits.ts';
-import type { ControlPlanePass } from './resources.ts';
+import type { BaseResources, ControlPlanePass } from './resources.ts';
 
 export function recordCluster(object: AWSManagedControlPlane, cluster: EksCluster): void {
   const { spec } = object;
@@ -16,15 +20,32 @@ export function recordCluster(object: AWSManagedControlPlane, cluster: EksCluste
     version: statusVersion(cluster.version, spec.version),
     serviceCIDR: serviceIpv6Cidr || serviceIpv4Cidr,
     certificateAuthorityData: cluster.certificateAuthority?.data,
+    autoModeEnabled: cluster.computeConfig?.enabled || undefined,
     failureMessage: undefined,
   };
 }
 
-export function recordFailureDomains(object: AWSManagedControlPlane, subnets: Subnet[]): void {
-  const zones = subnets.filter((subnet) => !subnet.isPublic && isGeneralPurpose(subnet));
-  (object.status ??= {}).failureDomains = Object.fromEntries(
-    zones.map(({ availabilityZone }) => [availabilityZone, { controlPlane: true }]),
+/** The network, with EKS's own group under both roles that CAPA gives it, and the bastion. */
+export function recordSurroundings(
+  object: AWSManagedControlPlane,
+  report: Report,
+  { network, groups, bastion }: BaseResources,
+  eksGroup: SecurityGroupStatus | undefined,
+): void {
+  const found = recordNetwork(object, report, network, groups);
+  if (eksGroup) found.securityGroups = { ...found.securityGroups, cluster: eksGroup, node: eksGroup };
+  const status = (object.status ??= {});
+  recordBastion(status, report.output(bastion));
+  const subnets = report.output(network.subnets)?.filter((subnet) => !subnet.isPublic && isGeneralPurpose(subnet));
+  if (!subnets) return;
+  status.failureDomains = Object.fromEntries(
+    subnets.map(({ availabilityZone }) => [availabilityZone, { controlPlane: true }]),
   );
+}
+
+export function recordDeletion(pass: ControlPlanePass): void {
+  (pass.object.status ??= {}).ready = false;
+  setSignal(pass, 'Available', false, 'Deleting');
 }
 
 /** A call that fails says nothing about the cluster, so only EKS's own word takes `ready` away. */

@@ -9,12 +9,13 @@ export type WorkloadNeeds = { cluster: Resource<EksCluster>; kubeconfig: Resourc
 
 /** Runs `work` against the workload cluster, and words a failure for a condition. */
 export async function inWorkload<T>(
-  { context, namespace, clusterName }: ControlPlanePass,
+  pass: ControlPlanePass,
   summary: string,
   work: (client: KubeClient) => Promise<T>,
 ): Promise<T> {
   try {
-    return await work(await context.workloads.client({ namespace, name: clusterName }));
+    const client = await pass.context.workloads.client({ namespace: pass.namespace, name: pass.clusterName });
+    return await pass.patiently(work(client));
   } catch (error) {
     const isLockedOut = error instanceof KubeError && [401, 403].includes(error.status);
     const cure = isLockedOut ? "; make the cluster identity's IAM principal an administrator of the EKS cluster" : '';

@@ -530,6 +530,7 @@ spec:
               version: {type: string, description: The Kubernetes version that EKS runs.}
               serviceCIDR: {type: string, description: 'The block that EKS gives Services their addresses from, IPv4 or IPv6.'}
               certificateAuthorityData: {type: string, description: "The API server's certificate authority, as PEM in base64."}
+              autoModeEnabled: {type: boolean, description: True while EKS Auto Mode is on.}
               networkStatus:
                 type: object
                 description: The network, as found in AWS.
@@ -1466,6 +1467,7 @@ spec:
               version: {type: string, description: The Kubernetes version that EKS runs.}
               serviceCIDR: {type: string, description: 'The block that EKS gives Services their addresses from, IPv4 or IPv6.'}
               certificateAuthorityData: {type: string, description: "The API server's certificate authority, as PEM in base64."}
+              autoModeEnabled: {type: boolean, description: True while EKS Auto Mode is on.}
               networkStatus:
                 type: object
                 description: The network, as found in AWS.
