@@ -30,11 +30,11 @@ type ListenerNeeds = { balancer: Resource<ClusterBalancer>; targetGroups: Resour
 /** Machines find their target groups in the same listing, so reading it here tells them of a new one at once. */
 async function observe(aws: Aws, balancer: ClusterBalancer | undefined): Promise<Observed> {
   if (!balancer?.managed) return { listeners: [], groups: [] };
-  const [listeners, groups] = await Promise.all([
-    aws.read(listenersByBalancer, balancer.ref).then((found) => withTags(aws, v2Api, found)),
-    aws.read(targetGroupsByVpc, balancer.vpcId),
-  ]);
-  return { listeners, groups };
+  const groups = await aws.read(targetGroupsByVpc, balancer.vpcId);
+  // An NLB's listeners can only forward, so without a target group it has none.
+  const hasNone = balancer.type === 'nlb' && !groups.some((group) => group.LoadBalancerArns.includes(balancer.ref));
+  const listeners = hasNone ? [] : await aws.read(listenersByBalancer, balancer.ref);
+  return { listeners: await withTags(aws, v2Api, listeners), groups };
 }
 
 /** They go with their load balancer, so a teardown has nothing to do here. */
