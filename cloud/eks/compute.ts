@@ -87,8 +87,8 @@ export function computeResource<Item extends Compute, Request extends object, N 
       const toMake = !item || item.status === 'CREATE_FAILED';
       return { item, request: toMake ? await creation?.request?.(aws, inputs as Inputs<N>) : undefined };
     },
-    diff: ({ item, request }) => (item ? plans.keep(item, request) : plans.make(request)),
-    remove: ({ item }) => (item ? plans.remove(item) : {}),
+    diff: ({ item, request }) => (item ? { ...plans.keep(item, request), found: true } : plans.make(request)),
+    remove: ({ item }) => (item ? { ...plans.remove(item), found: true } : {}),
   });
 }
 

@@ -31,6 +31,8 @@ export interface Plan<Output = undefined> {
   notes?: Record<string, string | undefined>;
   /** These changes, or those that follow from them, replace a pool's nodes. Only `capstan plan` reads it. */
   rolls?: boolean;
+  /** The one thing that this resource creates is in view, even if blocked or being removed: no other can turn up. */
+  found?: boolean;
   /** AWS is busy. The step is polled, starting at `everyMs` and slowing down as the wait grows. */
   waiting?: { why: string; reason?: string; everyMs?: number };
   /** Someone has to act. The step runs again when the object or what it read changes. */

@@ -117,7 +117,7 @@ export class Step {
     this.#observing = true;
     const plan = this.#goal.plan(await this.#resource.observe(aws, this.#goal.inputs));
     this.#observing = false;
-    if (this.#goal.direction === 'converge' && !plan.blocked) {
+    if (plan.found || (this.#goal.direction === 'converge' && !plan.blocked)) {
       const wanted = new Set(plan.changes?.map((change) => change.once?.key));
       for (const key of this.#attempts.unseen()) if (!wanted.has(key)) this.#attempts.markSeen(key);
     }
