@@ -40,7 +40,9 @@ export class Batcher<Value> {
   #schedule(): void {
     if (this.#busy || this.#waiting.size === 0) return;
     this.#busy = true;
-    const delay = Math.max(gatherMs, this.#endedAt + this.#options.gapMs() - Date.now());
+    const gapMs = this.#options.gapMs();
+    // In a crowd, the first to ask waits a little for those whose polls fall on the same tick.
+    const delay = Math.max(gatherMs, gapMs / 4, this.#endedAt + gapMs - Date.now());
     setTimeout(() => void this.#flush(), delay);
   }
 
