@@ -108,8 +108,12 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
     const command = new sdk.CreateAddonCommand({ ...request, tags: partTags(scope) });
     return { notes, changes: tried(createPart(`the add-on ${name}`, command)) };
   }
-  if (last?.of === asked && isRecent(last)) return { notes, ...(hasFailed ? failure(actual) : busy(actual)) };
-  // EKS does not update what it could not install. What is running stays, for the next try to take over.
+  // A failure that we did not cause, such as one from before a takeover, gets the same rest as our own.
+  const rest = last ?? (hasFailed ? { of: asked, at: Date.now() } : undefined);
+  if (rest?.of === asked && isRecent({ ...rest, at: Math.max(rest.at, actual.modifiedAt?.getTime() ?? 0) })) {
+    return { notes: { ...notes, [tryPrefix + name]: noteOf(rest) }, ...(hasFailed ? failure(actual) : busy(actual)) };
+  }
+  // An update does not always cure a failed installation. What is running stays, for the next try to take over.
   if (actual.status === 'CREATE_FAILED') {
     return { notes, ...(ownsPart(scope, actual) ? { changes: [deleteAddon(scope, name, true)] } : failure(actual)) };
   }
