@@ -1,0 +1,346 @@
+import { beforeAll, describe, expect } from 'vitest';
+import { spotNoticeTag } from '../../sandbox/gateway/models/auto-scaling.ts';
+import { type KubeObject, ref } from '../../sandbox/kube/client.ts';
+import type { ApiServer } from '../../sandbox/processes/api-server.ts';
+import { reservePort } from '../../sandbox/processes/ports.ts';
+import { texts, type Tree } from '../../sandbox/tree.ts';
+import { eventually, type Scenario, useSandbox } from './support/index.ts';
+import { readyCluster } from './support/machines.ts';
+import { Pool } from './support/pools.ts';
+
+const { test, newScenario, sandbox } = useSandbox({
+  manager: { flags: ['--sync-period=4s', '--insecure-diagnostics'] },
+});
+
+const oneZone = { network: { vpc: { availabilityZoneUsageLimit: 1 } } };
+const scaleDownDisabled = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+const longAgo = '2020-01-01T00:00:00Z';
+
+let shared: Scenario;
+let workload: ApiServer;
+
+async function connectedCluster(scenario: Scenario, kubeconfig = workload.kubeconfigFor(workload.tokens.admin)) {
+  await scenario.create({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'test-kubeconfig' },
+    stringData: { value: kubeconfig },
+  });
+  await readyCluster(scenario, oneZone);
+}
+
+beforeAll(async () => {
+  [shared, workload] = await Promise.all([newScenario(), sandbox().startWorkloadCluster()]);
+  await connectedCluster(shared);
+  await join('i-0c0ffee');
+});
+
+// A Node has the name of its instance. No kubelet or controller manager runs, so the tests play their parts.
+const node = (id: string) => workload.kube.get(ref('Node', undefined, id));
+
+function setReady(id: string, status: string, lastTransitionTime = new Date().toISOString()) {
+  const conditions = [{ type: 'Ready', status, lastTransitionTime }];
+  return workload.kube.patchStatus(ref('Node', undefined, id), { conditions, nodeInfo: { kubeletVersion: 'v1.33.0' } });
+}
+
+async function join(id: string, ready = 'True') {
+  await workload.kube.create({
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name: id },
+    spec: { providerID: `aws:///zone/${id}` },
+  });
+  await setReady(id, ready);
+}
+
+async function startJoined(name: string, options = {}, scenario = shared) {
+  const pool = await new Pool(scenario, name).start(options);
+  const ids = await pool.instanceIds();
+  await Promise.all(ids.map((id) => join(id)));
+  await pool.condition('NodesHealthy');
+  return { pool, ids };
+}
+
+/** A running pod. With no grace period, an eviction removes it at once. */
+async function runPod(name: string, nodeName: string, metadata: Tree = {}, terminationGracePeriodSeconds = 0) {
+  const spec = { nodeName, terminationGracePeriodSeconds, containers: [{ name: 'main', image: 'app' }] };
+  const pod = await workload.kube.create({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name, namespace: 'default', ...metadata },
+    spec,
+  });
+  return workload.kube.patchStatus(pod, { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] });
+}
+
+function setBudget(budget: KubeObject, expectedPods: number, currentHealthy: number, desiredHealthy: number) {
+  const disruptionsAllowed = Math.max(0, currentHealthy - desiredHealthy);
+  return workload.kube.patchStatus(budget, {
+    observedGeneration: 1,
+    expectedPods,
+    currentHealthy,
+    desiredHealthy,
+    disruptionsAllowed,
+  });
+}
+
+/** A pod under a budget that can never be met. */
+async function guardedPod(app: string, nodeName: string) {
+  const pod = await runPod(app, nodeName, { labels: { app } });
+  const budget = await workload.kube.create({
+    ...{ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name: app, namespace: 'default' } },
+    spec: { minAvailable: 1, selector: { matchLabels: { app } } },
+  });
+  await setBudget(budget, 1, 1, 1);
+  return { pod, budget, allow: () => setBudget(budget, 2, 2, 1) };
+}
+
+const exists = async (object: KubeObject) => (await workload.kube.find(object)) !== undefined;
+const gone = (pool: Pool, id: string) => eventually(async () => expect(await pool.instanceIds()).not.toContain(id));
+
+describe.concurrent('a node is drained', () => {
+  test('on scale-in, within its budgets, while its instance is held and listed', async () => {
+    const { pool, ids } = await startJoined('shrinking');
+    const [leaving, staying] = ids as [string, string];
+    const daemonSet = { apiVersion: 'apps/v1', kind: 'DaemonSet', name: 'cni', uid: '1', controller: true };
+    const kept = [
+      await runPod('daemon', leaving, { ownerReferences: [daemonSet] }),
+      await runPod('skipped', leaving, { labels: { 'cluster.x-k8s.io/drain': 'skip' } }),
+      await runPod('neighbour', staying),
+    ];
+    const [plain, slow] = [await runPod('plain', leaving), await runPod('slow', leaving, {}, 600)];
+    const { pod, budget, allow } = await guardedPod('web', leaving);
+
+    await pool.editOwner({ replicas: 1 });
+    const never = 'PodDisruptionBudget default/web can never be met';
+    await pool.condition('NodesDrained', {
+      reason: 'DrainBlocked',
+      severity: 'Warning',
+      message: expect.stringContaining(never),
+    });
+    expect([await exists(plain), await exists(pod), (await node(leaving)).spec!.unschedulable]).toEqual([
+      false,
+      true,
+      true,
+    ]);
+    expect(pool.writes()).toContain('RecordLifecycleActionHeartbeat');
+    await setBudget(budget, 2, 1, 1);
+    await pool.condition('NodesDrained', {
+      reason: 'Draining',
+      message: expect.stringContaining('allows no eviction right now'),
+    });
+
+    await allow();
+    await eventually(async () => !(await exists(pod)));
+    await pool.quiet();
+    expect(await pool.instanceIds('Terminating:Wait')).toEqual([leaving]);
+    expect(texts(await pool.get(), 'spec.providerIDList')).toHaveLength(2);
+
+    await workload.kube.send('DELETE', `${workload.kube.path(slow)}?gracePeriodSeconds=0`);
+    await pool.sized(1);
+    expect(await Promise.all(kept.map(exists))).toEqual([true, true, true]);
+    expect((await node(staying)).spec!.unschedulable).toBeUndefined();
+    expect((await pool.get()).status!.instances).toEqual([
+      { instanceID: staying, lifecycleState: 'InService', version: 'v1.33.0' },
+    ]);
+  });
+
+  test('no longer than its timeout', async () => {
+    const owner = { spec: { template: { spec: { deletion: { nodeDrainTimeoutSeconds: 2 } } } } };
+    const { pool, ids } = await startJoined('impatient', { replicas: 1, owner });
+    const { pod } = await guardedPod('stubborn', ids[0]!);
+    await pool.editOwner({ replicas: 0 });
+    await pool.sized(0);
+    expect(await pool.event('DrainTimedOut')).toContain('default/stubborn');
+    expect(await exists(pod)).toBe(true);
+  });
+
+  test('before its pool is deleted, even if protected from scale-in', async () => {
+    const { pool, ids } = await startJoined('ending');
+    await shared.aws.autoScaling.setInstanceProtection({
+      AutoScalingGroupName: 'ending',
+      InstanceIds: [ids[1]!],
+      ProtectedFromScaleIn: true,
+    });
+    const guarded = [await guardedPod('first', ids[0]!), await guardedPod('second', ids[1]!)];
+    await shared.kube.delete(pool.owner);
+    await pool.inState('Terminating:Wait', 1);
+    await guarded[0]!.allow();
+    await gone(pool, ids[0]!);
+    await pool.quiet();
+    expect(await pool.instanceIds()).toEqual([ids[1]]);
+
+    await guarded[1]!.allow();
+    await shared.gone(pool.ref);
+    expect([await exists(guarded[1]!.pod), await pool.leftovers()]).toEqual([false, []]);
+  });
+
+  test('when AWS warns about a Spot instance', async () => {
+    const spec = { capacityRebalance: true, awsLaunchTemplate: { spotMarketOptions: {} } };
+    const { pool, ids } = await startJoined('spot', { spec });
+    const pods = [await runPod('interrupted', ids[0]!), await runPod('rebalanced', ids[1]!)];
+    for (const [index, Value] of ['interruption', 'rebalance'].entries()) {
+      await shared.aws.ec2.createTags({ Resources: [ids[index]!], Tags: [{ Key: spotNoticeTag, Value }] });
+      await eventually(async () => !(await exists(pods[index]!)));
+    }
+    await gone(pool, ids[1]!);
+  });
+
+  test('not if its instance has already ended', async () => {
+    const { pool, ids } = await startJoined('crashed', { replicas: 1 });
+    await guardedPod('dead', ids[0]!);
+    await shared.aws.ec2.terminateInstances({ InstanceIds: ids });
+    await gone(pool, ids[0]!);
+  });
+
+  test('only on deletion under a policy that cannot complete hooks, until that is allowed', async ({ scenario }) => {
+    await connectedCluster(scenario);
+    const denial = scenario.aws.deny({ action: ['CompleteLifecycleAction', 'RecordLifecycleActionHeartbeat'] });
+    const [{ pool, ids }, other] = await Promise.all([
+      startJoined('limited', { replicas: 1 }, scenario),
+      new Pool(scenario, 'granted').start({ replicas: 0 }),
+    ]);
+    await pool.condition('DrainHookReady', {
+      reason: 'PermissionMissing',
+      message: expect.stringContaining('CompleteLifecycleAction'),
+    });
+    expect(await pool.hooks()).toEqual({});
+
+    const { allow } = await guardedPod('unhooked', ids[0]!);
+    await scenario.kube.delete(pool.owner);
+    await pool.condition('NodesDrained', { reason: 'DrainBlocked' });
+    expect(await pool.instanceIds('InService')).toEqual(ids);
+    await allow();
+    await scenario.gone(pool.ref);
+
+    denial.remove();
+    await other.condition('DrainHookReady');
+    expect(await other.hooks()).toHaveProperty('capstan-drain');
+  });
+
+  test('or given up, and never replaced, while its cluster is unreachable', async ({ scenario }) => {
+    const kubeconfig = workload.kubeconfigFor('none').replace(workload.url, `https://127.0.0.1:${await reservePort()}`);
+    await connectedCluster(scenario, kubeconfig);
+    const spec = { drain: { timeout: '2s' }, unhealthyNodes: { replace: true, joinTimeout: '1s' } };
+    const pool = await new Pool(scenario, 'cut-off').start({ spec });
+    const [, staying] = await pool.instanceIds();
+    await pool.condition('NodesHealthy', { reason: 'WorkloadClusterUnreachable' });
+    await pool.editOwner({ replicas: 1 });
+    expect(await pool.event('DrainTimedOut')).toContain('unreachable');
+    await pool.sized(1);
+    expect(await pool.instanceIds()).toEqual([staying]);
+
+    await join(staying!);
+    await scenario.kube.patch(scenario.ref('Secret', 'test-kubeconfig'), {
+      stringData: { value: workload.kubeconfigFor(workload.tokens.admin) },
+    });
+    await pool.condition('NodesHealthy');
+  });
+});
+
+describe.concurrent('a roll', () => {
+  const newType = { awsLaunchTemplate: { instanceType: 'm5.large' } };
+
+  test('moves on only when the new Node is Ready, and keeps the autoscaler off meanwhile', async () => {
+    const owner = { metadata: { annotations: { 'cluster.x-k8s.io/replicas-managed-by': 'external-autoscaler' } } };
+    const { pool, ids } = await startJoined('careful', { replicas: 1, owner });
+    const pod = await runPod('moving', ids[0]!);
+    await pool.edit(newType);
+    const [fresh] = (await pool.inState('Pending:Wait', 1)) as [string];
+    await join(fresh, 'False');
+    await eventually(async () =>
+      expect((await node(fresh)).metadata.annotations).toMatchObject({ [scaleDownDisabled]: 'true' }),
+    );
+    await pool.condition('NewNodesReady', { reason: 'WaitingForNodes' });
+    await pool.quiet();
+    expect([await pool.instanceIds('InService'), await exists(pod)]).toEqual([ids, true]);
+
+    await setReady(fresh, 'True');
+    await pool.refreshed('Successful');
+    expect([await pool.instanceIds(), await exists(pod)]).toEqual([[fresh], false]);
+    await eventually(async () => expect((await node(fresh)).metadata.annotations).toBeUndefined());
+  });
+
+  test('fails, and keeps the old nodes, if the new ones never get Ready', async () => {
+    const { pool, ids } = await startJoined('broken', {
+      replicas: 1,
+      spec: { refreshPreferences: { nodeReadyTimeout: '1s' } },
+    });
+    await pool.edit(newType);
+    await pool.condition('InstancesUpToDate', { reason: 'RefreshFailed' });
+    await pool.event('NodeNotReady');
+    expect(await pool.instanceIds('InService')).toEqual(ids);
+  });
+
+  test('does not wait in a cluster that has no CNI yet', async () => {
+    const { pool, ids } = await startJoined('early', { replicas: 1 });
+    await setReady(ids[0]!, 'False');
+    await pool.edit(newType);
+    await pool.refreshed('Successful');
+  });
+});
+
+describe.concurrent('an unhealthy instance', () => {
+  test('is reported, and replaced once the pool opts in', async () => {
+    const pool = await new Pool(shared, 'lonely').start({ spec: { unhealthyNodes: { joinTimeout: '1s' } } });
+    const [good, bad] = (await pool.instanceIds()) as [string, string];
+    await join(good);
+    await pool.condition('NodesHealthy', {
+      reason: 'UnhealthyNodes',
+      message: expect.stringMatching(`^instance ${bad} has no Node; set`),
+    });
+    expect(await pool.instanceIds()).toContain(bad);
+
+    const lost = shared.aws.loseReply({
+      action: 'TerminateInstanceInAutoScalingGroup',
+      when: ({ params }) => params.InstanceId === bad,
+    });
+    await pool.edit({ unhealthyNodes: { replace: true } });
+    await gone(pool, bad);
+    expect([lost.hits, await pool.instanceIds()]).toEqual([1, expect.arrayContaining([good])]);
+    await pool.edit({ unhealthyNodes: null });
+  });
+
+  test('stays while many look bad, and then they go one at a time', async () => {
+    const unhealthyNodes = { replace: true, notReadyTimeout: '1h' };
+    const { pool, ids } = await startJoined('sickly', {
+      replicas: 3,
+      spec: { unhealthyNodes: { ...unhealthyNodes, replace: false } },
+    });
+    const sick = ids.slice(0, 2);
+    await Promise.all(sick.map((id) => setReady(id, 'Unknown', longAgo)));
+    await pool.condition('NodesHealthy', { message: expect.stringMatching(/not Ready.*not Ready/) });
+    await pool.edit({ unhealthyNodes });
+    await pool.condition('NodesHealthy', { message: expect.stringContaining('2 of 3 look bad at once') });
+    expect(await pool.instanceIds()).toEqual(ids);
+
+    await pool.edit({ unhealthyNodes: { maxUnhealthyPercentage: 70 } });
+    const survivors = async () => (await pool.instanceIds()).filter((id) => sick.includes(id));
+    await eventually(async () => expect(await survivors()).toHaveLength(1));
+    await pool.quiet();
+    expect(await survivors()).toHaveLength(1);
+    await join((await pool.instanceIds()).find((id) => !ids.includes(id))!);
+    await eventually(async () => expect(await survivors()).toEqual([]));
+
+    expect(await pool.event('ReplacingInstance')).toContain('is not Ready');
+    const metrics = await (await fetch(`http://${sandbox().manager.diagnosticsAddress}/metrics`)).text();
+    expect(metrics).toContain('capstan_pool_replacements_total{cause="NotReady"} 2');
+  });
+});
+
+test('a drain outlasts a restart, and a dead manager holds no instance', async () => {
+  const { manager } = sandbox();
+  const { pool, ids } = await startJoined('orphaned');
+  const guarded = [await guardedPod('resumed', ids[0]!), await guardedPod('forsaken', ids[1]!)];
+  await pool.editOwner({ replicas: 0 });
+  await pool.condition('NodesDrained', { message: expect.stringMatching(/forsaken.*resumed|resumed.*forsaken/) });
+  await manager.kill();
+  await guarded[0]!.allow();
+  await manager.start();
+  await gone(pool, ids[0]!);
+  expect([await exists(guarded[0]!.pod), await pool.instanceIds('Terminating:Wait')]).toEqual([false, [ids[1]]]);
+
+  await manager.kill();
+  await shared.aws.finishWaits();
+  expect(await pool.instanceIds()).toEqual([]);
+});

@@ -1,0 +1,266 @@
+import { beforeAll, describe, expect } from 'vitest';
+import { coreCrds, installCrds } from '../../sandbox/kube/install.ts';
+import type { KubeObject } from '../../sandbox/kube/client.ts';
+import { merge, text, texts } from '../../sandbox/tree.ts';
+import { capaImage, eventually, imageId, type Scenario, useSandbox } from './support/index.ts';
+import { readyCluster, tagsOf } from './support/machines.ts';
+import { joinData, Pool } from './support/pools.ts';
+
+const { test, newScenario } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
+
+const oneZone = { network: { vpc: { availabilityZoneUsageLimit: 1 } } };
+const frozen = { suspendProcesses: { processes: { instanceRefresh: true } } };
+const ofType = (instanceType: string) => ({ awsLaunchTemplate: { instanceType } });
+const typesOf = async (pool: Pool) => (await pool.group()).Instances!.map(({ InstanceType }) => InstanceType);
+
+let shared: Scenario;
+const start = (name: string, options = {}) => new Pool(shared, name).start(options);
+
+/** A schemaless stand-in for the CRD of another provider's kind. */
+function standIn(group: string, kind: string): KubeObject {
+  const plural = `${kind.toLowerCase()}s`;
+  return merge(coreCrds[0]!, {
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, names: { kind, plural } },
+  }) as KubeObject;
+}
+
+beforeAll(async () => {
+  shared = await newScenario();
+  const crds = [
+    standIn('controlplane.cluster.x-k8s.io', 'KubeadmControlPlane'),
+    standIn('bootstrap.cluster.x-k8s.io', 'KubeadmConfig'),
+  ];
+  await Promise.all([installCrds(shared.kube, crds), readyCluster(shared, oneZone)]);
+});
+
+describe.concurrent('a pool rolls', () => {
+  test('never for a token or a newly published image, and keeps few versions', async () => {
+    const lookup = { imageLookupFormat: 'steady-*', imageLookupOrg: '123456789012' };
+    const { ImageId } = await shared.aws.ec2.registerImage({ Name: 'steady-1' });
+    const pool = await start('steady', { spec: { awsLaunchTemplate: lookup } });
+    const instances = await pool.instanceIds();
+    await shared.aws.ec2.registerImage({ Name: 'steady-2' });
+    for (const n of [2, 3, 4, 5]) {
+      await pool.setData(joinData(`token${n}.0123456789abcdef`));
+      await pool.atVersion(n);
+    }
+    await pool.quiet();
+    expect(await pool.userData()).toContain('token5.');
+    expect(await pool.latest()).toMatchObject({ ImageId });
+    expect((await pool.versions()).map(({ VersionNumber }) => VersionNumber)).toEqual([5, 4, 1]);
+    expect([await pool.refreshes(), await pool.instanceIds()]).toEqual([[], instances]);
+    expect(JSON.stringify(await pool.get()) + shared.sandbox.manager.log).not.toContain('0123456789abcdef');
+  });
+
+  test('once for each change that nodes must pick up', async () => {
+    const pool = await start('changing', { replicas: 1 });
+    const changes = [
+      () => pool.setData(joinData('ghijkl.0123456789abcdef', 'sysctl -p')),
+      () => pool.editOwner({ template: { spec: { version: 'v1.33.1' } } }),
+      () => pool.edit({ awsLaunchTemplate: { nonRootVolumes: [{ deviceName: '/dev/sdb', size: 20 }] } }),
+      async () => {
+        const stringData = { value: await pool.userData() };
+        await shared.create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'other-config' }, stringData });
+        await pool.editOwner({ template: { spec: { bootstrap: { dataSecretName: 'other-config' } } } });
+      },
+    ];
+    for (const [index, change] of changes.entries()) {
+      const before = await pool.instanceIds();
+      await change();
+      await pool.refreshed(...Array(index + 1).fill('Successful'));
+      expect(await pool.instanceIds()).not.toEqual(before);
+    }
+    await pool.until(({ status }) =>
+      expect(status).toMatchObject({ outdatedReplicas: 0, refresh: { status: 'Successful' } }),
+    );
+    await pool.condition('InstancesUpToDate');
+    await pool.quiet();
+    expect(await pool.refreshes()).toHaveLength(changes.length);
+    expect((await pool.refreshes())[0]!.Preferences).toMatchObject({
+      MinHealthyPercentage: 100,
+      MaxHealthyPercentage: 110,
+    });
+    expect(Object.keys(await pool.hooks())).toEqual(['capstan-drain']);
+  });
+
+  test('to the newest spec when it changes in mid-roll, with a fresh token throughout', async () => {
+    const pool = await start('hasty', { spec: frozen });
+    await pool.edit(ofType('m5.large'));
+    await pool.until(({ status }) =>
+      expect(status).toMatchObject({ outdatedReplicas: 2, refresh: { status: 'InProgress' } }),
+    );
+    await pool.setData(joinData('ghijkl.0123456789abcdef'));
+    await pool.atVersion(3);
+    await pool.refreshed('InProgress');
+
+    await pool.edit(ofType('m5.xlarge'));
+    await pool.refreshed('InProgress', 'Cancelled');
+    await pool.edit({ suspendProcesses: null });
+    await pool.refreshed('Successful', 'Cancelled');
+    expect(await typesOf(pool)).toEqual(['m5.xlarge', 'm5.xlarge']);
+  });
+
+  test('as its preferences say, and not while they disable it', async () => {
+    const refreshPreferences = {
+      ...{ disable: true, strategy: 'Rolling', instanceWarmup: 7, minHealthyPercentage: 50, maxHealthyPercentage: 120 },
+      ...{ skipMatching: true, checkpointPercentages: [50], checkpointDelay: 1, nodeReadyTimeout: '0s' },
+    };
+    const pool = await start('choosy', { spec: { refreshPreferences } });
+    const old = await pool.instanceIds();
+    await pool.edit(ofType('m5.large'));
+    await pool.condition('InstancesUpToDate', { reason: 'RefreshDisabled' });
+    await pool.editOwner({ replicas: 3 });
+    const [matching] = (await pool.inState('InService', 3)).filter((id) => !old.includes(id));
+    expect(await pool.refreshes()).toEqual([]);
+
+    await pool.edit({ refreshPreferences: { disable: null } });
+    await pool.refreshed('Successful');
+    expect((await pool.refreshes())[0]!.Preferences).toEqual({
+      ...{ InstanceWarmup: 7, MinHealthyPercentage: 50, MaxHealthyPercentage: 120 },
+      ...{ SkipMatching: true, CheckpointPercentages: [50, 100], CheckpointDelay: 1 },
+    });
+    expect(await typesOf(pool)).toEqual(Array(3).fill('m5.large'));
+    expect(await pool.instanceIds()).toContain(matching);
+    expect(pool.writes()).not.toContain('PutLifecycleHook');
+  });
+
+  test('not at size zero', async () => {
+    const pool = await start('empty', { replicas: 0 });
+    await pool.edit(ofType('m5.large'));
+    await pool.atVersion(2);
+    await pool.editOwner({ replicas: 1 });
+    await pool.sized(1);
+    expect([await typesOf(pool), await pool.refreshes()]).toEqual([['m5.large'], []]);
+  });
+
+  test('not again after a failure, until it is asked to', async ({ scenario }) => {
+    await readyCluster(scenario, oneZone);
+    const pool = await new Pool(scenario, 'failing').start({ replicas: 1 });
+    scenario.aws.configure({ launchCapacity: 0 });
+    await pool.edit(ofType('m5.large'));
+    await pool.refreshed('InProgress');
+    await scenario.aws.finishWaits();
+    await pool.condition('InstancesUpToDate', {
+      reason: 'RefreshFailed',
+      message: expect.stringContaining('sufficient capacity'),
+    });
+    scenario.aws.configure({ launchCapacity: Infinity });
+    await pool.quiet();
+    await pool.refreshed('Failed');
+
+    await pool.edit({ refreshPreferences: { disable: true } });
+    await pool.condition('InstancesUpToDate', { reason: 'RefreshDisabled' });
+    await pool.edit({ refreshPreferences: null });
+    await pool.refreshed('Successful', 'Failed');
+  });
+
+  test('only after the control plane, and only to an image that exists', async ({ scenario }) => {
+    const controlPlane = await scenario.create({
+      ...{ apiVersion: 'controlplane.cluster.x-k8s.io/v1beta2', kind: 'KubeadmControlPlane' },
+      ...{ metadata: { name: 'test' }, spec: { version: 'v1.34.0' } },
+    });
+    await scenario.kube.patchStatus(controlPlane, { version: 'v1.33.0' });
+    const controlPlaneRef = { apiGroup: 'controlplane.cluster.x-k8s.io', kind: controlPlane.kind, name: 'test' };
+    await scenario.cluster({ spec: oneZone, owner: { spec: { controlPlaneRef } } });
+    const pool = await new Pool(scenario, 'patient').start({ replicas: 1 });
+
+    await pool.editOwner({ template: { spec: { version: 'v1.34.0' } } });
+    await pool.condition('InstancesUpToDate', {
+      reason: 'UpgradeWaiting',
+      message: expect.stringContaining('runs v1.33.0'),
+    });
+    await pool.setData(joinData('ghijkl.0123456789abcdef'));
+    await pool.atVersion(2);
+    expect(await pool.latest()).toMatchObject({ ImageId: imageId(capaImage('v1.33.0')) });
+    expect(await pool.refreshes()).toEqual([]);
+
+    await scenario.kube.patchStatus(controlPlane, { version: 'v1.34.0' });
+    await pool.refreshed('Successful');
+    await pool.editOwner({ template: { spec: { version: 'v1.34.9' } } });
+    await pool.condition('LaunchTemplateReady', { reason: 'ImageUnavailable' });
+    await pool.setData(joinData('mnopqr.0123456789abcdef'));
+    await pool.atVersion(4);
+    expect(await pool.latest()).toMatchObject({ ImageId: imageId(capaImage('v1.34.0')) });
+    await pool.refreshed('Successful');
+  });
+
+  test('nothing to tell an autoscaler what its nodes will be like', async () => {
+    const nodeRegistration = {
+      kubeletExtraArgs: [{ name: 'node-labels', value: 'tier=gpu' }],
+      taints: [{ key: 'gpu', value: 'yes', effect: 'NoSchedule' }],
+    };
+    const config = {
+      apiVersion: 'bootstrap.cluster.x-k8s.io/v1beta2',
+      kind: 'KubeadmConfig',
+      metadata: { name: 'gpu' },
+    };
+    await shared.create({ ...config, spec: { joinConfiguration: { nodeRegistration } } });
+    const configRef = { apiGroup: 'bootstrap.cluster.x-k8s.io', kind: config.kind, name: 'gpu' };
+    const owner = {
+      metadata: { annotations: { 'cluster.x-k8s.io/replicas-managed-by': '' } },
+      spec: { template: { spec: { bootstrap: { configRef } } } },
+    };
+    const pool = await start('gpu', { replicas: 0, owner });
+    expect(tagsOf(await pool.group())).toMatchObject({
+      'k8s.io/cluster-autoscaler/node-template/label/tier': 'gpu',
+      'k8s.io/cluster-autoscaler/node-template/taint/gpu': 'yes:NoSchedule',
+    });
+  });
+});
+
+describe('across restarts', () => {
+  test('a roll is neither lost nor repeated, wherever the manager dies', async ({ sandbox }) => {
+    const pool = await start('crashing', { replicas: 1 });
+    const crashes = ['CreateLaunchTemplateVersion', 'StartInstanceRefresh'].map((action) =>
+      shared.aws.loseReply(pool.own(action), () => sandbox.manager.kill()),
+    );
+    await pool.edit(ofType('m5.large'));
+    for (const crash of crashes) {
+      await eventually(() => crash.hits === 1 && !sandbox.manager.running);
+      await shared.kube.patchStatus(pool.ref, null);
+      await sandbox.manager.start();
+    }
+    await pool.until(({ status }) => expect(status).toMatchObject({ ready: true, refresh: { status: 'Successful' } }));
+    await pool.quiet();
+    expect([await typesOf(pool), (await pool.versions()).length]).toEqual([['m5.large'], 2]);
+    await pool.refreshed('Successful');
+  });
+
+  test('settled pools cost no write, and one call each', async ({ sandbox }) => {
+    const pools = await shared.kube.list('AWSMachinePool', shared.namespace);
+    await Promise.all(pools.map(({ metadata }) => new Pool(shared, metadata.name).quiet()));
+    await sandbox.manager.stop();
+    shared.forget();
+    await sandbox.manager.start({ flags: [] });
+    await eventually(() => shared.aws.calls('DescribeLifecycleHooks').length >= pools.length);
+    await shared.quiet();
+    expect([shared.aws.writes(), shared.kubeWrites()]).toEqual([[], []]);
+    expect(shared.aws.calls('DescribeLifecycleHooks')).toHaveLength(pools.length);
+    expect(shared.aws.calls('DescribeInstanceRefreshes')).toEqual([]);
+  });
+
+  test('MachinePool Machines follow the instances', async ({ sandbox }) => {
+    await sandbox.manager.restart({ flags: ['--sync-period=4s', '--feature-gates=MachinePoolMachines=true'] });
+    const pool = await start('herd');
+    const list = (kind: string) => shared.kube.list(kind, shared.namespace, 'cluster.x-k8s.io/pool-name=herd');
+    const followed = (count: number) =>
+      eventually(async () => {
+        const ids = await pool.inState('InService', count);
+        expect((await list('Machine')).map(({ metadata }) => metadata.name).sort()).toEqual(
+          ids.map((id) => `herd-${id}`).sort(),
+        );
+        const providerIds = (await list('AWSMachine')).map((machine) => text(machine, 'spec.providerID'));
+        expect(providerIds.sort()).toEqual(texts(await pool.get(), 'spec.providerIDList').sort());
+        return ids;
+      });
+    const [first] = await followed(2);
+    await shared.delete(shared.ref('Machine', `herd-${first}`));
+    expect(await followed(2)).not.toContain(first);
+    await pool.editOwner({ replicas: 1 });
+    await followed(1);
+
+    await pool.delete();
+    await eventually(async () => expect([await list('Machine'), await list('AWSMachine')]).toEqual([[], []]));
+  });
+});
