@@ -146,6 +146,13 @@ export class NodeWatch {
   }
 }
 
+export type ClusterRef = ObjectRef & { uid?: string };
+
+/** A cluster that is made again under its old name must not inherit the old one's Nodes. */
+function watchKey(cluster: ClusterRef): string {
+  return `${keyOf({ metadata: cluster })} ${cluster.uid}`;
+}
+
 /** One watch for each workload cluster, however many pools it has. */
 export class NodeWatches {
   readonly #clusters: WorkloadClusters;
@@ -165,16 +172,16 @@ export class NodeWatches {
   }
 
   /** A new watch gets a moment to make contact, which saves its users a pass. */
-  async of(cluster: ObjectRef): Promise<NodeWatch> {
-    const key = keyOf({ metadata: cluster });
+  async of(cluster: ClusterRef): Promise<NodeWatch> {
+    const key = watchKey(cluster);
     const watch = this.#watches.get(key) ?? new NodeWatch(() => this.#clusters.client(cluster), this.#log);
     this.#watches.set(key, watch);
     await finishesWithin(firstContactMs, watch.contacted);
     return watch;
   }
 
-  close(cluster: ObjectRef): void {
-    this.#watches.delete(keyOf({ metadata: cluster }));
+  close(cluster: ClusterRef): void {
+    this.#watches.delete(watchKey(cluster));
   }
 
   closeAll(): void {

@@ -88,6 +88,10 @@ export class Caller {
     this.#settings = settings;
   }
 
+  get readOnly(): boolean {
+    return this.#settings.readOnly ?? false;
+  }
+
   client<Client extends object>(service: Service<Client>): Client {
     if (!this.#clients.has(service)) {
       const endpoint = endpointFor(this.#settings.endpoints, service, this.region);

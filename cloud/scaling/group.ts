@@ -6,7 +6,7 @@ import {
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { ownerIdTag, type Tags, tagValue } from '../tags.ts';
+import { ownerIdTag, ownership, type TagList, type Tags, tagValue } from '../tags.ts';
 import { changedSettings, type GroupSettings, type Size, wantedSettings } from './group-settings.ts';
 import { groupTagChanges, groupTagList } from './group-tags.ts';
 import { type Group, groupsByName } from './groups.ts';
@@ -60,12 +60,21 @@ export function groupResource(
     },
     diff: wanted && ((observed, inputs) => diff(scope, wanted, observed, inputs.template)),
     remove({ group }) {
+      // Going on would leave a live pool's instances behind without a word.
+      if (scope.adopts && ownership(scope.owner, group?.Tags) === 'namesake') return otherOwner(scope, group?.Tags);
       if (!group || !owns(scope, group.Tags)) return {};
       if (group.Status) return beingDeleted(scope);
       const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: scope.name, ForceDelete: true });
       return { changes: [destroy(`Auto Scaling group ${scope.name}`, (aws) => aws.send(autoScaling, command))] };
     },
   });
+}
+
+function otherOwner({ name }: PoolScope, tags: TagList | undefined): Plan<never> {
+  const why =
+    `the Auto Scaling group ${name} has another owner id; if it is this pool's, set the annotation ` +
+    `capstan.cluster.x-k8s.io/owner-id to ${tagValue(tags, ownerIdTag)}, and otherwise remove this pool's finalizer`;
+  return { blocked: { why, reason: 'NameTaken' } };
 }
 
 function beingDeleted({ name }: PoolScope): Plan<never> {

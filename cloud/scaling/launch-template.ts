@@ -96,7 +96,8 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
   if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };
   const next = nextStamp(wanted, stamp, (latest?.number ?? 0) + 1, now);
   if (!template || !latest || !stamp) {
-    if (launch.keepImage) return { blocked: { why: launch.keepImage, reason: 'WaitingForControlPlane' } };
+    if (launch.keepImage)
+      return { blocked: { why: launch.keepImage, reason: 'WaitingForControlPlane', severity: 'Info' } };
     return { changes: [createTemplate(scope, launch, wanted, next)] };
   }
 

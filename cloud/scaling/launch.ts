@@ -5,6 +5,7 @@ import type { Aws } from '../account/aws.ts';
 import { Problem } from '../engine/resource.ts';
 import { describeInstance } from '../instances/description.ts';
 import { findImage, type Image, imageById, type ImageQuery } from '../instances/images.ts';
+import { architectureOf } from '../instances/instance-types.ts';
 import { findSecurityGroups } from '../instances/references.ts';
 import { tagSpecifications } from '../tags.ts';
 import { digest, sha256, withoutJoinTokens } from './digests.ts';
@@ -37,14 +38,17 @@ export interface Wanted extends Pick<Stamp, 'settings' | 'image' | 'lookup' | 'e
   renewalPeriodMs?: number;
 }
 
-export function lookupDigest({ spec, cluster, version, bootstrapKind }: ImageQuery): string {
+/** A live template's image, and the look-up that chose it. Without one, the present look-up is taken to have. */
+type LiveImage = { image: string; lookup?: string };
+
+async function lookupDigest(aws: Aws, { spec, cluster, version, bootstrapKind }: ImageQuery): Promise<string> {
   if (spec.ami?.id) return digest({ id: spec.ami.id });
   return digest({
     format: spec.imageLookupFormat || cluster.imageLookupFormat || undefined,
     owner: spec.imageLookupOrg || cluster.imageLookupOrg || undefined,
     baseOS: spec.imageLookupBaseOS || cluster.imageLookupBaseOS || undefined,
     family: spec.ami?.eksLookupType,
-    instanceType: spec.instanceType,
+    architecture: await architectureOf(aws, spec.instanceType),
     version: version?.replace(/^v/, ''),
     bootstrapKind: cluster.eks && bootstrapKind,
   });
@@ -62,13 +66,13 @@ function asProblem(error: unknown): Problem {
 async function chooseImage(
   aws: Aws,
   { image: query, keepImage, suppliedImage }: Launch,
-  live: Pick<Stamp, 'image' | 'lookup'> | undefined,
+  live: LiveImage | undefined,
 ): Promise<{ image: Image; lookup: string; held?: string }> {
   if (suppliedImage) return { image: suppliedImage, lookup: 'eks' };
-  const lookup = lookupDigest(query);
+  const lookup = await lookupDigest(aws, query);
   const current = live?.image ? await imageById(aws, live.image).catch(asProblem) : undefined;
   if (!live || !current || current instanceof Problem) return { image: await findImage(aws, query), lookup };
-  if (live.lookup === lookup) return { image: current, lookup };
+  if (live.lookup === undefined || live.lookup === lookup) return { image: current, lookup };
   const next = keepImage ? new Problem(keepImage) : await findImage(aws, query).catch(asProblem);
   return next instanceof Problem
     ? { image: current, lookup: live.lookup, held: next.message }
@@ -79,7 +83,7 @@ export async function resolveLaunch(
   aws: Aws,
   scope: PoolScope,
   launch: Launch,
-  live: Pick<Stamp, 'image' | 'lookup'> | undefined,
+  live: LiveImage | undefined,
 ): Promise<Wanted> {
   const { spec, bootstrap, capaDefaults } = launch;
   const [{ image, lookup, held }, additionalGroups] = await Promise.all([
@@ -114,10 +118,11 @@ export async function resolveLaunch(
   };
 }
 
-/** Which image CAPA's version stands for: an `ami.id` that it does not have yet is still to be applied. */
-export function capaImage({ imageId = '' }: Version, { image }: Launch): Pick<Stamp, 'image' | 'lookup'> {
+/** CAPA's image meets the spec, unless another `ami.id`, or an upgrade that waits, is still to be applied. */
+export function capaImage({ imageId = '' }: Version, { image, keepImage }: Launch): LiveImage {
   const named = image.spec.ami?.id;
-  return { image: imageId, lookup: named && named !== imageId ? digest({ id: imageId }) : lookupDigest(image) };
+  const behind = named ? named !== imageId : keepImage !== undefined;
+  return { image: imageId, lookup: behind ? 'capa' : undefined };
 }
 
 /**
@@ -133,8 +138,10 @@ export function baseline(version: Version, launch: Launch, wanted: Wanted): Stam
   const sameData = version.bootstrapHash === sha256(data);
   // A pinned template is written only for new settings, and there new data is always a new config.
   const behind = edited || (launch.pinned && !sameData);
+  const { image, lookup = wanted.lookup } = capaImage(version, launch);
   return {
-    ...capaImage(version, launch),
+    image,
+    lookup,
     settings: behind ? 'capa' : wanted.settings,
     extras: sameData ? wanted.extras : 'capa',
     since: 1,

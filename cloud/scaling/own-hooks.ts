@@ -89,6 +89,8 @@ const deniedActions: Lookup<string | undefined> = {
 
 /** The IAM action, if any, without which we could not end a hold. Ask only while a hook of ours is missing. */
 export function missingPermission(aws: Aws, group: string): Promise<string | undefined> {
+  // A dry run cannot try, and shows the hook as it would be put with the permission.
+  if (aws.session.caller.readOnly) return Promise.resolve(undefined);
   // Only the sweep asks again: every trial shows up in the account's audit log.
   return aws.since(0).read(deniedActions, group);
 }

@@ -211,9 +211,11 @@ function withReadyHook({ name }: PoolScope, { group, note, hook, mayHold }: Obse
     return changes.length > 0 ? { ...plan, changes } : plan;
   }
   if (!hook) return plan;
+  // A finished roll's note stays open while its hook is there, so that the last look still tells how it ended.
+  const open = plan.output?.rolling || plan.blocked ? plan : { ...plan, notes: undefined };
   // Deleting a launch hook abandons the instances that it holds.
   if (group?.members.some(({ state }) => state.startsWith('Pending'))) {
-    return { ...plan, waiting: plan.waiting ?? { why: 'waiting for the last new instances', everyMs: 2000 } };
+    return { ...open, waiting: plan.waiting ?? { why: 'waiting for the last new instances', everyMs: 2000 } };
   }
-  return { ...plan, changes: [...(plan.changes ?? []), deleteHook(name, readyHookName)] };
+  return { ...open, changes: [...(plan.changes ?? []), deleteHook(name, readyHookName)] };
 }

@@ -102,6 +102,7 @@ async function attendInstances(
 
   const withMachines = context.options.gates.MachinePoolMachines;
   (object.status ??= {}).infrastructureMachineKind = withMachines ? awsMachines.kind : undefined;
+  if (context.options.dryRun) return;
   await Promise.all([
     attempt(pool, drainCondition, () => drainNodes(pool, group, workload)),
     attempt(pool, launchHoldCondition, async () => {

@@ -75,10 +75,8 @@ export async function drainNodes(pool: PoolPass, group: Group, workload: Workloa
 
 /** Takes each drain a step further, and gives those that are not over yet. */
 async function advance(pool: PoolPass, workload: Workload, holds: Holds, members: Member[]): Promise<Draining[]> {
-  const instances = await readInstances(
-    pool.aws,
-    members.map(({ id }) => id),
-  );
+  const ids = workload.reach.state === 'absent' ? [] : members.map(({ id }) => id);
+  const instances = await readInstances(pool.aws, ids);
   // The pods of an instance that has already ended are dead, whatever their budgets say.
   const ended = new Set([...instances.values()].filter(isEnding).map(({ id }) => id));
   const nodeOf = ({ id }: Member): NodeFacts | undefined => (ended.has(id) ? undefined : workload.nodes.get(id));

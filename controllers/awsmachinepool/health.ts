@@ -1,5 +1,6 @@
 // Finds instances that never joined or whose Node stays not Ready, and replaces them where the pool asks for it.
 import type { UnhealthyNodes } from '../../api/awsmachinepool.ts';
+import { isAwsError } from '../../cloud/account/errors.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
 import { readInstances, replaceInstance } from '../../cloud/scaling/instances.ts';
 import { factsOf, type NodeFacts, nodes, nodesByInstance } from '../../workload/nodes.ts';
@@ -59,7 +60,7 @@ async function findSuspects({ pass, aws }: PoolPass, group: Group, workload: Wor
 export async function checkHealth(pool: PoolPass, group: Group, workload: Workload, rolling: boolean): Promise<void> {
   const { pass } = pool;
   const { reach } = workload;
-  if (!group.members.some(({ id }) => id === pass.claim.get(replacedNote))) pass.claim.set(replacedNote, undefined);
+
   if (reach.state !== 'reachable') {
     const message = `the Nodes cannot be seen: ${reach.why}`;
     return report(pass, healthCondition, { reason: 'WorkloadClusterUnreachable', severity: 'Info', message });
@@ -67,6 +68,8 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
   const suspects = await findSuspects(pool, group, workload);
   const now = Date.now();
   const unhealthy = suspects.filter(({ deadline }) => deadline <= now);
+  if (!unhealthy.some(({ member }) => member.id === pass.claim.get(replacedNote)))
+    pass.claim.set(replacedNote, undefined);
   for (const { deadline } of suspects) if (deadline > now) pass.runAgainAt(deadline);
   if (unhealthy.length === 0) {
     const message = `${suspects.length} of ${inService(group).length} instances have no Ready Node yet`;
@@ -108,7 +111,9 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
   // Noted first: after a lost reply or a crash it is this instance again, and never a second one.
   pass.claim.set(replacedNote, id);
   await pass.claim.save();
-  await replaceInstance(aws, id);
+  await replaceInstance(aws, id).catch((error: unknown) => {
+    throw isAwsError(error) ? error.during(`replace an unhealthy instance (${describe(suspect, workload)})`) : error;
+  });
   aws.reader.distrustMemory();
   pass.runAgainAt(Date.now() + 1000);
   const help = 'Unhealthy instances of pools that were replaced.';

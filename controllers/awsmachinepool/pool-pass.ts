@@ -1,9 +1,10 @@
 import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
+import { isAwsError } from '../../cloud/account/errors.ts';
 import { seconds } from '../../cloud/scaling/group-settings.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import { messageOf } from '../../runtime/errors.ts';
-import type { ObjectRef } from '../../runtime/objects.ts';
+import type { ClusterRef } from '../../workload/nodes.ts';
 import { parseRefText } from '../identity/store.ts';
 import { identityNote } from '../shared/claim.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
@@ -17,13 +18,13 @@ export interface PoolPass {
   pass: ObjectPass<AWSMachinePool>;
   aws: Aws;
   scope: PoolScope;
-  cluster: ObjectRef;
+  cluster: ClusterRef;
   /** Either can be gone while the pool is being deleted. */
   owner: PoolOwner | undefined;
   infrastructure: Infrastructure | undefined;
 }
 
-const retryMs = 5000;
+const retryMs = { denied: 60_000, other: 5000 };
 
 /** Notes a fact about the cluster that a deletion needs, since the cluster may go first. */
 function lasting({ claim }: ObjectPass, key: string, value: string | undefined): string | undefined {
@@ -48,7 +49,8 @@ export async function openPool(
     { cloudProviderName, additionalTags: infrastructure?.additionalTags ?? {} },
     { name: metadata.name, additionalTags: spec.additionalTags, adopts: pass.claim.takenOver || !!spec.providerID },
   );
-  return { pass, aws, scope, owner, infrastructure, cluster: { namespace: pass.namespace, name: pass.clusterName } };
+  const cluster = { namespace: pass.namespace, name: pass.clusterName, uid: pass.cluster?.metadata.uid };
+  return { pass, aws, scope, owner, infrastructure, cluster };
 }
 
 export function durationMs(duration: string | undefined, defaultMinutes: number): number {
@@ -65,7 +67,7 @@ export async function attempt<T>({ pass }: PoolPass, type: string, duty: () => P
     return await duty();
   } catch (error) {
     pass.errors.push(error);
-    pass.runAgainAt(Date.now() + retryMs);
+    pass.runAgainAt(Date.now() + retryMs[isAwsError(error, 'denied') ? 'denied' : 'other']);
     report(pass, type, { reason: 'Failed', message: messageOf(error) });
     return undefined;
   }

@@ -184,8 +184,10 @@ describe.concurrent('a pool rolls', () => {
     expect(await pool.latest()).toMatchObject({ ImageId: imageId(capaImage('v1.34.0')) });
     await pool.refreshed('Successful');
   });
+});
 
-  test('nothing to tell an autoscaler what its nodes will be like', async () => {
+describe.concurrent('an autoscaled pool', () => {
+  test('tells the autoscaler what its nodes will be like', async () => {
     const nodeRegistration = {
       kubeletExtraArgs: [{ name: 'node-labels', value: 'tier=gpu' }],
       taints: [{ key: 'gpu', value: 'yes', effect: 'NoSchedule' }],

@@ -78,11 +78,11 @@ export class Fleet {
     if (!this.suspended.has('ReplaceUnhealthy') && !this.suspended.has('Terminate')) {
       for (const member of this.active) if (!member.healthy) await this.terminate(member);
     }
-    const excess = this.active.length - size;
-    if (excess < 0 && !this.suspended.has('Launch')) await this.#launch(-excess);
-    if (excess <= 0 || this.suspended.has('Terminate')) return;
-    const candidates = this.active.filter((member) => !member.protected && member.state === 'InService');
-    for (const member of candidates.slice(0, excess)) await this.terminate(member);
+    if (this.active.length < size && !this.suspended.has('Launch')) await this.#launch(size - this.active.length);
+    const serving = this.active.filter(({ state }) => state === 'InService');
+    if (serving.length <= size || this.suspended.has('Terminate')) return;
+    const candidates = serving.filter((member) => !member.protected);
+    for (const member of candidates.slice(0, serving.length - size)) await this.terminate(member);
   }
 
   async terminate(member: Member): Promise<void> {

@@ -1,0 +1,86 @@
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { digest, withoutJoinTokens } from './digests.ts';
+import { nextStamp, type Wanted } from './launch.ts';
+import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
+
+const seeded = { seed: 5 };
+const token = fc.stringMatching(/^[a-z0-9]{6}\.[a-z0-9]{16}$/);
+const masked = (text: string) => withoutJoinTokens(Buffer.from(text));
+
+describe('bootstrap data', () => {
+  const renderings = [
+    (value: string) => `discovery:\r\n  bootstrapToken:\r\n    token: ${value}\r\n  tlsBootstrapToken: "${value}"\r\n`,
+    (value: string) => `{"source":"data:,${encodeURIComponent(`bootstrapToken:\n    token: ${value}\n`)}"}`,
+    (value: string) => JSON.stringify(JSON.stringify({ token: value })),
+    (value: string) => `kubeadm join --token ${value} --discovery-token=${value}`,
+  ];
+
+  test('is the same whatever its join token', () =>
+    fc.assert(
+      fc.property(token, token, fc.constantFrom(...renderings), (a, b, render) => {
+        expect(masked(render(a))).toBe(masked(render(b)));
+      }),
+      seeded,
+    ));
+
+  test('differs by anything else, even what looks like a token', () =>
+    fc.assert(
+      fc.property(token, token, fc.constantFrom(...renderings), (a, b, render) => {
+        fc.pre(a !== b);
+        expect(masked(`${render(a)}\nmirror: ${a}`)).not.toBe(masked(`${render(a)}\nmirror: ${b}`));
+      }),
+      seeded,
+    ));
+});
+
+test('a digest is blind to the order of keys and to undefined fields, and to nothing else', () => {
+  expect(digest({ a: 1, b: { c: 2, d: undefined } })).toBe(digest({ b: { c: 2 }, a: 1 }));
+  expect(digest({ a: [1, 2] })).not.toBe(digest({ a: [2, 1] }));
+});
+
+describe('a stamp', () => {
+  const word = fc.constantFrom('a', 'b');
+  const wanted = fc.record({ settings: word, image: word, lookup: word, extras: word, data: fc.constant({}) });
+
+  test('survives being a description, and no other description passes for one', () => {
+    const stamp: Stamp = {
+      settings: digest({}),
+      image: 'ami-0123456789abcdef0',
+      lookup: digest([]),
+      extras: digest({}),
+      since: 10_000,
+      renewAt: 4e12,
+    };
+    expect(formatStamp(stamp).length).toBeLessThanOrEqual(255);
+    expect(parseStamp(formatStamp(stamp))).toEqual(stamp);
+    expect([undefined, '', 'capstan', `copy of ${formatStamp(stamp)}`].map(parseStamp)).toEqual(
+      Array(4).fill(undefined),
+    );
+  });
+
+  test('stays as it is once it meets what is wanted', () =>
+    fc.assert(
+      fc.property(
+        wanted,
+        wanted,
+        fc.option(fc.constant(1000), { nil: undefined }),
+        (before, after, renewalPeriodMs) => {
+          const next = nextStamp({ ...after, renewalPeriodMs }, nextStamp(before, undefined, 1, 0), 2, 5);
+          expect(nextStamp({ ...after, renewalPeriodMs }, next, 3, 900)).toEqual(next);
+        },
+      ),
+      seeded,
+    ));
+
+  test.each<[string, Partial<Wanted>, number]>([
+    ['new settings', { settings: 'b' }, 2],
+    ['a new look-up that finds another image', { lookup: 'b', image: 'b' }, 2],
+    ['a new look-up that finds the same image', { lookup: 'b' }, 1],
+    ['an image that replaces a deregistered one', { image: 'b' }, 1],
+    ['a token or tags', { extras: 'b' }, 1],
+  ])('after %s outdates what it should', (_, change, since) => {
+    const first = { settings: 'a', image: 'a', lookup: 'a', extras: 'a', data: {} };
+    expect(nextStamp({ ...first, ...change }, nextStamp(first, undefined, 1, 0), 2, 0).since).toBe(since);
+  });
+});
