@@ -23,6 +23,7 @@ metadata:
   labels: { cluster.x-k8s.io/control-plane: '' }
 spec:
   clusterName: demo
+  bootstrap: {}
   version: v1.33.0
   failureDomain: eu-west-1a
   infrastructureRef: { apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachine, name: demo-control-plane-a }
@@ -42,6 +43,7 @@ metadata:
   labels: { cluster.x-k8s.io/control-plane: '' }
 spec:
   clusterName: demo
+  bootstrap: {}
   version: v1.33.0
   failureDomain: eu-west-1b
   infrastructureRef: { apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachine, name: demo-control-plane-b }
@@ -61,6 +63,7 @@ metadata:
   labels: { cluster.x-k8s.io/control-plane: '' }
 spec:
   clusterName: demo
+  bootstrap: {}
   version: v1.33.0
   failureDomain: eu-west-1c
   infrastructureRef: { apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachine, name: demo-control-plane-c }
@@ -79,6 +82,7 @@ metadata:
   name: demo-worker-a
 spec:
   clusterName: demo
+  bootstrap: {}
   version: v1.33.0
   failureDomain: eu-west-1a
   infrastructureRef: { apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachine, name: demo-worker-a }
@@ -97,6 +101,7 @@ metadata:
   name: demo-worker-b
 spec:
   clusterName: demo
+  bootstrap: {}
   version: v1.33.0
   failureDomain: eu-west-1b
   infrastructureRef: { apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachine, name: demo-worker-b }
@@ -115,6 +120,7 @@ metadata:
   name: demo-worker-c
 spec:
   clusterName: demo
+  bootstrap: {}
   version: v1.33.0
   failureDomain: eu-west-1c
   infrastructureRef: { apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachine, name: demo-worker-c }
