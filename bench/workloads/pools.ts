@@ -42,7 +42,8 @@ export const pools: Workload = {
     }),
   check(rig) {
     const { pools: count, poolNodes } = rig.profile;
-    const instance = count * poolNodes + rig.objects('AWSMachine').length;
+    const machines = texts(rig.objects('AWSMachine'), 'status.instanceState').filter((state) => state === 'running');
+    const instance = count * poolNodes + machines.length;
     return rig.expectResources({ 'auto-scaling-group': count, 'launch-template': count, instance });
   },
 };
