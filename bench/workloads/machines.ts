@@ -1,21 +1,19 @@
 import pLimit from 'p-limit';
-import { tagsOf } from '../../sandbox/gateway/ec2/kinds.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { machineObjects } from '../../sandbox/objects.ts';
 import { text } from '../../sandbox/tree.ts';
 import { Unmeasured } from '../results.ts';
 import { namespace, type Rig } from '../rig.ts';
 import { clusterFor } from './clusters.ts';
+import { instanceId, runningInstances } from './instances.ts';
 import { numbered, timeDeletion, untilReady, type Workload } from './workload.ts';
 
 export function instanceIdOf(awsMachine: KubeObject): string {
-  return text(awsMachine, 'spec.providerID')?.split('/').at(-1) ?? '';
+  return instanceId(text(awsMachine, 'spec.providerID'));
 }
 
 async function checkInstances(rig: Rig): Promise<void> {
-  const instances = await rig.inAws((place) => place.list('instance'));
-  const running = instances.filter((instance) => text(instance, 'instanceState.name') === 'running');
-  const names = new Map(running.map((instance) => [instance.instanceId, tagsOf(instance).Name]));
+  const names = await runningInstances(rig);
   const stray = rig.objects('AWSMachine').find((machine) => names.get(instanceIdOf(machine)) !== machine.metadata.name);
   if (stray) throw new Unmeasured('wrong state', `${stray.metadata.name} has no running instance with its name`);
 }

@@ -1,8 +1,10 @@
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { coreVersion, infrastructureGroup, kubernetesVersion } from '../../sandbox/objects.ts';
 import { texts, type Tree } from '../../sandbox/tree.ts';
+import { Unmeasured } from '../results.ts';
 import { namespace, type Rig } from '../rig.ts';
 import { clusterFor } from './clusters.ts';
+import { instanceId, runningInstances } from './instances.ts';
 import { numbered, timeDeletion, untilReady, type Workload } from './workload.ts';
 
 /** A MachinePool, and the provider's object of that kind. */
@@ -40,11 +42,13 @@ export const pools: Workload = {
       await rig.create(names.flatMap((name, i) => poolObjects(rig, 'AWSMachinePool', name, clusterFor(rig, i), spec)));
       await untilPoolsReady(rig, 'AWSMachinePool', names.length);
     }),
-  check(rig) {
+  async check(rig) {
     const { pools: count, poolNodes } = rig.profile;
-    const machines = texts(rig.objects('AWSMachine'), 'status.instanceState').filter((state) => state === 'running');
-    const instance = count * poolNodes + machines.length;
-    return rig.expectResources({ 'auto-scaling-group': count, 'launch-template': count, instance });
+    await rig.expectResources({ 'auto-scaling-group': count, 'launch-template': count });
+    const running = await runningInstances(rig);
+    const listed = texts(rig.objects('AWSMachinePool'), 'spec.providerIDList').map(instanceId);
+    const nodes = new Set(listed.filter((id) => running.has(id))).size;
+    if (nodes !== count * poolNodes) throw new Unmeasured('wrong state', `the pools list ${nodes} running instances`);
   },
 };
 
