@@ -272,3 +272,68 @@ test.concurrent('a refused launch is named in a condition, and the machine delet
   }
   expect(await allInstances(scenario)).toEqual([]);
 });
+
+test.concurrent(
+  'two instances that CAPA launched for one machine stop it, and both go with it',
+  async ({ scenario }) => {
+    const awsCluster = await readyCluster(scenario);
+    await scenario.kube.patch(scenario.ref('Cluster', 'test'), { spec: { paused: true } });
+    const { id, machine, awsMachine } = await leftByCapa(scenario, awsCluster, 'twice', false);
+    const [{ ImageId, SubnetId, Tags }] = await allInstances(scenario);
+    const TagSpecifications = [{ ResourceType: 'instance' as const, Tags }];
+    await scenario.aws.ec2.runInstances({ ImageId, SubnetId, TagSpecifications, MinCount: 1, MaxCount: 1 });
+    await scenario.kube.patch(scenario.ref('Cluster', 'test'), { spec: { paused: false } });
+    await scenario.condition(awsMachine, 'Ready', { reason: 'InstanceConflict', message: expect.stringContaining(id) });
+    expect(await liveInstances(scenario)).toHaveLength(2);
+    await scenario.delete(machine);
+    expect(await liveInstances(scenario)).toEqual([]);
+  },
+);
+
+test.concurrent("lost status and a lost providerID come back, with the VPC's own domain", async ({ scenario }) => {
+  const { aws, kube } = scenario;
+  const awsCluster = await readyCluster(scenario);
+  const { awsMachine, instance } = await launch(scenario, 'worker');
+  const DhcpConfigurations = [{ Key: 'domain-name', Values: ['corp.example other.example'] }];
+  const { DhcpOptionsId } = (await aws.ec2.createDhcpOptions({ DhcpConfigurations })).DhcpOptions!;
+  await aws.ec2.associateDhcpOptions({ DhcpOptionsId, VpcId: text(awsCluster, 'spec.network.vpc.id') });
+  scenario.forget();
+  await kube.patch(awsMachine, { spec: { providerID: null, instanceID: null } });
+  await kube.patchStatus(awsMachine, { ready: null, addresses: null, conditions: null });
+
+  const address = `${instance.PrivateDnsName!.split('.')[0]}.corp.example`;
+  await scenario.until(awsMachine, ({ spec, status }) => {
+    expect([spec!.providerID, status!.ready]).toEqual([awsMachine.spec!.providerID, true]);
+    expect(status!.addresses).toContainEqual({ type: 'InternalDNS', address });
+  });
+  expect(aws.writes()).toEqual([]);
+});
+
+test.concurrent(
+  'a machine of an externally managed cluster gets only the groups and key that it names',
+  async ({ scenario }) => {
+    const { aws, region } = scenario;
+    const [{ SubnetId, VpcId }] = (await aws.ec2.describeSubnets({})).Subnets!;
+    const { GroupId } = await aws.ec2.createSecurityGroup({ GroupName: 'own', Description: 'own', VpcId });
+    const { awsCluster } = await scenario.cluster({
+      metadata: { annotations: { 'cluster.x-k8s.io/managed-by': 'test' } },
+      spec: { region, controlPlaneEndpoint: { host: 'api.test', port: 6443 } },
+    });
+    await scenario.kube.patchStatus(awsCluster, { ready: true });
+    const spec = { subnet: { id: SubnetId }, additionalSecurityGroups: [{ id: GroupId }] };
+    const { instance } = await launch(scenario, 'control', { controlPlane: true, spec });
+    expect(instance).toMatchObject({ SubnetId, SecurityGroups: [{ GroupId }] });
+    expect(instance.KeyName).toBeFalsy();
+  },
+);
+
+test.concurrent("a worker's whole life needs only permissions that CAPA's policy has", async ({ scenario }) => {
+  await readyCluster(scenario);
+  const secrets = ['CreateSecret', 'DeleteSecret', 'TagResource'].map((action) => `secretsmanager:${action}`);
+  const ec2 = ['Describe*', 'RunInstances', 'CreateTags', 'TerminateInstances'].map((action) => `ec2:${action}`);
+  scenario.aws.configure({ allowedActions: [...secrets, ...ec2, 'elasticloadbalancing:Describe*', 'sts:*'] });
+  const { machine } = await launch(scenario, 'worker');
+  await scenario.delete(machine);
+  expect(scenario.aws.calls({ when: ({ outcome }) => /Denied|Unauthorized/.test(outcome) })).toEqual([]);
+  expect(await storedData(scenario)).toEqual([]);
+});
