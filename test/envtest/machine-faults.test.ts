@@ -13,6 +13,7 @@ import {
   readyCluster,
   storedData,
   tagsOf,
+  threeZones,
   userDataOf,
 } from './support/machines.ts';
 
@@ -110,7 +111,7 @@ test.concurrent(
   'a machine leaves a zone without capacity, and takes data that changed meanwhile',
   async ({ scenario }) => {
     const { aws, kube, region } = scenario;
-    const awsCluster = await readyCluster(scenario);
+    const awsCluster = await readyCluster(scenario, threeZones);
     const inLastZone = trees(awsCluster, 'spec.network.subnets').filter(
       ({ availabilityZone }) => availabilityZone === `${region}c`,
     );

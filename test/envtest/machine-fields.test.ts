@@ -368,7 +368,7 @@ beforeAll(async () => {
   scenario = await newScenario();
   const { ec2 } = scenario.aws;
   const awsCluster = await readyCluster(scenario, {
-    network: { vpc: { ipv6: {} } },
+    network: { vpc: { ipv6: {}, availabilityZoneUsageLimit: 2 } },
     s3Bucket: { name: bucket, ...profiles },
   });
   const VpcId = text(awsCluster, 'spec.network.vpc.id');

@@ -10,6 +10,7 @@ import {
   readyCluster,
   storedData,
   tagsOf,
+  threeZones,
 } from './support/machines.ts';
 import { text, trees } from '../../sandbox/tree.ts';
 
@@ -28,7 +29,7 @@ async function targets({ aws }: Scenario) {
 
 test.concurrent('a worker is launched with safe defaults, and leaves nothing behind', async ({ scenario }) => {
   const { aws, namespace, region } = scenario;
-  await readyCluster(scenario);
+  await readyCluster(scenario, threeZones);
   const before = await aws.inventory();
   scenario.forget();
   const { machine, awsMachine, instance } = await launch(scenario, 'worker', { failureDomain: `${region}b` });

@@ -1,14 +1,18 @@
 import type { Instance } from '@aws-sdk/client-ec2';
 import type { KubeObject, Ref } from '../../../sandbox/kube/client.ts';
 import type { MachineOptions } from '../../../sandbox/objects.ts';
-import { text, type Tree } from '../../../sandbox/tree.ts';
+import { merge, text, type Tree } from '../../../sandbox/tree.ts';
 import type { Scenario } from './scenario.ts';
 
 export { tagsOf } from './network.ts';
 
-/** Creates the cluster `test`, and waits until machines can be launched in it. */
+export const threeZones = { network: { vpc: { availabilityZoneUsageLimit: 3 } } };
+
+/** Creates the cluster `test`, in one zone unless the spec says otherwise, and waits until machines can be launched in it. */
 export async function readyCluster(scenario: Scenario, spec: Tree = {}): Promise<KubeObject> {
-  const { cluster, awsCluster } = await scenario.cluster({ spec });
+  const { cluster, awsCluster } = await scenario.cluster({
+    spec: merge({ network: { vpc: { availabilityZoneUsageLimit: 1 } } }, spec),
+  });
   await scenario.ready(cluster);
   return scenario.ready(awsCluster);
 }
