@@ -44,7 +44,7 @@ export default defineConfig(
   },
   Object.entries(layers).map(importRules),
   {
-    files: ['**/*.test.ts', 'test/**', '*.config.*'],
+    files: ['**/*.test.ts', 'test/**', '*.config.*', 'scripts/*.js'],
     extends: [tseslint.configs.disableTypeChecked],
     rules: {
       'no-restricted-imports': 'off',
