@@ -33,6 +33,8 @@ export interface Plan<Output = undefined> {
   rolls?: boolean;
   /** The one thing that this resource creates is in view, even if blocked or being removed: no other can turn up. */
   found?: boolean;
+  /** What the next look would bring once the changes are applied. A dry run goes on with it. */
+  preview?: { output?: unknown; changes?: Change[] };
   /** AWS is busy. The step is polled, starting at `everyMs` and slowing down as the wait grows. */
   waiting?: { why: string; reason?: string; everyMs?: number };
   /** Someone has to act. The step runs again when the object or what it read changes. */

@@ -100,7 +100,7 @@ export class Step {
       const view = aws.since(freshSince);
       const plan = await this.#look(view);
       this.#publish(plan);
-      if (dryRun && plan.changes?.length) return { state: 'planned', changes: plan.changes, rolls: plan.rolls };
+      if (dryRun && plan.changes?.length) return this.#planned(plan);
       const due = (plan.changes ?? []).filter((change) => this.#isDue(change));
       if (due.length === 0) return this.#verdict(plan);
       await this.#applyAll(due).finally(() => view.forgetReads());
@@ -122,6 +122,11 @@ export class Step {
       for (const key of this.#attempts.unseen()) if (!wanted.has(key)) this.#attempts.markSeen(key);
     }
     return plan;
+  }
+
+  #planned({ changes = [], rolls, preview = {} }: Plan<unknown>): StepResult {
+    this.#publish(preview);
+    return { state: 'planned', changes: [...changes, ...(preview.changes ?? [])], rolls };
   }
 
   #publish(plan: Plan<unknown>): void {

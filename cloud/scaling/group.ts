@@ -107,9 +107,12 @@ function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, templat
 
   const retag = groupTagChanges(group, tags, [...(scope.owner.appliedTagKeys ?? []), ...extraKeys]);
   // The tag is the claim: it has to be there before anything else is written.
-  const changed = tagValue(group.Tags, ownerIdTag) ? changedSettings(group, settings, externallyScaled) : {};
-  const changes = [...retag, ...(Object.keys(changed).length > 0 ? [updateGroup(scope, changed)] : [])];
-  if (changes.length > 0) return { notes: { [extraTagsNote]: listNote(extraKeys) }, changes };
+  const claimed = Boolean(tagValue(group.Tags, ownerIdTag));
+  const changed = changedSettings(group, settings, externallyScaled);
+  const updates = Object.keys(changed).length > 0 ? [updateGroup(scope, changed)] : [];
+  const changes = [...retag, ...(claimed ? updates : [])];
+  const preview = { output: group, changes: claimed ? [] : updates };
+  if (changes.length > 0) return { notes: { [extraTagsNote]: listNote(extraKeys) }, changes, preview };
 
   const bounds = `minSize ${settings.MinSize} and maxSize ${settings.MaxSize}`;
   const why = `the MachinePool asks for ${replicas} replicas, but ${bounds} keep the group at ${settings.DesiredCapacity}`;

@@ -109,10 +109,11 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
   if (drifted || next.since !== stamp.since || next.image !== stamp.image || (stale && !launch.pinned)) {
     // The tag is the claim: it has to be there before anything else is written.
     const claimed = template.Tags.some(({ Key }) => Key === ownerIdTag);
-    const version = claimed ? [createVersion(scope, launch, wanted, next, latest)] : [];
+    const version = [createVersion(scope, launch, wanted, next, latest)];
     return {
       notes: drifted ? {} : note(stamp),
-      changes: [...retag, ...version],
+      changes: [...retag, ...(claimed ? version : [])],
+      preview: { changes: claimed ? [] : version },
       rolls: launch.pinned || next.since !== stamp.since,
     };
   }

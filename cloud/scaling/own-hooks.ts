@@ -112,7 +112,7 @@ export function drainHookResource({ name }: PoolScope, group: Resource<Group>, w
         const why = `nodes are not drained on scale-in or in a roll, since ${denied} is denied; ${cure}`;
         return { output: false, blocked: { why, reason: 'PermissionMissing' } };
       }
-      return { output: hook && true, changes: hookChanges(name, drainHook, hook) };
+      return { output: hook && true, changes: hookChanges(name, drainHook, hook), preview: { output: true } };
     },
   });
 }
