@@ -140,8 +140,8 @@ describe('clusterctl generate cluster', () => {
 
     const eksServer = () => sandbox.eks.apiServer(region, `${namespace}_${name}-control-plane`);
     const workload = async () => (isEks ? await eksServer() : target.server).kube;
-    await eventually(async () => expect(await bringUp(source.kube, cluster, workload)).toHaveLength(nodes));
-    running.set(name, workload);
+    await bringUp(source.kube, cluster, workload, nodes);
+    running.set(name, { workload, nodes });
 
     const { status } = await source.kube.get(cluster);
     expect(texts(status, 'failureDomains.name')).toEqual(['a', 'b', 'c'].map((zone) => region + zone));
@@ -193,7 +193,9 @@ describe('clusterctl move', () => {
     expect(await answers(source)).not.toContain('403');
     await source.stop();
 
-    for (const [name, workload] of running) await bringUp(target.kube, ref('Cluster', namespace, name), workload);
+    for (const [name, { workload, nodes }] of running) {
+      await bringUp(target.kube, ref('Cluster', namespace, name), workload, nodes);
+    }
     await eventually(async () => expect(await reports(target)).toEqual(before), { interval: 1000 });
     await quiet();
     expect(sandbox.aws.counts({ write: true })).toEqual({});

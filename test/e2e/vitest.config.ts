@@ -8,7 +8,8 @@ export default defineConfig({
     fileParallelism: false,
     bail: 1,
     maxConcurrency: 12,
-    testTimeout: 400_000,
+    env: { SANDBOX_PATIENCE_MS: process.env.SANDBOX_PATIENCE_MS ?? '300000' },
+    testTimeout: 900_000,
     hookTimeout: 240_000,
   },
 });

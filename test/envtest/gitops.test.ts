@@ -1,9 +1,11 @@
 import { expect } from 'vitest';
+import { coreVersion, infrastructureGroup, kubernetesVersion } from '../../sandbox/objects.ts';
 import { merge, texts, trees } from '../../sandbox/tree.ts';
 import { asList, run } from '../support/programs.ts';
 import { clusterObjects, condition, machineObjects, untilFinished, useSandbox } from './support/index.ts';
 
 const { test } = useSandbox();
+const apiVersion = `${infrastructureGroup}/v1beta2`;
 
 function subnetsIn(region) {
   return [
@@ -14,7 +16,6 @@ function subnetsIn(region) {
 
 /** A repository's worth of objects, with the fields that controllers and webhooks like to fill in. */
 function manifest({ namespace, region }) {
-  const apiVersion = 'infrastructure.cluster.x-k8s.io/v1beta2';
   const identityRef = { kind: 'AWSClusterRoleIdentity', name: namespace };
   const identity = {
     ...{ apiVersion, kind: identityRef.kind, metadata: { name: namespace } },
@@ -36,6 +37,41 @@ function manifest({ namespace, region }) {
     ...clusterObjects({ namespace, region, name: 'test', spec }),
     ...machineObjects({ namespace, cluster: 'test', name: 'first', controlPlane: true, spec: machine }),
     template,
+    ...poolObjects(namespace),
+  ];
+}
+
+function poolObjects(namespace) {
+  const metadata = { namespace, name: 'pool' };
+  const infrastructureRef = { apiGroup: infrastructureGroup, kind: 'AWSMachinePool', name: 'pool' };
+  const template = { spec: { clusterName: 'test', version: kubernetesVersion, bootstrap: {}, infrastructureRef } };
+  const awsLaunchTemplate = {
+    instanceType: 't3.large',
+    rootVolume: { size: 20 },
+    nonRootVolumes: [{ deviceName: '/dev/sdb', size: 8 }],
+  };
+  return [
+    { apiVersion: coreVersion, kind: 'MachinePool', metadata, spec: { clusterName: 'test', replicas: 1, template } },
+    { apiVersion, kind: 'AWSMachinePool', metadata, spec: { minSize: 1, maxSize: 3, awsLaunchTemplate } },
+  ];
+}
+
+function eksManifest({ namespace, region }) {
+  const metadata = { namespace, name: 'test' };
+  const group = 'controlplane.cluster.x-k8s.io';
+  const references = {
+    infrastructureRef: { apiGroup: infrastructureGroup, kind: 'AWSManagedCluster', name: 'test' },
+    controlPlaneRef: { apiGroup: group, kind: 'AWSManagedControlPlane', name: 'test' },
+  };
+  const spec = {
+    ...{ region, version: kubernetesVersion, network: { vpc: { availabilityZoneUsageLimit: 2 } } },
+    accessConfig: { authenticationMode: 'api' },
+    accessEntries: [{ principalARN: 'arn:aws:iam::123456789012:role/nodes.cluster-api-provider-aws.sigs.k8s.io' }],
+  };
+  return [
+    { apiVersion: coreVersion, kind: 'Cluster', metadata, spec: references },
+    { apiVersion, kind: 'AWSManagedCluster', metadata, spec: {} },
+    { apiVersion: `${group}/v1beta2`, kind: 'AWSManagedControlPlane', metadata, spec },
   ];
 }
 
@@ -62,12 +98,12 @@ function kstatus(object) {
 }
 
 test.concurrent.for([
-  { how: 'server-side', flags: ['--server-side'], order: 'owners first' },
-  { how: 'server-side', flags: ['--server-side'], order: 'owners last' },
-  { how: 'client-side', flags: [], order: 'owners first' },
-  { how: 'client-side', flags: [], order: 'owners last' },
-])('applying again $how, $order, changes nothing', async ({ flags, order }, { scenario }) => {
-  const objects = order === 'owners first' ? manifest(scenario) : manifest(scenario).toReversed();
+  { how: 'server-side, owners first', flags: ['--server-side'], objectsOf: manifest },
+  { how: 'client-side, owners last', flags: [], objectsOf: (scenario) => manifest(scenario).toReversed() },
+  { how: 'server-side, EKS', flags: ['--server-side'], objectsOf: (scenario) => eksManifest(scenario).toReversed() },
+  { how: 'client-side, EKS', flags: [], objectsOf: eksManifest },
+])('applying again changes nothing: $how', async ({ flags, objectsOf }, { scenario }) => {
+  const objects = objectsOf(scenario);
   await kubectl(scenario, ['apply', ...flags], objects);
   await settle(scenario, objects);
   const state = async () => {

@@ -10,3 +10,8 @@ export function changesBeyondTags(aws: Aws): string[] {
     .filter((call) => !addsOwnTags(call))
     .map(({ action, params }) => `${action} ${strings(params).join(' ')}`);
 }
+
+/** What exists, whatever its tags. */
+export async function resourceIds(aws: Aws): Promise<string[]> {
+  return (await aws.inventory()).map(({ kind, id }) => `${kind} ${id}`).sort();
+}

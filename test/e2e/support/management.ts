@@ -9,15 +9,16 @@ import { controlPlaneBinary } from '../../../sandbox/processes/etcd.ts';
 import type { Manager } from '../../../sandbox/processes/manager.ts';
 import type { Sandbox } from '../../../sandbox/sandbox.ts';
 import { text, trees } from '../../../sandbox/tree.ts';
+import { eventually } from '../../../sandbox/wait.ts';
 import { condition, summary } from '../../envtest/support/conditions.ts';
 import { certManagerCrds } from '../../support/bare-crds.ts';
-import { asList, parseObjects, root, run } from '../../support/programs.ts';
+import { parseObjects, root, run } from '../../support/programs.ts';
 import { capa, capstanVersion, clusterApiRepository, clusterctlPath } from './inputs.ts';
 import { runPod } from './pods.ts';
 
 export const managerKey = 'INSTALLED';
 
-/** CAPA's variables. Core's rate limit would add a second to each step of each object. */
+/** CAPA's and Cluster API's variables. */
 const variables = {
   AWS_B64ENCODED_CREDENTIALS: btoa(
     `[default]\naws_access_key_id = ${managerKey}\naws_secret_access_key = sandbox\nregion = us-east-1\n`,
@@ -27,7 +28,6 @@ const variables = {
   EXP_EKS_FARGATE: 'true',
   EXP_BOOTSTRAP_FORMAT_IGNITION: 'true',
   EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION: 'true',
-  EXP_RECONCILER_RATE_LIMITING: 'false',
 };
 
 /** Builds a release, puts CAPA's beside it, and writes a clusterctl configuration that names only local files. */
@@ -63,6 +63,7 @@ export class Management {
   /** By namespace. */
   readonly pods = new Map<string, Manager>();
   readonly #sandbox: Sandbox;
+  readonly #kinds = new Set<string>();
   #controllerManager?: Child;
 
   constructor(sandbox: Sandbox, server: ApiServer) {
@@ -80,8 +81,8 @@ export class Management {
     return run([clusterctlPath, ...args, config], { ...this.#env, ...variables, ...more });
   }
 
-  kubectl(args: string[], input?: string): Promise<string> {
-    return run(['kubectl', ...args], this.#env, input);
+  kubectl(args: string[]): Promise<string> {
+    return run(['kubectl', ...args], this.#env);
   }
 
   async init(provider = 'aws'): Promise<void> {
@@ -100,7 +101,10 @@ export class Management {
   async runPods(): Promise<void> {
     for (const crd of await this.kube.list('CustomResourceDefinition')) {
       const stored = trees(crd, 'spec.versions').find(({ storage }) => storage)!;
-      this.kube.versions.set(text(crd, 'spec.names.kind')!, `${text(crd, 'spec.group')}/${stored.name}`);
+      const kind = text(crd, 'spec.names.kind')!;
+      this.kube.versions.set(kind, `${text(crd, 'spec.group')}/${stored.name}`);
+      if (text(crd, 'spec.scope') === 'Namespaced' && /^(AWS|Nodeadm|Kubeadm|Machine|Cluster)/.test(kind))
+        this.#kinds.add(kind);
     }
     const start = async (deployment: KubeObject) => {
       const namespace = deployment.metadata.namespace!;
@@ -117,23 +121,21 @@ export class Management {
     return parseObjects(await this.clusterctl(['generate', 'cluster', name, provider, ...options], more));
   }
 
-  async apply(objects: KubeObject[], ...flags: string[]): Promise<void> {
-    await this.kubectl(['apply', '--filename=-', ...flags], asList(objects));
+  /** Applies server-side. The Cluster comes last, which spares core a round of back-off. */
+  async apply(objects: KubeObject[]): Promise<void> {
+    const rank = ({ kind }: KubeObject) => ['ClusterClass', 'Cluster'].indexOf(kind);
+    for (const object of objects.toSorted((a, b) => rank(a) - rank(b))) await eventually(() => this.kube.apply(object));
   }
 
-  /** Runs the last shell example under a heading of a page in docs/. */
-  async runAsDocumented(page: string, heading: string): Promise<void> {
-    const sections = readFileSync(join(root, 'docs', page), 'utf8').split(/^## /m);
-    const examples = sections.find((section) => section.startsWith(heading))!.match(/(?<=```sh\n)[^]*?(?=```)/g)!;
-    await run(['sh', '-ec', examples.at(-1)!], this.#env);
+  /** Runs the shell example in a page of docs/ that holds `words`. */
+  async runAsDocumented(page: string, words: string): Promise<void> {
+    const examples = readFileSync(join(root, 'docs', page), 'utf8').match(/(?<=```sh\n)[^]*?(?=```)/g)!;
+    await run(['sh', '-ec', examples.find((example) => example.includes(words))!], this.#env);
   }
 
   /** Every object of Cluster API and its providers. */
   async objects(namespace: string): Promise<KubeObject[]> {
-    const kinds = [...this.kube.versions].filter(
-      ([kind, version]) => /\.x-k8s\.io/.test(version) && !/Identity|Ext/.test(kind),
-    );
-    return (await Promise.all(kinds.map(([kind]) => this.kube.list(kind, namespace)))).flat();
+    return (await Promise.all([...this.#kinds].map((kind) => this.kube.list(kind, namespace)))).flat();
   }
 
   /** Saves the objects and logs under out/e2e, and returns the provider objects' unmet conditions. */

@@ -37,7 +37,7 @@ async function addNode(workload: Kube, providerID: string): Promise<void> {
 }
 
 /** Gives each instance a Node, until core reports the Cluster and all its machines up. Returns their provider ids. */
-export function bringUp(kube: Kube, cluster: Ref, workload: () => Promise<Kube>): Promise<string[]> {
+export function bringUp(kube: Kube, cluster: Ref, workload: () => Promise<Kube>, nodes: number): Promise<string[]> {
   const { namespace, name } = cluster.metadata;
   const list = (kind: string) => kube.list(kind, namespace, `${clusterNameLabel}=${name}`);
   const joined = new Set<string>();
@@ -49,6 +49,7 @@ export function bringUp(kube: Kube, cluster: Ref, workload: () => Promise<Kube>)
       await addNode(await workload(), id);
       joined.add(id);
     }
+    expect(new Set(ids).size).toBe(nodes);
     const { status } = await kube.get(cluster);
     expect(status?.initialization).toEqual({ infrastructureProvisioned: true, controlPlaneInitialized: true });
     for (const machine of machines!) expect(text(machine, 'status.phase'), machine.metadata.name).toBe('Running');
@@ -57,5 +58,5 @@ export function bringUp(kube: Kube, cluster: Ref, workload: () => Promise<Kube>)
     }
     return [...new Set(ids)].sort();
   };
-  return eventually(check, { interval: 1000 });
+  return eventually(check, { interval: 1500 });
 }
