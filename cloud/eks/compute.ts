@@ -54,6 +54,8 @@ export interface Creation<N extends Needs, Request> {
 const seenNote = 'eks-id';
 /** The digest of the request, until it has led to something that runs. */
 const requestNote = 'eks-request';
+/** Creation takes minutes, and each look is a call that cannot be merged. */
+const creationPollMs = 4 * eksPollMs;
 export const createFailedReason = 'CreateFailed';
 
 function ownsCompute({ owner, adopts }: ComputeScope, { tags = {} }: Compute): boolean {
@@ -125,7 +127,7 @@ class Plans<Item extends Compute, Request extends object> {
     if (item.status === 'DELETING' || item.status === 'DELETE_FAILED') return { notes, ...this.#beingDeleted(item) };
     const changes = eksTagChanges(what, arn, item.tags, this.#tags, this.#scope.owner.appliedTagKeys);
     if (item.status === 'CREATING') {
-      return { notes, changes, waiting: { why: `${what} is being created`, everyMs: 2 * eksPollMs } };
+      return { notes, changes, waiting: { why: `${what} is being created`, everyMs: creationPollMs } };
     }
     if (item.status === 'CREATE_FAILED') {
       const plan = this.#failed(item, request);

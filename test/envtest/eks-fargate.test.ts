@@ -86,6 +86,7 @@ test.concurrent('takes turns, since EKS makes or deletes one profile at a time',
   await scenario.condition(second, 'Ready', { message: expect.stringContaining('in status CREATING') });
   aws.configure({ eksNodesCreating: 0, eksNodesDeleting: 500 });
   await aws.finishWaits();
+  await scenario.kube.patch(first, { spec: { additionalTags: { look: 'now' } } });
   const [ready] = await Promise.all([scenario.ready(first), scenario.ready(second)]);
   const name = `${scenario.namespace}_first`;
   expect(ready.spec!.roleName).toBe(`test-${name}_fargate`);
