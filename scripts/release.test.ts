@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -10,7 +10,8 @@ import project from '../package.json' with { type: 'json' };
 import { crdOf } from './generate/crd.ts';
 
 const out = mkdtempSync(join(tmpdir(), 'capstan-release-'));
-const read = (name) => readFileSync(join(out, 'infrastructure-aws', `v${project.version}`, name), 'utf8');
+const folder = join(out, 'infrastructure-aws', `v${project.version}`);
+const read = (name) => readFileSync(join(folder, name), 'utf8');
 
 function release(IMAGE = '') {
   execFileSync(process.execPath, [join(import.meta.dirname, 'release.ts'), out], { env: { ...process.env, IMAGE } });
@@ -82,8 +83,23 @@ describe('the release', () => {
     }
   });
 
+  it('has templates in which a name that looks like a number stays text, and a count a number', () => {
+    const templates = readdirSync(folder).filter((name) => name.startsWith('cluster-template'));
+    expect(templates).toHaveLength(readdirSync(join(import.meta.dirname, '../templates/flavors')).length);
+    for (const name of templates) {
+      const filled = read(name).replace(/\$\{(CLUSTER_NAME|\w+_COUNT)\}/g, '123');
+      for (const { metadata, spec } of parseAllDocuments(filled).map((document) => document.toJS())) {
+        expect(metadata.name, name).toMatch(/^123/);
+        expect(spec?.clusterName ?? '123', name).toBe('123');
+        expect(spec?.replicas ?? 123, name).toBe(123);
+      }
+    }
+  });
+
   it('names the image in full, as clusterctl demands', () => {
     expect(manager.image).toBe(`docker.io/library/capstan:v${project.version}`);
     expect(release('registry.example:5000/team/capstan:1')).toContain('image: "registry.example:5000/team/capstan:1"');
+    const values = parse(String(execFileSync('helm', ['show', 'values', join(out, `capstan-${project.version}.tgz`)])));
+    expect(values.image).toMatchObject({ repository: 'registry.example:5000/team/capstan', tag: '1' });
   });
 });
