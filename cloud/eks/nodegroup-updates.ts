@@ -150,7 +150,11 @@ function errorOf({ health }: Nodegroup, outcome: Update | undefined): string {
 }
 
 function failed(summary: string, error: string): Plan {
-  return { blocked: { why: `EKS failed to ${summary}, which is tried again later, or at once when the spec changes: ${error}` } };
+  return {
+    blocked: {
+      why: `EKS failed to ${summary}, which is tried again later, or at once when the spec changes: ${error}`,
+    },
+  };
 }
 
 function next(scope: UpdateScope, note: string, { group, wish, now }: Observed): Plan {
