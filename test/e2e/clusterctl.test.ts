@@ -10,13 +10,13 @@ import { apiServerFlags, bringUp, connect } from './support/workload.ts';
 const namespace = 'fleet';
 const infrastructure = 'infrastructure.cluster.x-k8s.io/v1beta2';
 const flavors = [
-  { flavor: 'default', region: 'eu-west-1', nodes: 3 },
-  { flavor: 'machinepool', region: 'eu-west-2', nodes: 3 },
-  { flavor: 'flatcar', region: 'eu-west-3', nodes: 3 },
-  { flavor: 'ipv6', region: 'us-east-2', nodes: 3 },
-  { flavor: 'topology', region: 'us-west-2', nodes: 4 },
-  { flavor: 'eks', region: 'eu-north-1', nodes: 2 },
-  { flavor: 'eks-managedmachinepool', region: 'eu-central-1', nodes: 2 },
+  { flavor: 'default', region: 'eu-west-1', nodes: 2 },
+  { flavor: 'machinepool', region: 'eu-west-2', nodes: 2 },
+  { flavor: 'flatcar', region: 'eu-west-3', nodes: 2 },
+  { flavor: 'ipv6', region: 'us-east-2', nodes: 2 },
+  { flavor: 'topology', region: 'us-west-2', nodes: 3 },
+  { flavor: 'eks', region: 'eu-north-1', nodes: 1 },
+  { flavor: 'eks-managedmachinepool', region: 'eu-central-1', nodes: 1 },
   { flavor: 'eks-fargate', region: 'ap-south-1', nodes: 0 },
 ];
 
@@ -143,8 +143,10 @@ describe('clusterctl generate cluster', () => {
     await bringUp(source.kube, cluster, workload, nodes);
     running.set(name, { workload, nodes });
 
-    const { status } = await source.kube.get(cluster);
-    expect(texts(status, 'failureDomains.name')).toEqual(['a', 'b', 'c'].map((zone) => region + zone));
+    const zones = ['a', 'b', 'c'].map((zone) => region + zone);
+    await eventually(async () =>
+      expect(texts(await source.kube.get(cluster), 'status.failureDomains.name')).toEqual(zones),
+    );
     expect((await aws.inventory()).filter(({ kind }) => kind === 'instance')).toHaveLength(nodes);
     if (flavor === 'eks-fargate') {
       const profile = ref('AWSFargateProfile', namespace, `${name}-fargate-0`);

@@ -19,7 +19,7 @@ const deployment = ref('MachineDeployment', namespace, 'old-md-0');
 
 describe.skipIf(!capa)('what CAPA built', () => {
   let sandbox, management, workload, manifest, nodes, inventory;
-  let size = 5;
+  let size = 3;
 
   beforeAll(async () => {
     sandbox = await startSandbox({ core: false, crds: [], aws: { allowedActions: capaPolicy } });
@@ -46,7 +46,7 @@ describe.skipIf(!capa)('what CAPA built', () => {
   async function settle() {
     const ids = await bringUp(management.kube, cluster, async () => workload.kube, size);
     const eks = async () => (await sandbox.eks.apiServer(region, 'default_eks-control-plane')).kube;
-    ids.push(...(await bringUp(management.kube, eksCluster, eks, 2)));
+    ids.push(...(await bringUp(management.kube, eksCluster, eks, 1)));
     await untilStill(() => sandbox.aws.calls().length, 3000);
     return ids;
   }

@@ -25,7 +25,8 @@ export function commandOf(image: string, args: string[]): string[] {
   const programs = {
     'cluster-api-aws-controller': capa && [capa.manager, '--leader-elect-namespace=capa-system'],
     'cluster-api-controller': clusterApi('core'),
-    'kubeadm-bootstrap-controller': clusterApi('bootstrap'),
+    // A pool's token must not rotate while a test counts writes.
+    'kubeadm-bootstrap-controller': [...clusterApi('bootstrap'), '--bootstrap-token-ttl=4h'],
     // There is no etcd to wait for.
     'kubeadm-control-plane-controller': [
       ...clusterApi('control-plane'),

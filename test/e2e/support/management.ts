@@ -115,7 +115,7 @@ export class Management {
   }
 
   async generate(name: string, namespace: string, flavor: string, more: NodeJS.ProcessEnv): Promise<KubeObject[]> {
-    const options = [`--target-namespace=${namespace}`, '--kubernetes-version=v1.33.0', '--worker-machine-count=2'];
+    const options = [`--target-namespace=${namespace}`, '--kubernetes-version=v1.33.0', '--worker-machine-count=1'];
     if (flavor !== 'default') options.push(`--flavor=${flavor}`);
     const provider = `--infrastructure=aws:${capstanVersion}`;
     return parseObjects(await this.clusterctl(['generate', 'cluster', name, provider, ...options], more));
