@@ -30,7 +30,8 @@ export async function readManifests(files: string[]): Promise<Manifest[]> {
       },
     );
     room -= bytes.length;
-    lists.push(parseManifests(legacyHookDecode(bytes), name));
+    // Files that were joined each bring their own byte order mark.
+    lists.push(parseManifests(legacyHookDecode(bytes).replace(/^\uFEFF/gm, ''), name));
   }
   const manifests = lists.flat();
   if (files.length > 0 && manifests.length === 0) throw new Error('the manifests hold no object');

@@ -1,3 +1,4 @@
+import { ownerIdTag } from '../../cloud/tags.ts';
 import { count } from '../shared/output.ts';
 import type { ObjectName, ObjectPlan } from './findings.ts';
 import type { PermissionCheck } from './permissions.ts';
@@ -20,9 +21,19 @@ function section(heading: string, lines: string[]): string[] {
   return lines.length > 0 ? [[heading, ...lines.map((line) => `  ${line}`)].join('\n')] : [];
 }
 
+/** A takeover tags everything, which would bury the changes that matter. */
+function changeLines(changes: ObjectPlan['changes']): string[] {
+  const others = changes.filter(({ summary }) => !summary.endsWith(` with ${ownerIdTag}`));
+  const claimed = changes.length - others.length;
+  return [
+    ...(claimed > 0 ? [`${signs.update} tag ${count(claimed, 'resource')} with ${ownerIdTag}`] : []),
+    ...others.map(({ action, summary }) => `${signs[action]} ${summary}`),
+  ];
+}
+
 function objectLines({ changes, later, waiting, problems, warnings, skipped }: ObjectPlan): string[] {
   return [
-    ...changes.map(({ action, summary }) => `${signs[action]} ${summary}`),
+    ...changeLines(changes),
     ...problems.map((message) => `! ${message}`),
     ...warnings.map((message) => `warning: ${message}`),
     ...waiting.map((message) => `waits: ${message}`),
@@ -48,7 +59,8 @@ function summary({ objects, rolls }: Plan): string {
     `${count(objects.length, 'object')}: ${changes.length > 0 ? made.join(', ') : 'no changes'}.`,
     `${count(rolls.flatMap(({ nodes }) => nodes).length, 'node')} would roll.`,
     ...those(({ problems }) => problems.length, 'blocked'),
-    ...those(({ later, waiting }) => later.length + waiting.length, 'known only in part'),
+    ...those(({ later, waiting }) => later.length, 'known only in part'),
+    ...those(({ waiting }) => waiting.length, 'waiting'),
     ...those(({ skipped }) => skipped, 'not planned'),
   ].join(' ');
 }

@@ -1,0 +1,70 @@
+import { globSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { defaultFeatureGates } from '../../api/gates.ts';
+import { iamAction } from '../../sandbox/gateway/services.ts';
+import { capaPolicy } from '../../test/support/capa-policy.ts';
+import { allGrants, controllerActions, fullSetup } from '../../test/support/controller-actions.ts';
+import { blueprintOf } from './blueprint.ts';
+import { controllerGrants } from './controller-policy.ts';
+
+const prefixes = {
+  'auto-scaling': 'autoscaling',
+  'elastic-load-balancing': 'elasticloadbalancing',
+  'elastic-load-balancing-v2': 'elasticloadbalancing',
+  eventbridge: 'events',
+  'resource-groups-tagging-api': 'tag',
+  'route-53': 'route53',
+  'secrets-manager': 'secretsmanager',
+};
+
+/** The IAM action of each SDK command that a file imports, by name or through a namespace. */
+function actionsIn(source) {
+  const imports = source.matchAll(/(?:import|export) (?:\{([^}]*)\}|\* as (\w+)) from '@aws-sdk\/client-([\w-]+)'/g);
+  return [...imports].flatMap(([, names, namespace, client]) => {
+    const uses =
+      names?.matchAll(/(\w+)Command\b/g) ?? source.matchAll(new RegExp(`\\b${namespace}\\.(\\w+)Command\\b`, 'g'));
+    return [...uses].map(([, name]) =>
+      client === 's3' ? iamAction('s3', name) : `${prefixes[client] ?? client}:${name}`,
+    );
+  });
+}
+
+const files = globSync(join(import.meta.dirname, '../../cloud/**/*.ts')).filter((file) => !file.endsWith('.test.ts'));
+const called = new Set(files.flatMap((file) => actionsIn(readFileSync(file, 'utf8'))));
+// It needs no permission.
+called.delete('sts:GetCallerIdentity');
+
+test('cli/bootstrap/controller-policy.ts allows every call that cloud/ can make', () => {
+  expect([...called].filter((action) => !controllerActions.includes(action))).toEqual([]);
+});
+
+test('it allows nothing else, but for what AWS checks along with a call', () => {
+  const direct = allGrants.filter(({ implied }) => !implied).flatMap(({ actions }) => actions);
+  expect(direct.filter((action) => !called.has(action))).toEqual([]);
+});
+
+test("CAPA's policy has every action that is not marked as being for one feature", () => {
+  const grants = Object.values(controllerGrants({ ...fullSetup, gates: defaultFeatureGates })).flat();
+  const essential = grants.filter((grant) => !grant.for).flatMap(({ actions }) => actions);
+  expect(essential.filter((action) => !capaPolicy.includes(action))).toEqual([]);
+});
+
+test.each(['aws', 'aws-cn', 'aws-us-gov', 'aws-iso-b'])("in %s, everything fits IAM's limits", (partition) => {
+  const { policies, roles } = blueprintOf({ ...fullSetup, partition, assumeRoles: [] }, true);
+  for (const { document } of policies) expect(JSON.stringify(document).length).toBeLessThanOrEqual(6144);
+  for (const role of roles) {
+    expect(role.name.length).toBeLessThanOrEqual(64);
+    expect(role.policies.length + role.awsPolicyArns.length).toBeLessThanOrEqual(10);
+  }
+  expect(new Set(JSON.stringify(roles).match(/arn:[^:]+/g))).toEqual(new Set([`arn:${partition}`]));
+});
+
+test('by default the manager can neither change IAM nor assume a role, and no node has its permissions', () => {
+  const { policies, roles } = blueprintOf({ ...fullSetup, gates: defaultFeatureGates, assumeRoles: [] }, false);
+  const actions = policies.flatMap(({ document }) => document.Statement.flatMap(({ Action }) => Action));
+  const writes = actions.filter((action) => /^(iam|sts):(?!Get|List)/.test(action));
+  expect(new Set(writes)).toEqual(new Set(['iam:PassRole', 'iam:CreateServiceLinkedRole']));
+  const holders = roles.filter((role) => role.policies.some(({ id }) => id.startsWith('controllers')));
+  expect(holders.map(({ id }) => id)).toEqual(['controllers']);
+});

@@ -1,0 +1,49 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { parseManifests, readManifests } from './manifests.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'manifests-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const object = (name) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name } });
+const yaml = (name) => `apiVersion: v1\nkind: Secret\nmetadata:\n  name: ${name}\n`;
+const clean = `${yaml('a')}---\n${yaml('é')}`;
+
+async function read(content) {
+  const file = join(folder, 'file.yaml');
+  writeFileSync(file, content);
+  return (await readManifests([file])).map((manifest) => manifest.object);
+}
+
+test.each([
+  ['CRLF', clean.replaceAll('\n', '\r\n')],
+  ['a BOM', `\uFEFF${clean}`],
+  ['files with BOMs, joined', `\uFEFF${yaml('a')}---\n\uFEFF${yaml('é')}`],
+  ['UTF-16, as PowerShell writes it', Buffer.from(`\uFEFF${clean}`, 'utf16le')],
+  ['comments and empty documents', `# top\n---\n---\n${yaml('a')}--- # next\n# nothing\n---\n${yaml('é')}---\n`],
+  ['a List in JSON', JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [object('a'), object('é')] }, null, '\t')],
+])('%s gives the same objects', async (_, content) => {
+  expect(await read(content)).toEqual([object('a'), object('é')]);
+});
+
+test('values are read as kubectl reads them', () => {
+  const [{ object }] = parseManifests(
+    `${yaml('a')}spec: { a: yes, b: 2026-01-31, c: 12:30, d: 0644, <<: { e: 1 } }`,
+    'f',
+  );
+  expect(object.spec).toEqual({ a: true, b: '2026-01-31', c: '12:30', d: 420, e: 1 });
+});
+
+test.each([
+  [`${yaml('a')}${yaml('b')}`, /file.yaml:5: the key "apiVersion" is given twice/],
+  [`${yaml('a')}---\nstringData: { key: "hunter2 }\n`, /^(?!.*hunter2).*file.yaml:\d+: this is not valid YAML/s],
+  [`${yaml('a')}---\njust: text\n`, /file.yaml:6: this is not a Kubernetes object/],
+  [yaml('${CLUSTER_NAME}'), /holds a variable/],
+  [Buffer.from(yaml('é'), 'latin1'), /file.yaml:4: this is not UTF-8/],
+  ['# nothing\n', /hold no object/],
+  [Buffer.alloc(2 ** 24 + 1, '#'), /16 MiB/],
+])('bad input %# is refused with its cause', async (content, message) => {
+  await expect(read(content)).rejects.toThrow(message);
+});

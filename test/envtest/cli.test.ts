@@ -1,0 +1,287 @@
+import { execFile } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CreateVpcCommand } from '@aws-sdk/client-ec2';
+import { expect } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { viewOf } from '../../cli/shared/aws.ts';
+import { readOnlyClient } from '../../cli/shared/kube.ts';
+import { Sessions } from '../../cloud/account/session.ts';
+import { staticCredentials } from '../../cloud/account/credentials.ts';
+import { ec2 } from '../../cloud/account/services.ts';
+import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
+import { secrets } from '../../runtime/objects.ts';
+import { capaPolicy } from '../support/capa-policy.ts';
+import { clusterObjects, machineObjects, useSandbox } from './support/index.ts';
+import { launch, readyCluster } from './support/machines.ts';
+import { Pool } from './support/pools.ts';
+
+// The commands make calls that the manager does not.
+const { test, sandbox } = useSandbox({ aws: { allowedActions: ['*'] } });
+const program = join(import.meta.dirname, '../../dist/capstan.js');
+const ownerId = 'capstan.cluster.x-k8s.io/owner-id';
+
+function capstan(args, { input = '', env = {} } = {}) {
+  const { apiServer, env: base } = sandbox();
+  const options = { env: { ...base, KUBECONFIG: apiServer.kubeconfig, AWS_ACCESS_KEY_ID: 'USER', ...env } };
+  return new Promise((resolve) => {
+    const child = execFile(process.execPath, [program, ...args], options, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+    child.stdin.end(input);
+  });
+}
+
+async function json(args, options) {
+  const { code, stdout, stderr } = await capstan([...args, '-o', 'json'], options);
+  expect(stderr).toBe('');
+  return { code, ...JSON.parse(stdout) };
+}
+
+const manifest = (...objects) => objects.map((object) => stringify(object)).join('---\n');
+const summaries = ({ objects }) => objects.flatMap(({ changes }) => changes.map(({ summary }) => summary));
+const userWrites = ({ aws }) => aws.calls({ accessKey: 'USER', write: true });
+
+async function versions({ kube }, ...objects) {
+  return Promise.all(objects.map(async (object) => (await kube.get(object)).metadata.resourceVersion));
+}
+
+test.concurrent('plan: a converged cluster, then edits and rolls, all without a write', async ({ scenario }) => {
+  const { namespace, region } = scenario;
+  const awsCluster = await readyCluster(scenario);
+  const deployment = { 'cluster.x-k8s.io/deployment-name': 'workers' };
+  const [{ awsMachine, instance }, pool] = await Promise.all([
+    launch(scenario, 'one', { owner: { metadata: { labels: deployment } } }),
+    new Pool(scenario, 'pool').start(),
+  ]);
+  const [{ apiVersion, spec: machineSpec }] = machineObjects({ namespace, name: 'one', cluster: 'test' });
+  const workers = (version) => ({
+    ...{ apiVersion, kind: 'MachineDeployment', metadata: { name: 'workers' } },
+    spec: { clusterName: 'test', template: { spec: { ...machineSpec, version } } },
+  });
+  await scenario.create(workers('v1.32.0'));
+  await scenario.quiet();
+  const before = await versions(scenario, awsCluster, awsMachine, pool.ref);
+
+  const quiet = await json(['plan', '-n', namespace]);
+  expect(quiet).toMatchObject({ code: 0, rolls: [], permissions: [{ region, missing: [] }] });
+  expect(quiet.objects.map(({ kind, changes, later, problems }) => [kind, ...changes, ...later, ...problems])).toEqual([
+    ['AWSCluster'],
+    ['AWSMachine'],
+    ['AWSMachinePool'],
+  ]);
+
+  const [, tagged] = clusterObjects({ namespace, name: 'test', region, spec: { additionalTags: { team: 'a' } } });
+  const file = join(sandbox().directory, 'tagged.yaml');
+  writeFileSync(file, `\uFEFF${manifest(tagged).replaceAll('\n', '\r\n')}`);
+  const larger = {
+    apiVersion: tagged.apiVersion,
+    kind: 'AWSMachinePool',
+    metadata: { name: 'pool' },
+    spec: { awsLaunchTemplate: { instanceType: 'm5.large' } },
+  };
+  const edited = await json(['plan', '-n', namespace, '-f', file, '-f', '-'], {
+    input: manifest(larger, workers('v1.33.0')),
+  });
+  expect(edited.code).toBe(2);
+  expect(summaries(edited)).toEqual(
+    expect.arrayContaining([
+      `tag ${awsCluster.spec.network.vpc.id} with team`,
+      `tag ${instance.InstanceId} with team`,
+      'create version 2 of launch template pool',
+    ]),
+  );
+  const ids = (await pool.get()).spec.providerIDList.map((id) => id.split('/').at(-1));
+  expect(edited.rolls).toMatchObject([
+    { kind: 'MachineDeployment', cause: 'a change of the version', nodes: ['one'] },
+    { kind: 'AWSMachinePool', nodes: ids },
+  ]);
+
+  const moved = await capstan(['plan', '-f', '-'], {
+    input: manifest({ ...tagged, spec: { region: 'eu-west-9', regoin: 1 } }),
+  });
+  expect(moved).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/standard input:1: .*spec.regoin: there is no such/),
+  });
+  const refused = await capstan(['plan', '-f', '-'], { input: manifest({ ...tagged, spec: { region: 'eu-west-9' } }) });
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('spec.region') });
+
+  expect(userWrites(scenario)).toEqual([]);
+  expect(await versions(scenario, awsCluster, awsMachine, pool.ref)).toEqual(before);
+  expect(await json(['orphans', '--region', region])).toMatchObject({ code: 0, orphans: [], gaps: [] });
+});
+
+test.concurrent('plan: a new cluster shows its first step, and the rest as waiting for it', async ({ scenario }) => {
+  const { namespace, region } = scenario;
+  const objects = [
+    ...clusterObjects({ namespace, name: 'new', region }),
+    ...machineObjects({ namespace, name: 'm', cluster: 'new' }),
+  ];
+  const { code, stdout } = await capstan(['plan', '--standalone', '-f', '-'], {
+    input: manifest(...objects),
+    env: { KUBECONFIG: '/none' },
+  });
+  expect(code).toBe(2);
+  expect(stdout).toMatch(/AWSCluster \S+\/new\n {2}\+ create the VPC\n {2}not known until that is done: .*subnets/);
+  expect(stdout).toMatch(/AWSMachine \S+\/m\n {2}waits: waiting for the infrastructure/);
+  expect(await scenario.aws.inventory()).toEqual([]);
+});
+
+test.concurrent('plan: stops at ROSA', async () => {
+  const rosa = {
+    apiVersion: 'controlplane.cluster.x-k8s.io/v1beta2',
+    kind: 'ROSAControlPlane',
+    metadata: { name: 'red' },
+  };
+  const result = await capstan(['plan', '-f', '-'], { input: manifest(rosa) });
+  expect(result).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('ROSAControlPlane red') });
+});
+
+test.concurrent('the read-only clients refuse a write by themselves', async ({ scenario, sandbox }) => {
+  const client = readOnlyClient(loadKubeconfig(sandbox.apiServer.kubeconfig));
+  const metadata = { namespace: scenario.namespace, name: 'never' };
+  await expect(client.create(secrets, { metadata })).rejects.toThrow('read-only');
+  expect(await client.get(secrets, metadata)).toBeUndefined();
+  client.close();
+
+  const endpoints = ['ec2', 'sts'].map((service) => ({
+    service,
+    signingRegion: scenario.region,
+    url: sandbox.gateway.url,
+  }));
+  const sessions = new Sessions({ endpoints, readOnly: true, syncPeriodMs: 60_000 });
+  const session = await sessions.open(
+    staticCredentials({ accessKeyId: 'USER', secretAccessKey: 'sandbox' }),
+    scenario.region,
+  );
+  await expect(viewOf(session).send(ec2, new CreateVpcCommand({ CidrBlock: '10.0.0.0/16' }))).rejects.toThrow(
+    'read-only',
+  );
+  expect(userWrites(scenario)).toEqual([]);
+});
+
+test.concurrent(
+  'orphans: lists what a cluster leaves when its finalizers are removed by hand',
+  async ({ scenario }) => {
+    const { aws, kube, region } = scenario;
+    const awsCluster = await readyCluster(scenario);
+    const { awsMachine } = await launch(scenario, 'one');
+    await aws.ec2.createVpc({ CidrBlock: '10.9.0.0/16' });
+    for (const object of [awsMachine, awsCluster]) {
+      await kube.patch(object, { metadata: { annotations: { 'cluster.x-k8s.io/paused': '' } } });
+      await scenario.condition(object, 'Paused');
+      await kube.patch(object, { metadata: { finalizers: null } });
+      await scenario.delete(object);
+    }
+    const inventory = await aws.inventory();
+    const found = await json(['orphans', '--region', region]);
+    const attached = ['volume', 'network-interface'];
+    const left = inventory.filter(({ kind, tags }) => tags['capstan:owner-id'] && !attached.includes(kind));
+    expect(found.code).toBe(2);
+    expect(found.orphans.map(({ id }) => id).sort()).toEqual(left.map(({ id }) => id).sort());
+    expect(found.orphans[0]).toMatchObject({ region, cluster: 'test', reason: 'there is no cluster test' });
+
+    aws.deny({ action: 'DescribeHosts' });
+    const partial = await capstan(['orphans', '--region', region]);
+    expect(partial).toMatchObject({ code: 3, stdout: expect.stringContaining('ec2:DescribeHosts was denied') });
+    expect(await aws.inventory()).toEqual(inventory);
+  },
+);
+
+test.concurrent('bootstrap: creates once, updates its own, and leaves what others made', async ({ sandbox }) => {
+  const { iam } = sandbox.aws;
+  const create = (...args) =>
+    json(['bootstrap', 'create', '--name-suffix', '.test', '--feature-gates', 'EKS=false', ...args]);
+  const results = ({ resources }) => [...new Set(resources.map(({ result }) => result))];
+  expect(results(await create('--dry-run'))).toEqual(['created']);
+  await expect(iam.getRole({ RoleName: 'nodes.test' })).rejects.toThrow();
+  expect(results(await create())).toEqual(['created']);
+  const { InstanceProfile } = await iam.getInstanceProfile({ InstanceProfileName: 'nodes.test' });
+  expect(InstanceProfile.Roles.map(({ RoleName }) => RoleName)).toEqual(['nodes.test']);
+  expect(results(await create())).toEqual(['unchanged']);
+
+  const { AttachedPolicies } = await iam.listAttachedRolePolicies({ RoleName: 'controllers.test' });
+  const { PolicyArn } = AttachedPolicies.find(({ PolicyName }) => PolicyName === 'controllers-features.test');
+  const PolicyDocument = JSON.stringify({
+    Version: '2012-10-17',
+    Statement: [{ Effect: 'Allow', Action: 's3:GetObject', Resource: '*' }],
+  });
+  for (let more = 0; more < 4; more++) await iam.createPolicyVersion({ PolicyArn, PolicyDocument });
+  const updated = await create('--assume-role', 'arn:aws:iam::*:role/tenant-*');
+  expect(updated.resources.filter(({ result }) => result === 'updated').map(({ name }) => name)).toEqual([
+    'controllers-features.test',
+  ]);
+  const VersionId = (await iam.getPolicy({ PolicyArn })).Policy.DefaultVersionId;
+  expect(decodeURIComponent((await iam.getPolicyVersion({ PolicyArn, VersionId })).PolicyVersion.Document)).toContain(
+    'role/tenant-*',
+  );
+
+  // The sandbox's account has the roles that clusterawsadm makes.
+  const RoleName = 'nodes.cluster-api-provider-aws.sigs.k8s.io';
+  const standard = await json(['bootstrap', 'create']);
+  expect(standard.code).toBe(3);
+  expect(standard.resources).toContainEqual({ kind: 'role', name: RoleName, result: 'foreign' });
+  expect((await iam.listAttachedRolePolicies({ RoleName })).AttachedPolicies).toEqual([]);
+});
+
+test.concurrent('bootstrap: prints a template, and encodes credentials', async () => {
+  const { Resources } = parse((await capstan(['bootstrap', 'print', '--partition', 'aws-cn'])).stdout, {
+    version: '1.1',
+  });
+  expect(Resources.InstanceProfileNodes.Properties.Roles).toEqual([{ Ref: 'RoleNodes' }]);
+  expect(Resources.RoleNodes.Properties.ManagedPolicyArns).toContain('arn:aws-cn:iam::aws:policy/AmazonEKS_CNI_Policy');
+  expect(Resources.ManagedPolicyControllers.Properties.PolicyDocument.Version).toBe('2012-10-17');
+
+  const { stdout, stderr } = await capstan(['bootstrap', 'credentials'], { env: { AWS_SESSION_TOKEN: 'token' } });
+  expect(atob(stdout.trim())).toBe(
+    '[default]\naws_access_key_id = USER\naws_secret_access_key = sandbox\naws_session_token = token\nregion = us-east-1\n',
+  );
+  expect(stderr).toContain('temporary');
+});
+
+test("plan: before a takeover, with CAPA's IAM policy", async ({ scenario, sandbox }) => {
+  const { aws, kube, namespace } = scenario;
+  const metadata = { annotations: { 'capstan.cluster.x-k8s.io/defaults': 'capa' } };
+  const { awsCluster } = await scenario.cluster({ metadata });
+  const [{ awsMachine }] = await Promise.all([launch(scenario, 'one'), new Pool(scenario, 'pool').start({ metadata })]);
+  await scenario.quiet();
+  // From here on the objects and their resources are as CAPA leaves them. The manager only serves its webhooks.
+  await sandbox.manager.restart({ flags: ['--watch-filter=none'] });
+  const annotations = { [ownerId]: null, 'capstan.cluster.x-k8s.io/journal': null };
+  for (const object of [awsCluster, awsMachine]) await kube.patch(object, { metadata: { annotations } });
+  const AutoScalingGroupName = 'pool';
+  await aws.autoScaling.deleteTags({
+    Tags: [{ ResourceId: 'pool', ResourceType: 'auto-scaling-group', Key: 'capstan:owner-id' }],
+  });
+  const { LifecycleHooks } = await aws.autoScaling.describeLifecycleHooks({ AutoScalingGroupName });
+  await aws.autoScaling.deleteLifecycleHook({
+    AutoScalingGroupName,
+    LifecycleHookName: LifecycleHooks[0].LifecycleHookName,
+  });
+  for (const { id } of (await aws.inventory()).filter(({ kind, tags }) => tags['capstan:owner-id'] && kind !== 'launch-template')) {
+    if (id.includes(':elasticloadbalancing:'))
+      await aws.elbv2.removeTags({ ResourceArns: [id], TagKeys: ['capstan:owner-id'] });
+    else if (!id.startsWith('arn:')) await aws.ec2.deleteTags({ Resources: [id], Tags: [{ Key: 'capstan:owner-id' }] });
+  }
+
+  aws.configure({ allowedActions: capaPolicy });
+  const unchecked = await json(['plan', '-n', namespace]);
+  expect(unchecked).toMatchObject({
+    code: 2,
+    rolls: [],
+    permissions: [{ unchecked: 'iam:SimulatePrincipalPolicy is not allowed' }],
+  });
+  expect(unchecked.objects.flatMap(({ later, problems }) => [...later, ...problems])).toEqual([]);
+  expect(summaries(unchecked).filter((summary) => !/^tag .* with capstan:owner-id$/.test(summary))).toEqual([
+    expect.stringContaining(LifecycleHooks[0].LifecycleHookName),
+  ]);
+
+  const allowedActions = [...capaPolicy.filter((action) => action !== 'ec2:CreateTags'), 'iam:SimulatePrincipalPolicy'];
+  for (const each of [aws, sandbox.aws.in('us-east-1')]) each.configure({ allowedActions });
+  const { code, stdout } = await capstan(['plan', '-n', namespace]);
+  expect(code).toBe(3);
+  expect(stdout).toContain('! missing: ec2:CreateTags\n');
+  expect(stdout).toContain('missing for saying why a machine did not join: ec2:GetConsoleOutput');
+  expect(userWrites(scenario)).toEqual([]);
+});
