@@ -259,7 +259,9 @@ test("plan: before a takeover, with CAPA's IAM policy", async ({ scenario, sandb
     AutoScalingGroupName,
     LifecycleHookName: LifecycleHooks[0].LifecycleHookName,
   });
-  for (const { id } of (await aws.inventory()).filter(({ kind, tags }) => tags['capstan:owner-id'] && kind !== 'launch-template')) {
+  for (const { id } of (await aws.inventory()).filter(
+    ({ kind, tags }) => tags['capstan:owner-id'] && kind !== 'launch-template',
+  )) {
     if (id.includes(':elasticloadbalancing:'))
       await aws.elbv2.removeTags({ ResourceArns: [id], TagKeys: ['capstan:owner-id'] });
     else if (!id.startsWith('arn:')) await aws.ec2.deleteTags({ Resources: [id], Tags: [{ Key: 'capstan:owner-id' }] });

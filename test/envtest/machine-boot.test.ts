@@ -2,7 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import type { Instance } from '@aws-sdk/client-ec2';
 import { describe, expect, type TestContext } from 'vitest';
+import { nodeGrants } from '../../cli/bootstrap/node-policies.ts';
 import { consoleTag } from '../../sandbox/gateway/models/instance-extras.ts';
+import { controllerActions, fullSetup } from '../support/controller-actions.ts';
 import { hasCloudInit, Host } from './support/boot.ts';
 import { condition, type Scenario, useSandbox } from './support/index.ts';
 import {
@@ -16,7 +18,8 @@ import {
   userDataOf,
 } from './support/machines.ts';
 
-const { test } = useSandbox({ manager: { flags: ['--boot-timeout=3s'] } });
+const allowedActions = [...controllerActions, ...nodeGrants(fullSetup).flatMap(({ actions }) => actions)];
+const { test } = useSandbox({ aws: { allowedActions }, manager: { flags: ['--boot-timeout=3s'] } });
 
 if (!hasCloudInit)
   console.warn('SKIPPING the tests of the boot stub: run scripts/unpack-cloud-init.sh to get cloud-init');

@@ -3,6 +3,7 @@ import { Aws } from '../../../sandbox/gateway/aws.ts';
 import { Gateway } from '../../../sandbox/gateway/gateway.ts';
 import type { ManagerOptions } from '../../../sandbox/processes/manager.ts';
 import { startSandbox, type Sandbox, type SandboxOptions } from '../../../sandbox/sandbox.ts';
+import { controllerActions } from '../../support/controller-actions.ts';
 import { Scenario } from './scenario.ts';
 
 /** Regions with zones a, b and c in moto. us-east-1 is left out because calls to IAM count there. */
@@ -38,7 +39,9 @@ export function useSandbox({ manager = {}, ...options }: HarnessOptions = {}): H
   let sandbox: Sandbox;
 
   beforeAll(async () => {
-    sandbox = await startSandbox(options);
+    // Every test thus shows that the policy of `capstan bootstrap` is enough.
+    const allowedActions = manager ? controllerActions : ['*'];
+    sandbox = await startSandbox({ ...options, aws: { allowedActions, ...options.aws } });
     if (manager) await sandbox.startManager(manager);
   });
   afterAll(() => sandbox?.stop());
