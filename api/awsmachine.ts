@@ -25,11 +25,20 @@ const cloudInit = z.object({
 });
 export type CloudInit = z.input<typeof cloudInit>;
 
+const capacityFallback = z.object({
+  instanceTypes: optional(
+    z.array(z.string().min(2)).max(20),
+    'Further instance types, in the order to try them. They must have the architecture of instanceType.',
+  ),
+  onDemand: flag('Launches an On-Demand instance if none of the types can be had as Spot.'),
+});
+
 export const awsMachineSpec = withRules(
   z.object({
     providerID: text('aws:///<zone>/<instance id>, as on the Node. Filled in.'),
     instanceID: text('The id of the instance. Filled in.'),
     instanceType: required(z.string().min(2), 'The instance type, such as m6i.large.'),
+    capacityFallback: optional(capacityFallback, 'What to launch when AWS has no capacity for the first choice.'),
     ...launchFields,
     additionalTags: textMap("Tags for the instance, its volumes and its interfaces. They win over the cluster's."),
     subnet: optional(resourceReference, "The subnet to launch in. Unset means one of the cluster's that fits."),
@@ -69,6 +78,7 @@ export const awsMachineStatus = z.object({
   interruptible: flag('True for a Spot instance. Cluster API labels its Node accordingly.'),
   addresses,
   instanceState,
+  instanceType: text('The type that the instance got. Reported with capacityFallback.'),
   dedicatedHost: optional(z.object({ id: text('The id of the host.') }), 'The host allocated for the instance.'),
   ...failureFields,
   ...conditionFields,

@@ -51,7 +51,7 @@ function machines(setup: Setup): Grant[] {
       RunInstances TerminateInstances`),
     allow('ec2', 'AllocateHosts DescribeHosts ReleaseHosts', { for: 'dedicated hosts' }),
     allow('ec2', 'AssociateAddress', { for: "a machine's Elastic IP" }),
-    allow('ec2', 'GetConsoleOutput', { for: 'saying why a machine did not join' }),
+    allow('ec2', 'DescribeInstanceStatus GetConsoleOutput', { for: 'saying why a machine did not join' }),
     allow('ec2', 'ModifyPrivateDnsNameOptions', { for: "changing a machine's DNS records" }),
     allow('iam', 'PassRole', { on: roles, for: 'the standard instance profiles', implied: true }),
     allow('secretsmanager', 'CreateSecret DeleteSecret', { on: secrets, for: 'bootstrap data in Secrets Manager' }),

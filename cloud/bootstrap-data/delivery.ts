@@ -64,8 +64,11 @@ function throughChunks(spec: AWSMachineSpec, value: Buffer): Delivery {
     chunks,
     openParts,
     place: (name) => chunksAt(chunks, name),
-    userData: async (aws, stored) =>
-      packed(spec, bootStub(stored as StoredChunks, await backendEndpoint(aws, backend), false, openParts)),
+    async userData(aws, stored) {
+      // The spec may name another backend by now than the one that holds the data.
+      const held = stored as StoredChunks;
+      return packed(spec, bootStub(held, await backendEndpoint(aws, held.backend), false, openParts));
+    },
   };
 }
 

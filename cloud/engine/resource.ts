@@ -110,3 +110,6 @@ export class Problem extends Error {
     throw new Problem(error.message);
   }
 }
+
+/** A refusal after which the next pass takes another way. That pass follows at once, and the backoff is left as it is. */
+export class Detour extends Problem {}

@@ -4,7 +4,7 @@ import { tick } from '../account/reader.ts';
 import { Attempts } from './attempts.ts';
 import type { Journal } from './journal.ts';
 import { backoffMs, nextPollAt, noteSent, type Progress, type StepProgress } from './progress.ts';
-import { type Change, type Plan, Problem, type Resource } from './resource.ts';
+import { type Change, Detour, type Plan, Problem, type Resource } from './resource.ts';
 
 export interface EngineContext {
   aws: Aws;
@@ -70,6 +70,7 @@ export class Step {
       return result;
     } catch (error) {
       if (error instanceof CallAbandoned) return { state: 'skipped' };
+      if (error instanceof Detour) return { state: 'waiting', message: error.message, retryAt: Date.now() };
       const count = (this.#progress.failure?.count ?? 0) + 1;
       this.#progress.failure = {
         error,

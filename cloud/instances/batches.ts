@@ -8,6 +8,7 @@ import { ec2 } from '../account/services.ts';
 import type { Session } from '../account/session.ts';
 import { type Instance, toInstance } from './lookups.ts';
 import type { BaseRequest } from './request.ts';
+import { noCapacity } from './shortages.ts';
 
 /** One machine's place in a RunInstances call that starts several. It must be on record before `launch`. */
 export interface Seat {
@@ -26,6 +27,8 @@ export interface Order {
   key: string;
   windowMs: number;
   request(batch: string): BaseRequest;
+  /** Told the error's code when AWS starts fewer instances than were asked for. */
+  onShortfall(code: string): void;
 }
 
 interface Line {
@@ -158,8 +161,11 @@ class Batch {
       try {
         const options = { controller: 'shared', signal };
         const { Instances } = await this.#session.caller.send(ec2, new RunInstancesCommand(request), options);
-        return required(Instances, 'instances').map(toInstance);
+        const started = required(Instances, 'instances').map(toInstance);
+        if (started.length < MaxCount) this.#order.onShortfall(noCapacity);
+        return started;
       } catch (error) {
+        if (isAwsError(error)) this.#order.onShortfall(error.code);
         if (isAwsError(error, 'denied')) this.#onDenied();
         if (error instanceof CallAbandoned || (isAwsError(error) && !error.mayHaveTakenEffect)) break;
         doubt = error as Error;

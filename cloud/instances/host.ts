@@ -68,6 +68,6 @@ export function hostResource(scope: MachineScope, phase: 'launch' | 'teardown'):
     condition: phase === 'launch' ? instanceCondition : teardownCondition,
     observe: (aws) => findHosts(aws, scope),
     diff: ([host]) => (host ? { output: host, notes: asJournalEntries({ host }) } : { changes: [allocate(scope)] }),
-    remove: (hosts) => ({ changes: hosts.map(release) }),
+    remove: (hosts) => ({ changes: hosts.map(release), found: hosts.length > 0 }),
   });
 }

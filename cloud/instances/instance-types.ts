@@ -1,8 +1,9 @@
 import { DescribeInstanceTypesCommand, type InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { Aws } from '../account/aws.ts';
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { unless } from '../account/errors.ts';
-import { Problem } from '../engine/resource.ts';
+import { Problem, type Resource, resource } from '../engine/resource.ts';
 
 export type Architecture = 'x86_64' | 'arm64';
 
@@ -27,4 +28,32 @@ export async function findInstanceType(aws: Aws, name: string): Promise<Instance
 export async function architectureOf(aws: Aws, instanceType: string | undefined): Promise<Architecture> {
   const type = instanceType ? await unless(findInstanceType(aws, instanceType), 'denied') : undefined;
   return type?.ProcessorInfo?.SupportedArchitectures?.includes('arm64') ? 'arm64' : 'x86_64';
+}
+
+async function objectionTo(aws: Aws, name: string, first: string): Promise<string | undefined> {
+  const found = await unless(aws.read(typesByName, name), 'denied');
+  if (found?.length === 0) return `${name} does not exist in ${aws.region}`;
+  const [own, wanted] = await Promise.all([architectureOf(aws, name), architectureOf(aws, first)]);
+  return own === wanted ? undefined : `${name} is ${own}, but ${first} and its image are ${wanted}`;
+}
+
+/** The types that a machine may get, best first. A further type that cannot run its image is reported and left out. */
+export function instanceTypesResource({
+  instanceType,
+  capacityFallback,
+}: AWSMachineSpec): Resource<string[]> | undefined {
+  const further = capacityFallback?.instanceTypes ?? [];
+  if (further.length === 0) return undefined;
+  return resource({
+    id: 'instance-types',
+    condition: { type: 'FallbackTypesUsable', failedReason: 'InstanceTypeQueryFailed', optional: true },
+    observe: (aws) => Promise.all(further.map((name) => objectionTo(aws, name, instanceType))),
+    diff(objections) {
+      const why = objections.filter(Boolean).join('; ');
+      return {
+        output: [instanceType, ...further.filter((_, index) => !objections[index])],
+        blocked: why ? { why: `left out of capacityFallback: ${why}`, reason: 'InstanceTypeUnusable' } : undefined,
+      };
+    },
+  });
 }

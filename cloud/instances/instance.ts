@@ -4,7 +4,7 @@ import { tick } from '../account/reader.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { tagValue } from '../tags.ts';
-import { type Instance, isEnding } from './lookups.ts';
+import { describeState, type Instance, isEnding } from './lookups.ts';
 import {
   batchTag,
   launchedCondition,
@@ -48,10 +48,11 @@ export function searchResource(scope: MachineScope): Resource {
 }
 
 /** How an instance's state shows in `InstanceReady`. Whatever happens to it, it is never replaced. */
-export function planState<Output>({ id, state, stateReason }: Instance, severity: 'Info' | 'Error'): Plan<Output> {
+export function planState<Output>(instance: Instance, severity: 'Info' | 'Error'): Plan<Output> {
+  const { id, state } = instance;
   if (state === 'running') return {};
   if (state === 'pending') return { waiting: { why: `${id} is pending`, reason: 'InstanceNotReady', everyMs: 1000 } };
-  const why = `${id} is ${state}${stateReason ? ` (${stateReason})` : ''}`;
+  const why = describeState(instance);
   return { blocked: { why, reason: state.startsWith('stop') ? 'InstanceStopped' : 'InstanceTerminated', severity } };
 }
 
@@ -84,9 +85,13 @@ export function instanceResource(scope: MachineScope, needs: Needs = {}): Resour
           blocked: { why: `${conflict}, or remove the finalizer to leave it as it is`, reason: 'InstanceConflict' },
         };
       }
-      if (!instance) return { changes: strays.map(terminate), waiting: notes.expectsInstance ? unseen : undefined };
+      const isBound = notes.get('providerId') !== undefined;
+      const mayTurnUp = notes.expectsInstance || (!isBound && notes.doubtMs > 0);
+      if (!instance) return { changes: strays.map(terminate), waiting: mayTurnUp ? unseen : undefined };
       const ending = instance.state === 'shutting-down';
       return {
+        // One that CAPA left is found by its name only until it ends, and would then look like one yet to turn up.
+        notes: isBound || conflict ? undefined : asJournalEntries(notes.binding(instance)),
         changes: (isEnding(instance) ? strays : [instance, ...strays]).map(terminate),
         waiting: ending ? { why: `${instance.id} is shutting down`, everyMs: 1000 } : undefined,
       };

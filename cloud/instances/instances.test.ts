@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { diagnose } from './boot.ts';
+import { diagnose } from './boot-diagnosis.ts';
 import { describeInstance } from './description.ts';
 import { imageName } from './images.ts';
 import { parseProviderId, providerIdOf } from './lookups.ts';
@@ -60,5 +60,15 @@ test.for([
   ],
   ['WARNING: Failed to run module scripts_user (abcdef.0123456789abcdef)', "cloud-init's module scripts_user failed"],
   ['capstan-boot: failed: no role\r\nabcdef.0123456789abcdef', 'it could not fetch its bootstrap data: no role'],
+  [
+    'capstan-boot: failed: bad https://b.test/k?X-Amz-Signature=1 abcdef.0123456789abcdef ' + 'Zm9v'.repeat(10),
+    'it could not fetch its bootstrap data: bad https://b.test/k[hidden] [hidden] [hidden]',
+  ],
+  [
+    'error execution phase preflight: could not find a JWS signature in the cluster-info ConfigMap for token ID "abcdef"',
+    "kubeadm's join token has expired or is unknown",
+  ],
+  ['error execution phase preflight:\n\t[ERROR NumCPU]: 1 is less than 2', "kubeadm's preflight check NumCPU failed"],
+  ['Kernel panic - not syncing: VFS: Unable to mount root fs', 'the kernel panicked'],
   ['message = "capstan-boot: failed: %s" % error', undefined],
 ])('a console diagnosis repeats nothing else of %j', ([output, cause]) => expect(diagnose(output!)).toBe(cause));

@@ -6,12 +6,13 @@ import { ec2 } from '../account/services.ts';
 import { backendEndpoint, bootStub } from '../bootstrap-data/boot-stub.ts';
 import { chunksAt, type Delivery, packed } from '../bootstrap-data/delivery.ts';
 import { deleteData, storeData } from '../bootstrap-data/stored-data.ts';
-import { create, Problem, type Resource, resource } from '../engine/resource.ts';
+import { create, Detour, Problem, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag } from '../tags.ts';
 import { launchQueue, type Seat } from './batches.ts';
 import { type Instance, toInstance } from './lookups.ts';
 import { batchTag, instanceCondition, machineNameTag, type MachineScope, machineTags } from './machine.ts';
 import { instanceResourceId, launchKey } from './notes.ts';
+import { describeOffer } from './offers.ts';
 import { type BaseRequest, type Prepared, withTags } from './request.ts';
 
 const maxTags = 50;
@@ -28,6 +29,8 @@ export class Launch {
   /** `<namespace>/<name>` of the Cluster. */
   readonly #cluster: string;
   readonly #digest: string;
+  /** An earlier request may have worked, so its token must be kept whatever AWS says to this one. */
+  readonly #isReplay: boolean;
   #seat: Seat | undefined;
 
   constructor(scope: MachineScope, prepared: Prepared, delivery: Delivery, cluster: string) {
@@ -36,6 +39,7 @@ export class Launch {
     this.#delivery = delivery;
     this.#cluster = cluster;
     this.#digest = sha256(scope.owner.id, delivery.value).slice(0, 12);
+    this.#isReplay = scope.notes.isUnanswered;
   }
 
   /** Waits for a turn if the launch can be shared, and notes where the data will go, so that one save stores all. */
@@ -49,10 +53,9 @@ export class Launch {
   }
 
   resource(host: Resource<string> | undefined): Resource {
-    const { notes, spec } = this.#scope;
+    const { notes } = this.#scope;
     // An instance that a request in doubt has started still needs the old data.
     const mustWait = this.#dataIsOutdated && notes.doubtMs > 0;
-    const zone = this.#prepared.pin.subnet?.zone;
     return resource({
       id: instanceResourceId,
       condition: instanceCondition,
@@ -63,7 +66,7 @@ export class Launch {
         if (mustWait || (notes.expectsInstance && !this.#seat)) {
           return { waiting: { why: 'an earlier launch may still come into view', everyMs: 1000 } };
         }
-        const what = `a ${spec.instanceType} instance${zone ? ` in ${zone}` : ''}`;
+        const what = describeOffer(this.#prepared.pin);
         return { changes: [create(what, { key: launchKey, repeatable: true }, (aws) => this.#run(aws, inputs.host))] };
       },
     });
@@ -96,11 +99,12 @@ export class Launch {
     if (!chunks || controlPlane || hasOwnParts || !fitsBatchTag || notes.get('seat')) return undefined;
 
     const endpoint = await backendEndpoint(aws, chunks.backend);
-    const { request } = this.#prepared;
+    const { request, pin, offers } = this.#prepared;
     const tags = owner.additionalTags.Name && Name ? { ...shared, Name } : shared;
     return launchQueue(aws.session).join(aws, {
       key: JSON.stringify([this.#cluster, request, tags, chunks, openParts, spec.uncompressedUserData]),
       windowMs: notes.windowMs,
+      onShortfall: (code) => offers.noteShortage(pin, code),
       request: (batch) => ({
         ...withTags(request, { ...tags, [batchTag]: batch }),
         UserData: packed(spec, bootStub(chunksAt(chunks, batch), endpoint, true, openParts)).toString('base64'),
@@ -141,7 +145,8 @@ export class Launch {
 
   async #launchAlone(aws: Aws, hostId: string | undefined): Promise<Instance | undefined> {
     const { notes, owner } = this.#scope;
-    const { request, pin } = this.#prepared;
+    const { request, pin, offers } = this.#prepared;
+    if (offers.isOvertaken(pin)) throw this.#detour('it has just run out');
     const placed: BaseRequest = hostId ? { ...request, Placement: { ...request.Placement, HostId: hostId } } : request;
     const command = new RunInstancesCommand({
       ...withTags(placed, machineTags(this.#scope)),
@@ -157,6 +162,9 @@ export class Launch {
     } catch (error) {
       if (!isAwsError(error)) throw error;
       if (error.code.startsWith('Idempotent')) return this.#awaitEarlierLaunch();
+      if (error.mayHaveTakenEffect) notes.set({ doubtUntil: Date.now() + notes.windowMs });
+      // EC2 remembers the tokens of requests that it refused, and would call a changed one a mismatch.
+      else if (!this.#isReplay) notes.set({ round: (notes.get('round') ?? 0) + 1 });
       throw this.#refusal(error);
     }
   }
@@ -172,12 +180,13 @@ export class Launch {
     });
   }
 
+  #detour(cause: string): Detour {
+    return new Detour(`cannot get ${describeOffer(this.#prepared.pin)} (${cause}); trying the next fallback`);
+  }
+
   #refusal(error: AwsError): Error {
-    const { notes } = this.#scope;
-    const zone = this.#prepared.pin.subnet?.zone;
-    if (zone && (error.kind === 'capacity' || /^(Unsupported|InsufficientFreeAddressesInSubnet)$/.test(error.code))) {
-      notes.set({ fullZones: [...(notes.get('fullZones') ?? []).filter((other) => other !== zone), zone] });
-    }
+    const { pin, offers } = this.#prepared;
+    if (offers.refuse(pin, error)) return this.#detour(error.code);
     // The engine would take these for lag and poll, which spends the quota of every other launch.
     return isAwsError(error, 'not-found', 'busy', 'exists') ? new Problem(error.message) : error;
   }

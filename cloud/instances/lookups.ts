@@ -89,6 +89,10 @@ export function isEnding({ state }: Instance): boolean {
   return state === 'shutting-down' || state === 'terminated';
 }
 
+export function describeState({ id, state, stateReason }: Instance): string {
+  return `${id} is ${state}${stateReason ? ` (${stateReason})` : ''}`;
+}
+
 export function providerIdOf({ zone, id }: Pick<Instance, 'zone' | 'id'>): string {
   return `aws:///${zone}/${id}`;
 }

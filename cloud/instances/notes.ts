@@ -1,12 +1,11 @@
 import type { StoredData } from '../bootstrap-data/stored-data.ts';
-import { Attempts } from '../engine/attempts.ts';
+import { Attempts, wasTried } from '../engine/attempts.ts';
 import type { Journal } from '../engine/journal.ts';
 import { type Instance, providerIdOf } from './lookups.ts';
+import type { Offer } from './shortages.ts';
 
 /** The choices behind a launch. Its token follows from them, so they must not change while a request is in doubt. */
-export interface Pin {
-  /** Absent where the spec supplies the network interfaces. */
-  subnet?: { id: string; zone: string; ipv6: boolean };
+export interface Pin extends Offer {
   imageId: string;
 }
 
@@ -16,8 +15,10 @@ interface Notes {
   pin: Pin;
   /** Counts the tokens that were given up. */
   round: number;
-  /** The zones that refused the launch, the latest last. */
-  fullZones: string[];
+  /** The offers that AWS has refused in this round. */
+  refused: string[];
+  /** Until this time the latest request without an answer may turn out to have worked. */
+  doubtUntil: number;
   /** Without a digest, the data is not fit for a launch. */
   data: StoredData & { digest?: string; complete?: boolean };
   /** The place in a shared launch whose instance has not been seen. */
@@ -65,7 +66,12 @@ export class MachineNotes {
 
   /** How much longer an unanswered RunInstances could still turn out to have worked. */
   get doubtMs(): number {
-    return this.#attempts.remainingMs(launchKey);
+    return Math.max(this.#attempts.remainingMs(launchKey), (this.get('doubtUntil') ?? 0) - Date.now());
+  }
+
+  /** Whether a request may have been sent that AWS has not refused. Only the same one may follow it, however late. */
+  get isUnanswered(): boolean {
+    return this.doubtMs > 0 || wasTried(this.#journal, instanceResourceId, launchKey);
   }
 
   /** The launch has come into view, so a deletion need not wait for it. */
@@ -76,7 +82,13 @@ export class MachineNotes {
   /** The notes that tie the machine to an instance for good. */
   binding(instance: Instance): Partial<Notes> {
     const unseenUntil = instance.launchedAt + this.windowMs;
-    return { providerId: providerIdOf(instance), unseenUntil, pin: undefined, fullZones: undefined };
+    return {
+      providerId: providerIdOf(instance),
+      unseenUntil,
+      pin: undefined,
+      refused: undefined,
+      doubtUntil: undefined,
+    };
   }
 }
 

@@ -17,23 +17,11 @@ export interface Placement {
   pickZone(zones: string[]): string | undefined;
 }
 
-/** Undefined where the spec supplies network interfaces, which bring their subnet with them. */
-export async function chooseSubnet(aws: Aws, scope: MachineScope, placement: Placement): Promise<Subnet | undefined> {
-  const { spec, notes } = scope;
-  if (spec.networkInterfaces?.length) return checkInterfaces(aws, spec.networkInterfaces, placement);
-  const pinned = notes.get('pin')?.subnet;
-  // A host lies in one zone.
-  if (pinned && spec.dynamicHostAllocation) return pinned;
-
-  const candidates = isGiven(spec.subnet) ? await referred(aws, scope, placement) : ofCluster(scope, placement);
-  const full = notes.get('fullZones') ?? [];
-  const open = candidates.filter(({ zone }) => !full.includes(zone));
-  if (open.some(({ id }) => id === pinned?.id)) return pinned;
-  const zone =
-    open.length > 0
-      ? placement.pickZone([...new Set(open.map((subnet) => subnet.zone))])
-      : full.find((longestAgo) => candidates.some((subnet) => subnet.zone === longestAgo));
-  return candidates.find((subnet) => subnet.zone === zone);
+/** Where the machine may go. Network interfaces that the spec supplies bring their subnet, which is left undefined. */
+export async function candidateSubnets(aws: Aws, scope: MachineScope, placement: Placement): Promise<Pin['subnet'][]> {
+  const { spec } = scope;
+  if (spec.networkInterfaces?.length) return [await checkInterfaces(aws, spec.networkInterfaces, placement)];
+  return isGiven(spec.subnet) ? referred(aws, scope, placement) : ofCluster(scope, placement);
 }
 
 function ofCluster({ spec }: MachineScope, { subnets, failureDomain }: Placement): Subnet[] {

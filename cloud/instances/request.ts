@@ -1,17 +1,20 @@
 import { DescribeKeyPairsCommand, type ResourceType, type RunInstancesRequest } from '@aws-sdk/client-ec2';
 import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { Aws } from '../account/aws.ts';
-import { isAwsError } from '../account/errors.ts';
+import { isAwsError, required } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { type Tags, tagSpecifications } from '../tags.ts';
-import { describeInstance } from './description.ts';
+import { describeInstance, usesSpot } from './description.ts';
 import { findImage, imageById, type ImageQuery } from './images.ts';
+import { instanceTypesResource } from './instance-types.ts';
 import { instanceCondition, type MachineScope } from './machine.ts';
 import { asJournalEntries, type Pin } from './notes.ts';
-import { chooseSubnet, type Placement } from './placement.ts';
+import { listOffers, Offers } from './offers.ts';
+import { candidateSubnets, type Placement } from './placement.ts';
 import { findSecurityGroups } from './references.ts';
+import { Shortages } from './shortages.ts';
 
 /** What a launch takes from the Machine and the cluster. */
 export interface LaunchInputs {
@@ -28,6 +31,7 @@ export type BaseRequest = Omit<RunInstancesRequest, 'MinCount' | 'MaxCount'>;
 
 export interface Prepared {
   pin: Pin;
+  offers: Offers;
   request: BaseRequest;
   additionalGroups: string[];
 }
@@ -49,28 +53,44 @@ async function keyName(aws: Aws, spec: AWSMachineSpec, inputs: LaunchInputs): Pr
   return named ?? ((await aws.read(keyPairExists, fallbackKeyName)) ? fallbackKeyName : '');
 }
 
+async function offersFor(aws: Aws, scope: MachineScope, placement: Placement, types: string[]): Promise<Offers> {
+  const { spec, notes } = scope;
+  // A token holds in one zone and for one request, and a host lies in one zone.
+  const pinned = notes.isUnanswered || spec.dynamicHostAllocation ? notes.get('pin') : undefined;
+  const all = pinned ? [pinned] : listOffers(spec, types, await candidateSubnets(aws, scope, placement));
+  return new Offers(all, spec, notes, new Shortages(aws, spec));
+}
+
 /** Works out the launch request, and pins its choices. It makes no write. */
 export function requestResource(scope: MachineScope, inputs: LaunchInputs): Resource<Prepared> {
   const { spec, notes } = scope;
+  const types = instanceTypesResource(spec);
   return resource({
     id: 'request',
     condition: instanceCondition,
-    async observe(aws): Promise<Prepared> {
+    needs: types && { types },
+    async observe(aws, given): Promise<Prepared> {
       const pinned = notes.doubtMs > 0 ? notes.get('pin') : undefined;
-      const [image, subnet, additionalGroups, sshKeyName] = await Promise.all([
+      const [image, offers, additionalGroups, sshKeyName] = await Promise.all([
         pinned ? imageById(aws, pinned.imageId) : findImage(aws, { ...inputs.image, spec }),
-        pinned ? pinned.subnet : chooseSubnet(aws, scope, inputs.placement),
+        offersFor(aws, scope, inputs.placement, given.types ?? [spec.instanceType]),
         findSecurityGroups(aws, spec.additionalSecurityGroups, scope.vpcId),
         keyName(aws, spec, inputs),
       ]);
+      const offer = offers.choose((zones) => inputs.placement.pickZone(zones));
+      const { instanceType, spot, subnet } = required(offer, 'subnet to launch in');
+      const market = !spot && usesSpot(spec) ? { marketType: 'OnDemand' as const } : undefined;
       const groups = [...new Set([...inputs.coreGroups(), ...additionalGroups])].sort();
       const request: BaseRequest = {
-        ...describeInstance({ ...spec, sshKeyName }, { image, capaDefaults: inputs.capaDefaults }),
+        ...describeInstance(
+          { ...spec, ...market, instanceType, sshKeyName },
+          { image, capaDefaults: inputs.capaDefaults },
+        ),
         NetworkInterfaces: interfaces(spec, subnet, groups),
         Placement: placement(spec),
         CpuOptions: cpuOptions(spec),
       };
-      return { pin: { subnet, imageId: image.id }, request, additionalGroups };
+      return { pin: { instanceType, spot, subnet, imageId: image.id }, offers, request, additionalGroups };
     },
     diff: (prepared) => ({ output: prepared, notes: asJournalEntries({ pin: prepared.pin }) }),
   });

@@ -1,14 +1,15 @@
 import type { Aws } from '../../cloud/account/aws.ts';
 import { registrationResource } from '../../cloud/balancers/registration.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
-import { dataCleanupResource } from '../../cloud/instances/boot.ts';
+import { dataCleanupResource } from '../../cloud/instances/data-cleanup.ts';
 import { elasticIpResource } from '../../cloud/instances/elastic-ip.ts';
 import { hostResource } from '../../cloud/instances/host.ts';
 import { instanceResource } from '../../cloud/instances/instance.ts';
 import { groupsResource, suppliedInterfacesResource } from '../../cloud/instances/interfaces.ts';
-import { type Instance, isEnding, parseProviderId } from '../../cloud/instances/lookups.ts';
+import { describeState, type Instance, isEnding, parseProviderId } from '../../cloud/instances/lookups.ts';
 import { findInstances } from '../../cloud/instances/machine.ts';
 import { settingsResource } from '../../cloud/instances/settings.ts';
+import { Shortages } from '../../cloud/instances/shortages.ts';
 import { identityNote } from '../shared/claim.ts';
 import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
 import type { MachinePass } from './machine-pass.ts';
@@ -75,8 +76,9 @@ async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Pro
   pass.claim.stake();
   if (pass.object.spec.dynamicHostAllocation && instance.hostId) notes.set({ host: instance.hostId });
   if (isEnding(instance)) {
-    const failure = { failureReason: 'UpdateError', failureMessage: `the instance ${instance.id} was terminated` };
+    const failure = { failureReason: 'UpdateError', failureMessage: `the instance ${describeState(instance)}` };
     pass.object.status = { ...pass.object.status, ...failure };
+    new Shortages(aws, pass.object.spec).noteEnd(instance);
   }
   if (notes.get('data') && (machine?.joined || isEnding(instance))) {
     await pass.converge(aws, [dataCleanupResource(notes, { optional: true })]);

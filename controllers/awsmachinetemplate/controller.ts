@@ -4,7 +4,7 @@ import type { Aws } from '../../cloud/account/aws.ts';
 import { type Resource, resource } from '../../cloud/engine/resource.ts';
 import { capacityOf } from '../../cloud/instances/capacity.ts';
 import { findImage, type ImageQuery } from '../../cloud/instances/images.ts';
-import { architectureOf, findInstanceType } from '../../cloud/instances/instance-types.ts';
+import { architectureOf, findInstanceType, instanceTypesResource } from '../../cloud/instances/instance-types.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { infrastructureReader } from '../shared/infrastructure.ts';
@@ -41,9 +41,13 @@ function fact<T>(condition: Resource['condition'], observe: (aws: Aws) => Promis
 }
 
 async function describe(pass: ObjectPass<AWSMachineTemplate>, aws: Aws, query: ImageQuery | undefined): Promise<void> {
-  const { instanceType } = pass.object.spec.template.spec;
+  const { spec } = pass.object.spec.template;
+  const { instanceType } = spec;
+  const usable = instanceTypesResource(spec);
+  const names = usable ? (await pass.converge(aws, [usable])).output(usable) : [instanceType];
+  if (!names) return;
   const hardware = fact(capacityCondition, async (view) => ({
-    capacity: capacityOf(await findInstanceType(view, instanceType)),
+    capacity: capacityOf(await Promise.all(names.map((name) => findInstanceType(view, name)))),
     architecture: (await architectureOf(view, instanceType)) === 'arm64' ? ('arm64' as const) : ('amd64' as const),
   }));
   const image = query && fact(systemCondition, (view) => findImage(view, query));

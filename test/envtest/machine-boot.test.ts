@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import type { Instance } from '@aws-sdk/client-ec2';
 import { describe, expect, type TestContext } from 'vitest';
 import { nodeGrants } from '../../cli/bootstrap/node-policies.ts';
-import { consoleTag } from '../../sandbox/gateway/models/instance-extras.ts';
+import { consoleTag, impairedTag } from '../../sandbox/gateway/models/instance-extras.ts';
 import { controllerActions, fullSetup } from '../support/controller-actions.ts';
 import { hasCloudInit, Host } from './support/boot.ts';
 import { condition, type Scenario, useSandbox } from './support/index.ts';
@@ -125,4 +125,30 @@ test.concurrent('a node that is late is reported without the right to read its c
   expect(condition(await scenario.kube.get(awsMachine), 'Ready')?.status).toBe('True');
   await scenario.sandbox.core.join(machine);
   await scenario.condition(awsMachine, 'NodeJoined');
+});
+
+test.concurrent.for([
+  ['nothing', "EC2's system status check fails; kubeadm failed in the phase kubelet-start"],
+  ['DescribeInstanceStatus', 'ec2:DescribeInstanceStatus was denied; kubeadm failed in the phase kubelet-start'],
+  ['GetConsoleOutput', "EC2's system status check fails; its console could not be read"],
+])('with %s denied, the rest of why a node did not join is told', async ([action, cause], { scenario }) => {
+  await readyCluster(scenario);
+  scenario.aws.deny(action);
+  const token = 'abcdef.0123456789abcdef';
+  const additionalTags = {
+    [impairedTag]: 'systemStatus',
+    [consoleTag]: `error execution phase kubelet-start: ${token}`,
+  };
+  const { awsMachine } = await launch(scenario, 'node', { spec: { additionalTags } });
+  const { message } = await scenario.condition(awsMachine, 'NodeJoined', { status: 'False' });
+  expect(message).toContain(cause);
+  expect(message).not.toContain(token);
+});
+
+test.concurrent("an instance that ends before it joins is reported with EC2's reason", async ({ scenario }) => {
+  await readyCluster(scenario);
+  const { awsMachine, instance } = await launch(scenario, 'node');
+  await scenario.aws.ec2.terminateInstances({ InstanceIds: [instance.InstanceId!] });
+  const message = expect.stringMatching(/is terminated \(Client.UserInitiatedShutdown.*has not joined/);
+  await scenario.condition(awsMachine, 'NodeJoined', { status: 'False', message });
 });

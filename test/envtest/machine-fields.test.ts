@@ -446,9 +446,10 @@ describe.concurrent('the effect in AWS', () => {
 
 test('every field of the spec has a test of its effect', () => {
   const specs = Object.values(cases).map(({ spec }) => spec);
-  // The first is asserted for EKS above; the controller fills in the rest, and adopts by them.
+  // The first is asserted for EKS above and the second in its own file; the controller fills in the rest, and adopts by them.
   const elsewhere = [
     'ami.eksLookupType',
+    'capacityFallback',
     'providerID',
     'instanceID',
     'cloudInit.secretPrefix',

@@ -37,6 +37,19 @@ test.concurrent('reports capacity with GPUs, and keeps what the user put in', as
   expect(scenario.aws.writes()).toEqual([]);
 });
 
+test.concurrent('reports the least that a usable fallback type offers', async ({ scenario }) => {
+  const { cluster } = await scenario.cluster({ metadata: unbuilt });
+  const mixed = await template(scenario, cluster, 'mixed', {
+    instanceType: 'g4dn.xlarge',
+    capacityFallback: { instanceTypes: ['r5.large', 'c5.xlarge', 't4g.nano'] },
+  });
+  await scenario.until(mixed, ({ status }) => expect(status.capacity).toEqual({ cpu: '2', memory: '8192Mi' }));
+  await scenario.condition(mixed, 'FallbackTypesUsable', {
+    status: 'False',
+    message: expect.stringContaining('t4g.nano'),
+  });
+});
+
 test.concurrent('learns the operating system once a MachineDeployment gives a version', async ({ scenario }) => {
   const { cluster } = await scenario.cluster({ metadata: unbuilt });
   const arm = await template(scenario, cluster, 'arm', { instanceType: 'm6g.large' });

@@ -160,3 +160,22 @@ describe('an AWSMachineTemplate', () => {
     expect(refusedChange('AWSMachineTemplate', before, after)).toEqual(fields);
   });
 });
+
+it.each([
+  [{ instanceTypes: ['m5a.large', 'u-6tb1.metal'], onDemand: true }, { marketType: 'Spot' }],
+  [{ onDemand: true }, {}, 'onDemand'],
+  [{ instanceTypes: ['m5.large', 'c5.large', 'c5.large'] }, {}, 'instanceTypes[0]', 'instanceTypes[2]'],
+  [{ instanceTypes: ['c5.*'] }, {}, 'instanceTypes[0]'],
+  [{ instanceTypes: ['c5.large'] }, { capacityReservationId: 'cr-1' }, 'instanceTypes'],
+  [{ instanceTypes: ['c5.large'] }, { tenancy: 'host', hostID }, 'instanceTypes'],
+])('capacityFallback %j beside %j', (capacityFallback, rest, ...fields) => {
+  const errors = refused('AWSMachine', { instanceType: 'm5.large', capacityFallback, ...rest });
+  expect(errors).toEqual(fields.map((field) => `capacityFallback.${field}`));
+});
+
+it.each([
+  [{ networkInterfaces: ['eni-1'], subnet: { id: 'subnet-1' }, publicIP: true }, 'subnet', 'publicIP'],
+  [{ tenancy: 'host', hostID, placementGroupName: 'group' }, 'placementGroupName'],
+])('a machine with %j is warned of what has no effect', (spec, ...warned) => {
+  expect(review(objectOf('AWSMachine', spec))).toMatchObject({ allowed: true, warned });
+});

@@ -6,7 +6,7 @@ import { immutable } from '../rules/changes.ts';
 import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
 import { checkElasticIpPool, checkLaunch, wantsSpot } from '../rules/instance.ts';
 import { checkEc2Tags, checkTags, ownTags } from '../rules/tags.ts';
-import { excludes, forbid, needs, required } from '../rules/values.ts';
+import { excludes, forbid, matches, needs, required } from '../rules/values.ts';
 
 type Spec = Field<AWSMachineSpec>;
 
@@ -15,10 +15,41 @@ function checkMachine(spec: Spec): void {
   checkTags(spec.get('additionalTags'), ownTags.machine);
   checkBootstrap(spec);
   checkHost(spec);
+  checkFallback(spec);
+  warnOfUnused(spec);
   needs(spec.get('placementGroupPartition'), spec.get('placementGroupName'));
   const pool = spec.get('elasticIpPool');
   checkElasticIpPool(pool);
   if (pool.isSet) required(spec.get('publicIP'), 'must be true for the machine to get an address from elasticIpPool');
+}
+
+function checkFallback(spec: Spec): void {
+  const fallback = spec.get('capacityFallback');
+  const [types, onDemand] = [fallback.get('instanceTypes'), fallback.get('onDemand')];
+  if (!wantsSpot(spec)) forbid(onDemand, 'applies only to Spot instances; set spotMarketOptions, or remove this');
+  // Each of these holds instances of one type or family.
+  for (const name of ['capacityReservationId', 'hostID', 'dynamicHostAllocation'] as const)
+    excludes(types, spec.get(name));
+  const named = new Set([spec.value?.instanceType]);
+  for (const type of types.items()) {
+    if (named.has(type.value)) type.duplicate('is already instanceType or in this list; remove it');
+    named.add(type.value);
+    matches(type, /^[a-z0-9-]+\.[a-z0-9-]+$/, 'one instance type, such as m6i.large');
+  }
+}
+
+/** CAPA accepts these and ignores them, so existing manifests may have them. */
+function warnOfUnused(spec: Spec): void {
+  const unused = (field: Field<unknown>, cause: string): void => {
+    if (field.isSet) field.warn(`has no effect with ${cause}; remove it`);
+  };
+  if (spec.get('hostID').isSet || spec.get('dynamicHostAllocation').isSet) {
+    unused(spec.get('placementGroupName'), 'a Dedicated Host');
+  }
+  if (!spec.get('networkInterfaces').isSet) return;
+  for (const name of ['subnet', 'networkInterfaceType', 'assignPrimaryIPv6'] as const)
+    unused(spec.get(name), 'networkInterfaces');
+  if (!spec.get('elasticIpPool').isSet) unused(spec.get('publicIP'), 'networkInterfaces');
 }
 
 function checkBootstrap(spec: Spec): void {

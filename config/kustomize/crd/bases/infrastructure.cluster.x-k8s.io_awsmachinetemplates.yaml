@@ -71,6 +71,16 @@ spec:
                       providerID: {type: string, description: 'aws:///<zone>/<instance id>, as on the Node. Filled in.'}
                       instanceID: {type: string, description: The id of the instance. Filled in.}
                       instanceType: {type: string, description: 'The instance type, such as m6i.large.', minLength: 2}
+                      capacityFallback:
+                        type: object
+                        description: What to launch when AWS has no capacity for the first choice.
+                        properties:
+                          instanceTypes:
+                            type: array
+                            description: Further instance types, in the order to try them. They must have the architecture of instanceType.
+                            maxItems: 20
+                            items: {type: string, minLength: 2}
+                          onDemand: {type: boolean, description: Launches an On-Demand instance if none of the types can be had as Spot.}
                       ami:
                         type: object
                         description: The image to boot. Unset means a look-up by Kubernetes version.
