@@ -68,7 +68,8 @@ test('resources are made after what they need, and removed before it', async () 
   const { thing, run, order } = setUp();
   const vpc = thing('vpc');
   const graph = [thing('route', { vpc, subnet: thing('subnet', { vpc }) })];
-  expect((await run(converge, graph, { dryRun: true })).planned.map(({ summary }) => summary)).toEqual(['create vpc']);
+  const { steps } = await run(converge, graph, { dryRun: true });
+  expect([...steps.values()].flatMap(({ changes = [] }) => changes)).toMatchObject([{ summary: 'create vpc' }]);
   expect([(await run(converge, graph)).complete, order()]).toEqual([true, ['vpc', 'subnet', 'route']]);
   expect([(await run(teardown, graph)).complete, order()]).toEqual([true, ['route', 'subnet', 'vpc']]);
 });
