@@ -17,22 +17,36 @@ const bucketReader = z.object({
   prefix: required(z.string().min(1).max(512), 'The keys that it may read, such as node/*.'),
 });
 
-const s3Bucket = z.object({
-  name: required(
-    z
-      .string()
-      .min(3)
-      .max(63)
-      .regex(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/),
-    'The name of the bucket.',
+const bucketName = z
+  .string()
+  .min(3)
+  .max(63)
+  .regex(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/);
+
+const accessLogging = z.object({
+  targetBucket: required(bucketName, 'The bucket that receives the logs, in the same account and region.'),
+  targetPrefix: optional(
+    z.string().max(512),
+    "What the logs' keys start with. Unset means the bucket's name and a slash.",
   ),
+});
+
+const s3Bucket = z.object({
+  name: required(bucketName, 'The name of the bucket.'),
   controlPlaneIAMInstanceProfile: text("The role that may read control plane machines' bootstrap data."),
   nodesIAMInstanceProfiles: texts("The roles that may read workers' bootstrap data."),
   additionalIAMRoles: optional(keyedList(bucketReader, 'name', 'prefix'), 'More roles that may read from the bucket.'),
   presignedURLDuration: text('Gives machines presigned URLs that last this long, such as 1h, in place of role access.'),
   bestEffortDeleteObjects: flag('Lets deletion go on when access to an object is denied.'),
+  accessLogging: optional(accessLogging, 'Has S3 log every request to the bucket.'),
 });
 export type S3Bucket = z.input<typeof s3Bucket>;
+
+const controlPlaneDns = z.object({
+  name: required(z.string().min(1).max(244), 'The full name in lower case, such as api.prod.example.com.'),
+  hostedZoneID: required(z.string().min(1).max(32), "The public or private hosted zone, in the cluster's account."),
+});
+export type ControlPlaneDns = z.input<typeof controlPlaneDns>;
 
 export const awsClusterSpec = z.object({
   ...clusterSpecFields,
@@ -40,6 +54,10 @@ export const awsClusterSpec = z.object({
   secondaryControlPlaneLoadBalancer: optional(
     loadBalancerSpec,
     'A second load balancer for the API server: a named nlb with the other scheme.',
+  ),
+  controlPlaneDNS: optional(
+    controlPlaneDns,
+    'A Route 53 name that becomes the control plane endpoint, so that the load balancer can be replaced.',
   ),
   s3Bucket: optional(s3Bucket, 'A bucket that holds Ignition bootstrap data until machines have read it.'),
 });

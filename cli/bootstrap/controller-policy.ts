@@ -88,8 +88,22 @@ function buckets({ partition, bucketPrefix }: Setup): Grant[] {
       { on: [bucket], for: 'buckets with the standard prefix' }),
     allow('s3', `GetBucketPolicy GetBucketTagging GetLifecycleConfiguration PutBucketPublicAccessBlock
       PutEncryptionConfiguration`, { on: [bucket], for: "checking and repairing a bucket's settings" }),
+    allow('s3', 'GetBucketLogging PutBucketLogging', { on: [bucket], for: "logging access to a bucket" }),
     allow('s3', 'DeleteObject GetObject PutObject', { on: [`${bucket}/*`], for: 'buckets with the standard prefix' }),
     allow('tag', 'GetResources'),
+  ];
+}
+
+// prettier-ignore
+function apiNames({ partition }: Setup): Grant[] {
+  const purpose = 'controlPlaneDNS';
+  const zones = { on: [`arn:${partition}:route53:::hostedzone/*`], for: purpose };
+  const condition = { test: 'ForAllValues:StringEquals', key: 'route53:ChangeResourceRecordSetsRecordTypes', values: ['A', 'AAAA', 'TXT'] };
+  return [
+    allow('route53', 'AssociateVPCWithHostedZone DisassociateVPCFromHostedZone GetHostedZone ListResourceRecordSets', zones),
+    allow('route53', 'ChangeResourceRecordSets', { ...zones, condition }),
+    allow('route53', 'GetChange', { for: purpose }),
+    allow('elasticloadbalancing', 'DescribeInstanceHealth', { for: 'renaming a classic load balancer' }),
   ];
 }
 
@@ -179,6 +193,7 @@ export function controllerGrants(setup: Setup): Record<string, Grant[]> {
     'controllers-features': [
       ...when(gates.MachinePool, pools),
       ...when(gates.BootstrapFormatIgnition, buckets),
+      ...apiNames(setup),
       ...when(gates.EventBridgeInstanceState, instanceEvents),
       allow('sts', 'AssumeRole', { on: setup.assumeRoles, for: 'role identities' }),
     ],

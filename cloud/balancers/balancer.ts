@@ -13,6 +13,8 @@ export interface Balancer {
   name: string;
   type: NonNullable<LoadBalancerStatus['loadBalancerType']>;
   dnsName: string;
+  /** ELB's own zone for that name, which a Route 53 alias has to give. */
+  hostedZoneId?: string;
   scheme: string;
   vpcId: string;
   state: string;

@@ -5,7 +5,7 @@ import type { Network } from '../network/network.ts';
 import type { SecurityGroups } from '../security-groups/security-groups.ts';
 import { fromTagList } from '../tags.ts';
 import { classicParts } from './classic-parts.ts';
-import { balancerResource, servingResource } from './load-balancer.ts';
+import { balancerResource, type ClusterBalancer, servingResource } from './load-balancer.ts';
 import { addressesResource, subnetsResource } from './placement.ts';
 import { balancerCondition, type BalancerOptions, type BalancerScope, balancerScope } from './scope.ts';
 import { targetGroupsResource } from './target-groups.ts';
@@ -19,6 +19,9 @@ export interface Parts {
 
 export interface ApiBalancer {
   name: string;
+  scope: BalancerScope;
+  /** Has its output as soon as the load balancer exists. */
+  balancer: Resource<ClusterBalancer>;
   resources: Resource[];
   /** Whether clients can be sent to it. */
   isServing(report: Report): boolean;
@@ -55,6 +58,8 @@ export function defineBalancer(
 
   return {
     name: scope.name,
+    scope,
+    balancer,
     resources: [placed, serving, ...parts.resources],
     isServing: (report) => report.isDone(serving),
     status(report, before) {

@@ -28,6 +28,7 @@ function describe(found: sdk.LoadBalancerDescription): Balancer {
     name,
     type: 'classic',
     dnsName: found.DNSName ?? '',
+    hostedZoneId: found.CanonicalHostedZoneNameID,
     scheme: found.Scheme ?? 'internet-facing',
     vpcId: found.VPCId ?? '',
     state: 'active',

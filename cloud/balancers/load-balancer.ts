@@ -3,7 +3,7 @@ import { create, type Inputs, type Plan, type Resource, resource, update } from 
 import type { Vpc } from '../network/scope.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
 import { type Balancer, deleteBalancer, nameKey, sameMembers, tagChanges, type Tagged } from './balancer.ts';
-import { clusterVpc, findBalancer, ownBalancer, stages } from './ownership.ts';
+import { borrowedNote, clusterVpc, findBalancer, ownBalancer, stages } from './ownership.ts';
 import { addressesNote, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
 import { wantedPorts } from './ports.ts';
 import { balancerCondition, type BalancerScope } from './scope.ts';
@@ -38,7 +38,10 @@ export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Re
         case 'refused':
           return { blocked: found.blocked };
         case 'borrowed':
-          return { output: { ...found.balancer, managed: false } };
+          return {
+            output: { ...found.balancer, managed: false },
+            notes: scope.replaceable ? { [borrowedNote(scope)]: scope.name } : {},
+          };
         case 'ours':
           return planUpkeep(scope, found.balancer, inputs.groups);
       }

@@ -40,9 +40,17 @@ export async function findBalancer(aws: Aws, scope: BalancerScope, vpc: ClusterV
   return judge(scope, vpc, balancer);
 }
 
-function missing({ id, slot, name, endpointHost, network, spec }: BalancerScope): Found {
+/** Holds the name of a replaceable load balancer that is the user's, and so not ours to make again. */
+export const borrowedNote = ({ id }: Pick<BalancerScope, 'id'>): string => `${id}/borrowed`;
+
+function missing({ id, slot, name, endpointHost, network, spec, replaceable }: BalancerScope): Found {
   if (spec.loadBalancerType === 'elb') {
     return refusal('loadBalancerType elb means a Gateway Load Balancer, which cannot serve an API server; use nlb');
+  }
+  if (replaceable) {
+    if (network.notes.get(borrowedNote({ id })) !== name) return { is: 'missing' };
+    const why = `your load balancer ${name} is not found; create it again, or set another name to have one made`;
+    return { is: 'lost', blocked: { why, reason: 'LoadBalancerLost', severity: 'Error' } };
   }
   const wasInUse = slot === 'primary' ? !!endpointHost : network.notes.get(id) === stages.active;
   if (!wasInUse) return { is: 'missing' };

@@ -13,6 +13,8 @@ export interface BalancerOptions {
   apiPort: number;
   /** The host of `spec.controlPlaneEndpoint`, once it is set. */
   endpointHost: string | undefined;
+  /** Clients reach it by a DNS name that we keep, so another can take its place. */
+  replaceable?: boolean;
   /** A cluster from CAPA keeps what it has wherever its spec is silent. */
   capaDefaults: boolean;
 }

@@ -35,12 +35,17 @@ interface Observed {
 const hasCapaName = ({ name }: TargetGroup): boolean => name.startsWith(apiPrefix) || name.startsWith(additionalPrefix);
 
 /** By name, since a group can go on naming a load balancer that has just been deleted. */
-function isOf({ name }: BalancerScope, arn: string): boolean {
+export function isOf({ name }: BalancerScope, arn: string): boolean {
   return arn.split('/')[2]?.toLowerCase() === name.toLowerCase();
 }
 
-export function groupName({ network, slot }: BalancerScope, { prefix, targetPort, ipType }: Port): string {
-  return prefix + base36Hash(`${network.owner.id} ${slot} ${targetPort} ${ipType ?? ''}`, 12);
+export function groupName(
+  { network, slot, name, replaceable }: BalancerScope,
+  { prefix, targetPort, ipType }: Port,
+): string {
+  // A group serves one load balancer, and while one replaces another, both need theirs.
+  const user = replaceable ? `${slot}/${name.toLowerCase()}` : slot;
+  return prefix + base36Hash(`${network.owner.id} ${user} ${targetPort} ${ipType ?? ''}`, 12);
 }
 
 async function observe(aws: Aws, scope: BalancerScope, known: ClusterVpc | undefined): Promise<Observed> {

@@ -39,6 +39,7 @@ function describe(found: sdk.LoadBalancer): Balancer {
     name: required(found.LoadBalancerName, 'load balancer name'),
     type: types[found.Type ?? 'application'],
     dnsName: found.DNSName ?? '',
+    hostedZoneId: found.CanonicalHostedZoneId,
     scheme: found.Scheme ?? '',
     vpcId: found.VpcId ?? '',
     state: found.State?.Code ?? 'provisioning',

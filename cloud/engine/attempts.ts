@@ -9,6 +9,11 @@ export function wasTried(journal: Pick<Journal, 'get'>, resourceId: string, key:
   return journal.get(`${prefix}${resourceId}:${key}`) !== undefined;
 }
 
+/** The same for any of a resource's creates. */
+export function hasTried(journal: Pick<Journal, 'keys'>, resourceId: string): boolean {
+  return journal.keys().some((key) => key.startsWith(`${prefix}${resourceId}:`));
+}
+
 /**
  * The creates that one resource has tried lately. Until the consistency window has passed, a tried create may
  * exist unseen: it must not be sent again under a new token, and a deletion must not overlook it.

@@ -80,6 +80,11 @@ export function absent(id: string, condition: ConditionSpec): Resource<undefined
   return { id, condition, observe: () => Promise.resolve() };
 }
 
+/** For what has left the spec and goes only with its owner. */
+export function removalOnly<Output>(resource: Resource<Output>): Resource<Output> {
+  return { ...resource, diff: undefined };
+}
+
 /**
  * A create is noted in the journal before it is sent, so that neither a crash nor a lost reply repeats it blindly.
  * It must be the last call in `apply`: an error that AWS answers with is taken to mean that nothing was made.

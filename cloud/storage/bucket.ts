@@ -1,8 +1,18 @@
 import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import {
+  type Change,
+  create,
+  destroy,
+  type Plan,
+  removalOnly,
+  type Resource,
+  resource,
+  update,
+} from '../engine/resource.ts';
 import { clusterTag, diffTags, ownedTags, ownerIdTag, roleTag, type Tags, toTagList } from '../tags.ts';
+import { loggingResources } from './bucket-logging.ts';
 import { lifecycleResource, policyResource, protectionResource, settingNotes } from './bucket-settings.ts';
 import {
   bucketCondition,
@@ -24,13 +34,14 @@ export function defineBucket(scope: BucketScope, vpc: Resource, servesPools: boo
     objectsResource(scope, bucket),
     protectionResource(scope, bucket),
     policyResource(scope, bucket),
+    ...loggingResources(scope, bucket),
     ...(servesPools ? [lifecycleResource(scope, bucket)] : []),
   ];
 }
 
 /** A bucket that has left the spec. Machines may still read from it, so it is removed only with the cluster. */
 export function defineFormerBucket(scope: BucketScope, vpc: Resource): Resource[] {
-  return [objectsResource(scope, { ...bucketResource(scope, vpc), diff: undefined })];
+  return [objectsResource(scope, removalOnly(bucketResource(scope, vpc)))];
 }
 
 /** It needs the VPC because that is where a lost owner id shows, and nothing may be written under a new one. */

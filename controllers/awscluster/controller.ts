@@ -1,5 +1,8 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
+import { dnsCondition } from '../../cloud/dns/api-name.ts';
+import type { ConditionSpec } from '../../cloud/engine/resource.ts';
+import { loggingCondition } from '../../cloud/storage/bucket-logging.ts';
 import { bucketCondition } from '../../cloud/storage/bucket-state.ts';
 import { defineTeardown } from '../../cloud/teardown/teardown.ts';
 import { recordBastion } from '../shared/bastion.ts';
@@ -44,21 +47,28 @@ async function reconcile(pass: ObjectPass<AWSCluster>): Promise<void> {
   recordBalancers(pass, report, resources);
   recordBastion((object.status ??= {}), report.output(resources.bastion));
   if (!object.spec.s3Bucket) pass.setCondition({ type: bucketCondition.type, status: 'True' });
+  if (!object.spec.s3Bucket?.accessLogging) clearCondition(pass, loggingCondition);
+  if (!object.spec.controlPlaneDNS) clearCondition(pass, dnsCondition);
   if (!report.complete) return;
   forgetRemovedTags(pass, network.scope.owner);
   if (!object.spec.controlPlaneEndpoint?.host) return;
   object.status = { ...object.status, ready: true, initialization: { provisioned: true } };
 }
 
+/** A feature that has left the spec must not leave its last complaint behind. */
+function clearCondition({ object: { status } }: ObjectPass<AWSCluster>, { type }: ConditionSpec): void {
+  if (status?.conditions) status.conditions = status.conditions.filter((condition) => condition.type !== type);
+}
+
 async function finalize(pass: ObjectPass<AWSCluster>): Promise<boolean> {
   const { spec, metadata } = pass.object;
-  const { network, groups, primary, secondary, all } = clusterResources(pass);
+  const { network, groups, primary, secondary, endpointName, all } = clusterResources(pass);
   const workload = defineTeardown(network, groups, {
     metadata,
     collects: pass.context.options.gates.ExternalResourceGC,
     hasRun: !!spec.controlPlaneEndpoint?.host,
     eks: false,
-    apiBalancers: [primary, secondary].flatMap((balancer) => balancer?.name ?? []),
+    apiBalancers: [primary, secondary, ...endpointName.replaced].flatMap((balancer) => balancer?.name ?? []),
   });
   return (await pass.teardown(await pass.connect(spec), [...all, workload])).complete;
 }

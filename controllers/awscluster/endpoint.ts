@@ -14,8 +14,9 @@ export function recordBalancers(pass: ObjectPass<AWSCluster>, report: Report, re
   found.apiServerElb = primary?.status(report, found.apiServerElb);
   found.secondaryAPIServerELB = secondary?.status(report, found.secondaryAPIServerELB);
 
-  if (!spec.controlPlaneEndpoint?.host && primary?.isServing(report)) {
-    spec.controlPlaneEndpoint = { host: found.apiServerElb?.dnsName, port: apiPort };
+  const { record } = resources.endpointName;
+  if (!spec.controlPlaneEndpoint?.host && primary?.isServing(report) && (!record || report.isDone(record))) {
+    spec.controlPlaneEndpoint = { host: spec.controlPlaneDNS?.name ?? found.apiServerElb?.dnsName, port: apiPort };
   }
   if (!primary) awaitExternalEndpoint(pass);
 

@@ -11,6 +11,7 @@ import { networkOf } from '../shared/cluster-network.ts';
 import { clusterFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { bucketResources } from './buckets.ts';
+import { type EndpointName, endpointName, hasOwnName } from './endpoint-name.ts';
 
 export interface ClusterResources {
   network: Network;
@@ -18,6 +19,7 @@ export interface ClusterResources {
   /** Absent where the load balancer is disabled. */
   primary: ApiBalancer | undefined;
   secondary: ApiBalancer | undefined;
+  endpointName: EndpointName;
   bastion: Resource<Instance | null>;
   apiPort: number;
   all: Resource[];
@@ -45,11 +47,15 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
   const endpointHost = spec.controlPlaneEndpoint?.host || undefined;
   const options = { namespace: pass.namespace, apiPort, endpointHost, capaDefaults };
   const primary =
-    first.loadBalancerType === 'disabled' ? undefined : defineBalancer(network, groups, 'primary', first, options);
+    first.loadBalancerType === 'disabled'
+      ? undefined
+      : defineBalancer(network, groups, 'primary', first, { ...options, replaceable: hasOwnName(spec) });
   const secondary = second && defineBalancer(network, groups, 'secondary', second, options);
 
-  const all = [network, groups, primary, secondary].flatMap((part) => part?.resources ?? []);
+  const name = endpointName(pass, network, primary);
+
+  const all = [network, groups, primary, secondary, name].flatMap((part) => part?.resources ?? []);
   all.push(bastion, ...bucketResources(pass, network));
   all.push(...instanceEventResources(pass, network));
-  return { network, groups, primary, secondary, bastion, apiPort, all };
+  return { network, groups, primary, secondary, endpointName: name, bastion, apiPort, all };
 }

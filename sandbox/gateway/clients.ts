@@ -11,6 +11,7 @@ import type { STS } from '@aws-sdk/client-sts';
 import type { EKS } from '@aws-sdk/client-eks';
 import type { SQS } from '@aws-sdk/client-sqs';
 import type { EventBridge } from '@aws-sdk/client-eventbridge';
+import type { Route53 } from '@aws-sdk/client-route-53';
 
 const load = createRequire(import.meta.url);
 
@@ -70,6 +71,10 @@ export class OutsideClients {
 
   get eventBridge(): EventBridge {
     return this.#client('eventbridge', 'EventBridge');
+  }
+
+  get route53(): Route53 {
+    return this.#client('route-53', 'Route53');
   }
 
   #client<T>(name: string, exported: string): T {

@@ -5,7 +5,7 @@ import { seededIamNames } from './models/identity.ts';
 import { defaultKeyName } from './models/instances.ts';
 import { defaultDhcpOptionsId } from './models/network.ts';
 import type { Region } from './region.ts';
-import type { ServiceName } from './services.ts';
+import { type ServiceName, services } from './services.ts';
 import { parseXml } from './xml.ts';
 
 export interface Resource {
@@ -48,6 +48,8 @@ const listings: Listing[] = [
   { kind: 'auto-scaling-group', service: 'autoscaling', action: 'DescribeAutoScalingGroups', list: 'AutoScalingGroups', id: 'AutoScalingGroupName' },
   { kind: 'eks-cluster', service: 'eks', action: 'ListClusters', list: 'clusters' },
   { kind: 'bucket', service: 's3', action: 'ListBuckets', list: 'Buckets.Bucket', id: 'Name' },
+  { kind: 'hosted-zone', service: 'route53', action: 'ListHostedZones', list: 'HostedZones.HostedZone', id: 'Id', name: 'Name' },
+  { kind: 'dns-record', service: 'route53', action: 'ListAllRecords', list: 'Record', id: 'Id' },
   { kind: 'queue', service: 'sqs', action: 'ListQueues', list: 'QueueUrls' },
   { kind: 'event-rule', service: 'events', action: 'ListRules', list: 'Rules', id: 'Name' },
   { kind: 'role', service: 'iam', action: 'ListRoles', list: 'Roles', id: 'RoleName' },
@@ -62,7 +64,7 @@ const tokens = { NextToken: 'NextToken', NextMarker: 'Marker', Marker: 'Marker',
 async function listAll(region: Region, listing: Listing, position: Tree = {}): Promise<Tree[]> {
   const { service, action, params, list } = listing;
   const result = await region.call(service, action, { ...params, ...position });
-  const reply = service === 's3' ? parseXml(text(result, 'body') ?? '') : result;
+  const reply = services[service].protocol === 'rest-xml' ? parseXml(text(result, 'body') ?? '') : result;
   const items = listing.id ? trees(reply, list) : texts(reply, list).map((id) => ({ id }));
   const [field, parameter] = Object.entries(tokens).find(([name]) => text(reply, name)) ?? [];
   if (!field || !parameter) return items;

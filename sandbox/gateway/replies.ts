@@ -77,6 +77,7 @@ export function buildError(service: ServiceName, { code, message, status }: AwsE
     case 'query':
       return xmlReply(status, buildXml('ErrorResponse', { Error: { Type: 'Sender', ...error }, RequestId }));
     case 'rest-xml':
+      if (service !== 's3') return xmlReply(status, buildXml('ErrorResponse', { Error: error, RequestId }));
       return xmlReply(status, buildXml('Error', { ...error, RequestId }));
     default:
       return jsonReply(status, { __type: code, message }, { 'x-amzn-errortype': code });

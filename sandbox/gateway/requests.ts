@@ -47,8 +47,14 @@ function matchRoute(routes: Route[], request: HttpRequest, url: URL): { action: 
     const [path = '', query] = uri.split('?');
     const required = [...new URLSearchParams(query).keys(), ...needs];
     const given = (name: string): boolean => url.searchParams.has(name) || name.toLowerCase() in request.headers;
-    if (method !== request.method || !required.every(given)) return [];
-    const pattern = path.replace(/\{(\w+)\+\}/g, '(?<$1>.+)').replace(/\{(\w+)\}/g, '(?<$1>[^/]+)');
+    const differs = [...new URLSearchParams(query)].some(
+      ([name, value]) => value && url.searchParams.get(name) !== value,
+    );
+    if (method !== request.method || !required.every(given) || differs) return [];
+    const pattern = path
+      .replace(/\/$/, '')
+      .replace(/\{(\w+)\+\}/g, '(?<$1>.+)')
+      .replace(/\{(\w+)\}/g, '(?<$1>[^/]+)');
     const match = new RegExp(`^${pattern}/?$`).exec(url.pathname);
     const labels = Object.entries(match?.groups ?? {}).map(
       ([name, value]) => [name, decodeURIComponent(value)] as const,

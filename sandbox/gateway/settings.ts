@@ -10,6 +10,8 @@ export interface Settings {
   natDeleting: number;
   balancerProvisioning: number;
   targetDraining: number;
+  /** How long a Route 53 change is pending. */
+  dnsPropagating: number;
   instancePending: number;
   instanceShuttingDown: number;
   /** How long an instance refresh waits after each batch, whatever warm-up the group asks for. */
@@ -51,6 +53,7 @@ export const defaultSettings: Settings = {
   natDeleting: 0,
   balancerProvisioning: 0,
   targetDraining: 0,
+  dnsPropagating: 0,
   instancePending: 0,
   instanceShuttingDown: 0,
   instanceWarmup: 0,

@@ -43,6 +43,7 @@ function bucketOf({ aws: { s3 }, namespace, region }) {
 const fields = {
   roles: { additionalIAMRoles: [{ name: 'audit', prefix: 'node/a*' }] },
   presigned: { presignedURLDuration: '1h' },
+  logging: { accessLogging: { targetBucket: 'access-logs', targetPrefix: 'boot/' } },
   bestEffort: { bestEffortDeleteObjects: true },
 };
 
@@ -197,3 +198,34 @@ test.concurrent("the user's bucket gets read grants, and is neither tagged nor d
   expect(refusal.hits).toBe(1);
   expect(s3Writes(scenario)).toEqual(['PutBucketPolicy']);
 });
+
+test.concurrent(
+  'access is logged for as long as the spec asks, and the logs outlast the cluster',
+  async ({ scenario }) => {
+    const { s3 } = scenario.aws;
+    const { Bucket } = bucketOf(scenario);
+    const { targetBucket } = fields.logging.accessLogging;
+    const logging = async () => (await s3.getBucketLogging({ Bucket })).LoggingEnabled;
+    const { cluster, awsCluster } = await readyCluster(scenario, options(Bucket, fields.logging));
+    const edit = (accessLogging) => scenario.kube.patch(awsCluster, { spec: { s3Bucket: { accessLogging } } });
+    await scenario.condition(awsCluster, 'S3BucketLoggingReady', {
+      message: expect.stringContaining('does not exist'),
+    });
+
+    await s3.createBucket({ Bucket: targetBucket, CreateBucketConfiguration: { LocationConstraint: scenario.region } });
+    const Principal = { Service: 'logging.s3.amazonaws.com' };
+    const Statement = [
+      { Effect: 'Allow', Principal, Action: 's3:PutObject', Resource: `arn:aws:s3:::${targetBucket}/*` },
+    ];
+    await s3.putBucketPolicy({ Bucket: targetBucket, Policy: JSON.stringify({ Version: '2012-10-17', Statement }) });
+    await scenario.condition(awsCluster, 'S3BucketLoggingReady');
+    expect(await logging()).toMatchObject({ TargetBucket: targetBucket, TargetPrefix: 'boot/' });
+
+    await expect(edit({ targetBucket: Bucket })).rejects.toThrow('must be another bucket');
+    await edit({ targetPrefix: null });
+    await eventually(async () => expect(await logging()).toMatchObject({ TargetPrefix: `${Bucket}/` }));
+    await edit(null);
+    await eventually(async () => expect(await logging()).toBeUndefined());
+    await expectEmptyAfterDeleting(scenario, cluster, [expect.objectContaining({ id: targetBucket })]);
+  },
+);

@@ -14,6 +14,7 @@ import {
   newCluster,
   setClusterDefaults,
 } from '../rules/cluster.ts';
+import { checkDns, checkDnsChange } from '../rules/dns.ts';
 import { checkNetwork } from '../rules/network.ts';
 import { checkTags, ownTags } from '../rules/tags.ts';
 
@@ -27,6 +28,7 @@ function checkInfrastructure(spec: Field<AWSClusterSpec>): void {
   checkNetwork(spec.get('network'));
   checkBalancers(spec);
   checkBucket(spec.get('s3Bucket'));
+  checkDns(spec);
 }
 
 export const cluster: KindRules<AWSCluster> = {
@@ -45,6 +47,7 @@ export const cluster: KindRules<AWSCluster> = {
     checkStaysExternallyManaged(object.get('metadata'));
     checkClusterChange(spec);
     checkBalancerChanges(spec);
+    checkDnsChange(spec);
     const endpoint = spec.get('controlPlaneEndpoint');
     // A port without a host is not an endpoint yet.
     if (endpoint.previous?.host) immutable(endpoint, newCluster);

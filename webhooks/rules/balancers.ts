@@ -118,15 +118,25 @@ function checkTargetGroup(
   }
 }
 
+/** Behind a DNS name, a load balancer can hand over to another, unless both would need the same Elastic IPs. */
+function renamableBalancer(spec: Field<AWSClusterSpec>): Balancer | undefined {
+  const hasAddresses = spec.get('network').get('vpc').get('elasticIpPool').get('publicIpv4Pool');
+  const { value, previous } = spec.get('controlPlaneDNS');
+  const isFree = value && previous && !hasAddresses.value && !hasAddresses.previous;
+  return isFree ? spec.get('controlPlaneLoadBalancer') : undefined;
+}
+
 export function checkBalancerChanges(spec: Field<AWSClusterSpec>): void {
+  const renamable = renamableBalancer(spec);
   for (const balancer of [spec.get('controlPlaneLoadBalancer'), spec.get('secondaryControlPlaneLoadBalancer')]) {
     notRemovable(balancer, 'clients may depend on its address, so put it back');
     const type = balancer.previous?.loadBalancerType;
     // AWS never built a balancer of type elb, so there is nothing to strand.
     if (!balancer.value || !balancer.previous || type === 'elb') continue;
-    for (const key of ['loadBalancerType', 'scheme', 'name', 'targetGroupIPType'] as const) {
+    for (const key of ['loadBalancerType', 'scheme', 'targetGroupIPType'] as const) {
       immutable(balancer.get(key), newCluster);
     }
+    if (balancer.path !== renamable?.path) immutable(balancer.get('name'), newCluster);
     if (type !== 'classic') immutable(balancer.get('healthCheckProtocol'), newCluster);
   }
 }

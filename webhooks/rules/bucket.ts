@@ -17,6 +17,10 @@ export function checkBucket(bucket: Field<S3Bucket>): void {
   for (const role of bucket.get('additionalIAMRoles').items()) {
     matches(role.get('prefix'), /^(?!\/)/, 'a key prefix that does not start with /');
   }
+  const target = bucket.get('accessLogging').get('targetBucket');
+  if (target.isSet && target.value === name.value) {
+    target.invalid('must be another bucket, or each log would be logged in turn');
+  }
   const presigned = bucket.get('presignedURLDuration');
   if (presigned.value !== undefined) return durationWithin(presigned, [0, week]);
   const cure = 'name the instance profile that may read bootstrap data, or set presignedURLDuration';

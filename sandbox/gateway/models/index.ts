@@ -24,6 +24,7 @@ import { lag } from './lag.ts';
 import { launchTemplates } from './launch-templates.ts';
 import { natGateways } from './nat-gateways.ts';
 import { network } from './network.ts';
+import { route53 } from './route53.ts';
 import { secrets } from './secrets.ts';
 import { securityGroups } from './security-groups.ts';
 import { subnets } from './subnets.ts';
@@ -55,6 +56,7 @@ export const models: Model[] = [
   targetGroups,
   classicBalancers,
   secrets,
+  route53,
   eksClusters,
   eksUpdates,
   eksAddons,

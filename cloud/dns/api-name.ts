@@ -1,0 +1,140 @@
+import type { Change as RecordChange, VPCRegion } from '@aws-sdk/client-route-53';
+import type { ControlPlaneDns } from '../../api/awscluster.ts';
+import type { Aws } from '../account/aws.ts';
+import type { Journal } from '../engine/journal.ts';
+import {
+  type ConditionSpec,
+  create,
+  destroy,
+  type Plan,
+  removalOnly,
+  type Resource,
+  update,
+} from '../engine/resource.ts';
+import { extraResource } from '../engine/untried.ts';
+import { findVpc } from '../network/find-vpc.ts';
+import type { Network } from '../network/network.ts';
+import { isPending, markerName, plainName, recordsByName, zoneById } from './lookups.ts';
+import { type Holding, holdingOf, swap, type Target, wantedRecords } from './records.ts';
+
+export const dnsCondition: ConditionSpec = { type: 'ControlPlaneDNSReady', failedReason: 'ControlPlaneDNSFailed' };
+
+interface NameScope extends ControlPlaneDns {
+  /** Also the key of the note which says that the cluster may have records there. */
+  id: string;
+  network: Network;
+  journal: Journal;
+}
+
+export interface ApiName {
+  /** Done once the name leads to the load balancer on all of Route 53's name servers. */
+  record: Resource | undefined;
+  resources: Resource[];
+}
+
+const held = 'held';
+const idOf = ({ hostedZoneID, name }: ControlPlaneDns): string => `dns/${hostedZoneID}/${name}`;
+
+/** The name in the spec, and those that it had before a correction, which go with the cluster. */
+export function defineApiName(
+  network: Network,
+  journal: Journal,
+  spec: ControlPlaneDns | undefined,
+  target: Resource<Target> | undefined,
+): ApiName {
+  const scopeOf = (name: ControlPlaneDns): NameScope => ({ ...name, id: idOf(name), network, journal });
+  const record = spec && target && recordResource(scopeOf(spec), zoneResource(scopeOf(spec)), target);
+  const former = journal.keys().flatMap((key) => {
+    const [, hostedZoneID, name] = /^dns\/([^/]+)\/([^/]+)$/.exec(key) ?? [];
+    if (!hostedZoneID || !name || (record && key === idOf(spec))) return [];
+    const scope = scopeOf({ hostedZoneID, name });
+    const nowhere: Resource<Target> = {
+      id: `${key}/target`,
+      condition: dnsCondition,
+      observe: () => Promise.resolve(),
+    };
+    return removalOnly(recordResource(scope, removalOnly(zoneResource(scope)), nowhere));
+  });
+  return { record, resources: [...(record ? [record] : []), ...former] };
+}
+
+/** A private zone answers only in the VPCs that are associated with it. A VPC of the user's is theirs to associate. */
+function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }: NameScope): Resource {
+  const associate = async (aws: Aws, VPCId: string, isWanted: boolean): Promise<unknown> => {
+    const sdk = await import('./sdk.ts');
+    const request = { HostedZoneId, VPC: { VPCId, VPCRegion: aws.region as VPCRegion } };
+    return isWanted
+      ? aws.send(sdk.route53, new sdk.AssociateVPCWithHostedZoneCommand(request))
+      : aws.send(sdk.route53, new sdk.DisassociateVPCFromHostedZoneCommand(request));
+  };
+  return extraResource(journal, {
+    id: `${id}/zone`,
+    condition: dnsCondition,
+    needs: { vpc: network.vpc },
+    async observe(aws, inputs) {
+      const zone = await aws.read(zoneById, HostedZoneId);
+      const vpc = zone?.isPrivate ? (inputs.vpc ?? (await findVpc(aws, network.scope))) : undefined;
+      return { zone, vpcId: vpc?.managed ? vpc.id : undefined };
+    },
+    diff({ zone, vpcId }): Plan {
+      if (!zone) return { blocked: { why: `hosted zone ${HostedZoneId} is not found in the cluster's AWS account` } };
+      if (!`.${name}`.endsWith(`.${zone.name}`)) {
+        return { blocked: { why: `${name} is not a name in hosted zone ${HostedZoneId}, which serves ${zone.name}` } };
+      }
+      const notes = { [id]: held };
+      if (!vpcId || zone.vpcIds.includes(vpcId)) return { notes };
+      const summary = `associate ${vpcId} with hosted zone ${HostedZoneId}`;
+      return { notes, changes: [update(summary, (aws) => associate(aws, vpcId, true))] };
+    },
+    remove({ zone, vpcId }): Plan {
+      // Route 53 does not let a private zone's last VPC go.
+      if (!vpcId || !zone?.vpcIds.includes(vpcId) || zone.vpcIds.length === 1) return {};
+      const what = `the association of ${vpcId} with hosted zone ${HostedZoneId}`;
+      return { changes: [destroy(what, (aws) => associate(aws, vpcId, false))] };
+    },
+  });
+}
+
+function recordResource(scope: NameScope, zone: Resource, target: Resource<Target>): Resource {
+  const { id, name, hostedZoneID, network, journal } = scope;
+  const ownerId = network.scope.owner.id;
+  const changeNote = `${id}/change`;
+  const send = async (aws: Aws, Changes: RecordChange[]): Promise<void> => {
+    const { route53, ChangeResourceRecordSetsCommand: Command } = await import('./sdk.ts');
+    const reply = await aws.send(route53, new Command({ HostedZoneId: hostedZoneID, ChangeBatch: { Changes } }));
+    journal.set(changeNote, reply.ChangeInfo?.Id?.split('/').at(-1));
+  };
+  return extraResource(journal, {
+    id,
+    condition: dnsCondition,
+    needs: { zone, target },
+    async observe(aws, inputs) {
+      const changeId = inputs.target && journal.get(changeNote);
+      const records = await aws.read(recordsByName, `${hostedZoneID}/${name}`);
+      return { ...holdingOf(records, name, ownerId), pending: !!changeId && (await aws.read(isPending, changeId)) };
+    },
+    diff({ ours, foreign, pending }, { target }): Plan {
+      if (foreign.length > 0) return { blocked: inTheWay(scope, foreign), found: ours.length > 0 };
+      const batch = swap(ours, wantedRecords(name, ownerId, target));
+      if (batch.length > 0) {
+        const what = `the DNS record ${name} for ${target.dnsName}`;
+        return { changes: [create(what, { key: 'record', repeatable: true }, (aws) => send(aws, batch))] };
+      }
+      // Resolvers remember a miss for minutes, so nobody may be given the name before it is everywhere.
+      if (pending) return { waiting: { why: `${name} is reaching Route 53's name servers`, everyMs: 2000 } };
+      return { notes: { [changeNote]: undefined } };
+    },
+    remove({ ours }): Plan {
+      if (ours.length === 0) return {};
+      return { found: true, changes: [destroy(`the DNS record ${name}`, (aws) => send(aws, swap(ours, [])))] };
+    },
+  });
+}
+
+function inTheWay({ name, hostedZoneID }: NameScope, foreign: Holding['foreign']): Plan['blocked'] {
+  const records = [...new Set(foreign.map(({ Type, Name }) => `${Type} ${plainName(Name)}`))].join(', ');
+  const why =
+    `hosted zone ${hostedZoneID} has records that are not this cluster's (${records}); ` +
+    `delete them, choose another name, or hand them over with the TXT record ${markerName(name)}`;
+  return { why, reason: 'DNSNameTaken' };
+}

@@ -1,0 +1,58 @@
+import type { ListResourceRecordSetsRequest, ResourceRecordSet } from '@aws-sdk/client-route-53';
+import { unless } from '../account/errors.ts';
+import { type Calls, singleLookup } from '../account/lookup.ts';
+
+export interface Zone {
+  name: string;
+  isPrivate: boolean;
+  vpcIds: string[];
+}
+
+/** Route 53 answers in lower case and with a final dot. */
+export const plainName = (name = ''): string => name.toLowerCase().replace(/\.$/, '');
+
+/** Records have no tags, so a TXT record of this name says whose they are. */
+export const markerName = (name: string): string => `_capstan.${name}`;
+
+/** Route 53 lists records in this order. */
+const sortKey = (name: string): string => `${plainName(name).split('.').reverse().join('.')}.`;
+
+export const zoneById = singleLookup(async (aws, Id): Promise<Zone | undefined> => {
+  const { route53, GetHostedZoneCommand } = await import('./sdk.ts');
+  const reply = await unless(aws.send(route53, new GetHostedZoneCommand({ Id })), 'not-found');
+  return (
+    reply && {
+      name: plainName(reply.HostedZone?.Name),
+      isPrivate: reply.HostedZone?.Config?.PrivateZone ?? false,
+      vpcIds: (reply.VPCs ?? []).flatMap(({ VPCId }) => VPCId ?? []).sort(),
+    }
+  );
+});
+
+async function listUpTo(aws: Calls, last: string, from: ListResourceRecordSetsRequest): Promise<ResourceRecordSet[]> {
+  const { route53, ListResourceRecordSetsCommand } = await import('./sdk.ts');
+  const page = await aws.send(route53, new ListResourceRecordSetsCommand(from));
+  const { ResourceRecordSets = [], NextRecordName, NextRecordType, NextRecordIdentifier } = page;
+  if (!NextRecordName || sortKey(NextRecordName) > sortKey(last)) return ResourceRecordSets;
+  const next = {
+    StartRecordName: NextRecordName,
+    StartRecordType: NextRecordType,
+    StartRecordIdentifier: NextRecordIdentifier,
+  };
+  return [...ResourceRecordSets, ...(await listUpTo(aws, last, { ...from, ...next }))];
+}
+
+/** By `<zone id>/<name>`: the records of that name and of its marker, which follows so closely that one call has both. */
+export const recordsByName = singleLookup(async (aws, key): Promise<ResourceRecordSet[]> => {
+  const [HostedZoneId, name = ''] = key.split('/');
+  const listing = listUpTo(aws, markerName(name), { HostedZoneId, StartRecordName: name, MaxItems: 50 });
+  const records = (await unless(listing, 'not-found')) ?? [];
+  return records.filter(({ Name }) => [name, markerName(name)].includes(plainName(Name)));
+});
+
+/** Whether a change has yet to reach all of Route 53's name servers. */
+export const isPending = singleLookup(async (aws, Id): Promise<boolean> => {
+  const { route53, GetChangeCommand } = await import('./sdk.ts');
+  const reply = await unless(aws.send(route53, new GetChangeCommand({ Id })), 'not-found');
+  return reply?.ChangeInfo?.Status === 'PENDING';
+});

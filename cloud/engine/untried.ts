@@ -1,0 +1,30 @@
+import { type AwsError, isAwsError } from '../account/errors.ts';
+import { hasTried } from './attempts.ts';
+import type { Journal } from './journal.ts';
+import { type Needs, type Resource, resource, type ResourceDefinition } from './resource.ts';
+
+/**
+ * A resource that needs permissions beyond the usual ones. If the manager may not even look at it and has never tried
+ * to create it, there is nothing to remove, so the missing permission does not hold up a deletion.
+ */
+export function extraResource<Observed, Output = undefined, N extends Needs = Record<never, never>>(
+  journal: Pick<Journal, 'keys'>,
+  definition: ResourceDefinition<Observed, N, Output>,
+): Resource<Output> {
+  return resource<{ seen: Observed } | { denial: AwsError }, Output, N>({
+    ...definition,
+    async observe(aws, inputs) {
+      try {
+        return { seen: await definition.observe(aws, inputs) };
+      } catch (error) {
+        if (isAwsError(error, 'denied') && !hasTried(journal, definition.id)) return { denial: error };
+        throw error;
+      }
+    },
+    diff(observed, inputs) {
+      if ('denial' in observed) throw observed.denial;
+      return definition.diff?.(observed.seen, inputs) ?? {};
+    },
+    remove: (observed) => ('denial' in observed ? {} : (definition.remove?.(observed.seen) ?? {})),
+  });
+}

@@ -1,0 +1,60 @@
+import type { LoggingEnabled } from '@aws-sdk/client-s3';
+import { base36Hash } from '../../api/names.ts';
+import { singleLookup } from '../account/lookup.ts';
+import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
+
+export const loggingCondition: ConditionSpec = {
+  type: 'S3BucketLoggingReady',
+  failedReason: 'S3BucketLoggingFailed',
+  optional: true,
+};
+
+const loggings = singleLookup(async (aws, Bucket): Promise<LoggingEnabled | undefined> => {
+  const { s3, GetBucketLoggingCommand } = await import('./s3.ts');
+  return (await aws.send(s3, new GetBucketLoggingCommand({ Bucket }))).LoggingEnabled;
+});
+
+function idOf(logging: LoggingEnabled | undefined): string | undefined {
+  return logging && base36Hash(`${logging.TargetBucket}/${logging.TargetPrefix ?? ''}`, 8);
+}
+
+function putLogging(Bucket: string, LoggingEnabled: LoggingEnabled | undefined): Change {
+  const summary = LoggingEnabled
+    ? `log access to bucket ${Bucket} in ${LoggingEnabled.TargetBucket}/${LoggingEnabled.TargetPrefix}`
+    : `stop logging access to bucket ${Bucket}`;
+  return update(summary, async (aws) => {
+    const { s3, PutBucketLoggingCommand } = await import('./s3.ts');
+    const request = { Bucket, BucketLoggingStatus: { LoggingEnabled }, ExpectedBucketOwner: aws.accountId };
+    return aws.send(s3, new PutBucketLoggingCommand(request));
+  });
+}
+
+/** Only logging that the spec once asked for is ever turned off. It ends with the bucket, and the logs stay. */
+export function loggingResources(scope: BucketScope, bucket: Resource<UsableBucket>): Resource[] {
+  const { name, accessLogging: spec } = scope.spec;
+  const id = `${bucketId(scope)}/logging`;
+  const wanted = spec && { TargetBucket: spec.targetBucket, TargetPrefix: spec.targetPrefix ?? `${name}/` };
+  if (!wanted && !scope.notes.get(id)) return [];
+  const logging = resource({
+    id,
+    condition: loggingCondition,
+    needs: { bucket },
+    observe: (aws) => aws.read(loggings, name),
+    diff(actual, { bucket: { is } }): Plan {
+      const asked = scope.notes.get(id)?.split(' ') ?? [];
+      if (!wanted) {
+        const isOurs = asked.some((each) => each === idOf(actual));
+        return isOurs ? { changes: [putLogging(name, undefined)] } : { notes: { [id]: undefined } };
+      }
+      if (idOf(actual) === idOf(wanted)) return { notes: { [id]: is === 'owner' ? idOf(wanted) : undefined } };
+      if (is !== 'owner') {
+        return { blocked: { why: `bucket ${name} is not this cluster's, so its owner has to set up its logging` } };
+      }
+      // The earlier target stays noted until the new one shows, in case S3 refuses it.
+      const noted = new Set([...asked.filter((each) => each === idOf(actual)), idOf(wanted)]);
+      return { notes: { [id]: [...noted].join(' ') }, changes: [putLogging(name, wanted)] };
+    },
+  });
+  return [logging];
+}
