@@ -48,6 +48,19 @@ const controlPlaneDns = z.object({
 });
 export type ControlPlaneDns = z.input<typeof controlPlaneDns>;
 
+const serviceAccountIssuer = z.object({
+  keyRetention: text(
+    'How long a replaced signing key stays published after the last machine that signed with it is gone. Unset means 24h; 0s revokes it at once.',
+  ),
+});
+
+const issuerStatus = z.object({
+  url: text("The issuer, for the API server's --service-account-issuer."),
+  providerARN: text("The issuer's OIDC provider in IAM."),
+  trustPolicy: text("A trust policy for a service account's role, with its namespace and name left to fill in."),
+  keyIDs: texts('The ids of the published keys.'),
+});
+
 export const awsClusterSpec = z.object({
   ...clusterSpecFields,
   controlPlaneLoadBalancer: optional(loadBalancerSpec, 'The load balancer behind the control plane endpoint.'),
@@ -59,6 +72,10 @@ export const awsClusterSpec = z.object({
     controlPlaneDns,
     'A Route 53 name that becomes the control plane endpoint, so that the load balancer can be replaced.',
   ),
+  serviceAccountIssuer: optional(
+    serviceAccountIssuer,
+    "Publishes the cluster's OpenID issuer and registers it in IAM, so that service accounts can assume roles. {} is enough.",
+  ),
   s3Bucket: optional(s3Bucket, 'A bucket that holds Ignition bootstrap data until machines have read it.'),
 });
 
@@ -66,6 +83,7 @@ export const awsClusterStatus = z.object({
   ready: optional(z.boolean().default(false), 'True once machines can be launched into the cluster.'),
   initialization: provisioning,
   ...clusterStatusFields,
+  serviceAccountIssuer: optional(issuerStatus, "The cluster's OpenID issuer."),
   ...conditionFields,
 });
 

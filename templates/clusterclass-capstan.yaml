@@ -42,7 +42,38 @@ spec:
       required: false
       schema:
         openAPIV3Schema: { type: string, default: t3.large }
+    - name: serviceAccountIssuer
+      required: false
+      schema:
+        openAPIV3Schema: { type: boolean, default: false }
   patches:
+    - name: serviceAccountIssuer
+      enabledIf: '{{ .serviceAccountIssuer }}'
+      definitions:
+        - selector:
+            apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+            kind: AWSClusterTemplate
+            matchResources: { infrastructureCluster: true }
+          jsonPatches:
+            - { op: add, path: /spec/template/spec/serviceAccountIssuer, value: { keyRetention: 24h } }
+        - selector:
+            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+            kind: KubeadmControlPlaneTemplate
+            matchResources: { controlPlane: true }
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/files
+              valueFrom:
+                template: |
+                  - path: /etc/kubernetes/patches/kube-apiserver-issuer+json.json
+                    contentFrom:
+                      secret: { name: '{{ .builtin.cluster.name }}-service-account-issuer', key: kube-apiserver-patch.json }
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/initConfiguration/patches
+              value: { directory: /etc/kubernetes/patches }
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/joinConfiguration/patches
+              value: { directory: /etc/kubernetes/patches }
     - name: variables
       definitions:
         - selector:

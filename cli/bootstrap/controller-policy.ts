@@ -1,4 +1,6 @@
 // Every IAM action that the manager needs. A test holds this list against the SDK commands in cloud/, both ways.
+import { issuerBucketPrefix } from '../../cloud/issuer/scope.ts';
+import { ownerIdTag } from '../../cloud/tags.ts';
 import { allow, arn, type Grant, serviceLinkedRole, type Setup } from './grants.ts';
 
 // prettier-ignore
@@ -108,6 +110,31 @@ function apiNames({ partition }: Setup): Grant[] {
 }
 
 // prettier-ignore
+function issuers(setup: Setup): Grant[] {
+  const { partition, account } = setup;
+  const purpose = 'serviceAccountIssuer';
+  const bucket = `arn:${partition}:s3:::${issuerBucketPrefix}*`;
+  const hosts = partition === 'aws' ? '*.cloudfront.net' : `${issuerBucketPrefix}*`;
+  const on = [`arn:aws:cloudfront::${account}:distribution/*`];
+  const condition = { test: 'StringLike', key: `aws:ResourceTag/${ownerIdTag}`, values: ['*'] };
+  const cloudFront = [
+    allow('cloudfront', `CreateDistribution CreateOriginAccessControl DeleteOriginAccessControl GetOriginAccessControl
+      ListDistributions ListOriginAccessControls`, { for: purpose }),
+    allow('cloudfront', 'GetDistribution ListTagsForResource TagResource UntagResource', { on, for: purpose }),
+    allow('cloudfront', 'DeleteDistribution UpdateDistribution', { on, condition, for: purpose }),
+  ];
+  return [
+    allow('s3', `CreateBucket DeleteBucket GetBucketPolicy GetBucketTagging ListBucket PutBucketPolicy
+      PutBucketPublicAccessBlock PutBucketTagging PutEncryptionConfiguration`, { on: [bucket], for: purpose }),
+    allow('s3', 'DeleteObject GetObject PutObject', { on: [`${bucket}/*`], for: purpose }),
+    allow('iam', `CreateOpenIDConnectProvider DeleteOpenIDConnectProvider GetOpenIDConnectProvider
+      TagOpenIDConnectProvider UntagOpenIDConnectProvider`,
+      { on: [arn(setup, 'iam', `oidc-provider/${hosts}`)], for: purpose }),
+    ...(partition === 'aws' ? cloudFront : []),
+  ];
+}
+
+// prettier-ignore
 function instanceEvents(setup: Setup): Grant[] {
   const [queue, rule] = [[arn(setup, 'sqs', '*-queue')], [arn(setup, 'events', 'rule/*-ec2-rule')]];
   const [events, tags] = ['instance events', 'tags on the event queue and rule'];
@@ -194,6 +221,7 @@ export function controllerGrants(setup: Setup): Record<string, Grant[]> {
       ...when(gates.MachinePool, pools),
       ...when(gates.BootstrapFormatIgnition, buckets),
       ...apiNames(setup),
+      ...issuers(setup),
       ...when(gates.EventBridgeInstanceState, instanceEvents),
       allow('sts', 'AssumeRole', { on: setup.assumeRoles, for: 'role identities' }),
     ],

@@ -9,7 +9,7 @@ type Values = string | string[];
 export interface Statement {
   Sid?: string;
   Effect?: string;
-  Principal?: Values | { AWS?: Values };
+  Principal?: Values | { AWS?: Values; Service?: Values };
   Action?: Values;
   Resource?: Values;
   Condition?: Record<string, Record<string, unknown>>;
@@ -63,7 +63,9 @@ export function grants(place: Place, bucket: S3Bucket): Statement[] {
 const listOf = (values: unknown): string[] => [values ?? []].flat().map(String).sort();
 
 function principalsOf({ Principal }: Statement): string[] {
-  return listOf(typeof Principal === 'object' && !Array.isArray(Principal) ? Principal.AWS : Principal);
+  return listOf(
+    typeof Principal === 'object' && !Array.isArray(Principal) ? (Principal.AWS ?? Principal.Service) : Principal,
+  );
 }
 
 /** Equal for statements that mean the same: S3 unwraps lists of one and turns booleans into text. */

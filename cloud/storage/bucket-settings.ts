@@ -20,7 +20,7 @@ async function readable<Value>(read: Promise<Value>, absent: Value): Promise<Val
   }
 }
 
-const policies = singleLookup(async (aws, Bucket): Promise<Policy | Unreadable> => {
+export const policies = singleLookup(async (aws, Bucket): Promise<Policy | Unreadable> => {
   const { s3, GetBucketPolicyCommand } = await import('./s3.ts');
   const reply = aws.send(s3, new GetBucketPolicyCommand({ Bucket }));
   return readable(
@@ -76,7 +76,7 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
   });
 }
 
-function putPolicy({ spec: { name: Bucket } }: BucketScope, policy: Policy): Change {
+export function putPolicy(Bucket: string, policy: Policy): Change {
   return update(`set the policy of bucket ${Bucket}`, async (aws) => {
     const { s3, PutBucketPolicyCommand } = await import('./s3.ts');
     const request = { Bucket, Policy: JSON.stringify(policy), ExpectedBucketOwner: aws.accountId };
@@ -97,7 +97,7 @@ function planMerge(scope: BucketScope, bucket: UsableBucket, wanted: Statement[]
     wanted,
     earlier.filter((id) => !ids.includes(id)),
   );
-  return merged ? { changes: [putPolicy(scope, merged)] } : { notes: { [note]: ids } };
+  return merged ? { changes: [putPolicy(scope.spec.name, merged)] } : { notes: { [note]: ids } };
 }
 
 function planBlindly(scope: BucketScope, bucket: UsableBucket, wanted: Statement[]): Plan<'in-doubt' | undefined> {
@@ -106,19 +106,21 @@ function planBlindly(scope: BucketScope, bucket: UsableBucket, wanted: Statement
   const isFromCapa = given === undefined && scope.takenOver && !bucket.created;
   if (isFromCapa || given === ids || wanted.length === 0) return { notes: { [note]: ids } };
   if (!isSoleUser(bucket)) return { output: 'in-doubt' };
-  return { changes: [{ ...putPolicy(scope, { Version: '2012-10-17', Statement: wanted }), notes: { [note]: ids } }] };
+  return {
+    changes: [{ ...putPolicy(scope.spec.name, { Version: '2012-10-17', Statement: wanted }), notes: { [note]: ids } }],
+  };
 }
 
 /** These are S3's own defaults for a new bucket, so a policy that does not allow saying so again loses nothing. */
-async function protect(aws: Aws, Bucket: string): Promise<unknown> {
+export async function protect(aws: Aws, Bucket: string, { publicPolicy = false } = {}): Promise<unknown> {
   const { s3, PutPublicAccessBlockCommand, PutBucketEncryptionCommand } = await import('./s3.ts');
   const block = new PutPublicAccessBlockCommand({
     Bucket,
     PublicAccessBlockConfiguration: {
       BlockPublicAcls: true,
       IgnorePublicAcls: true,
-      BlockPublicPolicy: true,
-      RestrictPublicBuckets: true,
+      BlockPublicPolicy: !publicPolicy,
+      RestrictPublicBuckets: !publicPolicy,
     },
   });
   const encryption = new PutBucketEncryptionCommand({

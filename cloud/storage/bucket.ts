@@ -45,7 +45,7 @@ export function defineFormerBucket(scope: BucketScope, vpc: Resource): Resource[
 }
 
 /** It needs the VPC because that is where a lost owner id shows, and nothing may be written under a new one. */
-function bucketResource(scope: BucketScope, vpc: Resource): Resource<UsableBucket> {
+export function bucketResource(scope: BucketScope, vpc: Resource): Resource<UsableBucket> {
   return resource({
     id: bucketId(scope),
     condition: bucketCondition,

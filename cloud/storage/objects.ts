@@ -11,6 +11,7 @@ export interface ObjectHead {
   /** `<namespace>/<name>` of the Cluster that it was put for. CAPA's objects have none. */
   cluster?: string;
   metadata: Record<string, string>;
+  etag?: string;
 }
 
 export interface NewObject {
@@ -32,7 +33,7 @@ const heads = singleLookup(async (aws, path): Promise<ObjectHead | undefined> =>
   const [Bucket, Key] = splitPath(path);
   const reply = await unless(aws.send(s3, new HeadObjectCommand({ Bucket, Key })), 'not-found');
   const { cluster, ...metadata } = reply?.Metadata ?? {};
-  return reply && { cluster, metadata };
+  return reply && { cluster, metadata, etag: reply.ETag };
 });
 
 const listings = singleLookup(async (aws, path): Promise<string[]> => {

@@ -2,6 +2,7 @@ import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
 import { dnsCondition } from '../../cloud/dns/api-name.ts';
 import type { ConditionSpec } from '../../cloud/engine/resource.ts';
+import { issuerCondition, keysCondition, providerCondition } from '../../cloud/issuer/scope.ts';
 import { loggingCondition } from '../../cloud/storage/bucket-logging.ts';
 import { bucketCondition } from '../../cloud/storage/bucket-state.ts';
 import { defineTeardown } from '../../cloud/teardown/teardown.ts';
@@ -19,10 +20,13 @@ import {
 } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { recordBalancers } from './endpoint.ts';
+import { type IssuerSecrets, issuerSecrets } from './issuer-secrets.ts';
+import { clusterIssuer } from './issuer.ts';
 import { clusterResources } from './resources.ts';
 
 export function addAWSClusterController(context: ControllerContext): void {
   const dependantsAreGone = dependantsCheck(context);
+  const secrets = issuerSecrets(context);
   addObjectController(context, {
     type: awsClusters,
     finalizer: clusterFinalizer,
@@ -31,24 +35,27 @@ export function addAWSClusterController(context: ControllerContext): void {
     clusterName: (object) =>
       coreOwnerName(object, 'Cluster') ??
       (object.metadata.deletionTimestamp && object.metadata.labels?.[clusterNameLabel]),
-    reconcile,
-    finalize: async (pass) => dependantsAreGone(pass) && (await finalize(pass)),
+    reconcile: (pass) => reconcile(pass, secrets),
+    finalize: async (pass) => dependantsAreGone(pass) && (await finalize(pass, secrets)),
   });
 }
 
-async function reconcile(pass: ObjectPass<AWSCluster>): Promise<void> {
+async function reconcile(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): Promise<void> {
   const { object } = pass;
   const aws = await pass.connect(object.spec);
   const resources = clusterResources(pass);
   const { network, groups, all } = resources;
-  const report = await pass.converge(aws, all);
+  const issuer = clusterIssuer(pass, aws, network, secrets);
+  const report = await pass.converge(aws, [...all, ...(issuer?.resources ?? [])]);
 
   recordNetwork(object, report, network, groups);
   recordBalancers(pass, report, resources);
   recordBastion((object.status ??= {}), report.output(resources.bastion));
+  issuer?.record(report);
   if (!object.spec.s3Bucket) pass.setCondition({ type: bucketCondition.type, status: 'True' });
   if (!object.spec.s3Bucket?.accessLogging) clearCondition(pass, loggingCondition);
   if (!object.spec.controlPlaneDNS) clearCondition(pass, dnsCondition);
+  if (!issuer) [issuerCondition, providerCondition, keysCondition].forEach((each) => clearCondition(pass, each));
   if (!report.complete) return;
   forgetRemovedTags(pass, network.scope.owner);
   if (!object.spec.controlPlaneEndpoint?.host) return;
@@ -60,7 +67,7 @@ function clearCondition({ object: { status } }: ObjectPass<AWSCluster>, { type }
   if (status?.conditions) status.conditions = status.conditions.filter((condition) => condition.type !== type);
 }
 
-async function finalize(pass: ObjectPass<AWSCluster>): Promise<boolean> {
+async function finalize(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): Promise<boolean> {
   const { spec, metadata } = pass.object;
   const { network, groups, primary, secondary, endpointName, all } = clusterResources(pass);
   const workload = defineTeardown(network, groups, {
@@ -70,5 +77,7 @@ async function finalize(pass: ObjectPass<AWSCluster>): Promise<boolean> {
     eks: false,
     apiBalancers: [primary, secondary, ...endpointName.replaced].flatMap((balancer) => balancer?.name ?? []),
   });
-  return (await pass.teardown(await pass.connect(spec), [...all, workload])).complete;
+  const aws = await pass.connect(spec);
+  const issuer = clusterIssuer(pass, aws, network, secrets);
+  return (await pass.teardown(aws, [...all, ...(issuer?.resources ?? []), workload])).complete;
 }

@@ -1,9 +1,9 @@
-import type { Machine, MachineSet, MachineSpec } from '../../api/core.ts';
+import type { MachineSet, MachineSpec } from '../../api/core.ts';
 import { awsMachineTemplates, machineDeployments, machines, machineSets } from '../../api/resources.ts';
 import type { ImageQuery } from '../../cloud/instances/images.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import type { Index } from '../shared/dependencies.ts';
-import { controlPlaneLabel } from '../shared/metadata.ts';
+import { controlPlanesByCluster } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 
 type Usage = Pick<ImageQuery, 'version' | 'bootstrapKind'>;
@@ -14,12 +14,6 @@ const byTemplate: Index<MachineSet> = {
     const { kind, name } = spec.template.spec.infrastructureRef;
     return kind === awsMachineTemplates.kind ? [`${metadata.namespace}/${name}`] : [];
   },
-};
-
-const controlPlanesByCluster: Index<Machine> = {
-  name: 'control-plane-of',
-  valuesOf: ({ metadata, spec }) =>
-    metadata.labels?.[controlPlaneLabel] === undefined ? [] : [`${metadata.namespace}/${spec.clusterName}`],
 };
 
 function essentials({ apiVersion, kind, metadata, spec }: MachineSet): MachineSet {

@@ -1,3 +1,4 @@
+import type { Machine } from '../../api/core.ts';
 import type { ObjectMeta } from '../../api/kind.ts';
 import { coreGroup } from '../../api/resources.ts';
 
@@ -48,4 +49,11 @@ export const byCluster = {
     const name = metadata.labels?.[clusterNameLabel];
     return name ? [`${metadata.namespace}/${name}`] : [];
   },
+};
+
+/** Indexes control plane Machines in the same way. */
+export const controlPlanesByCluster = {
+  name: 'control-plane-of',
+  valuesOf: ({ metadata, spec }: Machine): string[] =>
+    metadata.labels?.[controlPlaneLabel] === undefined ? [] : [`${metadata.namespace}/${spec.clusterName}`],
 };

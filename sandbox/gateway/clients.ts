@@ -12,6 +12,7 @@ import type { EKS } from '@aws-sdk/client-eks';
 import type { SQS } from '@aws-sdk/client-sqs';
 import type { EventBridge } from '@aws-sdk/client-eventbridge';
 import type { Route53 } from '@aws-sdk/client-route-53';
+import type { CloudFront } from '@aws-sdk/client-cloudfront';
 
 const load = createRequire(import.meta.url);
 
@@ -75,6 +76,10 @@ export class OutsideClients {
 
   get route53(): Route53 {
     return this.#client('route-53', 'Route53');
+  }
+
+  get cloudFront(): CloudFront {
+    return this.#client('cloudfront', 'CloudFront');
   }
 
   #client<T>(name: string, exported: string): T {

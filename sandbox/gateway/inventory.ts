@@ -50,6 +50,8 @@ const listings: Listing[] = [
   { kind: 'bucket', service: 's3', action: 'ListBuckets', list: 'Buckets.Bucket', id: 'Name' },
   { kind: 'hosted-zone', service: 'route53', action: 'ListHostedZones', list: 'HostedZones.HostedZone', id: 'Id', name: 'Name' },
   { kind: 'dns-record', service: 'route53', action: 'ListAllRecords', list: 'Record', id: 'Id' },
+  { kind: 'distribution', service: 'cloudfront', action: 'ListDistributions', list: 'Items.DistributionSummary', id: 'Id' },
+  { kind: 'origin-access-control', service: 'cloudfront', action: 'ListOriginAccessControls', list: 'Items.OriginAccessControlSummary', id: 'Id', name: 'Name' },
   { kind: 'queue', service: 'sqs', action: 'ListQueues', list: 'QueueUrls' },
   { kind: 'event-rule', service: 'events', action: 'ListRules', list: 'Rules', id: 'Name' },
   { kind: 'role', service: 'iam', action: 'ListRoles', list: 'Roles', id: 'RoleName' },

@@ -25,6 +25,7 @@ export const services = {
   tagging: { protocol: 'json', version: 'ResourceGroupsTaggingAPI_20170126', backend: 'resourcegroupstaggingapi' },
   eks: { protocol: 'rest-json' },
   s3: { protocol: 'rest-xml' },
+  cloudfront: { protocol: 'rest-xml' },
   route53: { protocol: 'rest-xml' },
 } satisfies Record<string, Service>;
 

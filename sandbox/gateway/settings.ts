@@ -12,6 +12,8 @@ export interface Settings {
   targetDraining: number;
   /** How long a Route 53 change is pending. */
   dnsPropagating: number;
+  /** How long a new or changed CloudFront distribution is in progress. */
+  distributionDeploying: number;
   instancePending: number;
   instanceShuttingDown: number;
   /** How long an instance refresh waits after each batch, whatever warm-up the group asks for. */
@@ -54,6 +56,7 @@ export const defaultSettings: Settings = {
   balancerProvisioning: 0,
   targetDraining: 0,
   dnsPropagating: 0,
+  distributionDeploying: 0,
   instancePending: 0,
   instanceShuttingDown: 0,
   instanceWarmup: 0,

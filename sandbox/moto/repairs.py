@@ -32,6 +32,8 @@ def elb():
     from moto.elb.exceptions import TooManyTagsError
     from moto.elb.models import LoadBalancer
 
+    LoadBalancer.canonical_hosted_zone_name_id = "Z35SXDOTRQ7X7K"
+
     @wrap(LoadBalancer, "__init__")
     def resolve_locally(original, self, *args, **kwargs):
         original(self, *args, **kwargs)

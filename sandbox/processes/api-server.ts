@@ -132,7 +132,6 @@ export class ApiServer {
       `--tls-private-key-file=${this.#path('tls.key')}`,
       `--token-auth-file=${this.#path('tokens.csv')}`,
       '--authorization-mode=RBAC',
-      `--service-account-issuer=${this.url}`,
       `--service-account-key-file=${this.#path('accounts.key')}`,
       `--service-account-signing-key-file=${this.#path('accounts.key')}`,
       `--audit-policy-file=${this.#path('audit.yaml')}`,
@@ -148,6 +147,8 @@ export class ApiServer {
       '--profiling=false',
       `--runtime-config=${unusedGroups.map((group) => `${group}=false`).join(',')}`,
       ...(this.#options.flags ?? []),
+      // The first issuer signs, so one in the given flags wins.
+      `--service-account-issuer=${this.url}`,
     ];
   }
 

@@ -85,12 +85,19 @@ test.concurrent(
     aws.loseReply({ action: 'ChangeResourceRecordSets', times: 1 });
     aws.loseReply({ action: 'AssociateVPCWithHostedZone', times: 1 });
     const controlPlaneLoadBalancer = { loadBalancerType: 'classic', scheme: 'internal' };
-    const { cluster, vpcId, status } = await readyCluster(scenario, {
+    const { cluster, awsCluster, vpcId, status } = await readyCluster(scenario, {
       spec: specOf(zone.id, { controlPlaneLoadBalancer }),
     });
     expect(await zone.vpcs()).toEqual(['vpc-management', vpcId]);
     expect(await zone.target()).toBe(status.networkStatus.apiServerElb.dnsName);
     expect(aws.calls('ChangeResourceRecordSets')).toHaveLength(1);
+
+    await launch(scenario, 'control', { controlPlane: true });
+    await scenario.kube.patch(awsCluster, { spec: { controlPlaneLoadBalancer: { name: 'second' } } });
+    await scenario.condition(awsCluster, 'LoadBalancerReplaced');
+    expect((await aws.elb.describeLoadBalancers({})).LoadBalancerDescriptions).toMatchObject([
+      { LoadBalancerName: 'second', DNSName: await zone.target(), Instances: [expect.anything()] },
+    ]);
 
     await scenario.delete(cluster);
     expect(await zone.vpcs()).toEqual(['vpc-management']);

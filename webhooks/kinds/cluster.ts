@@ -6,7 +6,7 @@ import type { KindRules } from '../admission/kind-rules.ts';
 import { checkStaysExternallyManaged, checkTeardownAnnotations } from '../rules/annotations.ts';
 import { checkBalancerChanges, checkBalancers, setBalancerDefaults } from '../rules/balancers.ts';
 import { checkBucket } from '../rules/bucket.ts';
-import { immutable, immutableOnceSet } from '../rules/changes.ts';
+import { immutable, immutableOnceSet, notRemovable } from '../rules/changes.ts';
 import {
   checkClusterAccess,
   checkClusterChange,
@@ -17,6 +17,7 @@ import {
 import { checkDns, checkDnsChange } from '../rules/dns.ts';
 import { checkNetwork } from '../rules/network.ts';
 import { checkTags, ownTags } from '../rules/tags.ts';
+import { durationWithin } from '../rules/values.ts';
 
 function setDefaults(spec: AWSClusterSpec, previous?: AWSClusterSpec): void {
   setClusterDefaults(spec, previous);
@@ -29,6 +30,7 @@ function checkInfrastructure(spec: Field<AWSClusterSpec>): void {
   checkBalancers(spec);
   checkBucket(spec.get('s3Bucket'));
   checkDns(spec);
+  durationWithin(spec.get('serviceAccountIssuer').get('keyRetention'), [0, Infinity]);
 }
 
 export const cluster: KindRules<AWSCluster> = {
@@ -48,6 +50,9 @@ export const cluster: KindRules<AWSCluster> = {
     checkClusterChange(spec);
     checkBalancerChanges(spec);
     checkDnsChange(spec);
+    if (object.previous?.status?.serviceAccountIssuer?.url) {
+      notRemovable(spec.get('serviceAccountIssuer'), "the cluster's tokens name the issuer, so put it back");
+    }
     const endpoint = spec.get('controlPlaneEndpoint');
     // A port without a host is not an endpoint yet.
     if (endpoint.previous?.host) immutable(endpoint, newCluster);

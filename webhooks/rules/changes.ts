@@ -14,6 +14,7 @@ const meaningfulWhenEmpty = new Set([
   'list',
   'publicIP',
   'remoteAccess',
+  'serviceAccountIssuer',
   'spotMarketOptions',
   'sshKeyName',
   'uncompressedUserData',

@@ -5,6 +5,7 @@ import { addressPools } from './address-pools.ts';
 import { balancers } from './balancers.ts';
 import { classicBalancers } from './classic-balancers.ts';
 import { clientTokens } from './client-tokens.ts';
+import { cloudFront } from './cloudfront.ts';
 import { dependencies } from './dependencies.ts';
 import { describes } from './describes.ts';
 import { eksAccess } from './eks/access.ts';
@@ -57,6 +58,7 @@ export const models: Model[] = [
   classicBalancers,
   secrets,
   route53,
+  cloudFront,
   eksClusters,
   eksUpdates,
   eksAddons,

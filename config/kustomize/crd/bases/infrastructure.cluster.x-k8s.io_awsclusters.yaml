@@ -431,6 +431,18 @@ spec:
                   preserveClientIP: {type: boolean, description: "Shows the API server each client's own address, not the load balancer's."}
                   targetGroupIPType: {type: string, description: 'The address family of the targets. Unset means ipv6 where every private subnet has IPv6, and ipv4 otherwise.', enum: [ipv4, ipv6]}
                   dnsResolutionCheck: {type: string, description: 'With None, the endpoint is published without waiting for its name to resolve from the manager.', enum: [None, Enabled]}
+              controlPlaneDNS:
+                type: object
+                description: A Route 53 name that becomes the control plane endpoint, so that the load balancer can be replaced.
+                required: [name, hostedZoneID]
+                properties:
+                  name: {type: string, description: 'The full name in lower case, such as api.prod.example.com.', minLength: 1, maxLength: 244}
+                  hostedZoneID: {type: string, description: "The public or private hosted zone, in the cluster's account.", minLength: 1, maxLength: 32}
+              serviceAccountIssuer:
+                type: object
+                description: Publishes the cluster's OpenID issuer and registers it in IAM, so that service accounts can assume roles. {} is enough.
+                properties:
+                  keyRetention: {type: string, description: How long a replaced signing key stays published after the last machine that signed with it is gone. Unset means 24h; 0s revokes it at once.}
               s3Bucket:
                 type: object
                 description: A bucket that holds Ignition bootstrap data until machines have read it.
@@ -455,6 +467,13 @@ spec:
                         prefix: {type: string, description: 'The keys that it may read, such as node/*.', minLength: 1, maxLength: 512}
                   presignedURLDuration: {type: string, description: 'Gives machines presigned URLs that last this long, such as 1h, in place of role access.'}
                   bestEffortDeleteObjects: {type: boolean, description: Lets deletion go on when access to an object is denied.}
+                  accessLogging:
+                    type: object
+                    description: Has S3 log every request to the bucket.
+                    required: [targetBucket]
+                    properties:
+                      targetBucket: {type: string, description: 'The bucket that receives the logs, in the same account and region.', minLength: 3, maxLength: 63, pattern: '^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$'}
+                      targetPrefix: {type: string, description: What the logs' keys start with. Unset means the bucket's name and a slash., maxLength: 512}
           status:
             type: object
             description: The observed state. Capstan can rebuild it at any time.
@@ -839,6 +858,17 @@ spec:
                     properties:
                       confidentialCompute: {type: string, description: Whether memory is protected by AMD SEV-SNP., enum: [Disabled, AMDEncryptedVirtualizationNestedPaging]}
                       nestedVirtualization: {type: string, description: Whether the instance can run virtual machines of its own., enum: [enabled, disabled]}
+              serviceAccountIssuer:
+                type: object
+                description: The cluster's OpenID issuer.
+                properties:
+                  url: {type: string, description: "The issuer, for the API server's --service-account-issuer."}
+                  providerARN: {type: string, description: The issuer's OIDC provider in IAM.}
+                  trustPolicy: {type: string, description: "A trust policy for a service account's role, with its namespace and name left to fill in."}
+                  keyIDs:
+                    type: array
+                    description: The ids of the published keys.
+                    items: {type: string}
               conditions:
                 type: array
                 description: The state of each part, with the cause where one is not ready.
@@ -1263,6 +1293,18 @@ spec:
                   preserveClientIP: {type: boolean, description: "Shows the API server each client's own address, not the load balancer's."}
                   targetGroupIPType: {type: string, description: 'The address family of the targets. Unset means ipv6 where every private subnet has IPv6, and ipv4 otherwise.', enum: [ipv4, ipv6]}
                   dnsResolutionCheck: {type: string, description: 'With None, the endpoint is published without waiting for its name to resolve from the manager.', enum: [None, Enabled]}
+              controlPlaneDNS:
+                type: object
+                description: A Route 53 name that becomes the control plane endpoint, so that the load balancer can be replaced.
+                required: [name, hostedZoneID]
+                properties:
+                  name: {type: string, description: 'The full name in lower case, such as api.prod.example.com.', minLength: 1, maxLength: 244}
+                  hostedZoneID: {type: string, description: "The public or private hosted zone, in the cluster's account.", minLength: 1, maxLength: 32}
+              serviceAccountIssuer:
+                type: object
+                description: Publishes the cluster's OpenID issuer and registers it in IAM, so that service accounts can assume roles. {} is enough.
+                properties:
+                  keyRetention: {type: string, description: How long a replaced signing key stays published after the last machine that signed with it is gone. Unset means 24h; 0s revokes it at once.}
               s3Bucket:
                 type: object
                 description: A bucket that holds Ignition bootstrap data until machines have read it.
@@ -1287,6 +1329,13 @@ spec:
                         prefix: {type: string, description: 'The keys that it may read, such as node/*.', minLength: 1, maxLength: 512}
                   presignedURLDuration: {type: string, description: 'Gives machines presigned URLs that last this long, such as 1h, in place of role access.'}
                   bestEffortDeleteObjects: {type: boolean, description: Lets deletion go on when access to an object is denied.}
+                  accessLogging:
+                    type: object
+                    description: Has S3 log every request to the bucket.
+                    required: [targetBucket]
+                    properties:
+                      targetBucket: {type: string, description: 'The bucket that receives the logs, in the same account and region.', minLength: 3, maxLength: 63, pattern: '^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$'}
+                      targetPrefix: {type: string, description: What the logs' keys start with. Unset means the bucket's name and a slash., maxLength: 512}
           status:
             type: object
             description: The observed state. Capstan can rebuild it at any time.
@@ -1675,6 +1724,17 @@ spec:
                     properties:
                       confidentialCompute: {type: string, description: Whether memory is protected by AMD SEV-SNP., enum: [Disabled, AMDEncryptedVirtualizationNestedPaging]}
                       nestedVirtualization: {type: string, description: Whether the instance can run virtual machines of its own., enum: [enabled, disabled]}
+              serviceAccountIssuer:
+                type: object
+                description: The cluster's OpenID issuer.
+                properties:
+                  url: {type: string, description: "The issuer, for the API server's --service-account-issuer."}
+                  providerARN: {type: string, description: The issuer's OIDC provider in IAM.}
+                  trustPolicy: {type: string, description: "A trust policy for a service account's role, with its namespace and name left to fill in."}
+                  keyIDs:
+                    type: array
+                    description: The ids of the published keys.
+                    items: {type: string}
               conditions:
                 type: array
                 description: The state of each part, with the cause where one is not ready.

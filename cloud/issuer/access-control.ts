@@ -1,0 +1,52 @@
+import type { OriginAccessControlConfig } from '@aws-sdk/client-cloudfront';
+import type { Aws } from '../account/aws.ts';
+import { create, destroy, type Plan, type Resource } from '../engine/resource.ts';
+import { extraResource } from '../engine/untried.ts';
+import { accessControlsByName, distributionsByOrigin } from './lookups.ts';
+import { issuerCondition, type IssuerScope } from './scope.ts';
+
+const Name = 'capstan-service-account-issuers';
+const what = `the origin access control ${Name}`;
+const config: OriginAccessControlConfig = {
+  Name,
+  Description: 'Made by Capstan, and deleted with the last cluster that uses it',
+  OriginAccessControlOriginType: 's3',
+  SigningBehavior: 'always',
+  SigningProtocol: 'sigv4',
+};
+
+async function createControl(aws: Aws): Promise<unknown> {
+  const { cloudFront, CreateOriginAccessControlCommand: Command } = await import('./sdk.ts');
+  return aws.send(cloudFront, new Command({ OriginAccessControlConfig: config }));
+}
+
+async function deleteControl(aws: Aws, Id: string): Promise<unknown> {
+  const { cloudFront, DeleteOriginAccessControlCommand, GetOriginAccessControlCommand } = await import('./sdk.ts');
+  const { ETag } = await aws.send(cloudFront, new GetOriginAccessControlCommand({ Id }));
+  return aws.send(cloudFront, new DeleteOriginAccessControlCommand({ Id, IfMatch: ETag }));
+}
+
+/**
+ * Has CloudFront sign its requests to S3, and grants nothing by itself. An account may have only 100, so its clusters
+ * share one. Its output is the id.
+ */
+export function accessControlResource({ journal }: IssuerScope, bucket: Resource): Resource<string> {
+  return extraResource(journal, {
+    id: 'issuer-access-control',
+    condition: issuerCondition,
+    needs: { bucket },
+    async observe(aws, inputs) {
+      const [control] = await aws.read(accessControlsByName, Name);
+      // It has no tags, so its description is all that shows who made it.
+      const mayGo = !inputs.bucket && control?.Description === config.Description;
+      const users = mayGo ? await aws.readAll(distributionsByOrigin, [control?.Id]) : undefined;
+      return { id: control?.Id, isSpare: users?.length === 0 };
+    },
+    diff: ({ id }): Plan<string> =>
+      id ? { output: id } : { changes: [create(what, { key: 'control', repeatable: true }, createControl)] },
+    remove: ({ id, isSpare }): Plan => ({
+      found: id !== undefined,
+      changes: id && isSpare ? [destroy(what, (aws) => deleteControl(aws, id))] : [],
+    }),
+  });
+}

@@ -1,0 +1,142 @@
+import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
+import type { Aws } from '../account/aws.ts';
+import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { extraResource } from '../engine/untried.ts';
+import { iamTagChanges } from '../iam/service.ts';
+import { diffTags, toTagList } from '../tags.ts';
+import { type Distribution, distributionById, distributionsByOrigin, tagsByArn } from './lookups.ts';
+import {
+  bucketHost,
+  issuerCondition,
+  type IssuerScope,
+  issuerTags,
+  providerCondition,
+  replaceIssuerAnnotation,
+  type Site,
+} from './scope.ts';
+
+/** Also the key of the note that holds its id and domain. */
+const id = 'issuer-distribution';
+/** AWS's managed policy CachingDisabled: a new key must be served at once. */
+const cachingDisabled = '4135ea2d-6df8-44a3-9df3-4b5a84be39ad';
+const deploymentPollMs = 4000;
+
+/** The caller reference cannot be changed or used twice, so it proves whose a distribution is and rules out a twin. */
+async function find(aws: Aws, { journal, bucket }: IssuerScope): Promise<Distribution | undefined> {
+  const ours = async (ids: string[]): Promise<Distribution | undefined> =>
+    (await Promise.all(ids.map((each) => aws.read(distributionById, each)))).find((found) =>
+      found?.config.CallerReference?.startsWith(bucket),
+    );
+  const noted = await ours(journal.get(id)?.split(' ', 1) ?? []);
+  return noted ?? ours((await aws.read(distributionsByOrigin, bucket)).map((each) => each.id));
+}
+
+function createDistribution(scope: IssuerScope, OriginAccessControlId: string, lostDomain = ''): Change {
+  const { bucket, owner } = scope;
+  return create(`a CloudFront distribution for bucket ${bucket}`, { key: 'site', repeatable: true }, async (aws) => {
+    const { cloudFront, CreateDistributionWithTagsCommand: Command } = await import('./sdk.ts');
+    const DomainName = await bucketHost(aws, bucket);
+    const origin = { Id: bucket, DomainName, OriginAccessControlId, S3OriginConfig: { OriginAccessIdentity: '' } };
+    const DistributionConfig: DistributionConfig = {
+      CallerReference: bucket + lostDomain,
+      Comment: `Service account issuer of cluster ${owner.clusterName}`,
+      Enabled: true,
+      Origins: { Quantity: 1, Items: [origin] },
+      DefaultCacheBehavior: {
+        TargetOriginId: bucket,
+        ViewerProtocolPolicy: 'https-only',
+        CachePolicyId: cachingDisabled,
+      },
+    };
+    const Tags = { Items: toTagList(issuerTags(scope)) };
+    return aws.send(cloudFront, new Command({ DistributionConfigWithTags: { DistributionConfig, Tags } }));
+  });
+}
+
+function setEnabled({ id: Id, version, config }: Distribution, Enabled: boolean): Change {
+  return update(`${Enabled ? 'enable' : 'disable'} CloudFront distribution ${Id}`, async (aws) => {
+    const { cloudFront, UpdateDistributionCommand: Command } = await import('./sdk.ts');
+    return aws.send(cloudFront, new Command({ Id, IfMatch: version, DistributionConfig: { ...config, Enabled } }));
+  });
+}
+
+function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
+  const lostDomain = scope.journal.get(id)?.split(' ')[1];
+  if (!lostDomain || lostDomain === scope.replaces)
+    return { changes: [createDistribution(scope, controlId, lostDomain)] };
+  const why =
+    `the CloudFront distribution behind the issuer https://${lostDomain} is gone, and a new one has another URL; ` +
+    `set the annotation ${replaceIssuerAnnotation} to ${lostDomain}, then roll the control plane and update your roles`;
+  return { blocked: { why, reason: 'IssuerLost', severity: 'Error' } };
+}
+
+function planRemoval(found: Distribution | undefined): Plan {
+  if (!found) return {};
+  if (found.config.Enabled) return { found: true, changes: [setEnabled(found, false)] };
+  const what = `CloudFront distribution ${found.id}`;
+  if (!found.isDeployed)
+    return { found: true, waiting: { why: `${what} is being disabled`, everyMs: deploymentPollMs } };
+  const deletion = destroy(what, async (aws) => {
+    const { cloudFront, DeleteDistributionCommand } = await import('./sdk.ts');
+    return aws.send(cloudFront, new DeleteDistributionCommand({ Id: found.id, IfMatch: found.version }));
+  });
+  return { found: true, changes: [deletion] };
+}
+
+/** Its output is there as soon as the domain is known, minutes before CloudFront serves it. */
+export function distributionResource(scope: IssuerScope, control: Resource<string>): Resource<Site> {
+  return extraResource(scope.journal, {
+    id,
+    condition: issuerCondition,
+    needs: { control },
+    observe: (aws) => find(aws, scope),
+    diff(found, inputs): Plan<Site> {
+      if (!found) return planMissing(scope, inputs.control);
+      return {
+        output: { url: `https://${found.domain}`, distribution: { id: found.id, arn: found.arn } },
+        notes: { [id]: `${found.id} ${found.domain}` },
+        changes: found.config.Enabled ? [] : [setEnabled(found, true)],
+      };
+    },
+    remove: planRemoval,
+  });
+}
+
+export function deploymentResource(site: Resource<Site>): Resource {
+  return resource({
+    id: `${id}-deployment`,
+    condition: providerCondition,
+    needs: { site },
+    observe: async (aws, { site }) => site?.distribution && aws.read(distributionById, site.distribution.id),
+    diff: (found, { site: { url } }): Plan =>
+      found?.isDeployed ? {} : { waiting: { why: `CloudFront is deploying ${url}`, everyMs: deploymentPollMs } },
+  });
+}
+
+export function distributionTagsResource(scope: IssuerScope, site: Resource<Site>): Resource {
+  return resource({
+    id: `${id}-tags`,
+    condition: issuerCondition,
+    needs: { site },
+    async observe(aws, { site }) {
+      const found = site?.distribution && (await aws.read(distributionById, site.distribution.id));
+      return found && aws.read(tagsByArn, found.arn);
+    },
+    diff(actual, { site: { distribution } }): Plan {
+      if (!actual) return { waiting: { why: `CloudFront distribution ${distribution?.id} is not in view` } };
+      const Resource = distribution?.arn;
+      const diff = diffTags(actual, issuerTags(scope), scope.owner.appliedTagKeys);
+      const changes = iamTagChanges(`CloudFront distribution ${distribution?.id}`, diff, {
+        async tag(aws, Items) {
+          const { cloudFront, TagResourceCommand } = await import('./sdk.ts');
+          return aws.send(cloudFront, new TagResourceCommand({ Resource, Tags: { Items } }));
+        },
+        async untag(aws, Items) {
+          const { cloudFront, UntagResourceCommand } = await import('./sdk.ts');
+          return aws.send(cloudFront, new UntagResourceCommand({ Resource, TagKeys: { Items } }));
+        },
+      });
+      return { changes };
+    },
+  });
+}

@@ -1,0 +1,103 @@
+// The two documents in the issuer's bucket, and who may read them.
+import { createHash } from 'node:crypto';
+import type { Aws } from '../account/aws.ts';
+import {
+  type ConditionSpec,
+  destroy,
+  type Needs,
+  type Inputs,
+  type Plan,
+  type Resource,
+  resource,
+  update,
+} from '../engine/resource.ts';
+import { extraResource } from '../engine/untried.ts';
+import { mergedPolicy, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
+import { policies, protect, putPolicy } from '../storage/bucket-settings.ts';
+import { deleteObject, headObject } from '../storage/objects.ts';
+import { algorithms } from './keys.ts';
+import { type IssuerScope, paths, providerCondition, type Site } from './scope.ts';
+
+const readersSid = 'ReadIssuerDocuments';
+
+export function discoveryDocument({ url }: Site): object {
+  return {
+    issuer: url,
+    jwks_uri: `${url}/${paths.keys}`,
+    authorization_endpoint: 'urn:kubernetes:programmatic_authorization',
+    response_types_supported: ['id_token'],
+    subject_types_supported: ['public'],
+    id_token_signing_alg_values_supported: Object.values(algorithms),
+    claims_supported: ['sub', 'iss'],
+  };
+}
+
+async function put(aws: Aws, { bucket: Bucket, owner }: IssuerScope, Key: string, Body: string): Promise<unknown> {
+  const { s3, PutObjectCommand } = await import('../storage/s3.ts');
+  const command = new PutObjectCommand({
+    ...{ Bucket, Key, Body, ContentType: 'application/json', ExpectedBucketOwner: aws.accountId },
+    Metadata: { owner: owner.id },
+    // Neither CloudFront nor the public may use the account's KMS key, and only so is the ETag the content's MD5.
+    ServerSideEncryption: 'AES256',
+  });
+  return aws.send(s3, command);
+}
+
+export function documentResource<N extends Needs>(
+  scope: IssuerScope,
+  key: string,
+  { condition, needs, content }: { condition: ConditionSpec; needs: N; content: (inputs: Inputs<N>) => object },
+): Resource {
+  const { bucket: name, journal, owner } = scope;
+  const what = `${key} in bucket ${name}`;
+  return extraResource(journal, {
+    id: `issuer/${key}`,
+    condition,
+    needs,
+    observe: (aws) => headObject(aws, { name }, key),
+    diff(head, inputs): Plan {
+      const body = JSON.stringify(content(inputs));
+      const digest = createHash('md5').update(body).digest('hex');
+      if (head?.etag === `"${digest}"`) return {};
+      return {
+        changes: [update(`publish version ${digest.slice(0, 8)} of ${what}`, (aws) => put(aws, scope, key, body))],
+      };
+    },
+    remove: (head) => ({
+      changes: head?.metadata.owner === owner.id ? [destroy(what, (aws) => deleteObject(aws, { name }, key))] : [],
+    }),
+  });
+}
+
+function readers({ partition }: Aws, bucket: string, { distribution }: Site): Statement {
+  return {
+    Sid: readersSid,
+    Effect: 'Allow',
+    Principal: distribution ? { Service: 'cloudfront.amazonaws.com' } : { AWS: '*' },
+    Action: 's3:GetObject',
+    Resource: Object.values(paths).map((path) => `arn:${partition}:s3:::${bucket}/${path}`),
+    Condition: distribution && { StringEquals: { 'AWS:SourceArn': distribution.arn } },
+  };
+}
+
+export function readersResource({ bucket: name }: IssuerScope, site: Resource<Site>): Resource {
+  return resource({
+    id: 'issuer-readers',
+    condition: providerCondition,
+    needs: { site },
+    observe: async (aws) => ({ aws, actual: await aws.read(policies, name) }),
+    diff({ aws, actual }, { site }): Plan {
+      if (actual === 'unreadable') return { blocked: { why: `allow s3:GetBucketPolicy on bucket ${name}` } };
+      const grant = readers(aws, name, site);
+      const earlier = [actual.Statement ?? []].flat().filter(({ Sid }) => Sid === readersSid);
+      const stale = earlier.map(statementId).filter((id) => id !== statementId(grant));
+      const merged = mergedPolicy(actual, [tlsOnly(aws, { name }), grant], stale);
+      if (!merged) return {};
+      const change = putPolicy(name, merged);
+      // S3 refuses a public policy until the bucket's own block is lifted.
+      const apply = (aws: Aws): Promise<unknown> =>
+        protect(aws, name, { publicPolicy: !site.distribution }).then(() => change.apply(aws, ''));
+      return { changes: [{ ...change, apply }] };
+    },
+  });
+}

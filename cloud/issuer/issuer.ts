@@ -1,0 +1,133 @@
+import { base36Hash } from '../../api/names.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { extraResource } from '../engine/untried.ts';
+import {
+  createOidcProvider,
+  deleteOidcProvider,
+  oidcProviderArn,
+  oidcProviderByArn,
+  retagOidcProvider,
+  stsAudience,
+} from '../iam/oidc-provider.ts';
+import type { Network } from '../network/network.ts';
+import type { UsableBucket } from '../storage/bucket-state.ts';
+import { bucketResource } from '../storage/bucket.ts';
+import { ownerIdTag } from '../tags.ts';
+import { accessControlResource } from './access-control.ts';
+import { deploymentResource, distributionResource, distributionTagsResource } from './distribution.ts';
+import { discoveryDocument, documentResource, readersResource } from './documents.ts';
+import type { PublicKey } from './keys.ts';
+import {
+  bucketHost,
+  issuerBucketPrefix,
+  issuerCondition,
+  type IssuerScope,
+  issuerTags,
+  keysCondition,
+  paths,
+  providerCondition,
+  type Site,
+} from './scope.ts';
+
+export interface Issuer {
+  site: Resource<Site>;
+  /** Its output is the ARN. */
+  provider: Resource<string>;
+  resources: Resource[];
+  /** Publishes the keys that another resource gives. */
+  publish(keys: Resource<PublicKey[]>): Resource;
+}
+
+/** A cluster's OpenID issuer: a bucket, what serves it, and its entry in IAM. */
+export function defineIssuer(
+  { scope: { owner }, vpc }: Network,
+  { partition, ...options }: Pick<IssuerScope, 'journal' | 'replaces'> & { partition: string },
+): Issuer {
+  const name = issuerBucketPrefix + base36Hash(owner.id, 24);
+  const scope = { ...options, owner, bucket: name };
+  const bucket = ownBucket(scope, vpc);
+  // China's CloudFront has no origin access control and no usable default domain; the other partitions have none.
+  const hasCloudFront = partition === 'aws';
+  const site = hasCloudFront
+    ? distributionResource(scope, accessControlResource(scope, bucket))
+    : bucketSite(name, bucket);
+  const discovery = documentResource(scope, paths.discovery, {
+    condition: providerCondition,
+    needs: { site },
+    content: (inputs) => discoveryDocument(inputs.site),
+  });
+  const readers = readersResource(scope, site);
+  const provider = providerResource(scope, {
+    site,
+    discovery,
+    readers,
+    served: hasCloudFront ? deploymentResource(site) : site,
+  });
+  return {
+    site,
+    provider,
+    resources: [provider, ...(hasCloudFront ? [distributionTagsResource(scope, site)] : [])],
+    publish: (keys) =>
+      documentResource(scope, paths.keys, {
+        condition: keysCondition,
+        needs: { site, keys },
+        content: (inputs) => ({ keys: inputs.keys }),
+      }),
+  };
+}
+
+/** Whoever can write to the bucket can forge tokens, so unlike one for bootstrap data it is never borrowed. */
+function ownBucket({ owner, journal, bucket: name }: IssuerScope, vpc: Resource): Resource {
+  const scope = { owner, spec: { name }, notes: journal, cluster: '', takenOver: false };
+  const why = `bucket ${name} exists and was not made for this cluster; delete it`;
+  return resource({
+    id: 'issuer-bucket',
+    condition: issuerCondition,
+    needs: { bucket: { ...bucketResource(scope, vpc), condition: issuerCondition } },
+    observe: () => Promise.resolve(),
+    diff: (_, { bucket }): Plan<UsableBucket> => (bucket.is === 'owner' ? { output: bucket } : { blocked: { why } }),
+  });
+}
+
+function bucketSite(name: string, bucket: Resource): Resource<Site> {
+  return resource({
+    id: 'issuer-site',
+    condition: issuerCondition,
+    needs: { bucket },
+    observe: (aws) => bucketHost(aws, name),
+    diff: (host) => ({ output: { url: `https://${host}` } }),
+  });
+}
+
+/** IAM fetches from the issuer when it is registered, so that comes last. It goes first, so it never trusts a free name. */
+function providerResource(
+  scope: IssuerScope,
+  needs: { site: Resource<Site>; discovery: Resource; readers: Resource; served: Resource },
+): Resource<string> {
+  const { journal, owner } = scope;
+  const id = 'issuer-provider';
+  return extraResource(journal, {
+    id,
+    condition: providerCondition,
+    needs,
+    async observe(aws, { site }) {
+      const [arn = '', noted] = [site && oidcProviderArn(aws, site.url), journal.get(id)];
+      // At a teardown, or after the issuer was replaced.
+      const former = noted && noted !== arn ? await aws.read(oidcProviderByArn, noted) : undefined;
+      const removals = noted && former?.tags[ownerIdTag] === owner.id ? [deleteOidcProvider(noted)] : [];
+      return { arn, removals, provider: arn ? await aws.read(oidcProviderByArn, arn) : undefined };
+    },
+    diff({ arn, removals, provider }): Plan<string> {
+      if (removals.length > 0) return { changes: removals };
+      const notes = { [id]: arn };
+      if (!provider) return { notes, changes: [createOidcProvider(arn, issuerTags(scope))] };
+      if (!provider.audiences.includes(stsAudience)) {
+        return { notes, found: true, blocked: { why: `${arn} exists without the audience ${stsAudience}; add it` } };
+      }
+      const isOurs = provider.tags[ownerIdTag] === owner.id;
+      const changes = isOurs ? retagOidcProvider(arn, provider.tags, issuerTags(scope), owner.appliedTagKeys) : [];
+      return { output: arn, notes, changes };
+    },
+    remove: ({ removals }) => ({ changes: removals, found: removals.length > 0 }),
+  });
+}

@@ -1,0 +1,66 @@
+import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
+import { required, unless } from '../account/errors.ts';
+import { allPages, listLookup, singleLookup } from '../account/lookup.ts';
+import { fromTagList, type Tags } from '../tags.ts';
+
+export interface Distribution {
+  id: string;
+  arn: string;
+  domain: string;
+  isDeployed: boolean;
+  /** A change must name the version that it was made from. */
+  version: string | undefined;
+  config: DistributionConfig;
+}
+
+/** By the id of an origin, or of the access control that an origin uses. */
+export const distributionsByOrigin = listLookup({
+  maxKeys: Number.MAX_SAFE_INTEGER,
+  async list(aws) {
+    const { cloudFront, ListDistributionsCommand } = await import('./sdk.ts');
+    return allPages(async (Marker) => {
+      const { DistributionList: page } = await aws.send(cloudFront, new ListDistributionsCommand({ Marker }));
+      const items = page?.Items?.map(({ Id = '', Origins }) => ({
+        id: Id,
+        keys: Origins?.Items?.flatMap((origin) => [origin.Id, origin.OriginAccessControlId]) ?? [],
+      }));
+      return [items, page?.NextMarker];
+    });
+  },
+  keysOf: ({ keys }) => keys,
+  idOf: ({ id }) => id,
+});
+
+export const distributionById = singleLookup(async (aws, id): Promise<Distribution | undefined> => {
+  const { cloudFront, GetDistributionCommand } = await import('./sdk.ts');
+  const reply = await unless(aws.send(cloudFront, new GetDistributionCommand({ Id: id })), 'not-found');
+  const found = reply?.Distribution;
+  return (
+    found && {
+      id,
+      arn: required(found.ARN, 'distribution ARN'),
+      domain: required(found.DomainName, 'distribution domain'),
+      isDeployed: found.Status === 'Deployed',
+      version: reply.ETag,
+      config: required(found.DistributionConfig, 'distribution config'),
+    }
+  );
+});
+
+export const tagsByArn = singleLookup(async (aws, Resource): Promise<Tags> => {
+  const { cloudFront, ListTagsForResourceCommand } = await import('./sdk.ts');
+  return fromTagList((await aws.send(cloudFront, new ListTagsForResourceCommand({ Resource }))).Tags?.Items);
+});
+
+export const accessControlsByName = listLookup({
+  maxKeys: Number.MAX_SAFE_INTEGER,
+  async list(aws) {
+    const { cloudFront, ListOriginAccessControlsCommand: Command } = await import('./sdk.ts');
+    return allPages(async (Marker) => {
+      const { OriginAccessControlList: page } = await aws.send(cloudFront, new Command({ Marker }));
+      return [page?.Items, page?.NextMarker];
+    });
+  },
+  keysOf: ({ Name }) => [Name],
+  idOf: ({ Id }) => Id,
+});

@@ -1,0 +1,46 @@
+import type { Aws } from '../account/aws.ts';
+import type { Journal } from '../engine/journal.ts';
+import type { ConditionSpec } from '../engine/resource.ts';
+import { type Owner, ownedTags, type Tags } from '../tags.ts';
+
+export interface IssuerScope {
+  owner: Owner;
+  journal: Journal;
+  /** Named after the owner id, so nobody else has it. */
+  bucket: string;
+  /** The domain of a lost distribution that the user wants replaced. */
+  replaces: string | undefined;
+}
+
+/** Where the issuer's documents are served. */
+export interface Site {
+  url: string;
+  /** Absent where S3 serves them to anyone. */
+  distribution?: { id: string; arn: string };
+}
+
+/** The control plane cannot boot before the issuer's URL is known, but need not wait for the rest. */
+export const issuerCondition: ConditionSpec = { type: 'ServiceAccountIssuerReady', failedReason: 'IssuerFailed' };
+export const providerCondition: ConditionSpec = {
+  type: 'OIDCProviderReady',
+  failedReason: 'OIDCProviderReconciliationFailed',
+  optional: true,
+};
+export const keysCondition: ConditionSpec = {
+  type: 'ServiceAccountKeysPublished',
+  failedReason: 'PublishingFailed',
+  optional: true,
+};
+
+export const issuerBucketPrefix = 'capstan-issuer-';
+export const replaceIssuerAnnotation = 'capstan.cluster.x-k8s.io/replace-issuer';
+export const paths = { discovery: '.well-known/openid-configuration', keys: 'openid/v1/jwks' };
+
+export const issuerTags = ({ owner }: IssuerScope): Tags => ownedTags(owner, 'issuer');
+
+/** The bucket's regional name, whichever endpoint the manager itself uses. */
+export async function bucketHost(aws: Aws, Bucket: string): Promise<string> {
+  const { s3 } = await import('../storage/s3.ts');
+  const { endpointProvider } = aws.session.caller.client(s3).config;
+  return endpointProvider({ Bucket, Region: aws.region }).url.host;
+}

@@ -1,0 +1,134 @@
+// The cluster's signing keys come from Cluster API's Secret. Ours tells the control plane its issuer, and remembers keys.
+import { isDeepStrictEqual } from 'node:util';
+import parseDuration from 'parse-duration';
+import type { AWSCluster } from '../../api/awscluster.ts';
+import { awsClusters, machines } from '../../api/resources.ts';
+import { type Change, type Plan, Problem, type Resource, resource, update } from '../../cloud/engine/resource.ts';
+import {
+  expiryOf,
+  type KeySource,
+  type KnownKey,
+  type PublicKey,
+  publicKeys,
+  rotate,
+} from '../../cloud/issuer/keys.ts';
+import { issuerCondition, keysCondition, paths, type Site } from '../../cloud/issuer/scope.ts';
+import { messageOf } from '../../runtime/errors.ts';
+import { apiVersionOf, type Secret, secrets } from '../../runtime/objects.ts';
+import { secretReader } from '../shared/bootstrap-data.ts';
+import type { ControllerContext } from '../shared/context.ts';
+import { clusterNameLabel, controlPlanesByCluster, ownerIdAnnotation } from '../shared/metadata.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+
+type Pass = ObjectPass<AWSCluster>;
+type Texts = Record<string, string>;
+
+/** Writes the issuer's Secret. The resource's output is the keys to publish. */
+export type IssuerSecrets = (pass: Pass, site: Resource<Site>) => Resource<PublicKey[]>;
+
+const knownKeys = 'known-keys.json';
+const defaultRetention = '24h';
+
+const ownName = ({ clusterName }: Pass): string => `${clusterName}-service-account-issuer`;
+const textOf = (secret: Secret | undefined, key: string): string =>
+  Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
+
+/** The first issuer signs. kubeadm's own stays behind it, so tokens from before remain valid. */
+function wiring({ url }: Site): Texts {
+  const flags = [`--service-account-issuer=${url}`, `--service-account-jwks-uri=${url}/${paths.keys}`];
+  const patch = flags.map((value) => ({ op: 'add', path: '/spec/containers/0/command/1', value }));
+  return { url, 'kube-apiserver-patch.json': JSON.stringify(patch) };
+}
+
+function store(pass: Pass, existing: Secret | undefined, texts: Texts, summary: string): Change[] {
+  const { metadata } = pass.object;
+  const owner = {
+    apiVersion: apiVersionOf(awsClusters),
+    kind: awsClusters.kind,
+    name: metadata.name,
+    uid: metadata.uid ?? '',
+  };
+  const isOwned = existing?.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid);
+  if (isOwned && Object.entries(texts).every(([key, text]) => textOf(existing, key) === text)) return [];
+  const data = Object.entries(texts).map(([key, text]) => [key, Buffer.from(text).toString('base64')] as const);
+  const secret: Secret = {
+    type: 'cluster.x-k8s.io/secret',
+    metadata: {
+      ...existing?.metadata,
+      namespace: pass.namespace,
+      name: ownName(pass),
+      labels: { ...existing?.metadata.labels, [clusterNameLabel]: pass.clusterName },
+      annotations: { ...existing?.metadata.annotations, [ownerIdAnnotation]: pass.claim.ownerId },
+      ownerReferences: [owner],
+    },
+    data: { ...existing?.data, ...Object.fromEntries(data) },
+  };
+  const { client } = pass.context.manager;
+  const write = (): Promise<Secret> => (existing ? client.update(secrets, secret) : client.create(secrets, secret));
+  return [update(`${summary} in the Secret ${ownName(pass)}`, write)];
+}
+
+function keysIn(secret: Secret): Omit<KeySource, 'machines'> {
+  try {
+    const verifying = publicKeys(textOf(secret, 'tls.crt'));
+    const signing = publicKeys(textOf(secret, 'tls.key')).slice(0, 1);
+    if (verifying.length === 0) throw new Error('tls.crt holds no key in PEM');
+    return { listed: [...verifying, ...signing], signing: signing.length > 0 ? signing : verifying };
+  } catch (error) {
+    throw new Problem(`cannot read the keys in the Secret ${secret.metadata.name}: ${messageOf(error)}`, 'InvalidKeys');
+  }
+}
+
+function planKeys(pass: Pass, own: Secret | undefined, source: KeySource, now: Date): Plan<PublicKey[]> {
+  const retentionMs = parseDuration(pass.object.spec.serviceAccountIssuer?.keyRetention ?? defaultRetention) ?? 0;
+  const known = JSON.parse(textOf(own, knownKeys) || '[]') as KnownKey[];
+  const keys = rotate(known, source, retentionMs, now);
+  if (!isDeepStrictEqual(keys, known)) {
+    const summary = `note the signing keys as of version ${own?.metadata.resourceVersion}`;
+    return { changes: store(pass, own, { [knownKeys]: JSON.stringify(keys) }, summary) };
+  }
+  const expiries = keys.map((key) => expiryOf(key, retentionMs)).filter((time) => time > now.getTime());
+  // Timers cannot wait for weeks.
+  if (expiries.some(Number.isFinite)) pass.runAgainAt(Math.min(...expiries, now.getTime() + 3_600_000));
+  return { output: keys.map(({ jwk }) => jwk) };
+}
+
+/** Call it while setting up the controller. */
+export function issuerSecrets(context: ControllerContext): IssuerSecrets {
+  const readSecret = secretReader(context);
+  const allMachines = context.manager.informer(machines);
+
+  async function readOwn(pass: Pass): Promise<Secret | undefined> {
+    const secret = await readSecret(pass, ownName(pass));
+    if (!secret || secret.metadata.annotations?.[ownerIdAnnotation] === pass.claim.ownerId) return secret;
+    throw new Problem(`the Secret ${ownName(pass)} exists and is not this cluster's; delete it`);
+  }
+
+  return (pass, site) => {
+    const wired = resource({
+      id: 'issuer-secret',
+      condition: issuerCondition,
+      needs: { site },
+      observe: () => readOwn(pass),
+      diff: (own, inputs) => ({ changes: store(pass, own, wiring(inputs.site), `put the issuer ${inputs.site.url}`) }),
+    });
+    const name = `${pass.clusterName}-sa`;
+    return resource({
+      id: 'issuer-keys',
+      condition: keysCondition,
+      needs: { wired },
+      async observe() {
+        const [own, source] = await Promise.all([readOwn(pass), readSecret(pass, name)]);
+        const names = pass.dependencies.list(allMachines, controlPlanesByCluster, pass.keyOf(pass.clusterName), (all) =>
+          all.map(({ metadata }) => metadata.name).sort(),
+        );
+        return { own, source: source && { ...keysIn(source), machines: names }, now: new Date() };
+      },
+      diff({ own, source, now }): Plan<PublicKey[]> {
+        if (source) return planKeys(pass, own, source, now);
+        const why = `waiting for the control plane to create the Secret ${name}`;
+        return { blocked: { why, reason: 'WaitingForKeys', severity: 'Info' } };
+      },
+    });
+  };
+}

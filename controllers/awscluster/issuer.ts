@@ -1,0 +1,49 @@
+import type { AWSCluster } from '../../api/awscluster.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
+import type { Report } from '../../cloud/engine/report.ts';
+import type { Resource } from '../../cloud/engine/resource.ts';
+import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
+import { defineIssuer } from '../../cloud/issuer/issuer.ts';
+import { replaceIssuerAnnotation } from '../../cloud/issuer/scope.ts';
+import type { Network } from '../../cloud/network/network.ts';
+import type { ObjectPass } from '../shared/pass.ts';
+import type { IssuerSecrets } from './issuer-secrets.ts';
+
+export interface ClusterIssuer {
+  resources: Resource[];
+  record(report: Report): void;
+}
+
+const note = 'issuer';
+
+/** An issuer that has left the spec is no longer kept up, and goes with the cluster. */
+export function clusterIssuer(
+  pass: ObjectPass<AWSCluster>,
+  { partition }: Aws,
+  network: Network,
+  secrets: IssuerSecrets,
+): ClusterIssuer | undefined {
+  const { object, claim } = pass;
+  if (object.spec.serviceAccountIssuer) claim.set(note, 'wanted');
+  else if (!object.metadata.deletionTimestamp || !claim.get(note)) return undefined;
+
+  const replaces = object.metadata.annotations?.[replaceIssuerAnnotation];
+  const issuer = defineIssuer(network, { journal: claim, partition, replaces });
+  const keys = secrets(pass, issuer.site);
+  const published = issuer.publish(keys);
+  return {
+    resources: [...issuer.resources, published],
+    record(report) {
+      const [site, arn] = [report.output(issuer.site), report.output(issuer.provider)];
+      if (!site) return;
+      const status = (object.status ??= {});
+      const before = status.serviceAccountIssuer?.url === site.url ? status.serviceAccountIssuer : undefined;
+      status.serviceAccountIssuer = {
+        ...before,
+        url: site.url,
+        ...(arn && { providerARN: arn, trustPolicy: JSON.stringify(serviceAccountTrustPolicy(arn), null, 2) }),
+        ...(report.isDone(published) && { keyIDs: report.output(keys)?.map(({ kid }) => kid) }),
+      };
+    },
+  };
+}
