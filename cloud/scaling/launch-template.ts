@@ -32,7 +32,8 @@ export interface LaunchTemplate {
 
 interface Observed {
   template?: Template;
-  latest?: Version;
+  latest?: Pick<Note, 'number' | 'inherited'>;
+
   /** What the latest version stands for, or else the last one of ours. */
   stamp?: Stamp;
   /** Someone else wrote the latest version. */
@@ -43,8 +44,16 @@ interface Observed {
 
 export const templateCondition = { type: 'LaunchTemplateReady', failedReason: 'LaunchTemplateReconcileFailed' };
 
-/** `<template id> <version> <stamp>`: the only home of the stamp of a version that CAPA wrote. */
+/** The latest version that we have seen. It saves reading it again, and is the only home of the stamp of CAPA's. */
+interface Note {
+  number: number;
+  inherited: boolean;
+  stamp: Stamp;
+}
+
 const stampNote = 'template';
+/** Stands in the note for the id of a template that has just been created. */
+const newTemplate = 'new';
 
 /** Without `launch` it can only be torn down. */
 export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resource<LaunchTemplate> {
@@ -61,9 +70,15 @@ export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resou
   });
 }
 
-function readNote({ notes }: PoolScope, { id }: Template): { number: number; stamp?: Stamp } | undefined {
-  const [templateId, number, ...stamp] = notes.get(stampNote)?.split(' ') ?? [];
-  return templateId === id ? { number: Number(number), stamp: parseStamp(stamp.join(' ')) } : undefined;
+function readNote({ notes }: PoolScope, { id }: Template): Note | undefined {
+  const [templateId, number, author, ...rest] = notes.get(stampNote)?.split(' ') ?? [];
+  const stamp = parseStamp(rest.join(' '));
+  if (!stamp || (templateId !== id && templateId !== newTemplate)) return undefined;
+  return { number: Number(number), inherited: author === 'capa', stamp };
+}
+
+function noting(templateId: string, { number, inherited, stamp }: Note): Plan['notes'] {
+  return { [stampNote]: `${templateId} ${number} ${inherited ? 'capa' : 'own'} ${formatStamp(stamp)}` };
 }
 
 function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): boolean {
@@ -77,17 +92,26 @@ async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): 
   if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined), now };
 
   const noted = readNote(scope, template);
-  // A read that lags must not take us back to before a version that we have seen.
-  const newer = noted && noted.number > template.latest ? await findVersion(aws, template.id, noted.number) : undefined;
-  const latest = newer ?? (await findVersion(aws, template.id, template.latest));
-  if (!latest) return { template, now };
+  // A read that lags must not take us back to before a version that we have seen, unless that has been deleted.
+  const lagging = noted && noted.number > template.latest && (await findVersion(aws, template.id, noted.number));
+  if (noted && (lagging || noted.number === template.latest)) {
+    return {
+      template,
+      latest: noted,
+      stamp: noted.stamp,
+      wanted: await resolveLaunch(aws, scope, launch, noted.stamp),
+      now,
+    };
+  }
 
-  const own = noted?.number === latest.number ? noted.stamp : parseStamp(latest.description);
-  const inherits = !own && (!noted || isCapas(scope, latest));
-  const stamp = own ?? noted?.stamp;
-  const wanted = await resolveLaunch(aws, scope, launch, inherits ? capaImage(latest, launch) : stamp);
-  if (inherits) return { template, latest, stamp: baseline(latest, launch, wanted), wanted, now };
-  return { template, latest, stamp, drifted: !own, wanted, now };
+  const version = await findVersion(aws, template.id, template.latest);
+  if (!version) return { template, now };
+  const own = parseStamp(version.description);
+  const inherited = !own && (!noted || isCapas(scope, version));
+  const known = own ?? noted?.stamp;
+  const wanted = await resolveLaunch(aws, scope, launch, inherited ? capaImage(version, launch) : known);
+  const stamp = inherited ? baseline(version, launch, wanted) : known;
+  return { template, latest: { number: version.number, inherited }, stamp, drifted: !own && !inherited, wanted, now };
 }
 
 function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<LaunchTemplate> {
@@ -98,18 +122,17 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
   if (!template || !latest || !stamp) {
     if (launch.keepImage)
       return { blocked: { why: launch.keepImage, reason: 'WaitingForControlPlane', severity: 'Info' } };
-    return { changes: [createTemplate(scope, launch, wanted, next)] };
+    const notes = noting(newTemplate, { number: 1, inherited: false, stamp: next });
+    return { changes: [{ ...createTemplate(scope, launch, wanted, next), notes }] };
   }
 
   const retag = ec2TagChanges(template.id, template.Tags, poolTags(scope), scope.owner.appliedTagKeys);
-  const note = (kept: Stamp): Plan['notes'] => ({
-    [stampNote]: `${template.id} ${latest.number} ${formatStamp(kept)}`,
-  });
+  const note = (kept: Stamp): Plan['notes'] => noting(template.id, { ...latest, stamp: kept });
   const stale = next.extras !== stamp.extras || next.renewAt !== stamp.renewAt;
   if (drifted || next.since !== stamp.since || next.image !== stamp.image || (stale && !launch.pinned)) {
     // The tag is the claim: it has to be there before anything else is written.
     const claimed = template.Tags.some(({ Key }) => Key === ownerIdTag);
-    const version = [createVersion(scope, launch, wanted, next, latest)];
+    const version = [createVersion(scope, launch, wanted, next, { ...template, latest: latest.number })];
     return {
       notes: drifted ? {} : note(stamp),
       changes: [...retag, ...(claimed ? version : [])],
@@ -125,7 +148,7 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
       version: latest.number,
       defaultVersion: template.default,
       since: stamp.since,
-      inherited: !parseStamp(latest.description),
+      inherited: latest.inherited,
       held: wanted.held,
       renewAt: stamp.renewAt || undefined,
     },
@@ -165,15 +188,21 @@ function createTemplate(scope: PoolScope, launch: Launch, wanted: Wanted, stamp:
   });
 }
 
-function createVersion(scope: PoolScope, launch: Launch, wanted: Wanted, stamp: Stamp, latest: Version): Change {
-  const number = latest.number + 1;
+function createVersion(
+  scope: PoolScope,
+  launch: Launch,
+  wanted: Wanted,
+  stamp: Stamp,
+  { id, latest }: Template,
+): Change {
+  const number = latest + 1;
   return create(
     `version ${number} of launch template ${scope.name}`,
     onceFor(number, stamp),
     async (aws, ClientToken) => {
       const command = new CreateLaunchTemplateVersionCommand({
         ClientToken,
-        LaunchTemplateId: latest.templateId,
+        LaunchTemplateId: id,
         VersionDescription: formatStamp(stamp),
         LaunchTemplateData: await templateData(aws, scope, launch, wanted),
       });

@@ -67,14 +67,11 @@ const nobody = 'i-00000000000000000';
 /** Auto Scaling has no dry run. But IAM is asked first, so a call about no instance shows whether it is allowed. */
 async function deniedAction(aws: Calls, group: string): Promise<string | undefined> {
   const hold = { group, hook: drainHook, instanceId: nobody };
-  try {
-    await release(aws, hold, 'CONTINUE');
-    await heartbeat(aws, hold);
-    return undefined;
-  } catch (error) {
-    if (isAwsError(error, 'denied')) return error.action;
-    throw error;
-  }
+  const trials = await Promise.allSettled([release(aws, hold, 'CONTINUE'), heartbeat(aws, hold)]);
+  const failure = trials.find((trial) => trial.status === 'rejected');
+  if (!failure) return undefined;
+  if (isAwsError(failure.reason, 'denied')) return failure.reason.action;
+  throw failure.reason;
 }
 
 /** Groups that ask together share one trial, since they ask with the same credentials. */

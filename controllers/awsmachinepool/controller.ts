@@ -5,6 +5,7 @@ import { overrideTypes } from '../../cloud/scaling/group-settings.ts';
 import { findGroup } from '../../cloud/scaling/group.ts';
 import type { Group, Member } from '../../cloud/scaling/groups.ts';
 import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
+import { missingPermission } from '../../cloud/scaling/own-hooks.ts';
 import { isOutdated, type Roll } from '../../cloud/scaling/roll.ts';
 import { type NodeWatch, NodeWatches } from '../../workload/nodes.ts';
 import { forgetRemovedTags } from '../shared/cluster-network.ts';
@@ -80,6 +81,9 @@ async function converge(pool: PoolPass, readInputs: InputsReader): Promise<Conve
   const inputs = await readInputs(pool);
   if (!inputs) return {};
   const resources = poolResources(pool, inputs);
+  const { providerID, drain } = pass.object.spec;
+  // A new group has to know this, so it is found out while the template is made. The group's step reports a failure.
+  if (!providerID && !drain?.disable) missingPermission(aws, scope.name).catch(() => undefined);
   const result = await pass.converge(aws, resources.all);
   const [template, roll] = [result.output(resources.template), result.output(resources.roll)];
   if (result.complete && result.isDone(resources.instanceTags)) forgetRemovedTags(pass, scope.owner);

@@ -125,6 +125,17 @@ describe.concurrent('a pool rolls', () => {
     expect(pool.writes()).not.toContain('PutLifecycleHook');
   });
 
+  test('never for a version that someone else adds, which is superseded', async () => {
+    const pool = await start('meddled', { replicas: 1 });
+    await shared.aws.ec2.createLaunchTemplateVersion({
+      LaunchTemplateName: 'meddled',
+      SourceVersion: '1',
+      LaunchTemplateData: { InstanceType: 'm5.large' },
+    });
+    await pool.atVersion(3);
+    expect([(await pool.latest()).InstanceType, await pool.refreshes()]).toEqual(['t3.large', []]);
+  });
+
   test('not at size zero', async () => {
     const pool = await start('empty', { replicas: 0 });
     await pool.edit(ofType('m5.large'));
@@ -239,7 +250,7 @@ describe('across restarts', () => {
     await shared.quiet();
     expect([shared.aws.writes(), shared.kubeWrites()]).toEqual([[], []]);
     expect(shared.aws.calls('DescribeLifecycleHooks')).toHaveLength(pools.length);
-    expect(shared.aws.calls('DescribeInstanceRefreshes')).toEqual([]);
+    expect(shared.aws.calls({ action: ['DescribeInstanceRefreshes', 'DescribeLaunchTemplateVersions'] })).toEqual([]);
   });
 
   test('MachinePool Machines follow the instances', async ({ sandbox }) => {

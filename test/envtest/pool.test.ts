@@ -446,6 +446,18 @@ describe.concurrent('a name that is taken', () => {
     expect([await first.group(), first.writes()]).toEqual(before);
   });
 
+  test('by the pool itself, once its owner id is lost, holds up its deletion until the id is back', async () => {
+    const pool = await start('amnesiac', { replicas: 0 });
+    const key = 'capstan.cluster.x-k8s.io/owner-id';
+    const id = (await pool.get()).metadata.annotations![key]!;
+    await shared.kube.patch(pool.ref, { metadata: { annotations: { [key]: null } } });
+    await shared.kube.delete(pool.owner);
+    await pool.condition('Ready', { message: expect.stringContaining(`${key} to ${id}`) });
+    await shared.kube.patch(pool.ref, { metadata: { annotations: { [key]: id } } });
+    await shared.gone(pool.ref);
+    expect(await pool.leftovers()).toEqual([]);
+  });
+
   test('by another tool’s group is refused too', async () => {
     const { ec2, autoScaling } = shared.aws;
     await ec2.createLaunchTemplate({
