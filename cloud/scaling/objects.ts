@@ -35,7 +35,7 @@ export function objectsResource(
   return resource({
     id: 'objects',
     condition: { type: 'BootstrapDataStored', failedReason: 'StorageFailed' },
-    needs: needs as { template: Resource<LaunchTemplate> },
+    needs,
     async observe(aws, { template }) {
       if (bootstrap && !bootstrap.storage && !scope.notes.get(storedNote)) return undefined;
       if (!template) {

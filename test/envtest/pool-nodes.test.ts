@@ -12,7 +12,6 @@ const { test, newScenario, sandbox } = useSandbox({
   manager: { flags: ['--sync-period=4s', '--insecure-diagnostics'] },
 });
 
-const oneZone = { network: { vpc: { availabilityZoneUsageLimit: 1 } } };
 const scaleDownDisabled = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 const longAgo = '2020-01-01T00:00:00Z';
 
@@ -26,7 +25,7 @@ async function connectedCluster(scenario: Scenario, kubeconfig = workload.kubeco
     metadata: { name: 'test-kubeconfig' },
     stringData: { value: kubeconfig },
   });
-  await readyCluster(scenario, oneZone);
+  await readyCluster(scenario);
 }
 
 beforeAll(async () => {

@@ -8,7 +8,6 @@ import { joinData, Pool } from './support/pools.ts';
 
 const { test, newScenario } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
 
-const oneZone = { network: { vpc: { availabilityZoneUsageLimit: 1 } } };
 const frozen = { suspendProcesses: { processes: { instanceRefresh: true } } };
 const ofType = (instanceType: string) => ({ awsLaunchTemplate: { instanceType } });
 const typesOf = async (pool: Pool) => (await pool.group()).Instances!.map(({ InstanceType }) => InstanceType);
@@ -31,7 +30,7 @@ beforeAll(async () => {
     standIn('controlplane.cluster.x-k8s.io', 'KubeadmControlPlane'),
     standIn('bootstrap.cluster.x-k8s.io', 'KubeadmConfig'),
   ];
-  await Promise.all([installCrds(shared.kube, crds), readyCluster(shared, oneZone)]);
+  await Promise.all([installCrds(shared.kube, crds), readyCluster(shared)]);
 });
 
 describe.concurrent('a pool rolls', () => {
@@ -146,7 +145,7 @@ describe.concurrent('a pool rolls', () => {
   });
 
   test('not again after a failure, until it is asked to', async ({ scenario }) => {
-    await readyCluster(scenario, oneZone);
+    await readyCluster(scenario);
     const pool = await new Pool(scenario, 'failing').start({ replicas: 1 });
     scenario.aws.configure({ launchCapacity: 0 });
     await pool.edit(ofType('m5.large'));
@@ -173,7 +172,10 @@ describe.concurrent('a pool rolls', () => {
     });
     await scenario.kube.patchStatus(controlPlane, { version: 'v1.33.0' });
     const controlPlaneRef = { apiGroup: 'controlplane.cluster.x-k8s.io', kind: controlPlane.kind, name: 'test' };
-    await scenario.cluster({ spec: oneZone, owner: { spec: { controlPlaneRef } } });
+    await scenario.cluster({
+      spec: { network: { vpc: { availabilityZoneUsageLimit: 1 } } },
+      owner: { spec: { controlPlaneRef } },
+    });
     const pool = await new Pool(scenario, 'patient').start({ replicas: 1 });
 
     await pool.editOwner({ template: { spec: { version: 'v1.34.0' } } });

@@ -4,7 +4,7 @@ import { awsMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import { text } from '../../sandbox/tree.ts';
 import { untestedFields } from './support/field-coverage.ts';
 import { capaImage, condition, eventually, imageId, type Scenario, useSandbox } from './support/index.ts';
-import { readyCluster, tagsOf } from './support/machines.ts';
+import { readyCluster, tagsOf, threeZones } from './support/machines.ts';
 import { joinData, nodeProfile, Pool } from './support/pools.ts';
 
 const { test, newScenario } = useSandbox({
@@ -32,7 +32,8 @@ beforeAll(async () => {
     controlPlaneIAMInstanceProfile: 'control-plane',
     nodesIAMInstanceProfiles: [nodeProfile],
   };
-  network = (await readyCluster(shared, { s3Bucket, additionalTags: { team: 'a' } })).status!.networkStatus;
+  network = (await readyCluster(shared, { ...threeZones, s3Bucket, additionalTags: { team: 'a' } })).status!
+    .networkStatus;
 });
 
 describe.concurrent('a pool', () => {
@@ -397,7 +398,7 @@ describe.concurrent('a pool', () => {
   });
 
   test('makes one of each when replies are lost and AWS lags', async ({ scenario }) => {
-    await readyCluster(scenario, { network: { vpc: { availabilityZoneUsageLimit: 1 } } });
+    await readyCluster(scenario);
     scenario.aws.configure({ lag: 1200, pageSize: 1 });
     const faults = ['CreateLaunchTemplate', 'CreateAutoScalingGroup', 'CreateLaunchTemplateVersion'].map((action) =>
       scenario.aws.loseReply(action),
@@ -430,7 +431,6 @@ describe.concurrent('a name that is taken', () => {
     const elsewhere = await newScenario();
     const spec = {
       region: shared.region,
-      network: { vpc: { availabilityZoneUsageLimit: 1 } },
       controlPlaneLoadBalancer: { name: 'twin' },
     };
     await readyCluster(elsewhere, spec);
@@ -618,7 +618,7 @@ describe.concurrent('bootstrap data in S3', () => {
 
   test('gets a new presigned URL before the old one expires, without a roll', async ({ scenario }) => {
     const s3Bucket = { name: 'presigned-pools', presignedURLDuration: '10s' };
-    await readyCluster(scenario, { s3Bucket, network: { vpc: { availabilityZoneUsageLimit: 1 } } });
+    await readyCluster(scenario, { s3Bucket });
     const pool = await new Pool(scenario, 'signed').start({
       replicas: 1,
       spec: { ignition: {} },
