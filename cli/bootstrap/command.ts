@@ -13,6 +13,8 @@ export interface BootstrapFlags {
   bucketPrefix: string;
   assumeRole?: string[];
   passRole?: string[];
+  hostedZone?: string[];
+  serviceAccountIssuers?: boolean;
   selfHosted?: boolean;
   serviceEndpoints?: string;
   dryRun?: boolean;
@@ -30,6 +32,7 @@ function matching(pattern: RegExp, expected: string): (text: string) => string {
 const roleArn = (text: string): string[] => [
   matching(/^arn:[\w*-]+:iam::(\d{12}|\*):role\/[\w+=,.@/*?-]+$/, 'an ARN such as arn:aws:iam::*:role/tenant-*')(text),
 ];
+const zoneId = (text: string): string[] => [matching(/^([A-Z0-9]{1,32}|\*)$/, "a hosted zone's id, or *")(text)];
 const regionOption = (): Option =>
   flag(
     '--region <name>',
@@ -50,6 +53,8 @@ function withSetupOptions(command: Command): Command {
     )
     .addOption(repeatable('--assume-role <arn>', 'lets the manager assume these roles, for role identities', roleArn))
     .addOption(repeatable('--pass-role <arn>', 'lets the manager give these roles to instances and hooks', roleArn))
+    .addOption(repeatable('--hosted-zone <id>', 'lets the manager write records there, for controlPlaneDNS', zoneId))
+    .option('--service-account-issuers', 'lets the manager publish issuers and register them in IAM')
     .option(
       '--self-hosted',
       "gives control plane nodes the manager's permissions, so that it can run there without keys",

@@ -25,7 +25,7 @@ function actionsIn(source) {
     const uses =
       names?.matchAll(/(\w+)Command\b/g) ?? source.matchAll(new RegExp(`\\b${namespace}\\.(\\w+)Command\\b`, 'g'));
     return [...uses].map(([, name]) =>
-      client === 's3' ? iamAction('s3', name) : `${prefixes[client] ?? client}:${name}`,
+      ['s3', 'cloudfront'].includes(client) ? iamAction(client, name) : `${prefixes[client] ?? client}:${name}`,
     );
   });
 }
@@ -61,7 +61,10 @@ test.each(['aws', 'aws-cn', 'aws-us-gov', 'aws-iso-b'])("in %s, everything fits 
 });
 
 test('by default the manager can neither change IAM nor assume a role, and no node has its permissions', () => {
-  const { policies, roles } = blueprintOf({ ...fullSetup, gates: defaultFeatureGates, assumeRoles: [] }, false);
+  const { policies, roles } = blueprintOf(
+    { ...fullSetup, gates: defaultFeatureGates, assumeRoles: [], serviceAccountIssuers: false },
+    false,
+  );
   const actions = policies.flatMap(({ document }) => document.Statement.flatMap(({ Action }) => Action));
   const writes = actions.filter((action) => /^(iam|sts):(?!Get|List)/.test(action));
   expect(new Set(writes)).toEqual(new Set(['iam:PassRole', 'iam:CreateServiceLinkedRole']));

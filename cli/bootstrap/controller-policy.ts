@@ -97,9 +97,9 @@ function buckets({ partition, bucketPrefix }: Setup): Grant[] {
 }
 
 // prettier-ignore
-function apiNames({ partition }: Setup): Grant[] {
+function apiNames({ partition, hostedZones }: Setup): Grant[] {
   const purpose = 'controlPlaneDNS';
-  const zones = { on: [`arn:${partition}:route53:::hostedzone/*`], for: purpose };
+  const zones = { on: hostedZones.map((id) => `arn:${partition}:route53:::hostedzone/${id}`), for: purpose };
   const condition = { test: 'ForAllValues:StringEquals', key: 'route53:ChangeResourceRecordSetsRecordTypes', values: ['A', 'AAAA', 'TXT'] };
   return [
     allow('route53', 'AssociateVPCWithHostedZone DisassociateVPCFromHostedZone GetHostedZone ListResourceRecordSets', zones),
@@ -220,8 +220,8 @@ export function controllerGrants(setup: Setup): Record<string, Grant[]> {
     'controllers-features': [
       ...when(gates.MachinePool, pools),
       ...when(gates.BootstrapFormatIgnition, buckets),
-      ...apiNames(setup),
-      ...issuers(setup),
+      ...when(setup.hostedZones.length > 0, apiNames),
+      ...when(setup.serviceAccountIssuers, issuers),
       ...when(gates.EventBridgeInstanceState, instanceEvents),
       allow('sts', 'AssumeRole', { on: setup.assumeRoles, for: 'role identities' }),
     ],

@@ -12,6 +12,9 @@ export interface Setup {
   /** ARNs, with wildcards, of further roles that the manager may assume, or give to instances and hooks. */
   assumeRoles: string[];
   passRoles: string[];
+  /** Ids, or `*`, of the zones in which the manager may keep API names. */
+  hostedZones: string[];
+  serviceAccountIssuers: boolean;
 }
 
 export const defaultNameSuffix = '.cluster-api-provider-aws.sigs.k8s.io';

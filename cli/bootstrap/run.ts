@@ -16,10 +16,23 @@ function blueprintFor(flags: BootstrapFlags, partition: string): Blueprint {
     bucketPrefix,
     assumeRole: assumeRoles = [],
     passRole: passRoles = [],
+    hostedZone: hostedZones = [],
+    serviceAccountIssuers = false,
     selfHosted = false,
   } = flags;
   const gates = resolveGates(flags.featureGates);
-  const setup = { partition, region: '*', account: '*', gates, nameSuffix, bucketPrefix, assumeRoles, passRoles };
+  const setup = {
+    partition,
+    region: '*',
+    account: '*',
+    gates,
+    nameSuffix,
+    bucketPrefix,
+    assumeRoles,
+    passRoles,
+    hostedZones,
+    serviceAccountIssuers,
+  };
   const blueprint = blueprintOf(setup, selfHosted);
   const tooLong = blueprint.policies.find(({ document }) => JSON.stringify(document).length > maxPolicyLength);
   if (!tooLong) return blueprint;

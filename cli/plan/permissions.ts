@@ -1,7 +1,9 @@
 import { type ContextEntry, SimulatePrincipalPolicyCommand } from '@aws-sdk/client-iam';
 import { GetCallerIdentityCommand } from '@aws-sdk/client-sts';
+import type { AWSCluster } from '../../api/awscluster.ts';
 import type { FeatureGates } from '../../api/gates.ts';
 import {
+  awsClusters,
   awsFargateProfiles,
   awsMachinePools,
   awsManagedControlPlanes,
@@ -49,7 +51,7 @@ async function deniedOf(aws: Aws, PolicySourceArn: string, { actions, on, condit
     { ContextKeyName: 'aws:RequestedRegion', ContextKeyType: 'string', ContextKeyValues: [aws.region] },
   ];
   if (condition) {
-    const ContextKeyType = condition.test.startsWith('ForAnyValue') ? 'stringList' : 'string';
+    const ContextKeyType = condition.test.startsWith('For') ? 'stringList' : 'string';
     ContextEntries.push({
       ContextKeyName: condition.key,
       ContextKeyType,
@@ -82,7 +84,12 @@ function grantsFor({ partition, region, accountId: account }: Aws, passes: Objec
     MachinePool: uses(awsMachinePools, awsManagedMachinePools),
   };
   const names = { nameSuffix: defaultNameSuffix, bucketPrefix: defaultBucketPrefix, assumeRoles: [], passRoles: [] };
-  const grants = Object.values(controllerGrants({ partition, region, account, gates, ...names })).flat();
+  const specs = passes.flatMap(({ object }) => (object.kind === awsClusters.kind ? (object as AWSCluster).spec : []));
+  const extras = {
+    hostedZones: specs.flatMap(({ controlPlaneDNS }) => controlPlaneDNS?.hostedZoneID ?? []),
+    serviceAccountIssuers: specs.some(({ serviceAccountIssuer }) => serviceAccountIssuer),
+  };
+  const grants = Object.values(controllerGrants({ partition, region, account, gates, ...names, ...extras })).flat();
   // A service-linked role has one name, which no example would match; and an account that runs clusters has them.
   return grants.filter(({ on, actions }) => on?.length !== 0 && !actions.includes('iam:CreateServiceLinkedRole'));
 }

@@ -59,6 +59,7 @@ const s3Permissions: Record<string, string> = {
 };
 
 export function iamAction(service: ServiceName, action: string): string {
+  if (action === 'CreateDistributionWithTags') return 'cloudfront:CreateDistribution';
   // The tagging API is the one service whose name in IAM is not its name in a signature.
   const prefix = service === 'tagging' ? 'tag' : serviceOf(service).signedAs;
   return `${prefix}:${(service === 's3' && s3Permissions[action]) || action}`;

@@ -12,6 +12,8 @@ export const fullSetup: Setup = {
   bucketPrefix: defaultBucketPrefix,
   assumeRoles: ['arn:aws:iam::*:role/*'],
   passRoles: [],
+  hostedZones: ['*'],
+  serviceAccountIssuers: true,
 };
 
 export const allGrants = Object.values(controllerGrants(fullSetup)).flat();
