@@ -21,7 +21,9 @@ export class NodegroupFleet {
   /** `data` is that of the user's launch template, if there is one. */
   async create(data: Tree | undefined): Promise<void> {
     const { region, name } = this.#cluster;
-    await region.call('ec2', 'CreateLaunchTemplate', this.#version(data));
+    const created = await region.call('ec2', 'CreateLaunchTemplate', this.#version(data));
+    // EKS waits out the lag of its own template.
+    region.unseen.delete(text(created, 'launchTemplate.launchTemplateId') ?? '');
     const tags = {
       'eks:cluster-name': name,
       'eks:nodegroup-name': text(this.#group, 'nodegroupName'),
