@@ -59,7 +59,7 @@ function summary({ objects, rolls }: Plan): string {
     `${count(objects.length, 'object')}: ${changes.length > 0 ? made.join(', ') : 'no changes'}.`,
     `${count(rolls.flatMap(({ nodes }) => nodes).length, 'node')} would roll.`,
     ...those(({ problems }) => problems.length, 'blocked'),
-    ...those(({ later, waiting }) => later.length, 'known only in part'),
+    ...those(({ later }) => later.length, 'known only in part'),
     ...those(({ waiting }) => waiting.length, 'waiting'),
     ...those(({ skipped }) => skipped, 'not planned'),
   ].join(' ');

@@ -90,7 +90,8 @@ export class Budget {
   }
 
   #admitLater(): void {
-    this.#timer ??= setTimeout(
+    if (this.#timer) return;
+    this.#timer = setTimeout(
       () => {
         this.#timer = undefined;
         this.#admit();

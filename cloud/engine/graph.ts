@@ -42,7 +42,7 @@ export async function converge(resources: Resource[], context: EngineContext): P
     return [resource, result] as const;
   });
   const finished = await Promise.all(results);
-  return new Report('converge', new Map(finished.filter(([resource]) => resource.diff)), outputs);
+  return new Report('converge', new Map(finished.filter(([resource]) => resource.diff !== undefined)), outputs);
 }
 
 /** Removes every resource as soon as all that need it are gone. */
@@ -68,5 +68,5 @@ export async function teardown(resources: Resource[], context: EngineContext): P
     );
   }
   const finished = await Promise.all([...results].map(async ([resource, result]) => [resource, await result] as const));
-  return new Report('remove', new Map(finished.filter(([resource]) => resource.remove)), new Map());
+  return new Report('remove', new Map(finished.filter(([resource]) => resource.remove !== undefined)), new Map());
 }

@@ -4,7 +4,7 @@ import { AwsError } from '../errors.ts';
 import type { Model } from '../model.ts';
 
 /** Pools that addresses come from, which moto lacks: IPAM pools of one block each, and public IPv4 pools. */
-export const addressPools: Model = (region) => {
+export const addressPools: Model = () => {
   const ipamPools = new Map<string, { name?: string; block?: string }>();
   const freeAddresses = new Map<string, number>();
   const poolOfAddress = new Map<string, string>();
