@@ -4,7 +4,7 @@ export CLUSTERCTL_DISABLE_VERSIONCHECK := true
 # Through a shell, so that every version of make finds programs on the PATH above.
 SHELL := /bin/bash
 
-.PHONY: help install build demo dev test e2e lint typecheck format generate release bench clean
+.PHONY: help install build demo dev test faults e2e lint typecheck format generate release bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
@@ -24,7 +24,10 @@ dev: build ## Leave a sandbox and a manager running
 	@exec node sandbox/dev.ts
 
 test: build ## Run the unit and envtest suites
-	vitest run $(ARGS)
+	vitest run --project unit --project envtest $(ARGS)
+
+faults: build ## Run the whole fault suite; see docs/testing.md
+	vitest run --project faults $(ARGS)
 
 e2e: build ## Test with the real clusterctl and Cluster API; see docs/e2e.md
 	@scripts/e2e.sh $(ARGS)

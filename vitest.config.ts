@@ -13,6 +13,17 @@ export default defineConfig({
         },
       },
       { test: { name: 'envtest', include: ['test/envtest/**/*.test.ts'], testTimeout: 240_000, hookTimeout: 240_000 } },
+      {
+        test: {
+          name: 'faults',
+          include: ['test/faults/*.test.ts'],
+          // One wait can span dozens of restarts. A run that stands still fails much sooner.
+          env: { SANDBOX_PATIENCE_MS: process.env.SANDBOX_PATIENCE_MS ?? '600000' },
+          maxConcurrency: 3,
+          testTimeout: 1_800_000,
+          hookTimeout: 240_000,
+        },
+      },
     ],
   },
 });

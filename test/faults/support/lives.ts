@@ -1,0 +1,130 @@
+import { expect } from 'vitest';
+import type { Tree } from '../../../sandbox/tree.ts';
+import { createConfig, createNodePool, settled } from '../../envtest/support/eks-nodes.ts';
+import { createEks } from '../../envtest/support/eks.ts';
+import { eventually, type Scenario } from '../../envtest/support/index.ts';
+import { crowd, readyCluster } from '../../envtest/support/machines.ts';
+import { joinData, Pool } from '../../envtest/support/pools.ts';
+
+/** Stands in all bootstrap data that a life brings itself. */
+export const joinSecret = 'k3y5ecretj0in0ab';
+
+/** What a user does with the Cluster `test`, short of deleting it. Each step ends when its objects say so. */
+export interface Life {
+  name: string;
+  /** The writes that it is there for. Default: all. */
+  writes?: RegExp;
+  create(scenario: Scenario, spec: Tree): Promise<void>;
+  edit(scenario: Scenario): Promise<void>;
+}
+
+const zones = (count: number): Tree => ({ vpc: { availabilityZoneUsageLimit: count } });
+const [firstTags, laterTags] = [
+  { team: 'red', trial: 'yes' },
+  { team: 'blue', trial: null },
+];
+const nodePorts = (port: number): Tree => ({
+  additionalNodeIngressRules: [
+    { description: 'web', protocol: 'tcp', fromPort: port, toPort: port, cidrBlocks: ['198.51.100.0/24'] },
+  ],
+});
+
+async function allSettled(scenario: Scenario, ...kinds: string[]): Promise<void> {
+  for (const kind of kinds) {
+    for (const object of await eventually(() => scenario.kube.list(kind, scenario.namespace)))
+      await settled(scenario, object);
+  }
+}
+
+async function untilDataGone({ aws }: Scenario, machine: string): Promise<void> {
+  await eventually(async () => {
+    const { SecretList } = await aws.secretsManager.listSecrets({});
+    expect(SecretList.filter(({ Tags }) => JSON.stringify(Tags).includes(machine))).toEqual([]);
+  });
+}
+
+export const kubeadmLife: Life = {
+  name: 'a cluster with machines and a pool',
+  async create(scenario, spec) {
+    const s3Bucket = { name: `${scenario.namespace}-bootstrap`, presignedURLDuration: '1h' };
+    const network = { ...zones(1), ...nodePorts(80) };
+    await scenario.cluster({ spec: { ...spec, network, s3Bucket, additionalTags: firstTags } });
+    await scenario.machine('control-plane', { controlPlane: true });
+    await scenario.machine('worker');
+    await new Pool(scenario, 'pool').start({ data: joinData(`abcdef.${joinSecret}`) });
+    await allSettled(scenario, 'AWSCluster', 'AWSMachine');
+    // The control plane's data goes when it has joined, the worker's only with the machine.
+    await scenario.sandbox.core.join(scenario.ref('Machine', 'control-plane'));
+    await untilDataGone(scenario, 'control-plane');
+  },
+  async edit(scenario) {
+    const pool = new Pool(scenario, 'pool');
+    const spec = { additionalTags: laterTags, network: nodePorts(8080) };
+    await scenario.kube.patch(scenario.ref('AWSCluster', 'test'), { spec });
+    await allSettled(scenario, 'AWSCluster', 'AWSMachine');
+    await pool.edit({ awsLaunchTemplate: { instanceType: 'm5.large' } });
+    await eventually(async () => (await pool.refreshes()).some(({ Status }) => Status === 'Successful'));
+    await pool.settled();
+    await pool.editOwner({ replicas: 1 });
+    await pool.sized(1);
+  },
+};
+
+export const crowdLife: Life = {
+  name: 'workers that share launches',
+  writes: /awsmachines|Instances|Secret|CreateTags/,
+  async create(scenario, spec) {
+    await readyCluster(scenario, spec);
+    await crowd(scenario, 12);
+    await allSettled(scenario, 'AWSMachine');
+  },
+  async edit(scenario) {
+    for (const machine of await scenario.kube.list('Machine', scenario.namespace))
+      await scenario.sandbox.core.join(machine);
+    await untilDataGone(scenario, 'worker-');
+  },
+};
+
+const logging = { apiServer: true, audit: true, authenticator: false, controllerManager: false, scheduler: false };
+const addon = { name: 'coredns', version: 'v1.11.1-eksbuild.1' };
+const viewers = {
+  principalARN: 'arn:aws:iam::123456789012:role/viewers',
+  accessPolicies: [
+    { policyARN: 'arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy', accessScope: { type: 'cluster' } },
+  ],
+};
+const eksKinds = ['AWSManagedControlPlane', 'AWSManagedMachinePool'];
+
+export const eksLife: Life = {
+  name: 'an EKS cluster with a node group',
+  async create(scenario, spec) {
+    const access = { accessConfig: { authenticationMode: 'api_and_config_map' }, accessEntries: [viewers] };
+    const parts = { associateOIDCProvider: true, addons: [addon], additionalTags: firstTags };
+    const eks = await createEks(scenario, { spec: { ...spec, ...access, ...parts } });
+    await scenario.create({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'file' },
+      stringData: { content: joinSecret },
+    });
+    const bootstrap = await createConfig(scenario, 'NodeadmConfig', 'nodes', {
+      files: [{ path: '/etc/registry-token', contentFrom: { secret: { name: 'file', key: 'content' } } }],
+    });
+    await createNodePool(scenario, eks, 'nodes', {
+      bootstrap,
+      spec: { awsLaunchTemplate: { instanceType: 't3.large' } },
+    });
+    await allSettled(scenario, ...eksKinds);
+  },
+  async edit(scenario) {
+    const [controlPlane, pool] = [scenario.ref(eksKinds[0], 'test'), scenario.ref(eksKinds[1], 'nodes')];
+    const addons = [{ ...addon, configuration: 'replicaCount: 3\n' }];
+    const spec = { version: 'v1.34.0', logging, addons, accessEntries: null, additionalTags: laterTags };
+    await scenario.kube.patch(controlPlane, { spec });
+    await settled(scenario, controlPlane);
+    await scenario.condition(controlPlane, 'EKSControlPlaneUpToDate');
+    await scenario.kube.patch(pool, { spec: { labels: { a: 'b' }, awsLaunchTemplate: { instanceType: 'm5.large' } } });
+    await settled(scenario, pool);
+    await scenario.condition(pool, 'EKSNodegroupUpToDate');
+  },
+};

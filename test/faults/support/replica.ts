@@ -1,0 +1,44 @@
+import type { Manager, ManagerOptions } from '../../../sandbox/processes/manager.ts';
+import type { Sandbox } from '../../../sandbox/sandbox.ts';
+import { KubeProxy, type WriteHook } from './kube-proxy.ts';
+
+/** A manager behind a proxy of its own. Like a pod, it is started again whenever it ends. */
+export class Replica {
+  readonly manager: Manager;
+  readonly proxy: KubeProxy;
+  /** The exit code of each run so far; null after a kill. */
+  readonly exits: (number | null)[] = [];
+  readonly #supervising: Promise<void>;
+  #stopped = false;
+
+  static async start(sandbox: Sandbox, { flags = [], env }: ManagerOptions, onWrite: WriteHook): Promise<Replica> {
+    const proxy = await new KubeProxy(sandbox.apiServer, onWrite).start();
+    const options = { flags: [...flags, '--webhook-port=0', '--diagnostics-address=0'] };
+    return new Replica(
+      await sandbox.startManager({ ...options, env: { ...env, KUBECONFIG: proxy.kubeconfig } }),
+      proxy,
+    );
+  }
+
+  private constructor(manager: Manager, proxy: KubeProxy) {
+    this.manager = manager;
+    this.proxy = proxy;
+    this.#supervising = this.#supervise();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await this.manager.kill();
+    await this.#supervising;
+    this.proxy.stop();
+  }
+
+  async #supervise(): Promise<void> {
+    for (;;) {
+      this.exits.push(await this.manager.exited);
+      if (this.#stopped) return;
+      // It may be killed again before it is ready.
+      await this.manager.start().catch(() => undefined);
+    }
+  }
+}

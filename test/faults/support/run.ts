@@ -1,0 +1,252 @@
+import { randomUUID } from 'node:crypto';
+import { expect } from 'vitest';
+import type { Call } from '../../../sandbox/gateway/calls.ts';
+import { AwsError, denied, throttled } from '../../../sandbox/gateway/errors.ts';
+import { Dropped } from '../../../sandbox/gateway/faults.ts';
+import { KubeError } from '../../../sandbox/kube/client.ts';
+import type { Sandbox } from '../../../sandbox/sandbox.ts';
+import { strings, type Tree } from '../../../sandbox/tree.ts';
+import { eventually, untilStill } from '../../../sandbox/wait.ts';
+import { settled } from '../../envtest/support/eks-nodes.ts';
+import { allInstances } from '../../envtest/support/machines.ts';
+import type { KubeRequest } from './kube-proxy.ts';
+import { leaks, storedSecrets, tagsSent } from './leaks.ts';
+import { eksLife, joinSecret, type Life } from './lives.ts';
+import { Replica } from './replica.ts';
+import { comparable, describe, type Described } from './snapshot.ts';
+import { newAccount, Tenant } from './tenant.ts';
+import { awsWriteName, kubeWriteName, pick, seed, type Stage, type Strike, Strikes } from './writes.ts';
+
+/** What a life came to. That of a run without faults is the measure for all others. */
+export interface Outcome {
+  states: Partial<Record<Stage, unknown>>;
+  writes: Map<string, number>;
+  missed: string[];
+  /** How many of some resources there ever were, which shows a twin that was removed again. */
+  everMade: Record<string, number>;
+}
+
+export interface RunOptions {
+  reference?: Outcome;
+  plan?: (run: Run) => Map<string, Strike>;
+  /** Gives what to add to the cluster's spec. */
+  prepare?: (run: Run) => Promise<Tree>;
+  /** More than one elect a leader, and may exit when they lose the Lease. */
+  replicas?: number;
+}
+
+const throttleOneIn = 40;
+/** A run may take long, but not stand still for long. */
+const stuckMs = 90_000;
+/** AWS has no token for these, so only the manager keeps them from being made twice. */
+const unrepeatable = ['CreateVpc', 'CreateInternetGateway', 'AllocateAddress'];
+const election = ['', '-lease-duration=6s', '-renew-deadline=4s', '-retry-period=500ms'].map(
+  (f) => `--leader-elect${f}`,
+);
+/** How the sandbox's bootstrap data, an EKS token and a session token from moto begin. */
+const knownSecrets = [joinSecret, 'sandbox-join-token', 'runcmd', 'k8s-aws-v1.', 'FQoGZXIvYXdzE'];
+
+/** One life, with an account, a namespace and managers of its own, beside a bystander. */
+export class Run {
+  readonly tenant: Tenant;
+  readonly replicas: Replica[] = [];
+  /** AWS refuses these access keys as expired. */
+  readonly expiredKeys = new Set<string>();
+  readonly #life: Life;
+  readonly #options: RunOptions;
+  readonly #keys: { secret: string; token: string };
+  /** All that the managers sent to Kubernetes, but for Secrets. */
+  readonly #published: string[] = [];
+  #strikes = new Strikes(new Map());
+  #stage: Stage | undefined;
+  #bystanders: Described[] = [];
+  #activity = 0;
+  #callCount = 0;
+
+  /** Throws if the run goes wrong in any way. */
+  static async live(sandbox: Sandbox, life: Life, options: RunOptions = {}): Promise<Outcome> {
+    const account = newAccount();
+    const run = new Run(await Tenant.open(sandbox, `run-${account.slice(-3)}`, account), life, options);
+    try {
+      await run.#start();
+      await run.#addBystanders();
+      return await Promise.race([run.#live(), run.#stuck()]);
+    } catch (error) {
+      console.error(await run.#report());
+      throw error;
+    } finally {
+      await Promise.all(run.replicas.map((replica) => replica.stop()));
+    }
+  }
+
+  private constructor(tenant: Tenant, life: Life, options: RunOptions) {
+    this.tenant = tenant;
+    this.#life = life;
+    this.#options = options;
+    // The sandbox's EKS checks signatures, and knows only one secret key.
+    this.#keys = { secret: life === eksLife ? 'sandbox' : randomUUID(), token: randomUUID() };
+  }
+
+  get calls(): Call[] {
+    return this.tenant.sandbox.aws.calls({ when: ({ account }) => account === this.tenant.account });
+  }
+
+  async #start(): Promise<void> {
+    const { sandbox, account, namespace } = this.tenant;
+    const { replicas = 1 } = this.#options;
+    sandbox.aws.inject({ when: (call) => call.account === account }, (call, proceed) => this.#onCall(call, proceed));
+    const flags = [
+      `--watch-filter=${namespace}`,
+      '--aws-consistency-window=6s',
+      '--feature-gates=EKSEnableIAM=true',
+      '--v=5',
+      ...(replicas > 1 ? election : []),
+    ];
+    const { secret, token } = this.#keys;
+    const env = { AWS_ACCESS_KEY_ID: `RUN${account}`, AWS_SECRET_ACCESS_KEY: secret, AWS_SESSION_TOKEN: token };
+    while (this.replicas.length < replicas)
+      this.replicas.push(await Replica.start(sandbox, { flags, env }, (...write) => this.#onKubeWrite(...write)));
+  }
+
+  /** A cluster and a machine with the life's names, under the same manager, and things that nobody manages. */
+  async #addBystanders(): Promise<void> {
+    const { sandbox, account, namespace, aws } = this.tenant;
+    if (!this.#options.reference) return;
+    const namesake = await Tenant.open(sandbox, namespace.replace('run', 'other'), account, namespace);
+    const { awsCluster } = await namesake.cluster({ spec: { network: { vpc: { availabilityZoneUsageLimit: 1 } } } });
+    const { awsMachine } = await namesake.machine('worker');
+    await aws.ec2.createVpc({ CidrBlock: '10.0.0.0/16' });
+    await aws.ec2.createInternetGateway({});
+    await aws.ec2.allocateAddress({});
+    for (const object of [awsCluster, awsMachine]) await settled(namesake, object);
+    await this.#quiet();
+    this.#bystanders = await describe(aws, await this.tenant.wholeAccount.inventory());
+  }
+
+  async #live(): Promise<Outcome> {
+    const { tenant } = this;
+    const { plan, prepare, reference, replicas = 1 } = this.#options;
+    const spec = (await prepare?.(this)) ?? {};
+    const firstCall = this.calls.length;
+    this.#strikes = new Strikes(plan?.(this) ?? new Map());
+    const states = {
+      create: await this.#reach('create', () => this.#life.create(tenant, spec)),
+      edit: await this.#reach('edit', () => this.#life.edit(tenant)),
+    };
+    this.#stage = 'delete';
+    await tenant.delete(tenant.ref('Cluster', 'test'));
+    await this.#quiet();
+
+    expect(await this.#own(), 'left in the account').toEqual([]);
+    await this.#expectBystandersUntouched(this.calls.slice(firstCall));
+    this.#expectNoLeak();
+    if (replicas === 1)
+      expect(
+        this.replicas[0].exits.filter((code) => code !== null),
+        'crashes',
+      ).toEqual([]);
+    const everMade = await this.#everMade();
+    if (reference) expect(everMade, 'ever made').toEqual(reference.everMade);
+    return { states, everMade, writes: this.#strikes.counts, missed: this.#strikes.missed };
+  }
+
+  async #everMade(): Promise<Outcome['everMade']> {
+    const made = unrepeatable.map((action) => [action, this.#strikes.counts.get(`create ec2:${action}`)]);
+    const theirs = this.#bystanders.filter(({ kind }) => kind === 'instance');
+    return { ...Object.fromEntries(made), instances: (await allInstances(this.tenant)).length - theirs.length };
+  }
+
+  async #stuck(): Promise<never> {
+    await untilStill(() => this.#activity, stuckMs, Infinity);
+    throw new Error(`The manager has written nothing for ${stuckMs / 1000} s, and the life is not over`);
+  }
+
+  async #reach(stage: Stage, act: () => Promise<void>): Promise<unknown> {
+    const { aws, namespace } = this.tenant;
+    const { reference } = this.#options;
+    const state = async () => comparable(await describe(aws, await this.#own()), namespace);
+    this.#stage = stage;
+    await act();
+    await this.#quiet(reference ? 1000 : 3000);
+    if (!reference) return state();
+    await eventually(async () => expect(await state(), `after ${stage}`).toEqual(reference.states[stage]), {
+      interval: 2000,
+      timeout: stuckMs - 10_000,
+    });
+    return reference.states[stage];
+  }
+
+  async #own() {
+    const resources = await this.tenant.wholeAccount.inventory();
+    const ids = new Set(this.#bystanders.map(({ id }) => id));
+    // IAM's resources show in every region that has used it.
+    return resources.filter(({ kind, id }, index) => {
+      return !ids.has(id) && index === resources.findIndex((other) => other.kind === kind && other.id === id);
+    });
+  }
+
+  #quiet(period = 1000): Promise<void> {
+    const isBusy = (): boolean => this.calls.some(({ write, outcome }) => write && outcome === 'pending');
+    return untilStill(() => (isBusy() ? Date.now() : this.#activity), period);
+  }
+
+  async #expectBystandersUntouched(calls: Call[]): Promise<void> {
+    const ids = new Set(this.#bystanders.map(({ id }) => id));
+    const touching = calls.filter(({ write, params }) => write && strings(params).some((each) => ids.has(each)));
+    expect(touching, "writes to a bystander's resources").toEqual([]);
+    const now = await describe(this.tenant.aws, await this.tenant.wholeAccount.inventory());
+    expect(now, "the bystander's resources").toEqual(this.#bystanders);
+  }
+
+  #expectNoLeak(): void {
+    const { secret, token } = this.#keys;
+    const credentials = [
+      token,
+      this.tenant.sandbox.apiServer.tokens.manager,
+      ...(secret === 'sandbox' ? [] : [secret]),
+    ];
+    const places = {
+      log: this.replicas.map(({ manager }) => manager.log).join(''),
+      Kubernetes: this.#published.join('\n'),
+      tags: tagsSent(this.calls),
+    };
+    expect(places.log).toContain('applied a change');
+    expect(places.Kubernetes).toContain('SuccessfulCreate');
+    expect(places.tags).toContain('capstan:owner-id');
+    expect(leaks([...knownSecrets, ...credentials, ...storedSecrets(this.calls)], places), 'secrets').toEqual([]);
+  }
+
+  async #onCall(call: Call, proceed: () => Promise<void>): Promise<void> {
+    if (call.write) this.#activity++;
+    if (this.expiredKeys.has(call.accessKey)) throw new AwsError('ExpiredToken', 'The security token is expired', 403);
+    if (!this.#stage) return proceed();
+    if (this.#options.reference && pick(throttleOneIn, 'throttle', this.#callCount++) === 0) throw throttled(call);
+    if (!call.write) return proceed();
+    const name = awsWriteName(this.#stage, call);
+    // After a server error the manager cannot know that nothing was made; after a denial it can.
+    const refusal = () => (pick(3, name) ? new AwsError('InternalError', 'An error was injected', 500) : denied(call));
+    if (!(await this.#strikes.pass(name, () => proceed().then(() => true), refusal))) throw new Dropped('lost');
+  }
+
+  async #onKubeWrite(write: KubeRequest, proceed: () => Promise<number>): Promise<unknown> {
+    const { kube, namespace } = this.tenant;
+    if (!write.path.includes('/secrets')) this.#published.push(write.body);
+    if (!write.path.includes('/leases')) this.#activity++;
+    if (!write.path.includes(`/namespaces/${namespace}/`)) return proceed();
+    const name = await kubeWriteName(kube, write);
+    const refusal = () => new KubeError(pick(3, name) ? 500 : 409, 'an error was injected');
+    if (!(await this.#strikes.pass(name, async () => (await proceed()) < 300, refusal))) throw new Dropped('lost');
+  }
+
+  async #report(): Promise<string> {
+    const writes = this.calls.filter(({ write }) => write).map(({ action, outcome }) => `${action}:${outcome}`);
+    return [
+      `--- ${this.#life.name}, FAULT_SEED=${seed}, in stage ${this.#stage}`,
+      `--- struck: ${this.#strikes.struck.join(', ')}`,
+      `--- AWS writes: ${writes.join(' ')}`,
+      (await this.tenant.report()).split('--- last AWS calls')[0],
+      ...new Set(this.tenant.sandbox.gateway.errors),
+      ...this.replicas.flatMap(({ manager }) => ['--- manager log', ...manager.log.split('\n').slice(-15)]),
+    ].join('\n');
+  }
+}

@@ -1,0 +1,82 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Call } from '../../../sandbox/gateway/calls.ts';
+import { ignoring, type Kube } from '../../../sandbox/kube/client.ts';
+import type { KubeRequest } from './kube-proxy.ts';
+
+export const seed = process.env.FAULT_SEED ?? '1';
+
+/** A number below `limit` that depends only on the seed and the question, so not on the order of events. */
+export function pick(limit: number, ...question: unknown[]): number {
+  return (
+    createHash('sha256')
+      .update(JSON.stringify([seed, question]))
+      .digest()
+      .readUInt32BE() % limit
+  );
+}
+
+export type Stage = 'create' | 'edit' | 'delete';
+
+/** Such as `edit ec2:CreateTags`. */
+export function awsWriteName(stage: Stage, { service, action, params }: Call): string {
+  return `${stage} ${service}:${action}${Number(params.MaxCount) > 1 ? ' shared' : ''}`;
+}
+
+/** Such as `kube awsmachines status`. An update is named for the weightiest part that it changes. */
+export async function kubeWriteName(kube: Kube, { method, path, body }: KubeRequest): Promise<string> {
+  const [resource, , subresource] = path.replace(/^.*?\/namespaces\/[^/]+\//, '').split('/');
+  if (subresource || method !== 'PUT') return `kube ${resource} ${subresource ?? method.toLowerCase()}`;
+  const wanted = JSON.parse(body);
+  const live = JSON.parse((await kube.send('GET', path).catch(ignoring(404))) ?? body);
+  const growth = (wanted.metadata.finalizers?.length ?? 0) - (live.metadata.finalizers?.length ?? 0);
+  if (growth !== 0) return `kube ${resource} ${growth > 0 ? 'claim' : 'release'}`;
+  return `kube ${resource} ${isDeepStrictEqual(wanted.spec, live.spec) ? 'metadata' : 'spec'}`;
+}
+
+export interface Strike {
+  /** How many of these writes take effect untouched first. */
+  after: number;
+  /** The write is refused and has no effect, or it takes effect and its reply is lost once this has run. */
+  effect: 'fail' | (() => unknown);
+}
+
+/** Counts a run's writes by name, and strikes each planned one once. */
+export class Strikes {
+  readonly counts = new Map<string, number>();
+  readonly struck: string[] = [];
+  readonly #pending: Map<string, Strike>;
+
+  constructor(plan: Map<string, Strike>) {
+    this.#pending = new Map(plan);
+  }
+
+  get missed(): string[] {
+    return [...this.#pending.keys()];
+  }
+
+  /** `proceed` tells whether the write took effect. Resolves to false if the reply must be lost. */
+  async pass(name: string, proceed: () => Promise<boolean>, refusal: () => Error): Promise<boolean> {
+    if (this.#due(name)?.effect === 'fail') {
+      this.#take(name);
+      throw refusal();
+    }
+    if (!(await proceed())) return true;
+    const effect = this.#due(name)?.effect;
+    this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
+    if (typeof effect !== 'function') return true;
+    this.#take(name);
+    await effect();
+    return false;
+  }
+
+  #due(name: string): Strike | undefined {
+    const strike = this.#pending.get(name);
+    return strike && (this.counts.get(name) ?? 0) >= strike.after ? strike : undefined;
+  }
+
+  #take(name: string): void {
+    this.#pending.delete(name);
+    this.struck.push(name);
+  }
+}
