@@ -57,7 +57,10 @@ async function answers({ provider, server }) {
 
 describe('clusterctl init', () => {
   test('installs Capstan, which leads under its own service account', async () => {
-    await source.init();
+    const role = 'arn:aws:iam::123456789012:role/capstan';
+    await source.init('aws', { AWS_CONTROLLER_IAM_ROLE: role });
+    const account = await source.kube.get(ref('ServiceAccount', 'capa-system', 'capa-controller-manager'));
+    expect(account.metadata.annotations).toEqual({ 'eks.amazonaws.com/role-arn': role });
     expect(await source.kube.get(ref('Provider', 'capa-system', 'infrastructure-aws'))).toMatchObject({
       providerName: 'aws',
     });
@@ -172,7 +175,7 @@ describe('clusterctl generate cluster', () => {
   });
 });
 
-describe('clusterctl move', () => {
+describe('clusterctl move, to a Capstan that Helm installed', () => {
   const quiet = () => untilStill(() => sandbox.gateway.calls.length, 2000);
 
   /** What Capstan reports about each object, without times and counters. */
@@ -185,13 +188,15 @@ describe('clusterctl move', () => {
   }
 
   test('changes nothing in AWS, and the status comes back', async () => {
-    await target.init();
+    await target.initWithHelm();
     await quiet();
     const [inventory, before] = await Promise.all([sandbox.aws.inventory(), reports(source)]);
     sandbox.aws.forgetCalls();
 
     await source.clusterctl(['move', `--namespace=${namespace}`, `--to-kubeconfig=${target.server.kubeconfig}`]);
-    await eventually(async () => expect(await source.objects(namespace)).toEqual([]), { interval: 1000 });
+    await eventually(async () => expect(texts(await source.objects(namespace), 'metadata.name')).toEqual([]), {
+      interval: 1000,
+    });
     expect(await answers(source)).not.toContain('403');
     await source.stop();
 
@@ -214,7 +219,10 @@ describe('clusterctl move', () => {
   test('lets the target delete everything', async () => {
     expect(running.size).toBeGreaterThan(0);
     for (const name of running.keys()) await target.kube.delete(ref('Cluster', namespace, name));
-    await eventually(async () => expect(await target.kube.list('Cluster', namespace)).toEqual([]), { interval: 1000 });
+    await eventually(
+      async () => expect(texts(await target.kube.list('Cluster', namespace), 'metadata.name')).toEqual([]),
+      { interval: 1000 },
+    );
     expect(await sandbox.aws.inventory()).toEqual([]);
     expect(await answers(target)).not.toContain('403');
   });

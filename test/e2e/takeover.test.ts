@@ -126,7 +126,9 @@ describe.skipIf(!capa)('what CAPA built', () => {
     await management.apply(manifest.filter(({ kind }) => kind.startsWith('AWS')));
     await addWorker();
     for (const each of [cluster, eksCluster]) await management.kube.delete(each);
-    await eventually(async () => expect(await management.kube.list('Cluster', namespace)).toEqual([]));
+    await eventually(async () =>
+      expect(texts(await management.kube.list('Cluster', namespace), 'metadata.name')).toEqual([]),
+    );
     expect(await resourceIds(sandbox.aws)).toEqual([]);
     const identity = await management.kube.get(ref('AWSClusterControllerIdentity', undefined, 'default'));
     expect(text(identity, 'metadata.finalizers')).toBeUndefined();

@@ -85,9 +85,27 @@ export class Management {
     return run(['kubectl', ...args], this.#env);
   }
 
-  async init(provider = 'aws'): Promise<void> {
+  async init(provider = 'aws', more?: NodeJS.ProcessEnv): Promise<void> {
     await installCrds(this.kube, certManagerCrds);
-    await this.clusterctl(['init', '--infrastructure', provider]);
+    await this.clusterctl(['init', '--infrastructure', provider], more);
+    await this.#start();
+  }
+
+  /** Installs Cluster API with clusterctl, and Capstan from the release's chart. */
+  async initWithHelm(): Promise<void> {
+    await installCrds(this.kube, certManagerCrds);
+    await this.clusterctl(['init']);
+    const chart = join(this.#sandbox.directory, 'repository', `capstan-${capstanVersion.slice(1)}.tgz`);
+    const values = [
+      '--set-file=credentials.file=-',
+      '--set=featureGates.EKSFargate=true,featureGates.BootstrapFormatIgnition=true',
+    ];
+    const install = ['helm', 'install', 'capstan', chart, '--namespace=capa-system', '--create-namespace'];
+    await run([...install, ...values], this.#env, atob(variables.AWS_B64ENCODED_CREDENTIALS));
+    await this.#start();
+  }
+
+  async #start(): Promise<void> {
     this.#controllerManager = new Child([
       controlPlaneBinary('kube-controller-manager'),
       `--kubeconfig=${this.server.kubeconfig}`,
