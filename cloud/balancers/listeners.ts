@@ -45,6 +45,10 @@ export function listenersResource(scope: BalancerScope, needs: ListenerNeeds): R
     needs,
     observe: (aws, { balancer }) => observe(aws, balancer),
     diff(observed, { balancer, targetGroups: { forwards, spare } }): Plan {
+      // That step saw the load balancer missing or not ours, and this one does not: no listener may go on that evidence.
+      if (balancer.managed && forwards.length === 0) {
+        return { waiting: { why: `the target groups of ${scope.name} are not visible yet` } };
+      }
       const plans = forwards.map((forward) => planListener(scope, balancer, forward, observed));
       const stale = observed.listeners.filter(
         ({ port, tags }) =>
@@ -74,11 +78,15 @@ function planListener(scope: BalancerScope, balancer: ClusterBalancer, forward: 
   const { port, group } = forward;
   const listener = observed.listeners.find((each) => each.port === port);
   if (!listener) return planCreate(scope, balancer, forward);
-  // It is made again in the next round: CAPA's IAM policy does not allow changing a listener.
-  if (!listener.groupArns.includes(group.ref)) return { changes: [deleteListener(scope, listener)] };
   const { owner } = scope.network;
   const isOurs = ['ours', 'unclaimed'].includes(ownership(owner, listener.tags));
   const isShown = observed.groups.some(({ ref, LoadBalancerArns }) => ref === group.ref && LoadBalancerArns.length > 0);
+  if (!listener.groupArns.includes(group.ref)) {
+    // It is made again in the next round: CAPA's IAM policy does not allow changing a listener.
+    if (isOurs) return { changes: [deleteListener(scope, listener)] };
+    const why = `${describe(scope, port)} is not this cluster's; delete it, or have it forward to ${group.name}`;
+    if (!isShown) return { blocked: { why } };
+  }
   return {
     changes: isOurs ? tagChanges(v2Api, owner, describe(scope, port), listener, scope.tags) : [],
     waiting: isShown ? undefined : { why: `target group ${group.name} does not show as attached yet` },
