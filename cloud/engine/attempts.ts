@@ -38,7 +38,7 @@ export class Attempts {
   /** Notes a new attempt unless a recent one stands, and says whether it did. */
   begin(key: string): boolean {
     const isNew = this.remainingMs(key) === 0;
-    for (const old of this.#keys()) if (this.remainingMs(old) === 0) this.withdraw(old);
+    for (const old of this.all()) if (this.remainingMs(old) === 0) this.withdraw(old);
     this.#journal.set(this.#prefix + key, isNew ? new Date().toISOString() : this.#startedAt(key));
     return isNew;
   }
@@ -49,7 +49,7 @@ export class Attempts {
       .digest('hex');
   }
 
-  /** AWS refused the create, so nothing can turn up. */
+  /** AWS refused the create, or it was undone, so nothing can turn up. */
   withdraw(key: string): void {
     this.#journal.set(this.#prefix + key, undefined);
   }
@@ -59,10 +59,10 @@ export class Attempts {
   }
 
   unseen(): string[] {
-    return this.#keys().filter((key) => !this.#journal.get(this.#prefix + key)?.endsWith(seenMark));
+    return this.all().filter((key) => !this.#journal.get(this.#prefix + key)?.endsWith(seenMark));
   }
 
-  #keys(): string[] {
+  all(): string[] {
     const own = this.#journal.keys().filter((key) => key.startsWith(this.#prefix));
     return own.map((key) => key.slice(this.#prefix.length));
   }

@@ -107,6 +107,18 @@ test('a create without a token is not repeated, nor overlooked at deletion, whil
   expect([(await run(teardown, graph)).complete, cloud.things]).toEqual([true, []]);
 });
 
+test('a tracked create that was seen and is hidden again is not overlooked at deletion', async () => {
+  const { cloud, thing, run } = setUp();
+  const plain = thing('address');
+  const remove = (exists) => ({ changes: plain.remove(exists).changes.map((each) => ({ ...each, undoes: 'only' })) });
+  const graph = [{ ...plain, tracksCreates: true, remove }];
+  expect((await run(converge, graph)).complete).toBe(true);
+  cloud.hidden = true;
+  expect((await run(teardown, graph)).complete).toBe(false);
+  cloud.hidden = false;
+  expect([(await run(teardown, graph)).complete, cloud.things]).toEqual([true, []]);
+});
+
 test('a create with a token is repeated under the same one, until the window has passed', async () => {
   const { cloud, thing, run } = setUp();
   cloud.hidden = true;

@@ -8,6 +8,8 @@ export interface Change {
   /** `token` is the same each time that one create is tried, across restarts too. */
   apply(aws: Aws, token: string): Promise<unknown>;
   once?: Once;
+  /** The key of the create that this deletion takes back. */
+  undoes?: string;
   /** Journal entries to keep once AWS has accepted the change: the only record of a setting that cannot be read back. */
   notes?: Plan['notes'];
   /** Names what is in the way, or gives an empty string, when AWS keeps refusing the change without saying. */
@@ -59,6 +61,11 @@ export interface ResourceDefinition<Observed, N extends Needs, Output> {
   condition: ConditionSpec;
   /** Their outputs are the diff's inputs. They are made before this resource, and removed after it. */
   needs?: N;
+  /**
+   * Its deletions say which create they undo, and a teardown waits for every recent create that none has undone. For
+   * what nothing else would miss: AWS can show a new resource and then hide it again.
+   */
+  tracksCreates?: boolean;
   /** Reads only, through `aws.read`. A teardown gives it no inputs, since the graph may be half made or half deleted. */
   observe(aws: Aws, inputs: Partial<Inputs<N>>): Promise<Observed>;
   /** Pure. Absent for something that is only ever cleaned up. */

@@ -171,6 +171,7 @@ export class Step {
       await change.apply(aws, change.once ? this.#attempts.token(ownerId, change.once.key) : '');
     } catch (error) {
       if (wasRefused(error)) withdraw();
+      else this.#undo(change);
       if (!isAwsError(error)) throw error;
       const explained = error.during(change.summary);
       // These are what eventual consistency and lost replies look like: the next look tells what is true.
@@ -178,9 +179,14 @@ export class Step {
       this.#tried.set(change.summary, explained.message + (error.kind === 'busy' ? await this.#holders(change) : ''));
       return;
     }
+    this.#undo(change);
     noteSent(this.#progress, change.summary);
     this.#note(change.notes);
     onApplied?.(change);
+  }
+
+  #undo({ undoes }: Change): void {
+    if (undoes !== undefined) this.#attempts.withdraw(undoes);
   }
 
   /** A first refusal usually passes by itself, so it is not worth the reads. */
@@ -218,7 +224,8 @@ export class Step {
 
   #unseenCreate(): Plan['waiting'] {
     if (this.#goal.direction !== 'remove') return undefined;
-    if (!this.#attempts.unseen().some((key) => this.#attempts.remainingMs(key) > 0)) return undefined;
+    const open = this.#resource.tracksCreates ? this.#attempts.all() : this.#attempts.unseen();
+    if (!open.some((key) => this.#attempts.remainingMs(key) > 0)) return undefined;
     // Memory would call the resource gone for ever.
     this.#context.aws.reader.distrustMemory();
     return { why: `a recent create (${this.#resource.id}) may still come into view in AWS`, everyMs: 1000 };

@@ -73,26 +73,33 @@ export function planAddresses(
   const chosen = new Map<string, Address>();
   const creates: Change[] = [];
   for (const [slot, usedId] of slots) {
-    const inSlot = found.filter(({ Tags }) => tagValue(Tags, slotTag) === slot);
+    const inSlot = found.filter((address) => slotOf(address) === slot);
     const address = usedId
       ? found.find(({ AllocationId }) => AllocationId === usedId)
       : (inSlot.find(({ AssociationId }) => AssociationId) ?? inSlot[0]);
     if (address) chosen.set(slot, address);
     else if (!usedId) creates.push(allocate(set, slot, { ...tags, [slotTag]: slot }));
   }
-  const kept = new Set(chosen.values());
+  // One of CAPA's gets its slot too, so that whatever replaces its user has the same public address.
+  const kept = new Map([...chosen].map(([slot, address]) => [address, { ...tags, [slotTag]: slot }]));
   // While a slot's user is still unseen, it may have taken either of two twins.
   const settled = (address: Address): boolean => {
-    const slot = tagValue(address.Tags, slotTag) ?? '';
+    const slot = slotOf(address);
     return !slots.has(slot) || slots.get(slot) !== undefined;
   };
   const upkeep = found.flatMap((address) =>
     kept.has(address) || address.AssociationId || !settled(address)
-      ? retag(set.owner, required(address.AllocationId, 'allocation id'), address.Tags, tags)
-      : releaseAddress(address),
+      ? retag(set.owner, required(address.AllocationId, 'allocation id'), address.Tags, kept.get(address) ?? tags)
+      : slots.has(slotOf(address))
+        ? releaseAddress(address)
+        : vacate(address),
   );
   const output = new Map([...chosen].map(([slot, address]) => [slot, describeAddress(address)]));
   return { output: creates.length === 0 ? output : undefined, changes: [...creates, ...upkeep] };
+}
+
+function slotOf({ Tags }: Address): string {
+  return tagValue(Tags, slotTag) ?? '';
 }
 
 export function describeAddress({ AllocationId, PublicIp }: Address): ElasticIp {
@@ -104,11 +111,16 @@ export function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: A
   return destroy(`Elastic IP ${PublicIp} (${AllocationId})`, (aws) => aws.send(ec2, command));
 }
 
+/** Releases the address of a slot that is given up, as against a twin. */
+function vacate(address: Address): Change {
+  return { ...releaseAddress(address), undoes: slotOf(address) };
+}
+
 /** AWS answers the release of an address in use with an error that looks like bad credentials, so wait for it to be free. */
 export function releaseAddresses(found: Address[]): Plan {
   const used = found.find(({ AssociationId }) => AssociationId);
   return {
-    changes: found.filter(({ AssociationId }) => !AssociationId).map(releaseAddress),
+    changes: found.filter(({ AssociationId }) => !AssociationId).map(vacate),
     waiting: used && {
       why: `Elastic IP ${used.PublicIp} is still associated with ${used.InstanceId || used.NetworkInterfaceId}`,
       everyMs: 1000,

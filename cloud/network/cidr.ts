@@ -19,6 +19,11 @@ export function canonicalBlock(block: string): string {
   return `${(isIpv6Block(block) ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(block).toString()}/${prefix}`;
 }
 
+/** Both are IPv4 blocks. */
+export function contains(block: string, part: string): boolean {
+  return parse(part)[0].match(parse(block));
+}
+
 /** The block's `index`th part of the given prefix length. */
 export function subBlock(block: string, prefix: number, index: number): string {
   const bytes = parse(canonicalBlock(block))[0].toByteArray();

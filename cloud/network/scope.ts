@@ -12,6 +12,8 @@ export interface NetworkScope {
   cloudProviderName: string;
   /** The object was provisioned before, so what CAPA made under its name in its VPC is its own. */
   adopts: boolean;
+  /** The object has no owner id stored: it is new, comes from CAPA, or has lost its id. */
+  lacksOwnerId?: boolean;
   /** Whether borrowed subnets get the tags by which in-cluster programs discover them. */
   tagBorrowedSubnets: boolean;
   s3Endpoint: boolean;

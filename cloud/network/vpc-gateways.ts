@@ -8,7 +8,8 @@ import {
 import type { Aws } from '../account/aws.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { absent, create, destroy, type Resource, resource } from '../engine/resource.ts';
+import { wasTried } from '../engine/attempts.ts';
+import { absent, create, destroy, removalOnly, type Resource, resource } from '../engine/resource.ts';
 import { clusterTag, ownedTags, type TagList, tagSpecifications, type Tags } from '../tags.ts';
 import { findVpc, readInManagedVpc } from './find-vpc.ts';
 import { carrierGatewaysByVpc, egressOnlyGatewaysByTag } from './lookups.ts';
@@ -28,8 +29,9 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
   const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-${kind.nameSuffix}`);
   const what = kind.id.replace(/-gateway$/, ' gateway');
   const condition = { type: `${kind.conditionPrefix}Ready`, failedReason: `${kind.conditionPrefix}Failed` };
-  if (!kind.inPlay) return absent(kind.id, condition);
-  return resource({
+  const once = { key: 'gateway', repeatable: true };
+  if (!kind.inPlay && !wasTried(scope.notes, kind.id, once.key)) return absent(kind.id, condition);
+  const definition = resource({
     id: kind.id,
     condition,
     needs: { vpc },
@@ -37,7 +39,6 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
     diff([gateway], { vpc: { id: VpcId, managed } }) {
       if (!managed) return {};
       if (!gateway) {
-        const once = { key: 'gateway', repeatable: true };
         return {
           changes: [create(`the ${what}`, once, (aws, ClientToken) => kind.create(aws, { VpcId, ClientToken }, tags))],
         };
@@ -49,6 +50,7 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
       changes: gateways.map(({ id }) => destroy(`${what} ${id}`, (aws) => kind.delete(aws, id))),
     }),
   });
+  return kind.inPlay ? definition : removalOnly(definition);
 }
 
 export function egressOnlyGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {

@@ -8,8 +8,9 @@ import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { destroy, type Resource, resource, update } from '../engine/resource.ts';
-import { canonicalBlock } from './cidr.ts';
+import { canonicalBlock, contains } from './cidr.ts';
 import { findVpc, observeVpc } from './find-vpc.ts';
+import { subnetsByVpc } from './lookups.ts';
 import type { NetworkScope, Vpc } from './scope.ts';
 import { vpcCondition } from './vpc.ts';
 
@@ -48,7 +49,7 @@ export function vpcDnsResource(scope: NetworkScope, vpc: Resource<Vpc>): Resourc
 
 const associatedNote = 'associated-blocks';
 
-/** Of a borrowed VPC, only the blocks that we associated are taken away again. */
+/** Of a borrowed VPC, only the blocks that we associated are taken away again, unless its owner has subnets in them. */
 export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource {
   const listed = (scope.spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
   const noted = (): string[] => scope.notes.get(associatedNote)?.split(' ') ?? [];
@@ -61,7 +62,8 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
       const blocks = (found.vpc?.CidrBlockAssociationSet ?? []).filter(({ CidrBlockState }) =>
         ['associated', 'associating'].includes(CidrBlockState?.State ?? ''),
       );
-      return { managed: found.managed, blocks };
+      const subnets = await aws.readAll(subnetsByVpc, noted().length > 0 ? [found.id] : []);
+      return { managed: found.managed, blocks, used: subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) };
     },
     diff({ blocks }, { vpc: { id, managed } }) {
       const wanted = [...new Set([...listed, ...(scope.cniCidrBlock ? [scope.cniCidrBlock] : [])].map(canonicalBlock))];
@@ -80,9 +82,10 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
         waiting: busy && { why: `${busy.CidrBlock} is being associated with ${id}` },
       };
     },
-    remove: ({ managed, blocks }) => ({
+    remove: ({ managed, blocks, used }) => ({
       changes: blocks
         .filter(({ CidrBlock = '' }) => !managed && noted().includes(CidrBlock))
+        .filter(({ CidrBlock = '' }) => !used.some((subnet) => contains(CidrBlock, subnet)))
         .map(({ CidrBlock, AssociationId }) =>
           destroy(`the VPC's block ${CidrBlock}`, (aws) =>
             aws.send(ec2, new DisassociateVpcCidrBlockCommand({ AssociationId })),

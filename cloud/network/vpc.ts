@@ -11,7 +11,17 @@ import { describeAll, ec2Describe, literalFilterValue } from '../account/ec2-loo
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
-import { fromTagList, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
+import { securityGroupsByVpc } from '../security-groups/lookups.ts';
+import {
+  fromTagList,
+  ownedTags,
+  ownerIdTag,
+  ownership,
+  type TagList,
+  tagSpecifications,
+  type Tags,
+  tagValue,
+} from '../tags.ts';
 import { holdersOfVpc } from '../teardown/holders.ts';
 import { type FoundVpc, observeVpc, vpcNote } from './find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
@@ -22,21 +32,44 @@ export const vpcCondition = {
   waitingReason: 'VpcCreationStarted',
 };
 
+const createKey = 'vpc';
 const defaultCidrBlock = '10.0.0.0/16';
 
 export function vpcResource(scope: NetworkScope): Resource<Vpc> {
   return resource({
     id: 'vpc',
     condition: vpcCondition,
-    observe: (aws) => observeVpc(aws, scope),
-    diff: (found) => (found.vpc ? keepVpc(scope, found, found.vpc) : missingVpc(scope, found)),
-    remove(found) {
+    tracksCreates: true,
+    async observe(aws) {
+      const found = await observeVpc(aws, scope);
+      return { found, rival: await findRival(aws, scope, found) };
+    },
+    diff({ found, rival }) {
+      if (rival) return otherOwner(rival);
+      return found.vpc ? keepVpc(scope, found, found.vpc) : missingVpc(scope, found);
+    },
+    remove({ found, rival }) {
       // Going on would leave a live cluster's resources behind without a word.
-      if (found.vpc && found.ownership === 'namesake' && scope.adopts) return otherOwner(found.vpc);
-      const own = found.vpc && found.managed ? [found.vpc] : [];
-      return { changes: [...own, ...twinsOf(scope, found)].map(deleteVpc) };
+      if (rival && scope.adopts) return otherOwner(rival);
+      const own = found.vpc && found.managed ? [{ ...deleteVpc(found.vpc), undoes: createKey }] : [];
+      return { changes: [...own, ...twinsOf(scope, found).map(deleteVpc)] };
     },
   });
+}
+
+/** A resource that would be this cluster's, but for its owner id. */
+interface Rival {
+  id: string | undefined;
+  tags: TagList | undefined;
+}
+
+/** A borrowed VPC carries no owner id, so there a lost one shows on the cluster's security groups. */
+async function findRival(aws: Aws, scope: NetworkScope, found: FoundVpc): Promise<Rival | undefined> {
+  if (found.ownership === 'namesake') return { id: found.id, tags: found.vpc?.Tags };
+  if (found.ownership !== 'foreign' || !scope.adopts || !scope.lacksOwnerId) return undefined;
+  const groups = await aws.readAll(securityGroupsByVpc, [found.id]);
+  const group = groups.find(({ Tags }) => ownership(scope.owner, Tags) === 'namesake');
+  return group && { id: group.GroupId, tags: group.Tags };
 }
 
 function tagsOf({ owner }: NetworkScope): Tags {
@@ -57,11 +90,10 @@ function missingVpc(scope: NetworkScope, { id, named }: FoundVpc): Plan<Vpc> {
       new CreateVpcCommand({ ...blocks, TagSpecifications: tagSpecifications('vpc', tagsOf(scope)) }),
     );
   };
-  return { changes: [create('the VPC', { key: 'vpc', repeatable: false }, send)] };
+  return { changes: [create('the VPC', { key: createKey, repeatable: false }, send)] };
 }
 
 function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
-  if (found.ownership === 'namesake') return otherOwner(vpc);
   const output = describeVpc(vpc, found.managed, scope.spec.vpc?.ipv6 !== undefined);
   if (scope.spec.vpc?.ipv6 && !output.ipv6) {
     const associating = vpc.Ipv6CidrBlockAssociationSet?.some(
@@ -79,10 +111,10 @@ function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
   };
 }
 
-function otherOwner(vpc: AwsVpc): Plan<never> {
+function otherOwner({ id, tags }: Rival): Plan<never> {
   const why =
-    `${vpc.VpcId} belongs to another cluster of this name; if it is this cluster's, ` +
-    `set the annotation capstan.cluster.x-k8s.io/owner-id to ${tagValue(vpc.Tags, ownerIdTag)}`;
+    `${id} belongs to another cluster of this name; if it is this cluster's, ` +
+    `set the annotation capstan.cluster.x-k8s.io/owner-id to ${tagValue(tags, ownerIdTag)}`;
   return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
 }
 
