@@ -2,6 +2,7 @@ import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import type { SecurityGroupRole, SecurityGroupStatus } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Inputs, type Resource, resource } from '../engine/resource.ts';
+import { anyIpv4 } from '../network/cidr.ts';
 import type { Network } from '../network/network.ts';
 import { fromTagList } from '../tags.ts';
 import { findGroups, type FoundGroups, groupsResource, securityGroupsCondition } from './groups.ts';
@@ -27,7 +28,10 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
     { ours }: FoundGroups,
     inputs: Inputs<typeof needs>,
   ): [SecurityGroupRole, SecurityGroup, Permission[]][] {
-    const context = { ...policy, vpc: inputs.vpc, groups: inputs.ids, natIps: inputs.nat.publicIps };
+    const apiIsOpen = fromAws(ours.get('apiserver-lb')?.IpPermissions).some(
+      ({ source, fromPort }) => source === anyIpv4 && fromPort === policy.apiPort,
+    );
+    const context = { ...policy, apiIsOpen, vpc: inputs.vpc, groups: inputs.ids, natIps: inputs.nat.publicIps };
     return [...ours]
       .filter(([role]) => roles.includes(role))
       .map(([role, group]) => [role, group, wantedPermissions(role, context)]);

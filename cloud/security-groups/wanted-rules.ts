@@ -22,6 +22,8 @@ export interface RuleFacts {
   vpc: Pick<Vpc, 'cidrBlock' | 'blocks' | 'ipv6'>;
   groups: GroupIds;
   natIps: string[];
+  /** Whether the API's load balancer admits everyone now. */
+  apiIsOpen?: boolean;
 }
 
 type Context = RulePolicy & RuleFacts;
@@ -151,7 +153,9 @@ function apiBalancerRules(context: Context): Permission[] {
 /** Where the cluster's own nodes come from when they call the API through its load balancer. */
 function nodeSources(context: Context, restricted: boolean): string[] {
   if (context.balancers[0]?.scheme === 'internal') return withinVpc(context);
-  if (context.capaDefaults) return context.natIps.length > 0 ? fromNat(context) : anywhere(context);
+  // Without NAT gateways CAPA admits everyone. A takeover keeps that, but losing a gateway must not bring it about.
+  if (context.capaDefaults)
+    return context.natIps.length === 0 && context.apiIsOpen ? anywhere(context) : fromNat(context);
   // IPv6 needs no NAT, and an internal second balancer is reached from inside.
   return [...fromNat(context), ...(restricted ? withinVpc(context) : [])];
 }
