@@ -18,13 +18,15 @@ export function journalOf({ metadata }: Pick<ManagedObject, 'metadata'>): Map<st
   }
 }
 
+export const damagedJournal = {
+  reason: 'InvalidJournal',
+  message: `the annotation ${journalAnnotation} is not a JSON object; restore it or remove it`,
+};
+
 export function readJournal(object: Pick<ManagedObject, 'metadata'>): Map<string, string> {
   const notes = journalOf(object);
   if (notes) return notes;
-  throw new Problem(
-    `the annotation ${journalAnnotation} is not a JSON object; restore it or remove it`,
-    'InvalidJournal',
-  );
+  throw new Problem(damagedJournal.message, damagedJournal.reason);
 }
 
 /**
@@ -46,6 +48,10 @@ export class Claim implements Journal {
     this.ownerId = this.#storedId ?? newId;
     if (this.#isLeftByCapa) this.#notes.set(takeoverNote, 'capa');
     this.takenOver = this.#notes.has(takeoverNote);
+  }
+
+  get isStored(): boolean {
+    return this.#storedId !== undefined;
   }
 
   get(key: string): string | undefined {
@@ -82,7 +88,7 @@ export class Claim implements Journal {
 
   /** Brings a claim that is already stored up to date in the draft. */
   renew(): void {
-    if (this.#storedId) this.stake();
+    if (this.isStored) this.stake();
   }
 
   release(): void {

@@ -45,6 +45,7 @@ export function networkOf(
     spec: spec.network ?? {},
     notes: pass.claim,
     adopts: pass.claim.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
+    lacksOwnerId: !pass.claim.isStored,
     tagBorrowedSubnets:
       pass.context.options.gates.TagUnmanagedNetworkResources &&
       metadata.annotations?.[tagBorrowedAnnotation] !== 'false',

@@ -65,7 +65,16 @@ export function addObjectController<T extends ManagedObject>(
     };
     const draft = new Draft(object, { client: manager.client, type, informer, onWrite });
     try {
-      return await reconcileObject({ context, definition, clusters, isProtected, draft, memory, run });
+      return await reconcileObject<T>({
+        context,
+        definition,
+        siblings: informer,
+        clusters,
+        isProtected,
+        draft,
+        memory,
+        run,
+      });
     } catch (error) {
       if (isConflict(error) || isNotFound(error)) return requeueAfter(100);
       throw error;

@@ -14,6 +14,7 @@ export class Memory {
   readonly dependencies: Dependencies;
   session: Session | undefined;
   deleting = false;
+  tearingDown = false;
   failedPasses = 0;
   /** What we last sent to the API server, reduced to the parts that trigger a pass. */
   written: unknown;

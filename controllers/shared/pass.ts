@@ -100,6 +100,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   }
 
   async teardown(aws: Aws, resources: Resource[]): Promise<Report> {
+    this.#inputs.memory.tearingDown = true;
     return this.#absorb(await teardown(resources, this.#engine(aws)));
   }
 

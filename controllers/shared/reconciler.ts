@@ -6,13 +6,14 @@ import type { ConditionUpdate } from '../../cloud/engine/report.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import { Claim } from './claim.ts';
+import { keyOf } from '../../runtime/objects.ts';
+import { Claim, damagedJournal, journalOf } from './claim.ts';
 import { mergeConditions, summarize } from './conditions.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Draft, ManagedObject } from './draft.ts';
 import type { Memory } from './memory.ts';
-import { hasAnnotation, pausedAnnotation } from './metadata.ts';
+import { byOwnerId, hasAnnotation, journalAnnotation, ownerIdAnnotation, pausedAnnotation } from './metadata.ts';
 import { ObjectPass } from './pass.ts';
 
 /** What is particular to one kind's controller. */
@@ -32,12 +33,15 @@ export interface KindDefinition<T extends ManagedObject> {
 export interface Reconciliation<T extends ManagedObject> {
   context: ControllerContext;
   definition: KindDefinition<T>;
+  siblings: Informer<T>;
   clusters: Informer<Cluster>;
   isProtected(pass: ObjectPass<T>): boolean;
   draft: Draft<T>;
   memory: Memory;
   run: Pass;
 }
+
+type Cause = Pick<ConditionUpdate, 'reason' | 'message'>;
 
 // The rest of a Cluster's status changes all the time, and would wake each of its machines.
 function essentials({ apiVersion, kind, metadata, spec, status }: Cluster): Cluster {
@@ -52,7 +56,10 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   const deleting = object.metadata.deletionTimestamp !== undefined;
   if (deleting && !object.metadata.finalizers?.some((name) => name === definition.finalizer)) return done;
 
+  if (!journalOf(object)) return stop(work, damagedJournal);
   const claim = new Claim(draft, definition.finalizer, memory.newOwnerId);
+  const original = originalOf(work);
+  if (original) return deleting ? releaseUnowned(claim, draft) : stop(work, copyOf(original));
   // The name is part of every tag, so it has to outlast an orphaning delete of the Cluster.
   const clusterName = claim.get('cluster') ?? definition.clusterName(object, memory.dependencies);
   if (clusterName === undefined) return deleting ? releaseUnowned(claim, draft) : done;
@@ -69,8 +76,9 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   if (deleting && !memory.deleting) {
     memory.deleting = true;
     memory.progress.clear();
-    memory.reader.distrustMemory();
   }
+  // While a deletion waits for its machines, the workload can still make things that a remembered answer lacks.
+  if (deleting && !memory.tearingDown) memory.reader.distrustMemory();
   const run = interruptible(work, clusterKey);
   const controller = definition.type.kind.toLowerCase();
   return runPass(
@@ -80,7 +88,36 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   );
 }
 
-/** Without a Cluster's name no resource was ever made. */
+/** An exported manifest carries the owner id, and with it a hold on everything that the original has in AWS. */
+function originalOf<T extends ManagedObject>({
+  draft: { object },
+  memory,
+  siblings,
+}: Reconciliation<T>): string | undefined {
+  const [id] = byOwnerId.valuesOf(object);
+  if (!id) return undefined;
+  const createdAt = ({ metadata }: T): string => metadata.creationTimestamp ?? '';
+  return memory.dependencies.list(siblings, byOwnerId, id, (holders) => {
+    const older = holders.find((holder) => createdAt(holder) < createdAt(object));
+    return older && keyOf(older);
+  });
+}
+
+function copyOf(original: string): Cause {
+  return {
+    reason: 'DuplicateOwnerId',
+    message:
+      `this object has the owner id of ${original}; create it again without the annotations ` +
+      `${ownerIdAnnotation} and ${journalAnnotation}, and without the ids of that object's resources`,
+  };
+}
+
+async function stop<T extends ManagedObject>({ context, draft }: Reconciliation<T>, cause: Cause): Promise<Outcome> {
+  await writeStatus(context, draft, [{ type: 'Ready', status: 'False', severity: 'Error', ...cause }]);
+  return done;
+}
+
+/** For an object that has made no resource: a copy, or one that never had a Cluster's name. */
 async function releaseUnowned(claim: Claim, draft: Draft<ManagedObject>): Promise<Outcome> {
   claim.release();
   await draft.save();
