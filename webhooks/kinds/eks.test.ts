@@ -136,10 +136,12 @@ describe('an AWSManagedControlPlane', () => {
   it('warns of settings that would do nothing', () => {
     const spec = {
       roleAdditionalPolicies: [arn('policy')],
+      iamAuthenticatorConfig: { mapUsers: [{ userarn: arn('user'), username: 'a', groups: ['b'] }] },
       associateOIDCProvider: true,
       encryptionConfig: { provider: 'a' },
     };
-    const { allowed, warned } = review(objectOf('AWSManagedControlPlane', spec), null, { gates: {} });
+    const object = objectOf('AWSManagedControlPlane', { ...spec, accessConfig: { authenticationMode: 'api' } });
+    const { allowed, warned } = review(object, null, { gates: {} });
     expect([allowed, warned]).toEqual([true, Object.keys(spec)]);
   });
 });

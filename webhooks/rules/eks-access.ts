@@ -45,6 +45,10 @@ function checkEntry(entry: Field<AccessEntry>): void {
 
 function checkMappings(spec: Spec): void {
   const config = spec.get('iamAuthenticatorConfig');
+  const hasMappings = config.get('mapRoles').isSet || config.get('mapUsers').isSet;
+  if (hasMappings && spec.value?.accessConfig?.authenticationMode === 'api') {
+    config.warn('has no effect in the authentication mode api; list these principals in accessEntries');
+  }
   for (const mapping of config.get('mapRoles').items()) {
     checkIamArn(mapping.get('rolearn'), 'role');
     checkSubject(mapping);
