@@ -52,7 +52,8 @@ export class DataSecret {
 
   /** Says whether the data is another program's and still stands for this spec. */
   async keepIfInherited(spec: object): Promise<boolean> {
-    if (this.#source) return this.#source.facts === inherited && this.isFor(spec);
+    if (this.#source && (this.#source.facts !== inherited || this.#source.config !== digest(spec))) return false;
+    if (this.#source && this.#isOwned) return true;
     const value = this.#secret?.data?.value;
     if (!value) return false;
     const { metadata, status } = this.#pass.object;
