@@ -52,8 +52,9 @@ export function clusterResource(scope: EksScope, foundations: Foundations | unde
     condition: controlPlaneCondition,
     needs: foundations,
     observe: (aws) => aws.read(clusterByName, scope.name),
-    diff: (cluster, inputs) => (cluster ? keepCluster(scope, cluster) : missingCluster(scope, inputs)),
-    remove: (cluster) => (cluster ? removeCluster(scope, cluster) : {}),
+    diff: (cluster, inputs) =>
+      cluster ? { ...keepCluster(scope, cluster), found: true } : missingCluster(scope, inputs),
+    remove: (cluster) => (cluster ? { ...removeCluster(scope, cluster), found: true } : {}),
   });
 }
 

@@ -71,6 +71,6 @@ function planProvider(scope: EksScope, { arn, provider }: Observed): Plan<{ arn?
 }
 
 function planRemoval(scope: EksScope, { arn, provider }: Observed): Plan {
-  if (arn && provider && ownsProvider(scope, provider)) return { changes: [deleteOidcProvider(arn)] };
-  return { notes: { [note]: undefined } };
+  if (arn && provider && ownsProvider(scope, provider)) return { changes: [deleteOidcProvider(arn)], found: true };
+  return { notes: { [note]: undefined }, found: !!provider };
 }

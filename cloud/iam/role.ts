@@ -61,9 +61,12 @@ export function roleResource(scope: RoleScope): Resource<string> {
     },
     diff({ partition, role, attached }) {
       if (!role) return missingRole(scope);
-      return attached ? keepRole(scope, role, attached, partition) : borrowRole(scope, role);
+      return { ...(attached ? keepRole(scope, role, attached, partition) : borrowRole(scope, role)), found: true };
     },
-    remove: scope.gates.EKSEnableIAM && !scope.shared ? ({ attached }) => removeRole(scope, attached) : undefined,
+    remove:
+      scope.gates.EKSEnableIAM && !scope.shared
+        ? ({ role, attached }) => ({ ...removeRole(scope, attached), found: !!role })
+        : undefined,
   });
 }
 
