@@ -5,7 +5,7 @@ import type { Aws } from '../account/aws.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { fingerprint } from './last-try.ts';
 import { inCluster, keyIn } from './lookups.ts';
-import { type EksScope, listedOrNoted, ownsPart, partTags } from './scope.ts';
+import { type EksScope, foreignPart, listedOrNoted, ownsPart, partTags } from './scope.ts';
 import { eks, eksPollMs, eksTagChanges } from './service.ts';
 import type { ClusterUpdate } from './wanted-updates.ts';
 
@@ -31,10 +31,18 @@ function namesOf(scope: EksScope): string[] {
   return listedOrNoted(scope, prefix, name ? [name] : []);
 }
 
-/** A cluster has at most one. One that the spec never named is not ours, and is not looked for. */
+/** CAPA does not tag its own, so in a cluster that it made the spec's name for one has to do. */
+function isOurs(scope: EksScope, config: Config): boolean {
+  return scope.takenOver || ownsPart(scope, config);
+}
+
+/** A cluster has at most one. Someone else's counts only while the spec names it. */
 export async function findIdentityProvider(aws: Aws, scope: EksScope): Promise<{ config?: Config }> {
   const found = await Promise.all(namesOf(scope).map((name) => aws.read(configByName, keyIn(scope.name, name))));
-  return { config: found.find((config) => config !== undefined) };
+  const named = scope.spec.oidcIdentityProviderConfig?.identityProviderConfigName;
+  return {
+    config: found.find((config) => config && (isOurs(scope, config) || config.identityProviderConfigName === named)),
+  };
 }
 
 function requestOf(config: Config): sdk.OidcIdentityProviderConfigRequest {
@@ -62,7 +70,7 @@ function matches(actual: Config | undefined, wanted: OidcIdentityProviderConfig 
 export function identityProviderUpdate(scope: EksScope, actual: Config | undefined): ClusterUpdate[] {
   const { name: clusterName, spec } = scope;
   const wanted = spec.oidcIdentityProviderConfig;
-  if (actual && !matches(actual, wanted)) {
+  if (actual && isOurs(scope, actual) && !matches(actual, wanted)) {
     const identityProviderConfig = { type: 'oidc', name: actual.identityProviderConfigName };
     const command = new sdk.DisassociateIdentityProviderConfigCommand({ clusterName, identityProviderConfig });
     const summary = `remove the identity provider ${identityProviderConfig.name} from EKS cluster ${clusterName}`;
@@ -99,6 +107,9 @@ export function identityProviderResource(
     observe: (aws) => findIdentityProvider(aws, scope),
     diff(output): Plan<{ config?: Config }> {
       const { config } = output;
+      if (config && !isOurs(scope, config) && !matches(config, wanted)) {
+        return { ...foreignPart(scope, `the identity provider ${config.identityProviderConfigName}`), output };
+      }
       if (!matches(config, wanted) || (config && config.status !== 'ACTIVE')) {
         const why = 'the identity provider does not match the spec yet; see the condition EKSControlPlaneUpToDate';
         return { output, waiting: { why, everyMs: eksPollMs } };

@@ -15,6 +15,8 @@ export interface EksScope {
   notes: Journal;
   /** The object was provisioned before, by CAPA or under a lost owner id. */
   adopts: boolean;
+  /** CAPA managed the object before. Unlike `adopts`, it never holds for a cluster that we made. */
+  takenOver: boolean;
   /** The Cluster's blocks for Services. */
   serviceBlocks: string[];
   /** How long an accepted update may take to show. */

@@ -56,6 +56,7 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
     owner: network.scope.owner,
     notes: claim,
     adopts: network.scope.adopts,
+    takenOver: claim.takenOver,
     serviceBlocks: pass.cluster?.spec.clusterNetwork?.services?.cidrBlocks ?? [],
     consistencyWindowMs: pass.context.options.consistencyWindowMs,
   };
