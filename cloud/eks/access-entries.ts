@@ -4,6 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { inCluster, keyIn } from './lookups.ts';
+import { type NodeIdentities, nodeRoleNames } from './node-roles.ts';
 import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
 import { eks, eksPollMs, sameMembers } from './service.ts';
 
@@ -15,9 +16,11 @@ const prefix = 'access/';
 interface Observed {
   entry?: sdk.AccessEntry;
   policies: sdk.AssociatedAccessPolicy[];
+  /** Nodes of the cluster get in by this entry, so it outlasts its place in the spec. */
+  admitsNodes: boolean;
 }
 
-const entryByPrincipal = inCluster(async (aws, clusterName, principalArn) => {
+export const entryByPrincipal = inCluster(async (aws, clusterName, principalArn) => {
   return (await aws.send(eks, new sdk.DescribeAccessEntryCommand({ clusterName, principalArn }))).accessEntry;
 });
 
@@ -31,12 +34,20 @@ const policiesByPrincipal = inCluster((aws, clusterName, principalArn) =>
   }),
 );
 
-function takesEntries(cluster: sdk.Cluster | undefined): boolean {
+export const noEntriesYet: Plan = {
+  waiting: { why: 'the authentication mode does not allow access entries yet', everyMs: eksPollMs },
+};
+
+export function takesEntries(cluster: sdk.Cluster | undefined): boolean {
   return (cluster?.accessConfig?.authenticationMode ?? 'CONFIG_MAP') !== 'CONFIG_MAP';
 }
 
 /** One resource per principal, so that one that EKS refuses keeps nobody else out. */
-export function accessEntryResources(scope: EksScope, cluster: Resource<sdk.Cluster>): Resource[] {
+export function accessEntryResources(
+  scope: EksScope,
+  cluster: Resource<sdk.Cluster>,
+  nodes: NodeIdentities,
+): Resource[] {
   const listed = scope.spec.accessEntries ?? [];
   return listedOrNoted(
     scope,
@@ -47,22 +58,28 @@ export function accessEntryResources(scope: EksScope, cluster: Resource<sdk.Clus
       id: prefix + arn,
       condition: accessEntriesCondition,
       needs: { cluster },
-      observe: async (aws, inputs) => (takesEntries(inputs.cluster) ? observe(aws, keyIn(scope.name, arn)) : undefined),
+      observe: async (aws, inputs) =>
+        takesEntries(inputs.cluster) ? observe(aws, keyIn(scope.name, arn), nodes) : undefined,
       diff(observed): Plan {
-        if (!observed)
-          return { waiting: { why: 'the authentication mode does not allow access entries yet', everyMs: eksPollMs } };
+        if (!observed) return noEntriesYet;
         const wanted = listed.find(({ principalARN }) => principalARN === arn);
         if (wanted) return planEntry(scope, wanted, observed);
-        if (observed.entry && ownsPart(scope, observed.entry)) return { changes: [deleteEntry(scope, arn)] };
+        const { entry, admitsNodes } = observed;
+        if (entry && ownsPart(scope, entry) && !admitsNodes) return { changes: [deleteEntry(scope, arn)] };
         return { notes: { [prefix + arn]: undefined } };
       },
     }),
   );
 }
 
-async function observe(aws: Aws, key: string): Promise<Observed> {
+async function observe(aws: Aws, key: string, nodes: NodeIdentities): Promise<Observed> {
   const entry = await aws.read(entryByPrincipal, key);
-  return { entry, policies: (entry && (await aws.read(policiesByPrincipal, key))) ?? [] };
+  const roles = entry?.type?.startsWith('EC2_') ? await nodeRoleNames(aws, nodes) : [];
+  return {
+    entry,
+    policies: (entry && (await aws.read(policiesByPrincipal, key))) ?? [],
+    admitsNodes: roles.some((name) => entry?.principalArn?.endsWith(`/${name}`)),
+  };
 }
 
 function planEntry(scope: EksScope, wanted: AccessEntry, { entry, policies }: Observed): Plan {

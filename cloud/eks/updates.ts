@@ -5,10 +5,13 @@ import { type Change, type Plan, type Resource, resource, update } from '../engi
 import { findIdentityProvider, identityProviderUpdate } from './identity-provider.ts';
 import { isRecent, lastTry, noteOf, retryAdvice, type Try } from './last-try.ts';
 import { clusterByName, keyIn, updateById } from './lookups.ts';
+import { principalsWithoutEntry } from './node-entries.ts';
 import { type EksScope, listedOrNoted } from './scope.ts';
 import { describeIssues, eksPollMs } from './service.ts';
+import { authenticationModeOf } from './settings.ts';
 import { minorOf } from './versions.ts';
 import {
+  authenticationModeKind,
   type ClusterUpdate,
   endpointAccessUpdate,
   endpointNote,
@@ -31,15 +34,28 @@ interface Observed {
   open?: { kind: string; sent: Try; outcome: Update | 'denied' | undefined };
   /** Undefined if it could not be read; its own resource says why. */
   provider: { config?: OidcIdentityProviderConfig } | undefined;
+  /** Whom the step to the mode API, which cannot be undone, would lock out. */
+  lockedOut?: string[];
 }
 
 /** Runs the cluster's updates one at a time, each to its real end. Its output is the cluster as last seen. */
-export function updatesResource(scope: EksScope, cluster: Resource<Cluster>): Resource<Cluster> {
+export function updatesResource(
+  scope: EksScope,
+  cluster: Resource<Cluster>,
+  nodeProfiles: string[],
+): Resource<Cluster> {
   return resource({
     id: 'eks-updates',
     condition: updatesCondition,
     needs: { cluster },
-    observe: (aws, inputs) => observe(aws, scope, inputs.cluster),
+    async observe(aws, inputs): Promise<Observed> {
+      const observed = await observe(aws, scope, inputs.cluster);
+      const mode = observed.cluster?.accessConfig?.authenticationMode;
+      if (mode !== 'API_AND_CONFIG_MAP' || authenticationModeOf(scope.spec) !== 'API') return observed;
+      // The entries' own resources say why they cannot be read.
+      const lockedOut = await unless(principalsWithoutEntry(aws, scope, nodeProfiles), 'denied', 'invalid');
+      return { ...observed, lockedOut: lockedOut ?? ['all principals'] };
+    },
     diff(observed): Plan<Cluster> {
       if (!observed.cluster) return { waiting: { why: `EKS cluster ${scope.name} is not found` } };
       const plan = planUpdates(scope, observed.cluster, observed);
@@ -67,9 +83,9 @@ async function observe(aws: Aws, scope: EksScope, known: Cluster | undefined): P
   return { cluster, open, provider: await unless(findIdentityProvider(aws, scope), 'denied', 'invalid') };
 }
 
-function planUpdates(scope: EksScope, cluster: Cluster, { open, provider }: Observed): Plan {
+function planUpdates(scope: EksScope, cluster: Cluster, { open, provider, lockedOut = [] }: Observed): Plan {
   const wanted = [
-    ...wantedUpdates(scope, cluster),
+    ...wantedUpdates(scope, cluster).filter(({ kind }) => kind !== authenticationModeKind || lockedOut.length === 0),
     ...(provider ? identityProviderUpdate(scope, provider.config) : []),
   ];
   const tries = triesOf(scope);
@@ -99,6 +115,9 @@ function planUpdates(scope: EksScope, cluster: Cluster, { open, provider }: Obse
   const first = due.find(({ last }) => !last?.refused) ?? due[0];
   if (first) return { notes, changes: [sendUpdate(scope, first.next)] };
   const [failed] = pending;
+  if (!failed && lockedOut.length > 0) {
+    return { notes, ...busy(`aws-auth stays in use until there are access entries for ${lockedOut.join(', ')}`) };
+  }
   const why = failed && `EKS failed to ${failed.next.summary}: ${failed.last?.error}; ${retryAdvice}`;
   return { notes, blocked: why ? { why } : irreconcilable(scope, cluster) };
 }

@@ -26,6 +26,8 @@ type Check = (scope: EksScope, cluster: sdk.Cluster) => ClusterUpdate | undefine
 /** Set while the endpoint's settings are the spec's to decide. */
 export const endpointNote = 'endpoint-access';
 
+export const authenticationModeKind = 'authentication-mode';
+
 const anywhere = ['0.0.0.0/0', '::/0'];
 const authenticationModes: sdk.AuthenticationMode[] = ['CONFIG_MAP', 'API_AND_CONFIG_MAP', 'API'];
 
@@ -72,9 +74,8 @@ const authenticationMode: Check = (scope, { accessConfig }) => {
     authenticationModes.indexOf(mode ?? 'CONFIG_MAP'),
   );
   if (from === undefined || to === undefined || from >= to) return undefined;
-  return configUpdate(scope, 'authentication mode', {
-    accessConfig: { authenticationMode: authenticationModes[from + 1] },
-  });
+  const settings = { accessConfig: { authenticationMode: authenticationModes[from + 1] } };
+  return { ...configUpdate(scope, 'authentication mode', settings), kind: authenticationModeKind };
 };
 
 const logging: Check = (scope, cluster) => {

@@ -4,6 +4,7 @@ import {
   ListAttachedRolePoliciesCommand,
   type Role,
 } from '@aws-sdk/client-iam';
+import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { allPages, type Lookup, singleLookup } from '../account/lookup.ts';
 import { iam } from './service.ts';
@@ -23,8 +24,7 @@ export const policiesByRole: Lookup<string[]> = singleLookup(async (aws, RoleNam
   return ((await unless(listing, 'not-found')) ?? []).flatMap(({ PolicyArn }) => PolicyArn ?? []).sort();
 });
 
-/** The name of an instance profile's role. CAPA's IAM policy does not allow the call, and assumes the profile's name. */
-export const roleNameByProfile: Lookup<string | undefined> = singleLookup(async (aws, InstanceProfileName) => {
+const roleNameByProfile: Lookup<string | undefined> = singleLookup(async (aws, InstanceProfileName) => {
   const reply = await unless(
     aws.send(iam, new GetInstanceProfileCommand({ InstanceProfileName })),
     'denied',
@@ -32,3 +32,9 @@ export const roleNameByProfile: Lookup<string | undefined> = singleLookup(async 
   );
   return reply?.InstanceProfile?.Roles?.[0]?.RoleName;
 });
+
+/** Takes a profile's name or ARN. CAPA's IAM policy does not allow the call, and assumes the profile's name. */
+export async function roleNameOfProfile(aws: Aws, profile: string): Promise<string> {
+  const name = profile.slice(profile.lastIndexOf('/') + 1);
+  return (await aws.read(roleNameByProfile, name)) ?? name;
+}

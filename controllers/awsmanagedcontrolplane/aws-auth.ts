@@ -1,7 +1,7 @@
 import { awsMachinePools, awsMachines, awsManagedMachinePools } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
+import { type NodeIdentities, nodeRoleNames } from '../../cloud/eks/node-roles.ts';
 import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
-import { roleNameByProfile } from '../../cloud/iam/lookups.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { configMaps, type KubeObject } from '../../runtime/objects.ts';
 import { awsAuth, planAwsAuth } from '../../workload/aws-auth.ts';
@@ -16,13 +16,6 @@ export const awsAuthCondition = {
 };
 
 const note = 'aws-auth';
-
-export interface NodeIdentities {
-  /** The instance profiles of self-managed nodes. */
-  profiles: string[];
-  /** The roles of managed node groups that are running. EKS maps these itself; they are only restored if lost. */
-  managedRoles: string[];
-}
 
 /** Call it while setting up the controller. Using the reader wakes the control plane when its nodes' roles change. */
 export function nodeIdentityReader({
@@ -41,23 +34,23 @@ export function nodeIdentityReader({
         [...new Set(objects.flatMap((object) => (!object.metadata.deletionTimestamp && nameOf(object)) || []))].sort();
       return informer ? pass.dependencies.list(informer, byCluster, pass.keyOf(pass.clusterName), names) : [];
     }
+    const leaving = (all: KubeObject[]): number => all.filter(({ metadata }) => metadata.deletionTimestamp).length;
     return {
       profiles: [
         ...namesIn(machines, ({ spec }) => spec.iamInstanceProfile),
         ...namesIn(pools, ({ spec }) => spec.awsLaunchTemplate?.iamInstanceProfile),
       ],
       managedRoles: namesIn(managedPools, ({ spec, status }) => (status?.ready ? spec.roleName : undefined)),
+      leavingGroups: managedPools
+        ? pass.dependencies.list(managedPools, byCluster, pass.keyOf(pass.clusterName), leaving)
+        : 0,
     };
   };
 }
 
 /** aws-auth does not match a role's ARN with its path in it. */
-async function nodeRoleArns(aws: Aws, { profiles, managedRoles }: NodeIdentities): Promise<string[]> {
-  const names = profiles.map((profile) => profile.slice(profile.lastIndexOf('/') + 1));
-  const roles = await Promise.all(names.map(async (name) => (await aws.read(roleNameByProfile, name)) ?? name));
-  return [...new Set([...roles, ...managedRoles])].map(
-    (name) => `arn:${aws.partition}:iam::${aws.accountId}:role/${name}`,
-  );
+async function nodeRoleArns(aws: Aws, nodes: NodeIdentities): Promise<string[]> {
+  return (await nodeRoleNames(aws, nodes)).map((name) => `arn:${aws.partition}:iam::${aws.accountId}:role/${name}`);
 }
 
 export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, nodes: NodeIdentities): Resource {

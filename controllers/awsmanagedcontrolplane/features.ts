@@ -4,12 +4,14 @@ import { accessEntriesCondition, accessEntryResources } from '../../cloud/eks/ac
 import { addonResources, addonsCondition } from '../../cloud/eks/addons.ts';
 import { identityProviderCondition, identityProviderResource } from '../../cloud/eks/identity-provider.ts';
 import { issuerCondition, issuerResource } from '../../cloud/eks/issuer.ts';
+import { nodeEntriesResource } from '../../cloud/eks/node-entries.ts';
+import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
 import { podIdentityCondition, podIdentityResources } from '../../cloud/eks/pod-identity.ts';
 import { updatesResource } from '../../cloud/eks/updates.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
-import { awsAuthResource, type NodeIdentities } from './aws-auth.ts';
+import { awsAuthResource } from './aws-auth.ts';
 import { cniCondition, kubeProxyCondition, networkingResources } from './cni.ts';
 import { kubeconfigResources } from './kubeconfig-secrets.ts';
 import type { BaseResources, ControlPlanePass } from './resources.ts';
@@ -37,7 +39,7 @@ const reportedOnceUsed = [
 export function defineFeatures(pass: ControlPlanePass, base: BaseResources, nodes: NodeIdentities): Features {
   const { scope, cluster, network } = base;
   const { admin: kubeconfig, user } = kubeconfigResources(pass, cluster);
-  const updates = updatesResource(scope, cluster);
+  const updates = updatesResource(scope, cluster, nodes.profiles);
   const identityProvider = identityProviderResource(scope, updates);
   const addons = addonResources(scope, cluster);
   const issuer = issuerResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
@@ -45,7 +47,8 @@ export function defineFeatures(pass: ControlPlanePass, base: BaseResources, node
     ...[kubeconfig, user, updates, identityProvider, issuer],
     issuer && scope.spec.associateOIDCProvider ? trustPolicyResource(pass, { kubeconfig, issuer }) : undefined,
     ...addons.values(),
-    ...accessEntryResources(scope, cluster),
+    ...accessEntryResources(scope, cluster, nodes),
+    nodes.profiles.length > 0 ? nodeEntriesResource(scope, cluster, nodes) : undefined,
     ...podIdentityResources(scope, cluster),
     awsAuthResource(pass, { cluster, kubeconfig }, nodes),
     ...networkingResources(pass, { cluster, kubeconfig }, network.subnets),

@@ -170,6 +170,10 @@ test.concurrent("keeps CAPA's data until the config changes, and never takes ano
   await kube.patchStatus(config, null);
   await settled(scenario, config);
   expect(await dataOf(scenario, 'old')).toBe(value);
+  // A restore from a backup drops the owner.
+  const restored = await kube.patch(scenario.ref('Secret', 'old'), { metadata: { ownerReferences: null } });
+  await scenario.until(restored, ({ metadata }) => metadata.ownerReferences?.length === 1);
+  expect(await dataOf(scenario, 'old')).toBe(value);
 
   await kube.patch(config, { spec: { preBootstrapCommands: ['sync'] } });
   await settled(scenario, config);
@@ -191,7 +195,8 @@ for (const [kind, variant] of [
 ] as const) {
   test.concurrent(`brings up self-managed nodes from a ${kind}, with the recommended image`, async ({ scenario }) => {
     const version = 'v1.32.0';
-    const eks = await readyEks(scenario, { spec: { version } });
+    const accessConfig = { authenticationMode: kind === 'NodeadmConfig' ? 'api' : 'config_map' };
+    const eks = await readyEks(scenario, { spec: { version, accessConfig } });
     const owner = {
       spec: {
         version,
@@ -221,6 +226,18 @@ for (const [kind, variant] of [
     if (kind === 'NodeadmConfig') {
       const [nodeConfig] = bodies(await dataOf(scenario, 'single'));
       expect(stub).toContain(`\n--capstan-boot-stub\nContent-Type: application/node.eks.aws\n\n${nodeConfig}\n--`);
+
+      // EKS takes a deleted group's role out of the cluster, whoever else has it.
+      const { aws } = scenario;
+      const principalArn = `arn:aws:iam::123456789012:role/${awsLaunchTemplate.iamInstanceProfile}`;
+      const entry = { clusterName: eks.name, principalArn };
+      const managed = await readyNodePool(scenario, eks, 'managed', { version });
+      aws.configure({ eksNodesDeleting: untilFinished });
+      await scenario.kube.delete(managed.machinePool);
+      await managed.becomes({ status: 'DELETING' });
+      await eventually(() => aws.eks.deleteAccessEntry(entry));
+      await aws.finishWaits();
+      expect((await eventually(() => aws.eks.describeAccessEntry(entry))).accessEntry!.type).toBe('EC2_LINUX');
     }
 
     const [config, data] = [scenario.ref(kind, 'single'), await dataOf(scenario, 'single')];

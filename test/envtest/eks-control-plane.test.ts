@@ -288,6 +288,14 @@ describe.concurrent('the EKS cluster', () => {
     expect(await leftovers(scenario)).toEqual([]);
   });
 
+  test('that was only ever seen failed is deleted without waiting for another to turn up', async ({ scenario }) => {
+    scenario.aws.configure({ eksCreateError: 'the zone has no capacity' });
+    const eks = await createEks(scenario, named(scenario));
+    await scenario.condition(eks.controlPlane, 'Ready', { reason: 'ClusterFailed' });
+    await scenario.delete(eks.cluster);
+    expect(await leftovers(scenario)).toEqual([]);
+  });
+
   test('has a security group that rules can allow, and that goes even if EKS leaves it behind', async ({
     scenario,
   }) => {
@@ -429,9 +437,39 @@ describe.concurrent('the parts of a cluster', () => {
     await scenario.condition(eks.controlPlane, 'EKSAccessEntriesConfigured', containing('made by someone else'));
     await editEntries();
     expect((await aws.eks.listAccessEntries({ clusterName: eks.name })).accessEntries).toEqual([creator.principalARN]);
+
+    // aws-auth is turned off only once self-managed nodes have another way in.
+    const [RoleName, InstanceProfileName] = [`${scenario.region}-worker`, `${scenario.region}-workers`];
+    const { Role } = await aws.iam.createRole({ RoleName, Path: '/teams/', AssumeRolePolicyDocument: '{}' });
+    const worker = { principalARN: Role.Arn, type: 'ec2_linux' };
+    await aws.iam.createInstanceProfile({ InstanceProfileName });
+    await aws.iam.addRoleToInstanceProfile({ InstanceProfileName, RoleName });
+    await scenario.create({
+      apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta2',
+      kind: 'AWSMachine',
+      metadata: { name: 'worker', labels: { 'cluster.x-k8s.io/cluster-name': scenario.region } },
+      spec: { instanceType: 't3.large', iamInstanceProfile: InstanceProfileName },
+    });
+    await scenario.condition(eks.controlPlane, 'EKSAccessEntriesConfigured');
+    const denial = aws.deny('CreateAccessEntry');
+    await eks.edit({ accessConfig: { authenticationMode: 'api' } });
+    await scenario.condition(eks.controlPlane, 'EKSControlPlaneUpToDate', containing(Role.Arn));
+    expect((await eks.describe()).accessConfig.authenticationMode).toBe('API_AND_CONFIG_MAP');
+    denial.remove();
+    await eks.settled('EKSControlPlaneUpToDate');
+    expect((await eks.describe()).accessConfig.authenticationMode).toBe('API');
+    expect((await find(worker)).type).toBe('EC2_LINUX');
+    // An entry that leaves the spec does not take the nodes' access with it.
+    await eks.edit({ accessEntries: [{ ...worker, type: 'ec2_windows' }] });
+    await eventually(async () => expect((await find(worker)).type).toBe('EC2_WINDOWS'));
+    await eks.edit({ accessEntries: null });
+    await eks.settled();
+    expect((await find(worker)).type).toBe('EC2_WINDOWS');
   });
 
-  test('the identity provider is added, retagged, replaced and removed', async ({ scenario }) => {
+  test("the identity provider is added, retagged, replaced and removed, unless it is another's", async ({
+    scenario,
+  }) => {
     const { aws } = scenario;
     const eks = await readyEks(scenario, named(scenario, { oidcIdentityProviderConfig: identityProvider }));
     const find = async (name) => {
@@ -451,6 +489,14 @@ describe.concurrent('the parts of a cluster', () => {
     expect((await find('other')).groupsPrefix).toBeUndefined();
     expect(await editProvider(null)).toBeUndefined();
     expect((await aws.eks.listIdentityProviderConfigs({ clusterName: eks.name })).identityProviderConfigs).toEqual([]);
+
+    const { tags, ...oidc } = identityProvider;
+    await aws.eks.associateIdentityProviderConfig({ clusterName: eks.name, oidc });
+    expect(await editProvider(oidc)).toMatchObject({ status: 'ACTIVE' });
+    await eks.edit({ oidcIdentityProviderConfig: { clientId: 'another' } });
+    await scenario.condition(eks.controlPlane, 'EKSIdentityProviderConfigured', containing('made by someone else'));
+    await editProvider(null);
+    expect(await find('sso')).toMatchObject(oidc);
   });
 
   test("Pod Identity associations follow the spec, and others' stay", async ({ scenario }) => {
