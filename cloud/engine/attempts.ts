@@ -43,6 +43,11 @@ export class Attempts {
     return isNew;
   }
 
+  /** Counts the window from now, since a create may have waited long for its turn. This changes the token. */
+  restart(key: string): void {
+    this.#journal.set(this.#prefix + key, new Date().toISOString());
+  }
+
   token(ownerId: string, key: string): string {
     return createHash('sha256')
       .update(`${ownerId} ${this.#prefix}${key} ${this.#startedAt(key)}`)

@@ -13,7 +13,7 @@ const awsError = (name, httpStatusCode) =>
 
 /** A cloud of named things that can hide them and fail, and an object whose journal outlasts the process. */
 function setUp() {
-  const cloud = { things: [], hidden: false, faults: {}, sent: [] };
+  const cloud = { things: [], hidden: false, queuedMs: 0, faults: {}, sent: [] };
   const aws = { since: () => aws, forgetReads() {}, reader: { distrustMemory() {} } };
   let stored = new Map();
   const thing = (id, needs = {}, repeatable = false) =>
@@ -28,6 +28,7 @@ function setUp() {
           : {
               changes: [
                 create(id, { key: 'only', repeatable }, async (_, token) => {
+                  vi.advanceTimersByTime(cloud.queuedMs);
                   cloud.sent.push({ id, token });
                   if (cloud.faults[id]?.kind !== 'denied') cloud.things.push(id);
                   if (cloud.faults[id]) throw cloud.faults[id];
@@ -118,6 +119,18 @@ test('a tracked create that was seen and is hidden again is not overlooked at de
   cloud.hidden = false;
   expect([(await run(teardown, graph)).complete, cloud.things]).toEqual([true, []]);
 });
+
+test.for([undefined, awsError('ECONNRESET')])(
+  'the time that a create without a token waited for its turn does not count towards the window (%s)',
+  async (fault) => {
+    const { cloud, thing, run, order } = setUp();
+    Object.assign(cloud, { hidden: true, queuedMs: windowMs, faults: { vpc: fault } });
+    const graph = [thing('vpc')];
+    await run(converge, graph);
+    await run(converge, graph);
+    expect([(await run(teardown, graph)).complete, order()]).toEqual([false, ['vpc']]);
+  },
+);
 
 test('a create with a token is repeated under the same one, until the window has passed', async () => {
   const { cloud, thing, run } = setUp();

@@ -167,8 +167,11 @@ export class Step {
   async #apply(change: Change, withdraw: () => void): Promise<void> {
     const { aws, ownerId, onApplied } = this.#context;
     this.#tried.set(change.summary, undefined);
+    const { once } = change;
     try {
-      await change.apply(aws, change.once ? this.#attempts.token(ownerId, change.once.key) : '');
+      await change.apply(aws, once ? this.#attempts.token(ownerId, once.key) : '').finally(() => {
+        if (once && !once.repeatable) this.#attempts.restart(once.key);
+      });
     } catch (error) {
       if (wasRefused(error)) withdraw();
       else this.#undo(change);

@@ -35,7 +35,7 @@ export async function kubeWriteName(kube: Kube, { method, path, body }: KubeRequ
 }
 
 export interface Strike {
-  /** How many of these writes take effect untouched first. */
+  /** How many of these writes pass untouched first. */
   after: number;
   /** The write is refused and has no effect, or it takes effect and its reply is lost once this has run. */
   effect: 'fail' | (() => unknown);
@@ -45,6 +45,7 @@ export interface Strike {
 export class Strikes {
   readonly counts = new Map<string, number>();
   readonly struck: string[] = [];
+  readonly #arrivals = new Map<string, number>();
   readonly #pending: Map<string, Strike>;
 
   constructor(plan: Map<string, Strike>) {
@@ -57,22 +58,25 @@ export class Strikes {
 
   /** `proceed` tells whether the write took effect. Resolves to false if the reply must be lost. */
   async pass(name: string, proceed: () => Promise<boolean>, refusal: () => Error): Promise<boolean> {
-    if (this.#due(name)?.effect === 'fail') {
+    // By arrival, since writes that run side by side would all see the same count of finished ones.
+    const earlier = this.#arrivals.get(name) ?? 0;
+    this.#arrivals.set(name, earlier + 1);
+    if (this.#due(name, earlier) === 'fail') {
       this.#take(name);
       throw refusal();
     }
     if (!(await proceed())) return true;
-    const effect = this.#due(name)?.effect;
     this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
+    const effect = this.#due(name, earlier);
     if (typeof effect !== 'function') return true;
     this.#take(name);
     await effect();
     return false;
   }
 
-  #due(name: string): Strike | undefined {
+  #due(name: string, earlier: number): Strike['effect'] | undefined {
     const strike = this.#pending.get(name);
-    return strike && (this.counts.get(name) ?? 0) >= strike.after ? strike : undefined;
+    return strike && earlier >= strike.after ? strike.effect : undefined;
   }
 
   #take(name: string): void {
