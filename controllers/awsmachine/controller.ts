@@ -48,7 +48,7 @@ export function addAWSMachineController(context: ControllerContext): void {
       const original = copiedFrom(pass);
       if (original) {
         const cure = `remove the annotations ${ownerIdAnnotation} and ${journalAnnotation}`;
-        throw new Problem(`this object has the annotations of machine ${original}; ${cure}`, 'InstanceConflict');
+        throw new Problem(`this object has the annotations of machine ${original}; ${cure}`, 'DuplicateOwnerId');
       }
       const work = gather(pass);
       if (!work.region) return waitForInfrastructure(work);

@@ -225,8 +225,8 @@ test.concurrent("a machine never takes or terminates another's instance", async 
   const thief = await scenario.machine('thief', { spec });
   const { annotations } = original.metadata;
   const copy = await scenario.machine('copy', { spec, metadata: { annotations } });
-  for (const { awsMachine } of [thief, copy])
-    await scenario.condition(awsMachine, 'Ready', { reason: 'InstanceConflict' });
+  await scenario.condition(thief.awsMachine, 'Ready', { reason: 'InstanceConflict' });
+  await scenario.condition(copy.awsMachine, 'Ready', { reason: 'DuplicateOwnerId' });
 
   await scenario.delete(thief.machine);
   await scenario.delete(copy.machine);
