@@ -162,6 +162,12 @@ describe('clusterctl generate cluster', () => {
     });
   });
 
+  // The target is installed meanwhile, since bringing clusters up is mostly waiting.
+  test.concurrent('while Helm installs Capstan in the workload cluster', async () => {
+    await target.initWithHelm();
+    await eventually(() => expect(target.provider.log).toContain('Starting controllers'));
+  });
+
   test('gives a kubeadm cluster a cloud controller and a default storage class', async () => {
     const names = await target.kubectl(['get', 'daemonsets,storageclasses', '-n', 'kube-system', '-o', 'name']);
     expect(names).toMatch(/aws-cloud-controller\n.*ebs-csi-node\n.*gp3/);
@@ -188,7 +194,6 @@ describe('clusterctl move, to a Capstan that Helm installed', () => {
   }
 
   test('changes nothing in AWS, and the status comes back', async () => {
-    await target.initWithHelm();
     await quiet();
     const [inventory, before] = await Promise.all([sandbox.aws.inventory(), reports(source)]);
     sandbox.aws.forgetCalls();
