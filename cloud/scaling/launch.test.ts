@@ -1,7 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import type { Aws } from '../account/aws.ts';
 import { digest, withoutJoinTokens } from './digests.ts';
-import { nextStamp, type Wanted } from './launch.ts';
+import { type Launch, nextStamp, resolveLaunch, type Wanted } from './launch.ts';
+import type { PoolScope } from './scope.ts';
 import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
 
 const seeded = { seed: 5 };
@@ -37,6 +39,35 @@ describe('bootstrap data', () => {
 test('a digest is blind to the order of keys and to undefined fields, and to nothing else', () => {
   expect(digest({ a: 1, b: { c: 2, d: undefined } })).toBe(digest({ b: { c: 2 }, a: 1 }));
   expect(digest({ a: [1, 2] })).not.toBe(digest({ a: [2, 1] }));
+});
+
+describe('a launch', () => {
+  const image = { id: 'ami-new', root: { deviceName: '/dev/sda1', size: 8 } };
+  const aws = { read: async (_, key: string) => (key.includes(image.id) ? image : undefined) } as unknown as Aws;
+  const scope = { name: 'pool', owner: { id: '1', clusterName: 'test', additionalTags: {} } } as PoolScope;
+  const spec = { instanceType: 'm5.large', iamInstanceProfile: 'nodes', ami: { id: image.id } };
+  const launch = {
+    ...{ spec, image: { spec }, securityGroupIds: ['sg-1'], capaDefaults: false },
+    bootstrap: { secret: { namespace: 'team', name: 'pool' }, data: Buffer.from('token: abcdef.0123456789abcdef') },
+  } as Launch;
+
+  test('waits for the control plane even if its present image is gone', async () => {
+    const live = { image: 'ami-gone', lookup: 'older' };
+    const early = resolveLaunch(aws, scope, { ...launch, keepImage: 'too early' }, live);
+    await expect(early).rejects.toThrow(/too early.*ami-gone/);
+    expect(await resolveLaunch(aws, scope, launch, live)).toMatchObject({ image: image.id });
+  });
+
+  // Live templates carry these digests. If they come out differently, upgrading Capstan rolls every pool.
+  test.each([
+    [false, '6332e25a3ff068fb'],
+    [true, '7050ad2ff3355d0f'],
+  ])('keeps its digests from release to release, with CAPA’s defaults: %s', async (capaDefaults, settings) => {
+    expect(await resolveLaunch(aws, scope, { ...launch, capaDefaults }, undefined)).toMatchObject({
+      settings,
+      lookup: 'bcca7c876af36367',
+    });
+  });
 });
 
 describe('a stamp', () => {

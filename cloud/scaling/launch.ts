@@ -71,6 +71,9 @@ async function chooseImage(
   if (suppliedImage) return { image: suppliedImage, lookup: 'eks' };
   const lookup = await lookupDigest(aws, query);
   const current = live?.image ? await imageById(aws, live.image).catch(asProblem) : undefined;
+  if (current instanceof Problem && keepImage && live?.lookup !== lookup) {
+    throw new Problem(`${keepImage}; until then nothing can launch: ${current.message}`, 'WaitingForControlPlane');
+  }
   if (!live || !current || current instanceof Problem) return { image: await findImage(aws, query), lookup };
   if (live.lookup === undefined || live.lookup === lookup) return { image: current, lookup };
   const next = keepImage ? new Problem(keepImage) : await findImage(aws, query).catch(asProblem);
