@@ -50,6 +50,8 @@ export function objectsResource(
       const keys = await listObjects(aws, bucket, prefix);
       if (template.inherited) return { keys, used: keys };
       const versions = await listVersions(aws, template.id, template.version);
+      // A list that lags would make the objects of the newest versions look unused.
+      if (!versions.some(({ number }) => number === template.version)) return { keys, used: keys };
       return { keys, used: versions.map(({ bootstrapHash }) => prefix + bootstrapHash) };
     },
     diff:
