@@ -23,8 +23,14 @@ export function boundedSize({ minSize = 1, maxSize = 1 }: AWSMachinePoolSpec, re
   return Math.min(maxSize, Math.max(minSize, replicas));
 }
 
-export function overrideTypes({ mixedInstancesPolicy }: AWSMachinePoolSpec): string[] {
+function overrideTypes({ mixedInstancesPolicy }: AWSMachinePoolSpec): string[] {
   return (mixedInstancesPolicy?.overrides ?? []).map(({ instanceType }) => instanceType);
+}
+
+/** The types that the group launches. */
+export function launchedTypes(spec: AWSMachinePoolSpec): string[] {
+  const overrides = overrideTypes(spec);
+  return overrides.length > 0 ? overrides : [spec.awsLaunchTemplate.instanceType ?? ''];
 }
 
 function launchSettings(spec: AWSMachinePoolSpec, LaunchTemplateId: string): GroupSettings {

@@ -63,9 +63,10 @@ export function groupResource(
       // Going on would leave a live pool's instances behind without a word.
       if (scope.adopts && ownership(scope.owner, group?.Tags) === 'namesake') return otherOwner(scope, group?.Tags);
       if (!group || !owns(scope, group.Tags)) return {};
-      if (group.Status) return beingDeleted(scope);
+      if (group.Status) return { ...beingDeleted(scope), found: true };
       const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: scope.name, ForceDelete: true });
-      return { changes: [destroy(`Auto Scaling group ${scope.name}`, (aws) => aws.send(autoScaling, command))] };
+      const changes = [destroy(`Auto Scaling group ${scope.name}`, (aws) => aws.send(autoScaling, command))];
+      return { changes, found: true };
     },
   });
 }

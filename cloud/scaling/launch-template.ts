@@ -65,7 +65,7 @@ export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resou
     remove({ template }) {
       if (!template || !owns(scope, template.Tags)) return {};
       const command = new DeleteLaunchTemplateCommand({ LaunchTemplateId: template.id });
-      return { changes: [destroy(`launch template ${scope.name}`, (aws) => aws.send(ec2, command))] };
+      return { changes: [destroy(`launch template ${scope.name}`, (aws) => aws.send(ec2, command))], found: true };
     },
   });
 }

@@ -14,7 +14,7 @@ import { type PoolScope, readNote } from './scope.ts';
 
 export interface RollPolicy {
   preferences: RefreshPreferences;
-  /** The instance types that a mixed instances policy allows; empty without one. */
+  /** The instance types that the group launches. */
   types: string[];
   /** Whether each new instance is held until its node is ready. */
   awaitsNodes: boolean;
@@ -59,7 +59,8 @@ function lagsBehind({ templateId, version = 0 }: Member, { id, since }: Template
 }
 
 export function isOutdated(member: Member, template: Template, types: string[]): boolean {
-  return lagsBehind(member, template) || (types.length > 0 && !types.includes(member.type ?? ''));
+  const { templateId, type } = member;
+  return lagsBehind(member, template) || (templateId === template.id && type !== undefined && !types.includes(type));
 }
 
 function changeOf({ id, since }: Template): string {
@@ -127,7 +128,9 @@ function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, obse
   if (current && started) return follow(scope, policy, observed, { ...fresh, after: note?.after });
   if (outdated.length === 0 || (current && note?.state === 'done')) {
     if (running) return { output: { rolling: true, refresh }, waiting: progressOf(running) };
-    const notes = note && note.state !== 'done' ? closing(note, started) : undefined;
+    // The note follows the types that are added, or dropping one of them later would pass for no change.
+    const widened = note && current ? noting({ ...note, types: policy.types }) : undefined;
+    const notes = note && note.state !== 'done' ? closing(note, started) : widened;
     return { ...idle, notes, blocked: template.held ? waitForImage(template.held) : leftOver(outdated) };
   }
 

@@ -1,7 +1,7 @@
 import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
 import { awsMachinePools, awsMachines } from '../../api/resources.ts';
 import type { Emptying } from '../../cloud/scaling/capacity.ts';
-import { overrideTypes } from '../../cloud/scaling/group-settings.ts';
+import { launchedTypes } from '../../cloud/scaling/group-settings.ts';
 import { findGroup } from '../../cloud/scaling/group.ts';
 import type { Group, Member } from '../../cloud/scaling/groups.ts';
 import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
@@ -101,7 +101,7 @@ async function attendInstances(
   const { pass, owner } = pool;
   const { object, context } = pass;
   const workload = viewWorkload(pool, watch, group.members);
-  const outdated = template && ((member: Member): boolean => isOutdated(member, template, overrideTypes(object.spec)));
+  const outdated = template && ((member: Member): boolean => isOutdated(member, template, launchedTypes(object.spec)));
   recordGroup(object, group, workload, outdated);
 
   const withMachines = context.options.gates.MachinePoolMachines;

@@ -1,7 +1,7 @@
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { capacityResource, type Emptying, emptyingResource } from '../../cloud/scaling/capacity.ts';
-import { overrideTypes } from '../../cloud/scaling/group-settings.ts';
+import { launchedTypes } from '../../cloud/scaling/group-settings.ts';
 import { findGroup, groupResource } from '../../cloud/scaling/group.ts';
 import { specHooksResource } from '../../cloud/scaling/hooks.ts';
 import { instanceTagsResource } from '../../cloud/scaling/instances.ts';
@@ -54,7 +54,7 @@ function poolLaunch(pool: PoolPass, inputs: PoolInputs, capaDefaults: boolean): 
   const given = { spec: spec.awsLaunchTemplate, data: inputs.bootstrap.value, capaDefaults };
   const launch = launchOf(pool.pass, inputs.infrastructure, inputs.owner, given);
   // The image has to fit the architecture of the types that are really launched.
-  const instanceType = spec.awsLaunchTemplate.instanceType || overrideTypes(spec)[0];
+  const instanceType = spec.awsLaunchTemplate.instanceType || launchedTypes(spec)[0];
   return {
     ...launch,
     image: { ...launch.image, spec: { ...spec.awsLaunchTemplate, instanceType } },
@@ -87,7 +87,7 @@ export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources
     { template, drainHook },
     {
       preferences: spec.refreshPreferences ?? {},
-      types: overrideTypes(spec),
+      types: launchedTypes(spec),
       awaitsNodes: nodeReadyTimeoutMs(pass.object) > 0,
       capaDefaults,
       takenOver: pass.claim.takenOver,

@@ -58,6 +58,8 @@ describe.concurrent('a pool rolls', () => {
       () => pool.setData(joinData('ghijkl.0123456789abcdef', 'sysctl -p')),
       () => pool.editOwner({ template: { spec: { version: 'v1.33.1' } } }),
       () => pool.edit({ awsLaunchTemplate: { nonRootVolumes: [{ deviceName: '/dev/sdb', size: 20 }] } }),
+      () => pool.edit({ mixedInstancesPolicy: { overrides: [{ instanceType: 'm5.large' }] } }),
+      () => pool.edit({ mixedInstancesPolicy: null }),
       async () => {
         const stringData = { value: await pool.userData() };
         await shared.create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'other-config' }, stringData });

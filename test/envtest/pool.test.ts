@@ -290,6 +290,14 @@ describe.concurrent('a pool', () => {
     await allow('c6g.large');
     await pool.refreshed('Successful');
     expect((await pool.group()).Instances!.map(({ InstanceType }) => InstanceType)).toEqual(['c6g.large', 'c6g.large']);
+
+    await pool.condition('InstancesUpToDate');
+    await allow('m6g.large', 'c6g.large');
+    await pool.settled();
+    await pool.editOwner({ replicas: 3 });
+    await pool.sized(3);
+    await allow('c6g.large');
+    await pool.refreshed('Successful', 'Successful');
   });
 
   test('has a test for every field', () => {
@@ -385,6 +393,13 @@ describe.concurrent('a pool', () => {
 
     await shared.kube.patch(pool.owner, annotate('false'));
     await eventually(async () => expect(await autoscalerTags()).toEqual([]));
+  });
+
+  test('is deleted at once even if it was never ready', async () => {
+    const pool = await new Pool(shared, 'brief').create({ replicas: 0, spec: { minSize: 1 } });
+    await pool.condition('Ready', { reason: 'ReplicasOutOfBounds' });
+    await pool.delete();
+    expect(await pool.leftovers()).toEqual([]);
   });
 
   test('says why instances cannot be launched', async () => {
