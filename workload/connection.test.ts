@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { KubeClient } from '../runtime/client.ts';
-import { NoKubeconfig, WorkloadClusters } from './connection.ts';
+import { MissingKubeconfig, NoKubeconfig, WorkloadClusters } from './connection.ts';
 
 const cluster = { namespace: 'team', name: 'prod' };
 
@@ -37,4 +37,5 @@ test.each([
   const refusal = withSecret(() => user).client(cluster);
   await expect(refusal).rejects.toBeInstanceOf(NoKubeconfig);
   await expect(refusal).rejects.toThrow(cause);
+  await expect(refusal).rejects.toSatisfy((error) => error instanceof MissingKubeconfig === !user);
 });

@@ -6,6 +6,9 @@ import { keyOf, type ObjectRef, secrets } from '../runtime/objects.ts';
 /** The Cluster has no kubeconfig that we may use. The message says why, and is fit for a condition. */
 export class NoKubeconfig extends Error {}
 
+/** It has none at all, as before its control plane exists. */
+export class MissingKubeconfig extends NoKubeconfig {}
+
 interface Connection {
   kubeconfig: string;
   client: KubeClient;
@@ -62,7 +65,7 @@ export class WorkloadClusters {
       return known.client;
     }
     this.#connections.delete(key);
-    if (!kubeconfig) throw new NoKubeconfig(`the Secret ${name} does not exist or has no value`);
+    if (!kubeconfig) throw new MissingKubeconfig(`the Secret ${name} does not exist or has no value`);
     const client = this.#connect(cluster, name, kubeconfig);
     this.#connections.set(key, { kubeconfig, client, checkedAt: Date.now() });
     return client;

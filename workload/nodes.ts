@@ -5,7 +5,7 @@ import { Informer } from '../runtime/informer.ts';
 import type { Logger } from '../runtime/log.ts';
 import { coreType, keyOf, type KubeObject, type ObjectRef } from '../runtime/objects.ts';
 import { finishesWithin } from '../runtime/time.ts';
-import { NoKubeconfig, type WorkloadClusters } from './connection.ts';
+import { MissingKubeconfig, type WorkloadClusters } from './connection.ts';
 
 export interface Node extends KubeObject {
   spec?: { providerID?: string; unschedulable?: boolean };
@@ -92,7 +92,7 @@ export class NodeWatch {
 
   constructor(connect: () => Promise<KubeClient>, log: Logger) {
     const failed = (error: unknown): void => {
-      this.#setReach({ state: error instanceof NoKubeconfig ? 'absent' : 'unreachable', why: messageOf(error) });
+      this.#setReach({ state: error instanceof MissingKubeconfig ? 'absent' : 'unreachable', why: messageOf(error) });
     };
     // The informer stores a list only after its last page, so the copy is good once it goes on to watch.
     const watching = (): void => this.#setReach({ state: 'reachable' });

@@ -69,8 +69,10 @@ export async function drainNodes(pool: PoolPass, group: Group, workload: Workloa
   }
 
   const held = hooked ? doomed.filter(({ state }) => state === 'Terminating:Wait') : [];
-  await allOf(held.map(({ id }) => (holds.isFinished(id) ? holds.release(id, 'CONTINUE') : holds.keep(id))));
-  return { hooked, isDrained: ({ id }) => !!pass.object.spec.drain?.disable || holds.isFinished(id) };
+  const drained = new Set(doomed.map(({ id }) => id));
+  for (const { member } of unfinished) drained.delete(member.id);
+  await allOf(held.map(({ id }) => (drained.has(id) ? holds.release(id, 'CONTINUE') : holds.keep(id))));
+  return { hooked, isDrained: ({ id }) => !!pass.object.spec.drain?.disable || drained.has(id) };
 }
 
 /** Takes each drain a step further, and gives those that are not over yet. */
@@ -92,8 +94,10 @@ async function advance(pool: PoolPass, workload: Workload, holds: Holds, members
     const progress = ended.has(member.id) ? undefined : await step(workload, node, cordons[index]);
     const timedOut = holds.waitedMs(member.id) >= timeoutMs(pool);
     if (progress && !timedOut) return [{ member, ...progress }];
+    // An instance without a Node may yet join, and would be the one place left for evicted pods.
+    if (!node && !progress) return [];
     holds.finish(member.id);
-    if (node ?? progress) announce(pool, nameOf(member, workload), progress);
+    announce(pool, nameOf(member, workload), progress);
     return [];
   });
   return (await Promise.all(results)).flat();

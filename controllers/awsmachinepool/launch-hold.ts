@@ -43,11 +43,11 @@ export async function awaitNewNodes(
     return [];
   }
 
+  // Also while the cluster is unreachable: going on would swap working nodes, undrained, for ones that cannot join.
   async function giveUp(id: string): Promise<void> {
-    const seen = state === 'reachable';
-    await holds.release(id, seen ? 'ABANDON' : 'CONTINUE');
-    const outcome = seen ? 'so it is terminated' : 'but the workload cluster is unreachable, so the roll goes on';
-    pass.event('Warning', 'NodeNotReady', `instance ${id} has no Ready Node after ${timeoutMs / 1000} s, ${outcome}`);
+    await holds.release(id, 'ABANDON');
+    const lack = state === 'reachable' ? 'has no Ready Node' : 'cannot be seen in the unreachable workload cluster';
+    pass.event('Warning', 'NodeNotReady', `instance ${id} ${lack} after ${timeoutMs / 1000} s, so it is terminated`);
   }
 
   const awaited = (await allOf(held.map(attend))).flat();

@@ -21,7 +21,10 @@ export interface Workload {
 }
 
 export function viewWorkload({ pass, aws, cluster }: PoolPass, watch: NodeWatch, members: Member[]): Workload {
-  const reach = watch.reach(pass.object.metadata.name, aws.reader.wake);
+  const told = watch.reach(pass.object.metadata.name, aws.reader.wake);
+  // A kubeconfig that goes missing, as when it is deleted to be renewed, does not take the Nodes and their pods along.
+  const hadNodes = pass.object.status?.instances?.some(({ version }) => version);
+  const reach: Reach = told.state === 'absent' && hadNodes ? { ...told, state: 'unreachable' } : told;
   const found = (reach.state === 'reachable' ? members : []).flatMap(({ id }) =>
     pass.dependencies.list(watch.informer, nodesByInstance, id, (nodes) =>
       nodes.map((node) => [id, factsOf(node)] as const),

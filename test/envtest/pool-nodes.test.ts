@@ -18,13 +18,17 @@ const longAgo = '2020-01-01T00:00:00Z';
 let shared: Scenario;
 let workload: ApiServer;
 
-async function connectedCluster(scenario: Scenario, kubeconfig = workload.kubeconfigFor(workload.tokens.admin)) {
-  await scenario.create({
+function addKubeconfig(scenario: Scenario, kubeconfig = workload.kubeconfigFor(workload.tokens.admin)) {
+  return scenario.create({
     apiVersion: 'v1',
     kind: 'Secret',
     metadata: { name: 'test-kubeconfig' },
     stringData: { value: kubeconfig },
   });
+}
+
+async function connectedCluster(scenario: Scenario, kubeconfig?: string) {
+  await addKubeconfig(scenario, kubeconfig);
   await readyCluster(scenario);
 }
 
@@ -195,8 +199,8 @@ describe.concurrent('a node is drained', () => {
   test('only on deletion under a policy that cannot complete hooks, until that is allowed', async ({ scenario }) => {
     await connectedCluster(scenario);
     const denial = scenario.aws.deny({ action: ['CompleteLifecycleAction', 'RecordLifecycleActionHeartbeat'] });
-    const [{ pool, ids }, other] = await Promise.all([
-      startJoined('limited', { replicas: 1 }, scenario),
+    const [pool, other] = await Promise.all([
+      new Pool(scenario, 'limited').start(),
       new Pool(scenario, 'granted').start({ replicas: 0 }),
     ]);
     await pool.condition('DrainHookReady', {
@@ -205,10 +209,16 @@ describe.concurrent('a node is drained', () => {
     });
     expect(await pool.hooks()).toEqual({});
 
+    const ids = await pool.instanceIds();
+    await join(ids[0]!);
+    await pool.until(({ status }) => texts(status, 'instances.version').length === 1);
     const { allow } = await guardedPod('unhooked', ids[0]!);
     await scenario.kube.delete(pool.owner);
     await pool.condition('NodesDrained', { reason: 'DrainBlocked' });
     expect(await pool.instanceIds('InService')).toEqual(ids);
+    const late = await runPod('late', ids[1]!);
+    await join(ids[1]!);
+    await eventually(async () => !(await exists(late)));
     await allow();
     await scenario.gone(pool.ref);
 
@@ -228,6 +238,13 @@ describe.concurrent('a node is drained', () => {
     expect(await pool.event('DrainTimedOut')).toContain('unreachable');
     await pool.sized(1);
     expect(await pool.instanceIds()).toEqual([staying]);
+
+    await pool.edit({
+      awsLaunchTemplate: { instanceType: 'm5.large' },
+      refreshPreferences: { nodeReadyTimeout: '1s' },
+    });
+    expect(await pool.event('NodeNotReady')).toContain('unreachable');
+    expect(await pool.instanceIds('InService')).toEqual([staying]);
 
     await join(staying!);
     await scenario.kube.patch(scenario.ref('Secret', 'test-kubeconfig'), {
@@ -327,7 +344,7 @@ describe.concurrent('an unhealthy instance', () => {
   });
 });
 
-test('a drain outlasts a restart, and a dead manager holds no instance', async () => {
+test('a drain outlasts a restart and a missing kubeconfig, and a dead manager holds no instance', async () => {
   const { manager } = sandbox();
   const { pool, ids } = await startJoined('orphaned');
   const guarded = [await guardedPod('resumed', ids[0]!), await guardedPod('forsaken', ids[1]!)];
@@ -335,7 +352,11 @@ test('a drain outlasts a restart, and a dead manager holds no instance', async (
   await pool.condition('NodesDrained', { message: expect.stringMatching(/forsaken.*resumed|resumed.*forsaken/) });
   await manager.kill();
   await guarded[0]!.allow();
+  await shared.kube.delete(shared.ref('Secret', 'test-kubeconfig'));
   await manager.start();
+  await pool.condition('NodesDrained', { message: expect.stringContaining('test-kubeconfig does not exist') });
+  expect(await pool.instanceIds('Terminating:Wait')).toEqual(ids);
+  await addKubeconfig(shared);
   await gone(pool, ids[0]!);
   expect([await exists(guarded[0]!.pod), await pool.instanceIds('Terminating:Wait')]).toEqual([false, [ids[1]]]);
 
