@@ -14,6 +14,7 @@ const flavors = [
   { flavor: 'machinepool', region: 'eu-west-2', nodes: 2 },
   { flavor: 'flatcar', region: 'eu-west-3', nodes: 2 },
   { flavor: 'ipv6', region: 'us-east-2', nodes: 2 },
+  { flavor: 'irsa', region: 'ap-southeast-1', nodes: 2 },
   { flavor: 'topology', region: 'us-west-2', nodes: 3 },
   { flavor: 'eks', region: 'eu-north-1', nodes: 1 },
   { flavor: 'eks-managedmachinepool', region: 'eu-central-1', nodes: 1 },
@@ -124,6 +125,7 @@ describe('clusterctl generate cluster', () => {
     if (flavor === 'default') spec('AWSCluster').identityRef = { kind: 'AWSClusterRoleIdentity', name: 'tenant' };
     if (flavor === 'topology') {
       spec('Cluster').topology.workers.machinePools = [{ class: 'pool', name: 'mp-0', replicas: 1 }];
+      spec('Cluster').topology.variables.push({ name: 'serviceAccountIssuer', value: true });
     }
     return objects;
   }
@@ -154,6 +156,22 @@ describe('clusterctl generate cluster', () => {
     if (flavor === 'eks-fargate') {
       const profile = ref('AWSFargateProfile', namespace, `${name}-fargate-0`);
       await eventually(async () => expect((await source.kube.get(profile)).status).toMatchObject({ ready: true }));
+    }
+    if (['irsa', 'topology'].includes(flavor)) {
+      const infrastructure = ref(
+        'AWSCluster',
+        namespace,
+        text(await source.kube.get(cluster), 'spec.infrastructureRef.name'),
+      );
+      const issuer = async () => (await source.kube.get(infrastructure)).status.serviceAccountIssuer;
+      await eventually(async () => expect((await issuer()).keyIDs).toHaveLength(1));
+      const [machine] = await source.kube.list(
+        'Machine',
+        namespace,
+        `cluster.x-k8s.io/cluster-name=${name},cluster.x-k8s.io/control-plane`,
+      );
+      const data = await source.kube.get(ref('Secret', namespace, text(machine, 'spec.bootstrap.dataSecretName')));
+      expect(atob(text(data, 'data.value'))).toContain(`--service-account-issuer=${(await issuer()).url}`);
     }
     if (isEks) return;
     const binding = ref('ClusterResourceSetBinding', namespace, name);
