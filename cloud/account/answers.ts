@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Batcher } from './batcher.ts';
 import { isAwsError } from './errors.ts';
 import type { Calls, Lookup, Refresh } from './lookup.ts';
+import { patiently } from './patience.ts';
 import { type Reader, type Subscription, tick } from './reader.ts';
 
 interface Answer<Value> {
@@ -26,7 +27,7 @@ export interface ReadOptions {
   since: number;
   background: boolean;
   onRead: (subscription: Subscription) => void;
-  /** Told when the read waits for others to share its call, which can only come if it frees its worker. */
+  /** Told when the read is slow, or waits for others to share its call, which can only come if it frees its worker. */
   onDelay?: () => void;
 }
 
@@ -67,7 +68,7 @@ export class Answers<Value> {
     if (this.#lookup.maxKeys > 1 && this.#entries.size > 1) onDelay?.();
     entry.asking.add(reader);
     try {
-      return (await this.#ask(key, entry, Math.max(since, entry.validSince), background)).value;
+      return (await patiently(this.#ask(key, entry, Math.max(since, entry.validSince), background), onDelay)).value;
     } finally {
       entry.asking.delete(reader);
     }

@@ -2,6 +2,7 @@ import type { MetadataBearer } from '@smithy/types';
 import type { CallOptions, Command } from './caller.ts';
 import { CallAbandoned } from './errors.ts';
 import type { Batch, Calls, Lookup } from './lookup.ts';
+import { patiently } from './patience.ts';
 import type { Reader, Subscription } from './reader.ts';
 import type { Service } from './service.ts';
 import type { Session } from './session.ts';
@@ -38,7 +39,7 @@ export class Aws implements Calls {
     service: Service,
     command: Command<Input, Output>,
   ): Promise<Output> {
-    return this.session.caller.send(service, command, this.#options);
+    return patiently(this.session.caller.send(service, command, this.#options), this.#options.onDelay);
   }
 
   /** A merged, remembered read. The object is woken when the answer changes. Never modify the answer. */

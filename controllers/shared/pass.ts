@@ -2,6 +2,7 @@ import type { Cluster } from '../../api/core.ts';
 import type { IdentityRef } from '../../api/identities.ts';
 import { Aws } from '../../cloud/account/aws.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
+import { patiently } from '../../cloud/account/patience.ts';
 import type { Session } from '../../cloud/account/session.ts';
 import { converge, teardown } from '../../cloud/engine/graph.ts';
 import type { ConditionUpdate, Report } from '../../cloud/engine/report.ts';
@@ -116,8 +117,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
 
   /** Awaits something that may hang, and gives the worker to other objects if it does. */
   patiently<Result>(work: Promise<Result>): Promise<Result> {
-    const slow = setTimeout(() => this.#inputs.run.releaseWorker(), 1000);
-    return work.finally(() => clearTimeout(slow));
+    return patiently(work, () => this.#inputs.run.releaseWorker());
   }
 
   runAgainAt(time: number | undefined): void {
