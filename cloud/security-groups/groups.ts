@@ -4,7 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
-import { findVpc } from '../network/find-vpc.ts';
+import { findVpc, vpcNote } from '../network/find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from '../network/scope.ts';
 import { cloudProviderTag, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
 import { holdersOfGroup } from '../teardown/holders.ts';
@@ -67,7 +67,8 @@ export function groupsResource(
         changes: plans.flatMap(([, { changes = [] }]) => changes),
       };
     },
-    remove: ({ ours }) => ({ changes: [...ours.values()].map(deleteGroup) }),
+    tracksCreates: true,
+    remove: ({ ours }) => ({ changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: role })) }),
   });
 }
 
