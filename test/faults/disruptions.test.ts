@@ -66,7 +66,11 @@ test.concurrent("a role's credentials expire before their time", async ({ sandbo
     };
     await kube.create({
       ...identity,
-      spec: { allowedNamespaces: {}, roleARN: `arn:aws:iam::${account}:role/capstan` },
+      spec: {
+        allowedNamespaces: {},
+        sourceIdentityRef: { kind: 'AWSClusterControllerIdentity', name: 'default' },
+        roleARN: `arn:aws:iam::${account}:role/capstan`,
+      },
     });
     return { identityRef: { kind: identity.kind, name } };
   };

@@ -8,7 +8,9 @@ import { eventually, useSandbox } from '../envtest/support/index.ts';
 import { launch, readyCluster } from '../envtest/support/machines.ts';
 import { newAccount, Tenant } from './support/tenant.ts';
 
-const { test } = useSandbox({ manager: { flags: ['--watch-filter=main', '--awscluster-concurrency=2'] } });
+const { test } = useSandbox({
+  manager: { flags: ['--watch-filter=main', '--awscluster-concurrency=2', '--aws-consistency-window=5s'] },
+});
 
 const small = { network: { vpc: { availabilityZoneUsageLimit: 1 } } };
 
@@ -39,26 +41,26 @@ test.for<[string, keyof Pick<Aws, 'hang' | 'throttle'>, CallFilter]>([
   ['hangs on writes', 'hang', { write: true }],
   ['is throttled on writes', 'throttle', { write: true }],
 ])('an account that %s delays no other, and recovers', async ([, trouble, calls], { sandbox }) => {
-  const [ill, well] = [await tenantWithKeys(sandbox), await tenantWithKeys(sandbox)];
-  const fault = sandbox.aws[trouble]({ ...calls, accessKey: ill.accessKey });
   // More than the manager has workers for.
-  const stuck = await Promise.all(['a', 'b', 'c'].map((name) => ill.tenant.cluster({ name, spec: ill.spec })));
-  await eventually(() => fault.hits > 0);
+  const ill = await Promise.all([1, 2, 3].map(() => tenantWithKeys(sandbox)));
+  const faults = ill.map(({ accessKey }) => sandbox.aws[trouble]({ ...calls, accessKey }));
+  const stuck = await Promise.all(ill.map(({ tenant, spec }) => tenant.cluster({ spec })));
+  await eventually(() => faults.filter(({ hits }) => hits > 0).length >= 2);
 
+  const well = await tenantWithKeys(sandbox);
   const { awsCluster } = await well.tenant.cluster({ spec: well.spec });
   await eventually(() => sandbox.aws.calls({ accessKey: well.accessKey, action: 'CreateVpc' }).length > 0);
-  // No call of the other account had to be given up to make room.
+  // No call to the other accounts had to be given up to make room.
   for (const each of stuck) {
     expect(JSON.stringify((await sandbox.kube.get(each.awsCluster)).status ?? {})).not.toMatch(/Timeout|RequestLimit/);
   }
   await well.tenant.ready(awsCluster);
 
-  fault.remove();
-  await sandbox.manager.restart({
-    flags: ['--watch-filter=main', '--awscluster-concurrency=2', '--aws-consistency-window=5s'],
-  });
-  await Promise.all(stuck.map((each) => ill.tenant.ready(each.awsCluster)));
-  expect((await ill.tenant.aws.inventory()).filter(({ kind }) => kind === 'vpc')).toHaveLength(stuck.length);
+  for (const fault of faults) fault.remove();
+  for (const [index, { tenant }] of ill.entries()) {
+    await tenant.ready(stuck[index].awsCluster);
+    expect((await tenant.aws.inventory()).filter(({ kind }) => kind === 'vpc')).toHaveLength(1);
+  }
 });
 
 test('shards by namespace and by label lead side by side, each for its own objects', async ({ sandbox }) => {

@@ -171,7 +171,7 @@ export class Run {
     if (!reference) return state();
     await eventually(async () => expect(await state(), `after ${stage}`).toEqual(reference.states[stage]), {
       interval: 2000,
-      timeout: stuckMs - 10_000,
+      timeout: stuckMs / 2,
     });
     return reference.states[stage];
   }

@@ -69,9 +69,9 @@ export function describe(aws: Aws, resources: Resource[]): Promise<Described[]> 
   return Promise.all(resources.map(async (each) => ({ ...each, details: await details[each.kind]?.(aws, each.id) })));
 }
 
-/** What differs between two runs that both did right: ids, addresses and hashes. */
+/** What differs between two runs that both did right: ids, addresses, hashes and the run's own IAM user. */
 const accidents =
-  /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b[\da-f]{8,}\b|\b[\dA-F]{32}\b|\b(\d+\.){3}\d+\/32|127\.0\.0\.1:\d+/g;
+  /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b[\da-f]{8,}\b|\b[\dA-F]{32}\b|\b(\d+\.){3}\d+\/32|127\.0\.0\.1:\d+|RUN\d{12}/g;
 
 function sorted(value: unknown): unknown {
   if (Array.isArray(value))
