@@ -51,7 +51,9 @@ export function natAddressesResource(
             why: `spec.network.vpc.natGateways cannot apply to ${vpc.id}, which this cluster does not manage`,
           },
         };
-      const zones = (vpc.managed ? natSites(subnets, choice) : []).map(({ availabilityZone }) => availabilityZone);
+      const zones = (vpc.managed ? natSites(subnets, choice, gateways) : []).map(
+        ({ availabilityZone }) => availabilityZone,
+      );
       const slots: Slots = new Map(
         zones.map((zone) => [
           zone,

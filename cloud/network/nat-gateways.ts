@@ -32,7 +32,7 @@ export function natGatewaysResource(
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, natGatewaysByVpc),
     diff(gateways, { vpc, subnets, addresses }): Plan<Nat[]> {
-      const sites = (vpc.managed ? natSites(subnets, scope.spec.vpc?.natGateways) : []).map((site) =>
+      const sites = (vpc.managed ? natSites(subnets, scope.spec.vpc?.natGateways, gateways) : []).map((site) =>
         planSite(
           site,
           inZone(gateways, subnets, site.availabilityZone),

@@ -9,7 +9,7 @@ export const natCondition = {
 };
 
 /** The public subnet for the gateway of each zone that is to have one, by zone name. */
-export function natSites(subnets: Subnet[], choice: VpcSpec['natGateways']): Subnet[] {
+export function natSites(subnets: Subnet[], choice: VpcSpec['natGateways'], gateways: NatGateway[]): Subnet[] {
   const privateSubnets = subnets.filter(({ isPublic }) => !isPublic);
   if (choice?.mode === 'None' || privateSubnets.length === 0) return [];
   const candidates = subnets.filter((subnet) => subnet.isPublic && subnet.cidrBlock && isGeneralPurpose(subnet));
@@ -20,7 +20,10 @@ export function natSites(subnets: Subnet[], choice: VpcSpec['natGateways']): Sub
     .sort()
     .flatMap((zone) => candidates.find(({ availabilityZone }) => availabilityZone === zone) ?? []);
   if (sites.length === 0) return candidates.slice(0, 1);
-  return choice?.mode === 'Single' ? sites.slice(0, 1) : sites;
+  if (choice?.mode !== 'Single') return sites;
+  // A zone that is added later must not draw the gateway away, and with it the cluster's public address.
+  const served = sites.filter(({ availabilityZone }) => liveGateway(inZone(gateways, subnets, availabilityZone)));
+  return [...served, ...sites].slice(0, 1);
 }
 
 export function isLive({ State }: NatGateway): boolean {

@@ -10,10 +10,10 @@ import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { anyIpv4, anyIpv6, canonicalBlock, isIpv6Block } from './cidr.ts';
 import { readInManagedVpc } from './find-vpc.ts';
-import { routeTablesByVpc } from './lookups.ts';
+import { natGatewaysByVpc, routeTablesByVpc } from './lookups.ts';
 import type { Nat } from './nat-gateways.ts';
 import { type RoutedSubnet, routeTablesCondition } from './route-tables.ts';
-import type { NetworkScope, Vpc } from './scope.ts';
+import { type NetworkScope, ownsInVpc, type Vpc } from './scope.ts';
 
 const gatewayFields = ['GatewayId', 'NatGatewayId', 'CarrierGatewayId', 'EgressOnlyInternetGatewayId'] as const;
 
@@ -63,18 +63,27 @@ function gatewayRoutes(
 
 /** Apart from the other routes, because only these have to wait for the NAT gateways. */
 export function natRoutesResource(scope: NetworkScope, needs: { tables: Tables; nats: Resource<Nat[]> }): Resource {
+  const wantsNone = scope.spec.vpc?.natGateways?.mode === 'None';
   return resource({
     id: 'nat-routes',
     condition: routeTablesCondition,
     needs,
-    observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
-    diff: (observed, { tables, nats }) => ({
+    async observe(aws) {
+      const [observed, gateways] = await Promise.all([
+        readInManagedVpc(aws, scope, routeTablesByVpc),
+        wantsNone ? readInManagedVpc(aws, scope, natGatewaysByVpc) : [],
+      ]);
+      return { observed, retired: gateways.filter((gateway) => ownsInVpc(scope.owner, gateway)) };
+    },
+    diff: ({ observed, retired }, { tables, nats }) => ({
       changes: withTables(observed, tables).flatMap(([subnet, table]) => {
         if (subnet.isPublic) return [];
         const destination = subnet.cidrBlock ? anyIpv4 : nat64Prefix;
-        if (scope.spec.vpc?.natGateways?.mode === 'None') {
-          const dropped = routeTo(table, destination)?.NatGatewayId && !isListed(scope, subnet, destination);
-          return dropped ? [deleteRoute(table, destination)] : [];
+        if (wantsNone) {
+          // A route to a gateway of the user's own is their way out.
+          const target = routeTo(table, destination)?.NatGatewayId;
+          const isRetired = retired.some(({ NatGatewayId }) => NatGatewayId === target);
+          return isRetired && !isListed(scope, subnet, destination) ? [deleteRoute(table, destination)] : [];
         }
         const [nearest = nats[0]] = [subnet.availabilityZone, subnet.parentZoneName].flatMap((name) =>
           nats.filter(({ zone }) => zone === name),

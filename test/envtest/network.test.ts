@@ -304,6 +304,30 @@ test.concurrent(
   },
 );
 
+test.concurrent("without NAT gateways, a route to one's own gateway stays", async ({ scenario }) => {
+  const { ec2 } = scenario.aws;
+  const { awsCluster, status } = await readyCluster(scenario, small());
+  const [front, back] = [true, false].map((kind) =>
+    status.networkStatus.subnets.find(({ isPublic }) => isPublic === kind),
+  );
+  const route = async () => (await routesOf(scenario, back.resourceID))['0.0.0.0/0'];
+  await edit(scenario, awsCluster, { spec: { network: { vpc: { natGateways: { mode: 'None' } } } } });
+  await eventually(async () => expect(await route()).toBeUndefined());
+
+  const { AllocationId } = await ec2.allocateAddress({});
+  const { NatGatewayId } = (await ec2.createNatGateway({ SubnetId: front.resourceID, AllocationId })).NatGateway;
+  await ec2.createRoute({ RouteTableId: back.routeTableId, DestinationCidrBlock: '0.0.0.0/0', NatGatewayId });
+  // Each edit makes the manager read the tables afresh, and the second is acted on after all that the first led to.
+  const { TransitGatewayId } = (await ec2.createTransitGateway({})).TransitGateway;
+  const additionalRoutes = [{ destination: '172.16.0.0/12', transitGatewayId: TransitGatewayId }];
+  await edit(scenario, awsCluster, { spec: { network: { additionalRoutes } } });
+  await eventually(async () => expect(await routesOf(scenario, back.resourceID)).toHaveProperty(['172.16.0.0/12']));
+  await edit(scenario, awsCluster, { spec: { network: { additionalRoutes: null } } });
+  await eventually(async () =>
+    expect(await routesOf(scenario, back.resourceID)).toEqual({ '0.0.0.0/0': NatGatewayId }),
+  );
+});
+
 test.concurrent("one's own Elastic IPs are used, and never tagged or released", async ({ scenario }) => {
   const { ec2 } = scenario.aws;
   const { AllocationId, PublicIp } = await ec2.allocateAddress({});
