@@ -8,6 +8,7 @@ import { roleResource, type RoleScope } from '../../cloud/iam/role.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { parseRefText } from '../identity/store.ts';
 import { identityNote } from './claim.ts';
+import { journalOf } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import type { ManagedObject } from './draft.ts';
 import { type Infrastructure, infrastructureReader } from './infrastructure.ts';
@@ -43,6 +44,7 @@ export interface SharedRole {
 type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'condition'>;
 
 const placeNote = 'place';
+const outlastsNote = 'removes-role';
 
 export class EksCompute<T extends RoleUser> {
   readonly #type: ResourceType<T>;
@@ -110,17 +112,22 @@ export class EksCompute<T extends RoleUser> {
 
   /**
    * Objects of one cluster may name the same role, so they own it together. Of those that are being deleted, the
-   * last by name outlasts the others and removes it.
+   * last by name outlasts the others and removes it. The others rely on that only once it has said so in its journal,
+   * since it may have decided to go while they were still staying.
    */
   role(pass: ObjectPass<T>, place: Place, role: RoleParticulars): SharedRole {
     const self = pass.object.metadata.name;
     const others = pass.dependencies.list(this.#siblings, byCluster, pass.keyOf(pass.clusterName), (all) =>
       all
         .filter(({ metadata, spec }) => metadata.name !== self && spec?.roleName === role.name)
-        .map(({ metadata }) => ({ name: metadata.name, deleting: metadata.deletionTimestamp !== undefined })),
+        .map(({ metadata }) => ({
+          name: metadata.name,
+          deleting: metadata.deletionTimestamp !== undefined,
+          outlasts: journalOf({ metadata })?.has(outlastsNote),
+        })),
     );
     const { gates } = pass.context.options;
-    const isLast = others.every(({ name, deleting }) => deleting && name < self);
+    const isLast = others.every(({ name, deleting, outlasts }) => deleting && !(outlasts && name > self));
     // Two values for one key would overwrite each other without end.
     const setsTags = others.every(({ name }) => self < name);
     const tags = setsTags ? {} : { additionalTags: {}, appliedTagKeys: [] };
@@ -145,6 +152,7 @@ export class EksCompute<T extends RoleUser> {
   ): Promise<boolean> {
     const { complete } = await pass.teardown(await this.connect(pass, site), resources);
     if (complete && mustOutlast) {
+      pass.claim.set(outlastsNote, 'true');
       pass.waitFor('Ready', 'Deleting', `waiting for ${this.#type.kind} ${mustOutlast}, which has the same IAM role`);
     }
     return complete && !mustOutlast;

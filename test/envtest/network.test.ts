@@ -402,7 +402,7 @@ test('every field of an AWSCluster has a test', () => {
   );
   const inOtherFiles = [
     ...securityGroupFields,
-    ...['region', 'partition', 'identityRef'],
+    ...['region', 'partition', 'identityRef', 'controlPlaneDNS', 'serviceAccountIssuer'],
     ...['controlPlaneEndpoint', 'controlPlaneLoadBalancer', 'secondaryControlPlaneLoadBalancer', 's3Bucket'],
     ...['imageLookupFormat', 'imageLookupOrg', 'imageLookupBaseOS'],
   ];
