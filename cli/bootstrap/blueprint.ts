@@ -1,3 +1,4 @@
+import { autoModePolicies } from '../../controllers/awsmanagedcontrolplane/role.ts';
 import { controllerGrants } from './controller-policy.ts';
 import { defaultNameSuffix, type PolicyDocument, type Setup, toDocument } from './grants.ts';
 import { controlPlaneGrants, nodeGrants } from './node-policies.ts';
@@ -30,8 +31,13 @@ function trusting(services: string[], Action = ['sts:AssumeRole']): PolicyDocume
   return { Version: '2012-10-17', Statement: [{ Effect: 'Allow', Principal: { Service }, Action }] };
 }
 
-/** `selfHosted` lets the manager run on control plane nodes with their instance profile. */
-export function blueprintOf(setup: Setup, selfHosted: boolean): Blueprint {
+export interface RoleChoices {
+  /** Lets the manager run on control plane nodes with their instance profile. */
+  selfHosted?: boolean;
+  eksAutoMode?: boolean;
+}
+
+export function blueprintOf(setup: Setup, { selfHosted, eksAutoMode }: RoleChoices = {}): Blueprint {
   const { gates, nameSuffix, partition } = setup;
   const policy = (id: string, document: PolicyDocument): Policy => ({ id, name: id + nameSuffix, document });
   const controllers = Object.entries(controllerGrants(setup))
@@ -46,18 +52,23 @@ export function blueprintOf(setup: Setup, selfHosted: boolean): Blueprint {
     ...{ awsPolicyArns: awsArns(names), hasProfile: true },
   });
   // The manager looks for these under their standard names.
-  const eksRole = (id: string, service: string, names: string[]): Role => ({
-    ...{ id, name: id + defaultNameSuffix, trust: trusting([service]), policies: [] },
+  const eksRole = (id: string, service: string, names: string[], actions?: string[]): Role => ({
+    ...{ id, name: id + defaultNameSuffix, trust: trusting([service], actions), policies: [] },
     ...{ awsPolicyArns: awsArns(names), hasProfile: false },
   });
   const worker = ['AmazonEKSWorkerNodePolicy', 'AmazonEKS_CNI_Policy'];
-  const podsToo = trusting(['ec2', 'pods.eks'], ['sts:AssumeRole', 'sts:TagSession']);
+  const withSessionTags = ['sts:AssumeRole', 'sts:TagSession'];
+  const podsToo = trusting(['ec2', 'pods.eks'], withSessionTags);
+  const clusterPolicies = ['AmazonEKSClusterPolicy', ...(eksAutoMode ? autoModePolicies : [])];
+  const autoNode = ['AmazonEKSWorkerNodeMinimalPolicy', 'AmazonEC2ContainerRegistryPullOnly'];
 
   const roles = [
     instanceRole('controllers', controllers, [], gates.EKS ? podsToo : undefined),
     instanceRole('control-plane', [controlPlane, nodes, ...(selfHosted ? controllers : [])]),
     instanceRole('nodes', [nodes], gates.EKS ? worker : []),
-    gates.EKS && eksRole('eks-controlplane', 'eks', ['AmazonEKSClusterPolicy']),
+    // Trust is set only once, so it allows what Auto Mode needs from the start.
+    gates.EKS && eksRole('eks-controlplane', 'eks', clusterPolicies, withSessionTags),
+    gates.EKS && !!eksAutoMode && eksRole('eks-auto-nodes', 'ec2', autoNode),
     gates.EKS && eksRole('eks-nodegroup', 'ec2', [...worker, 'AmazonEC2ContainerRegistryReadOnly']),
     gates.EKS &&
       gates.EKSFargate &&

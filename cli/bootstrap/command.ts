@@ -16,6 +16,7 @@ export interface BootstrapFlags {
   hostedZone?: string[];
   serviceAccountIssuers?: boolean;
   selfHosted?: boolean;
+  eksAutoMode?: boolean;
   serviceEndpoints?: string;
   dryRun?: boolean;
   partition?: string;
@@ -55,6 +56,7 @@ function withSetupOptions(command: Command): Command {
     .addOption(repeatable('--pass-role <arn>', 'lets the manager give these roles to instances and hooks', roleArn))
     .addOption(repeatable('--hosted-zone <id>', 'lets the manager write records there, for controlPlaneDNS', zoneId))
     .option('--service-account-issuers', 'lets the manager publish issuers and register them in IAM')
+    .option('--eks-auto-mode', "gives EKS's cluster role the policies for Auto Mode, and makes a role for its nodes")
     .option(
       '--self-hosted',
       "gives control plane nodes the manager's permissions, so that it can run there without keys",

@@ -51,7 +51,10 @@ test("CAPA's policy has every action that is not marked as being for one feature
 });
 
 test.each(['aws', 'aws-cn', 'aws-us-gov', 'aws-iso-b'])("in %s, everything fits IAM's limits", (partition) => {
-  const { policies, roles } = blueprintOf({ ...fullSetup, partition, assumeRoles: [] }, true);
+  const { policies, roles } = blueprintOf(
+    { ...fullSetup, partition, assumeRoles: [] },
+    { selfHosted: true, eksAutoMode: true },
+  );
   for (const { document } of policies) expect(JSON.stringify(document).length).toBeLessThanOrEqual(6144);
   for (const role of roles) {
     expect(role.name.length).toBeLessThanOrEqual(64);
@@ -61,13 +64,36 @@ test.each(['aws', 'aws-cn', 'aws-us-gov', 'aws-iso-b'])("in %s, everything fits 
 });
 
 test('by default the manager can neither change IAM nor assume a role, and no node has its permissions', () => {
-  const { policies, roles } = blueprintOf(
-    { ...fullSetup, gates: defaultFeatureGates, assumeRoles: [], serviceAccountIssuers: false },
-    false,
-  );
+  const { policies, roles } = blueprintOf({
+    ...fullSetup,
+    gates: defaultFeatureGates,
+    assumeRoles: [],
+    serviceAccountIssuers: false,
+  });
   const actions = policies.flatMap(({ document }) => document.Statement.flatMap(({ Action }) => Action));
   const writes = actions.filter((action) => /^(iam|sts):(?!Get|List)/.test(action));
   expect(new Set(writes)).toEqual(new Set(['iam:PassRole', 'iam:CreateServiceLinkedRole']));
   const holders = roles.filter((role) => role.policies.some(({ id }) => id.startsWith('controllers')));
   expect(holders.map(({ id }) => id)).toEqual(['controllers']);
+});
+
+test('Auto Mode can be added to an account later, with policies and a node role alone', () => {
+  const eksRoles = (choices) =>
+    Object.fromEntries(
+      blueprintOf(fullSetup, choices).roles.map(({ id, trust, awsPolicyArns }) => [
+        id,
+        { trust, names: awsPolicyArns.map((arn) => arn.split('/')[1]) },
+      ]),
+    );
+  const [before, after] = [eksRoles({}), eksRoles({ eksAutoMode: true })];
+  expect(before['eks-controlplane'].trust.Statement[0].Action).toContain('sts:TagSession');
+  expect(before['eks-controlplane'].names).toEqual(['AmazonEKSClusterPolicy']);
+  expect(before).not.toHaveProperty('eks-auto-nodes');
+  expect(after['eks-controlplane'].names).toEqual(
+    ['Cluster', 'Compute', 'BlockStorage', 'LoadBalancing', 'Networking'].map((name) => `AmazonEKS${name}Policy`),
+  );
+  expect(after['eks-auto-nodes'].names).toEqual([
+    'AmazonEKSWorkerNodeMinimalPolicy',
+    'AmazonEC2ContainerRegistryPullOnly',
+  ]);
 });

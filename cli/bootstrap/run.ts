@@ -18,7 +18,6 @@ function blueprintFor(flags: BootstrapFlags, partition: string): Blueprint {
     passRole: passRoles = [],
     hostedZone: hostedZones = [],
     serviceAccountIssuers = false,
-    selfHosted = false,
   } = flags;
   const gates = resolveGates(flags.featureGates);
   const setup = {
@@ -33,7 +32,7 @@ function blueprintFor(flags: BootstrapFlags, partition: string): Blueprint {
     hostedZones,
     serviceAccountIssuers,
   };
-  const blueprint = blueprintOf(setup, selfHosted);
+  const blueprint = blueprintOf(setup, flags);
   const tooLong = blueprint.policies.find(({ document }) => JSON.stringify(document).length > maxPolicyLength);
   if (!tooLong) return blueprint;
   throw new Error(

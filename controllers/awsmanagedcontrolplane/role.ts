@@ -8,7 +8,7 @@ import type { ObjectPass } from '../shared/pass.ts';
 const preparedRole = 'eks-controlplane.cluster-api-provider-aws.sigs.k8s.io';
 const maxNameLength = 64;
 const rolesNote = 'roles';
-const autoModePolicies = ['Compute', 'BlockStorage', 'LoadBalancing', 'Networking'].map(
+export const autoModePolicies = ['Compute', 'BlockStorage', 'LoadBalancing', 'Networking'].map(
   (name) => `AmazonEKS${name}Policy`,
 );
 
