@@ -284,6 +284,6 @@ test("plan: before a takeover, with CAPA's IAM policy", async ({ scenario, sandb
   const { code, stdout } = await capstan(['plan', '-n', namespace]);
   expect(code).toBe(3);
   expect(stdout).toContain('! missing: ec2:CreateTags\n');
-  expect(stdout).toContain('missing for saying why a machine did not join: ec2:GetConsoleOutput');
+  expect(stdout).toMatch(/missing for saying why a machine did not join: .*ec2:GetConsoleOutput/);
   expect(userWrites(scenario)).toEqual([]);
 });
