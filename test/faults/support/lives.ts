@@ -75,7 +75,7 @@ export const crowdLife: Life = {
   writes: /awsmachines|Instances|Secret|CreateTags/,
   async create(scenario, spec) {
     await readyCluster(scenario, spec);
-    await crowd(scenario, 12);
+    await crowd(scenario, 20);
     await allSettled(scenario, 'AWSMachine');
   },
   async edit(scenario) {
