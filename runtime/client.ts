@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { KubeError, isNotFound, WriteRefused } from './errors.ts';
+import { KubeError, isNotFound, SilentWatch, WriteRefused } from './errors.ts';
 import { parseKubeconfig, type KubeConfig } from './kubeconfig.ts';
 import { apiVersionOf, type KubeObject, type ObjectRef, type ResourceType } from './objects.ts';
 import { collectionPath, objectPath, queryString, type Query } from './paths.ts';
@@ -122,7 +122,10 @@ export class KubeClient {
       dedicated: true,
       signal,
     });
-    const silence = setTimeout(() => reply.destroy(new Error(`the watch was silent for ${silenceMs} ms`)), silenceMs);
+    const silence = setTimeout(
+      () => reply.destroy(new SilentWatch(`the watch was silent for ${silenceMs} ms`)),
+      silenceMs,
+    );
     try {
       for await (const line of lines(reply)) {
         silence.refresh();

@@ -22,6 +22,9 @@ export class WriteRefused extends Error {
   }
 }
 
+/** The connection may be dead, but a kind without changes gets no bookmarks from some servers either. */
+export class SilentWatch extends Error {}
+
 /** True for a stale resourceVersion, a field owned by another manager, and a name that is taken. */
 export function isConflict(error: unknown): boolean {
   return error instanceof KubeError && error.status === 409;

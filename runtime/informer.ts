@@ -1,6 +1,6 @@
 import { Cache, type Listing } from './cache.ts';
 import type { KubeClient, Selection } from './client.ts';
-import { KubeError, isNotFound } from './errors.ts';
+import { KubeError, SilentWatch, isNotFound } from './errors.ts';
 import type { Logger } from './log.ts';
 import { apiVersionOf, keyOf, type KubeObject, type ObjectMeta, type ResourceType } from './objects.ts';
 import { backoffMs, sleep } from './time.ts';
@@ -105,7 +105,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
       this.#finishSync();
     }
     const message = isNotFound(error) ? 'Waiting for the CRD to be installed' : 'The watch broke off; trying again';
-    this.#log[absent || status === 410 ? 'debug' : 'warn']({ err: error }, message);
+    this.#log[absent || status === 410 || error instanceof SilentWatch ? 'debug' : 'warn']({ err: error }, message);
   }
 
   #finishSync(): void {

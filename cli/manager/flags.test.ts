@@ -26,6 +26,7 @@ test('the defaults are safe', () => {
     consistencyWindowMs: 300_000,
     waitInfraPeriodMs: 60_000,
     maxWaitManagedResourcesMs: 1_800_000,
+    bootTimeoutMs: 480_000,
   });
   expect(election).toBeUndefined();
 });
