@@ -17,6 +17,5 @@ export interface ControllerOptions {
   serviceEndpoints?: string;
   concurrency: { awsCluster: number; awsMachine: number; instanceState: number };
   disabledControllers: string[];
-  waitInfraPeriodMs: number;
   maxWaitManagedResourcesMs: number;
 }

@@ -84,7 +84,12 @@ function controllerFlags(): Option[] {
     flag('--awsmachine-concurrency <n>', 'machines to work on at once', count, '1000'),
     flag('--instance-state-concurrency <n>', 'machine pools to work on at once', count, '100'),
     flag('--sync-period <duration>', 'time between full checks of every object; at most 10m with EKS', period, '10m'),
-    flag('--wait-infra-period <duration>', 'time between looks at infrastructure that is not ready', period, '1m'),
+    flag(
+      '--wait-infra-period <duration>',
+      'no effect: objects go on as soon as their infrastructure is ready',
+      period,
+      '1m',
+    ),
     flag(
       '--max-wait-managed-resources <duration>',
       'how long a managed AWS resource may take to settle',

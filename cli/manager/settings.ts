@@ -26,7 +26,6 @@ export function controllerOptions(flags: Flags, ownNamespace: string): Controlle
     syncPeriodMs: flags.syncPeriod,
     consistencyWindowMs: flags.awsConsistencyWindow,
     bootTimeoutMs: flags.bootTimeout,
-    waitInfraPeriodMs: flags.waitInfraPeriod,
     maxWaitManagedResourcesMs: flags.maxWaitManagedResources,
   };
 }
