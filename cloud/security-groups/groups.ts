@@ -67,7 +67,8 @@ export function groupsResource(
         changes: plans.flatMap(([, { changes = [] }]) => changes),
       };
     },
-    tracksCreates: true,
+    // A managed VPC cannot go while it holds a group, but nothing would miss one in a borrowed VPC.
+    tracksCreates: scope.notes.get(vpcNote) === undefined,
     remove: ({ ours }) => ({ changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: role })) }),
   });
 }
