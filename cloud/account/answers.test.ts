@@ -10,7 +10,7 @@ afterEach(() => vi.useRealTimers());
 const refusal = (name) =>
   new AwsError('ec2:Describe', Object.assign(new Error(name), { name, $metadata: { httpStatusCode: 400 } }));
 
-function setUp() {
+function setUp(screen?) {
   const world = { states: new Map(), calls: [], woken: [], refuse: () => undefined };
   const lookup = listLookup({
     maxKeys: 200,
@@ -25,7 +25,7 @@ function setUp() {
     keysOf: ({ id }) => [id],
     idOf: ({ id }) => id,
   });
-  const answers = new Answers(lookup, () => ({}), 600_000);
+  const answers = new Answers({ ...lookup, screen }, () => ({}), 600_000);
   const readers = new Map();
   const read = (key, since = 0) => {
     if (!readers.has(key)) readers.set(key, new Reader(() => world.woken.push(key)));
@@ -86,4 +86,21 @@ test('what nobody reads any more is not swept', async () => {
   readers.get('i-1').endPass();
   await vi.advanceTimersByTimeAsync(100_000);
   expect([world.calls.length, vi.getTimerCount()]).toEqual([1, 0]);
+});
+
+test('a screen spares the answers that it clears, until the next full read or its own failure', async () => {
+  let fails = false;
+  const { world, read, settle } = setUp(async (_, values) => {
+    if (fails) throw refusal('AccessDenied');
+    return values.filter(([{ id }]) => id === 'i-1');
+  });
+  await settle(keys(3).map((key) => read(key)));
+  for (const key of keys(3)) world.states.set(key, 'stopped');
+  await vi.advanceTimersByTimeAsync(280_000);
+  expect([world.woken, world.calls.at(-1)]).toEqual([['i-1'], ['i-1']]);
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect(world.woken).toEqual(['i-1', 'i-0', 'i-2']);
+  fails = true;
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect(world.calls.slice(-2)).toEqual([keys(3), keys(3)]);
 });

@@ -48,16 +48,20 @@ export function gatheringGapMs(keys: number): number {
 export class Answers<Value> {
   readonly #lookup: Lookup<Value>;
   readonly #syncPeriodMs: number;
+  readonly #backgroundCalls: Calls;
   readonly #entries = new Map<string, Entry<Value>>();
   readonly #foreground: Batcher<Answer<Value>>;
   readonly #background: Batcher<Answer<Value>>;
   #sweeper: NodeJS.Timeout | undefined;
+  #sweeps = 0;
+  #screening = false;
 
   constructor(lookup: Lookup<Value>, calls: (background: boolean) => Calls, syncPeriodMs: number) {
     this.#lookup = lookup;
     this.#syncPeriodMs = syncPeriodMs;
+    this.#backgroundCalls = calls(true);
     this.#foreground = this.#lane(calls(false));
-    this.#background = this.#lane(calls(true));
+    this.#background = this.#lane(this.#backgroundCalls);
   }
 
   async read(key: string, { reader, since, background, onRead, onDelay }: ReadOptions): Promise<Value> {
@@ -135,7 +139,7 @@ export class Answers<Value> {
     this.#entries.set(key, entry);
     if (this.#lookup.refresh !== 'fact') {
       const periodMs = sweepPeriodMs(this.#lookup.refresh, this.#syncPeriodMs);
-      this.#sweeper ??= setInterval(() => this.#sweep(), periodMs).unref();
+      this.#sweeper ??= setInterval(() => void this.#sweep(), periodMs).unref();
     }
     return entry;
   }
@@ -152,9 +156,23 @@ export class Answers<Value> {
     else drop();
   }
 
-  #sweep(): void {
+  /** Undefined if every answer is to be read again. */
+  async #suspects(): Promise<Set<Value> | undefined> {
+    const sweepsPerFullRead = Math.round(sweepPeriodMs('normal', this.#syncPeriodMs) / fastSweepMs);
+    if (!this.#lookup.screen || ++this.#sweeps % Math.max(1, sweepsPerFullRead) === 0) return undefined;
+    const values = [...this.#entries.values()].flatMap(({ answer }) => (answer ? [answer.value] : []));
+    // The full read decides what a failure means for the readers.
+    const suspects = await this.#lookup.screen(this.#backgroundCalls, values).catch(() => undefined);
+    return suspects && new Set(suspects);
+  }
+
+  async #sweep(): Promise<void> {
+    if (this.#screening) return;
+    this.#screening = true;
+    const suspects = await this.#suspects();
+    this.#screening = false;
     for (const [key, entry] of this.#entries) {
-      if (!entry.answer || entry.pending) continue;
+      if (!entry.answer || entry.pending || (suspects && !suspects.has(entry.answer.value))) continue;
       this.#ask(key, entry, tick(), true).catch((error: unknown) => {
         const passing = isAwsError(error, 'throttled', 'unavailable');
         if (passing && ++entry.failedSweeps <= sweepFailuresTolerated) return;

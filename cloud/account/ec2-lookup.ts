@@ -14,7 +14,8 @@ export interface Ec2Describe<Input extends object, Output extends Page, Item> {
   idOf(item: Item): string | undefined;
 }
 
-const maxFilterValues = 200;
+/** EC2 takes 200 values in all the filters of a call. This leaves room for a second filter. */
+export const maxFilterValues = 190;
 
 /** Names one of EC2's describe calls, with its types inferred. */
 export function ec2Describe<Input extends object, Output extends Page, Item>(

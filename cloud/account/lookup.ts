@@ -29,6 +29,11 @@ export type Refresh = 'fast' | 'normal' | 'slow' | 'fact';
 /** A read whose answers are remembered, shared and kept current by the sweep. */
 export interface Lookup<Value> extends Batch<Value> {
   refresh: Refresh;
+  /**
+   * A cheaper call that picks those of the answers that may have changed in a way that cannot wait. With it, a `fast`
+   * sweep reads only those, and all of them as often as a `normal` one.
+   */
+  screen?(aws: Calls, values: Value[]): Promise<Value[]>;
 }
 
 interface ListDefinition<Item> {

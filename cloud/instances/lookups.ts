@@ -1,8 +1,9 @@
 import { DescribeInstancesCommand, type Instance as Ec2Instance } from '@aws-sdk/client-ec2';
-import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
+import { chunks } from '../account/batcher.ts';
+import { byFilter, describeAll, ec2Describe, literalFilterValue, maxFilterValues } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
-import type { Lookup } from '../account/lookup.ts';
-import { tagValue } from '../tags.ts';
+import type { Calls, Lookup } from '../account/lookup.ts';
+import { clusterTag, tagValue } from '../tags.ts';
 
 export interface NetworkInterface {
   id: string;
@@ -78,11 +79,36 @@ export const describeInstances = ec2Describe({
   idOf: (instance) => instance.id,
 });
 
-export const instancesById = byFilter(describeInstances, 'instance-id', ({ id }) => [id], 'fast');
+const notRunning = {
+  Name: 'instance-state-name',
+  Values: ['pending', 'stopping', 'stopped', 'shutting-down', 'terminated'],
+};
+
+function clusterTagOf({ Tags }: Instance): string | undefined {
+  return Tags.find(({ Key }) => Key?.startsWith(clusterTag('')))?.Key;
+}
+
+/** Nearly all of a fleet is running, so asking for the rest takes one small reply however large it is. */
+async function screenStates(aws: Calls, answers: Instance[][]): Promise<Instance[][]> {
+  const clusters = new Set(answers.flat().flatMap((instance) => clusterTagOf(instance) ?? []));
+  const replies = chunks([...clusters].map(literalFilterValue), maxFilterValues).map((Values) =>
+    describeAll(aws, describeInstances, [{ Name: 'tag-key', Values }, notRunning]),
+  );
+  const states = new Map((await Promise.all(replies)).flat().map(({ id, state }) => [id, state]));
+  const isUnchanged = (instance: Instance): boolean =>
+    clusterTagOf(instance) !== undefined && instance.state === (states.get(instance.id) ?? 'running');
+  return answers.filter((answer) => answer.length === 0 || !answer.every(isUnchanged));
+}
+
+function instancesBy(filter: string, keyOf: (instance: Instance) => string | undefined): Lookup<Instance[]> {
+  return { ...byFilter(describeInstances, filter, (instance) => [keyOf(instance)], 'fast'), screen: screenStates };
+}
+
+export const instancesById = instancesBy('instance-id', ({ id }) => id);
 
 /** Keyed by the tag's value. Call it once per tag, for a constant. */
 export function instancesByTag(key: string): Lookup<Instance[]> {
-  return byFilter(describeInstances, `tag:${key}`, ({ Tags }) => [tagValue(Tags, key)], 'fast');
+  return instancesBy(`tag:${key}`, ({ Tags }) => tagValue(Tags, key));
 }
 
 export function isEnding({ state }: Instance): boolean {

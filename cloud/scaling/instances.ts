@@ -34,7 +34,8 @@ const markedRequests = byFilter(
 
 /** A denial is an answer too, so that the sweep asks again and not every pass. */
 const interruptions: Lookup<boolean | 'denied'> = {
-  ...markedRequests,
+  maxKeys: markedRequests.maxKeys,
+  refresh: markedRequests.refresh,
   async run(aws, ids) {
     const requestsOf = await unless(markedRequests.run(aws, ids), 'denied');
     return (id) => (requestsOf ? requestsOf(id).length > 0 : 'denied');
