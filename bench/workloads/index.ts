@@ -14,9 +14,10 @@ const series: Workload[][] = [
     clusters,
     machines,
     join,
-    restart,
+    // Before the restart: a manager that has just started may skip its first periodic pass.
     idle,
     notice,
+    restart,
     memory,
     pools,
     deletePools,

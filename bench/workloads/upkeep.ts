@@ -47,7 +47,7 @@ export const restart: Workload = {
 
 export const idle: Workload = {
   name: 'idle',
-  needs: ['restart'],
+  needs: ['join'],
   async run(rig) {
     const end = performance.now() + rig.profile.idle;
     await rig.until(() => performance.now() < end && 'idle', { timeout: Infinity, interval: 250 });
@@ -69,7 +69,7 @@ async function timeToNotice(rig: Rig, machine: KubeObject, delay: number): Promi
 
 export const notice: Workload = {
   name: 'notice',
-  needs: ['restart'],
+  needs: ['join'],
   // Each of the two can take a whole sync period.
   alongside: 'idle',
   async run(rig) {
