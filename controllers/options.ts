@@ -12,6 +12,7 @@ export interface ControllerOptions {
   ownNamespace: string;
   syncPeriodMs: number;
   consistencyWindowMs: number;
+  quotaPercent: number;
   /** How long an instance may run without becoming a node before its machine reports that. */
   bootTimeoutMs: number;
   serviceEndpoints?: string;

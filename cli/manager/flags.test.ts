@@ -24,6 +24,7 @@ test('the defaults are safe', () => {
     concurrency: { awsCluster: 100, awsMachine: 1000, instanceState: 100 },
     syncPeriodMs: 600_000,
     consistencyWindowMs: 300_000,
+    quotaPercent: 100,
     maxWaitManagedResourcesMs: 1_800_000,
     bootTimeoutMs: 480_000,
   });

@@ -20,6 +20,7 @@ export interface Flags {
   waitInfraPeriod: number;
   maxWaitManagedResources: number;
   awsConsistencyWindow: number;
+  awsQuotaPercent: number;
   bootTimeout: number;
   serviceEndpoints?: string;
   leaderElect?: boolean;
@@ -97,6 +98,7 @@ function controllerFlags(): Option[] {
       '30m',
     ),
     flag('--aws-consistency-window <duration>', 'how long a new AWS resource may stay invisible', value.duration, '5m'),
+    flag('--aws-quota-percent <n>', "how much of AWS's default request quotas to use", value.integer(1), '100'),
     flag('--boot-timeout <duration>', 'when to report an instance that has not become a node', value.duration, '8m'),
     flag('--service-endpoints <endpoints>', 'other AWS endpoints: region:service=url,...;region:...', text),
   ];

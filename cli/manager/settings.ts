@@ -25,6 +25,7 @@ export function controllerOptions(flags: Flags, ownNamespace: string): Controlle
     },
     syncPeriodMs: flags.syncPeriod,
     consistencyWindowMs: flags.awsConsistencyWindow,
+    quotaPercent: flags.awsQuotaPercent,
     bootTimeoutMs: flags.bootTimeout,
     maxWaitManagedResourcesMs: flags.maxWaitManagedResources,
   };

@@ -1,6 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Budget } from './budget.ts';
+import { Account } from './caller.ts';
 import { CallAbandoned } from './errors.ts';
+import { ec2 } from './services.ts';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -16,6 +18,19 @@ test('a burst goes at once, and the rest no faster than the refill', async () =>
   expect(admitted).toHaveLength(5);
   await vi.advanceTimersByTimeAsync(10_000);
   expect(admitted).toHaveLength(24);
+});
+
+test.each([
+  [100, 5, 24],
+  [1000, 50, 243],
+  [10, 1, 2],
+])('at %i percent of the quota, %i launches go at once and %i in ten seconds', async (percent, burst, total) => {
+  const [budget] = new Account(undefined, percent).budgets(ec2, 'RunInstances');
+  const admitted = take(budget, Array(300).fill('call'));
+  await vi.advanceTimersByTimeAsync(0);
+  expect(admitted).toHaveLength(burst);
+  await vi.advanceTimersByTimeAsync(9990);
+  expect(admitted).toHaveLength(total);
 });
 
 test("users' changes overtake background checks", async () => {

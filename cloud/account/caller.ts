@@ -5,7 +5,7 @@ import { Budget, type Quota, type Turn } from './budget.ts';
 import { endpointFor, type ServiceEndpoint } from './endpoints.ts';
 import { AwsError } from './errors.ts';
 
-import { isRead } from './quotas.ts';
+import { isRead, scaled } from './quotas.ts';
 import type { Service } from './service.ts';
 
 export interface Credentials {
@@ -42,6 +42,8 @@ export interface CallSettings {
   endpoints: ServiceEndpoint[];
   /** Refuses to send any call that could change something. */
   readOnly?: boolean;
+  /** The share of AWS's default request quotas to pace calls by; 100 unless given. */
+  quotaPercent?: number;
   onCall?: (call: CallRecord) => void;
 }
 
@@ -57,13 +59,19 @@ const longDelayMs = 1000;
 export class Account {
   readonly http: NodeHttpHandler;
   readonly #budgets = new Map<string, Budget>();
+  readonly #quotaPercent: number;
 
-  constructor(http: NodeHttpHandler) {
+  constructor(http: NodeHttpHandler, quotaPercent = 100) {
     this.http = http;
+    this.#quotaPercent = quotaPercent;
+  }
+
+  quotas(service: Service, operation: string): Quota[] {
+    return service.quotas(operation).map((quota) => scaled(quota, this.#quotaPercent));
   }
 
   budgets(service: Service, operation: string): Budget[] {
-    return service.quotas(operation).map((quota) => this.#budget(`${service.id}/${quota.name}`, quota));
+    return this.quotas(service, operation).map((quota) => this.#budget(`${service.id}/${quota.name}`, quota));
   }
 
   #budget(key: string, quota: Quota): Budget {
@@ -107,6 +115,10 @@ export class Caller {
       this.#clients.set(service, client);
     }
     return this.#clients.get(service) as Client;
+  }
+
+  quotas(service: Service, operation: string): Quota[] {
+    return this.#account.quotas(service, operation);
   }
 
   delayMs(service: Service, operation: string): number {

@@ -40,3 +40,8 @@ export function quotaPerOperation(size: number, perSecond: number): (operation: 
 export function sharedQuota(size: number, perSecond: number): () => Quota[] {
   return () => [{ name: 'all', size, perSecond }];
 }
+
+/** A bucket that holds less than one call would never admit any. */
+export function scaled({ name, size, perSecond }: Quota, percent: number): Quota {
+  return { name, size: Math.max(1, (size * percent) / 100), perSecond: (perSecond * percent) / 100 };
+}

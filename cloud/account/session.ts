@@ -112,7 +112,7 @@ export class Sessions {
 
   #account(accountId: string, region: string): Account {
     const key = `${accountId}/${region}`;
-    const account = this.#accounts.get(key) ?? new Account(createHttpHandler(this.#roots));
+    const account = this.#accounts.get(key) ?? new Account(createHttpHandler(this.#roots), this.#settings.quotaPercent);
     this.#accounts.set(key, account);
     return account;
   }

@@ -51,13 +51,14 @@ const denialMemoryMs = 3_600_000;
 export class LaunchQueue {
   readonly #session: Session;
   /** Hands out turns at the quota's pace, ahead of the calls, which follow once their machines are on record. */
-  readonly #turns = new Budget(required(ec2.quotas('RunInstances')[0], 'quota'));
+  readonly #turns: Budget;
   readonly #lines = new Map<string, Line>();
   #serving = false;
   #deniedAt = -Infinity;
 
   constructor(session: Session) {
     this.#session = session;
+    this.#turns = new Budget(required(session.caller.quotas(ec2, 'RunInstances')[0], 'quota'));
   }
 
   /** Resolves at the machine's turn: to its seat, or to undefined if it is to be launched alone. */

@@ -22,6 +22,7 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
     readOnly,
     endpoints: parseServiceEndpoints(options.serviceEndpoints ?? ''),
     syncPeriodMs: options.syncPeriodMs,
+    quotaPercent: options.quotaPercent,
     onCall: awsCallMetrics(manager.metrics),
   });
   return {
