@@ -81,6 +81,9 @@ export const managedMachinePool: KindRules<AWSManagedMachinePool> = {
     for (const key of [...placement, 'diskSize', 'amiType', 'remoteAccess'] as const) immutable(spec.get(key), newPool);
     for (const key of ['eksNodegroupName', 'roleName', 'capacityType'] as const)
       immutableOnceSet(spec.get(key), newPool);
+    // Until the node group is up, another type may be the cure.
+    const { ready, initialization } = object.previous?.status ?? {};
+    if (ready || initialization?.provisioned) immutable(spec.get('instanceType'), newPool);
     const template = spec.get('awsLaunchTemplate');
     if (template.isSet === (template.previous !== undefined)) immutable(template.get('name'), newPool);
     else template.forbidden(`cannot be added or removed; ${newPool}`);

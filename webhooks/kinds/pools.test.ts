@@ -123,6 +123,14 @@ describe('an AWSManagedMachinePool', () => {
     expect(refusedChange('AWSManagedMachinePool', before, after)).toEqual(fields);
   });
 
+  it('keeps its instance type once the node group is up', () => {
+    const pool = (instanceType, status) => ({ ...objectOf('AWSManagedMachinePool', { instanceType }), status });
+    const change = (status) => review(pool('b', status), pool('a', status)).errors;
+    expect(change({ ready: false })).toEqual([]);
+    expect(change({ ready: true })).toEqual(['instanceType']);
+    expect(change({ ready: false, initialization: { provisioned: true } })).toEqual(['instanceType']);
+  });
+
   it('gets its name, but not before the API server has generated one', () => {
     const defaulted = (name) => review(objectOf('AWSManagedMachinePool', {}, { name })).object.spec;
     expect(defaulted('a.b')).toEqual({ eksNodegroupName: 'team_a_b', updateConfig: { maxUnavailable: 1 } });

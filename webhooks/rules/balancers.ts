@@ -4,7 +4,7 @@ import type { Field } from '../admission/field.ts';
 import { immutable, notRemovable } from './changes.ts';
 import { newCluster } from './cluster.ts';
 import { checkIngressRules } from './ingress.ts';
-import { atMost, forbid, matches, oneOf, required } from './values.ts';
+import { atMost, forbid, matches, oneOf, required, within } from './values.ts';
 
 type Balancer = Field<LoadBalancerSpec>;
 
@@ -20,6 +20,7 @@ const unusedWhenDisabled = [
   'healthCheckProtocol',
   'additionalSecurityGroups',
   'additionalListeners',
+  'certificateARN',
   'ingressRules',
   'preserveClientIP',
   'disableHostsRewrite',
@@ -74,12 +75,14 @@ function checkBalancer(balancer: Balancer, hasIpv6: boolean): void {
   const protocols = healthProtocols[type];
   if (protocols) oneOf(balancer.get('healthCheckProtocol'), protocols, ` for loadBalancerType ${type}`);
   checkIngressRules(balancer.get('ingressRules'));
+  checkTiming(balancer.get('healthCheck'), type);
+  if (type !== 'alb') forbid(balancer.get('certificateARN'), 'only an alb ends TLS itself; remove it');
   if (type === 'classic') return checkClassic(balancer);
   matches(balancer.get('name'), /^(?!internal-)/, 'a name that does not start with internal-, which AWS reserves');
-  checkTargetGroup(balancer, hasIpv6);
+  checkIpType(balancer.get('targetGroupIPType'), hasIpv6);
   const listeners = balancer.get('additionalListeners');
   atMost(listeners, 49, 'since AWS allows 50 listeners and the API server has one');
-  for (const listener of listeners.items()) checkListener(listener, hasIpv6);
+  for (const listener of listeners.items()) checkListener(listener, type, hasIpv6);
 }
 
 function checkClassic(balancer: Balancer): void {
@@ -95,9 +98,10 @@ function checkClassic(balancer: Balancer): void {
   }
 }
 
-function checkListener(listener: Field<AdditionalListener>, hasIpv6: boolean): void {
-  checkTargetGroup(listener, hasIpv6);
+function checkListener(listener: Field<AdditionalListener>, type: string, hasIpv6: boolean): void {
+  checkIpType(listener.get('targetGroupIPType'), hasIpv6);
   const health = listener.get('healthCheck');
+  checkTiming(health, type);
   matches(health.get('path'), /^\/.{0,1023}$/, 'a path that starts with / and has at most 1024 characters');
   const port = health.get('port');
   if (port.value && port.value !== 'traffic-port' && !(/^[1-9]\d*$/.test(port.value) && Number(port.value) <= 65535)) {
@@ -105,16 +109,17 @@ function checkListener(listener: Field<AdditionalListener>, hasIpv6: boolean): v
   }
 }
 
-function checkTargetGroup(
-  group: Field<Pick<LoadBalancerSpec, 'healthCheck' | 'targetGroupIPType'>>,
-  hasIpv6: boolean,
-): void {
-  if (group.value?.targetGroupIPType === 'ipv6' && !hasIpv6) {
-    group.get('targetGroupIPType').invalid('needs an IPv6 VPC; set network.vpc.ipv6, or use ipv4');
-  }
-  const { intervalSeconds = 5, timeoutSeconds = 4 } = group.value?.healthCheck ?? {};
-  if (timeoutSeconds > intervalSeconds) {
-    group.get('healthCheck').get('timeoutSeconds').invalid('must not exceed intervalSeconds, which is 5 if unset');
+function checkIpType(ipType: Field<string>, hasIpv6: boolean): void {
+  if (ipType.value === 'ipv6' && !hasIpv6) ipType.invalid('needs an IPv6 VPC; set network.vpc.ipv6, or use ipv4');
+}
+
+function checkTiming(health: Field<NonNullable<LoadBalancerSpec['healthCheck']>>, type: string): void {
+  const { intervalSeconds = 5, timeoutSeconds = 4 } = health.value ?? {};
+  const timeout = health.get('timeoutSeconds');
+  if (type === 'classic') within(timeout, [2, 60], ' for a Classic Load Balancer');
+  // Only a network load balancer lets the two be equal.
+  if (type === 'nlb' ? timeoutSeconds > intervalSeconds : timeoutSeconds >= intervalSeconds) {
+    timeout.invalid(`must ${type === 'nlb' ? 'not exceed' : 'be below'} intervalSeconds, which is 5 if unset`);
   }
 }
 
