@@ -22,27 +22,23 @@ const logging = z.object({
   controllerManager: optional(off, "Sends the controller manager's log."),
   scheduler: optional(off, "Sends the scheduler's log."),
 });
-export type ControlPlaneLogging = z.input<typeof logging>;
 
 const encryptionConfig = z.object({
   provider: text('The ARN or alias of the KMS key.'),
   resources: texts('What to encrypt; EKS accepts only secrets.'),
 });
-export type EncryptionConfig = z.input<typeof encryptionConfig>;
 
 const endpointAccess = z.object({
   public: flag('Whether the API server answers on the internet. Unset means true.'),
   publicCIDRs: texts('Who may reach the public endpoint. Unset means anyone.'),
   private: flag('Whether the API server answers inside the VPC. Unset means false.'),
 });
-export type EndpointAccess = z.input<typeof endpointAccess>;
 
 const autoMode = z.object({
   enabled: required(z.boolean(), 'Turns compute, block storage and load balancing on or off, all together.'),
   nodePools: optional(z.array(z.enum(['general-purpose', 'system'])), 'The built-in node pools to run.'),
   nodeRoleARN: text('The IAM role of the nodes in those pools. Required with nodePools.'),
 });
-export type AutoMode = z.input<typeof autoMode>;
 
 export const awsManagedControlPlaneSpec = z.object({
   eksClusterName: text('The name in EKS. If unset, one made from the namespace and name is filled in.'),

@@ -31,7 +31,6 @@ const taint = z.object({
   value: required(z.string(), 'The value of the taint.'),
   effect: required(z.enum(['no-schedule', 'no-execute', 'prefer-no-schedule']), 'What it does to intolerant pods.'),
 });
-export type Taint = z.input<typeof taint>;
 
 const remoteAccess = z.object({
   sshKeyName: text("The EC2 key pair. Unset means the control plane's."),

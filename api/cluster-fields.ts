@@ -16,7 +16,6 @@ const failureDomain = z.object({
   controlPlane: flag('Whether control plane machines may be placed here.'),
   attributes: textMap('Free-form facts about the zone.'),
 });
-export type FailureDomain = z.input<typeof failureDomain>;
 
 export const failureDomains = optional(
   z.record(z.string(), failureDomain),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { flag, int64, optional, required, text, timestamp } from './fields.ts';
 
-export type ConditionStatus = 'True' | 'False' | 'Unknown';
+type ConditionStatus = 'True' | 'False' | 'Unknown';
 
 const condition = z.object({
   type: required(z.string().min(1).max(256), 'What the condition is about, such as Ready.'),

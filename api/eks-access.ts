@@ -47,7 +47,6 @@ const kubernetesUser = {
 const roleMapping = z.object({ rolearn: required(z.string().min(31), 'The IAM role.'), ...kubernetesUser });
 const userMapping = z.object({ userarn: required(z.string().min(31), 'The IAM user.'), ...kubernetesUser });
 export type RoleMapping = z.input<typeof roleMapping>;
-export type UserMapping = z.input<typeof userMapping>;
 
 export const iamAuthenticatorConfig = z.object({
   mapRoles: optional(z.array(roleMapping), 'IAM roles to let in.'),

@@ -6,7 +6,7 @@ export const int32 = z.int().meta({ format: 'int32' });
 export const int64 = z.int().meta({ format: 'int64' });
 export const timestamp = z.string().meta({ format: 'date-time' });
 export const strings = z.array(z.string());
-export const stringMap = z.record(z.string(), z.string());
+const stringMap = z.record(z.string(), z.string());
 
 /** An object whose content the API server keeps without looking at it. */
 export const freeForm = z.record(z.string(), z.unknown()).meta({ 'x-kubernetes-preserve-unknown-fields': true });

@@ -42,7 +42,6 @@ const filter = z.object({
   name: required(z.string(), 'The name of an EC2 filter, such as tag:Name.'),
   values: required(strings, 'The values, of which one must match.'),
 });
-export type Filter = z.input<typeof filter>;
 
 export const resourceReference = z.object({
   id: text('The id of the resource. Excludes filters.'),
@@ -69,7 +68,6 @@ export type PrivateDnsName = z.input<typeof privateDnsName>;
 const spotMarketOptions = z.object({
   maxPrice: text('The most to pay, in US dollars an hour. Unset means the on-demand price.'),
 });
-export type SpotMarketOptions = z.input<typeof spotMarketOptions>;
 
 export const ignition = z.object({
   version: optional(
@@ -195,4 +193,3 @@ export const instanceStatus = z.object({
   ...settingFields,
   ...placementFields,
 });
-export type InstanceStatus = z.input<typeof instanceStatus>;

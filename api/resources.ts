@@ -15,7 +15,7 @@ import type { NodeadmConfig, NodeadmConfigTemplate } from './nodeadmconfig.ts';
 export const coreGroup = 'cluster.x-k8s.io';
 export const infrastructureGroup = 'infrastructure.cluster.x-k8s.io';
 export const controlPlaneGroup = 'controlplane.cluster.x-k8s.io';
-export const bootstrapGroup = 'bootstrap.cluster.x-k8s.io';
+const bootstrapGroup = 'bootstrap.cluster.x-k8s.io';
 
 function resource<T>(group: string, kind: string, namespaced = true): ResourceType<T> {
   return { group, version: 'v1beta2', kind, plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`, namespaced };

@@ -3,7 +3,7 @@ import { keyOf, type KubeObject } from './objects.ts';
 import { Store } from './store.ts';
 
 /** `current` is undefined for a deletion and `previous` for a creation. `initial` marks what existed at the start. */
-export type ChangeHandler<T> = (current: T | undefined, previous: T | undefined, initial: boolean) => void;
+type ChangeHandler<T> = (current: T | undefined, previous: T | undefined, initial: boolean) => void;
 
 /** One of our writes that the watch has not reached yet. */
 interface Write<T> {

@@ -63,7 +63,7 @@ describe('requests', () => {
       count === 3 ? json(response, 200, { ok: 1 }) : busy(response),
     );
     expect(await client.patch(configMaps, ref, {})).toEqual({ ok: 1 });
-    await expect(client.patch(configMaps, ref, {})).rejects.toMatchObject({ status: 429, reason: 'TooManyRequests' });
+    await expect(client.patch(configMaps, ref, {})).rejects.toMatchObject({ status: 429 });
   });
 
   test('are repeated after a dropped connection only if they are reads', async () => {

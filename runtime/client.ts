@@ -1,9 +1,10 @@
 import type { IncomingMessage } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
 import { KubeError, isNotFound, SilentWatch, WriteRefused } from './errors.ts';
 import { parseKubeconfig, type KubeConfig } from './kubeconfig.ts';
 import { apiVersionOf, type KubeObject, type ObjectRef, type ResourceType } from './objects.ts';
 import { collectionPath, objectPath, queryString, type Query } from './paths.ts';
-import { isJson, lines, parseJson, readText } from './reply.ts';
+import { isJson, lines, parseJson } from './reply.ts';
 import { sleep } from './time.ts';
 import { Transport } from './transport.ts';
 
@@ -56,7 +57,6 @@ export type WatchEvent<T> = { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK
 
 interface Status {
   code?: number;
-  reason?: string;
   message?: string;
 }
 
@@ -159,20 +159,6 @@ export class KubeClient {
     });
   }
 
-  /** Server-side apply. The object holds only the fields that we own. */
-  async apply<T, Fields extends KubeObject>(
-    type: ResourceType<T>,
-    object: Fields,
-    options: WriteOptions & { force?: boolean; fieldManager?: string } = {},
-  ): Promise<T> {
-    return this.request<T>('PATCH', objectPath(type, object.metadata, options.subresource), {
-      ...options,
-      query: { fieldManager: options.fieldManager ?? fieldManager, force: options.force },
-      contentType: 'application/apply-patch+yaml',
-      body: typed(type, object),
-    });
-  }
-
   /** Returns false if the object was already gone. With a `uid`, a namesake is a conflict and stays. */
   async delete(
     type: ResourceType<unknown>,
@@ -263,6 +249,6 @@ function ignoreNotFound(error: unknown): undefined {
   return undefined;
 }
 
-function statusError({ code, reason, message }: Status, fallback: string): KubeError {
-  return new KubeError(code ?? 500, reason ?? '', message ?? fallback);
+function statusError({ code, message }: Status, fallback: string): KubeError {
+  return new KubeError(code ?? 500, message ?? fallback);
 }

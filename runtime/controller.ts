@@ -47,7 +47,6 @@ const results = { done: 'success', requeue: 'requeue_after', failed: 'error' } a
 
 /** Runs a reconcile function over a queue of keys. */
 export class Controller {
-  readonly name: string;
   readonly #options: ControllerOptions;
   readonly #log: Logger;
   readonly #metrics: ControllerMetrics;
@@ -59,7 +58,6 @@ export class Controller {
   #signal?: AbortSignal;
 
   constructor(options: ControllerOptions, log: Logger, metrics: Metrics) {
-    this.name = options.name;
     this.#options = options;
     this.#log = log.child({ controller: options.name });
     this.#metrics = controllerMetrics(metrics, {

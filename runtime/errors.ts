@@ -2,13 +2,10 @@
 export class KubeError extends Error {
   override readonly name = 'KubeError';
   readonly status: number;
-  /** The machine-readable reason, such as "Conflict" or "AlreadyExists"; empty if the server gave none. */
-  readonly reason: string;
 
-  constructor(status: number, reason: string, message: string) {
+  constructor(status: number, message: string) {
     super(message);
     this.status = status;
-    this.reason = reason;
   }
 }
 
@@ -25,7 +22,7 @@ export class WriteRefused extends Error {
 /** The connection may be dead, but a kind without changes gets no bookmarks from some servers either. */
 export class SilentWatch extends Error {}
 
-/** True for a stale resourceVersion, a field owned by another manager, and a name that is taken. */
+/** True for a stale resourceVersion and for a name that is taken. */
 export function isConflict(error: unknown): boolean {
   return error instanceof KubeError && error.status === 409;
 }

@@ -12,7 +12,7 @@ function recorderOver(write) {
     create: async (_type, event) => write({ ...event }),
     patch: async (_type, _ref, patch) => write(patch),
   };
-  return new EventRecorder(client, createLogger({ verbosity: 0, format: 'json', write: () => {} }), 'test');
+  return new EventRecorder(client, createLogger({ verbosity: 0, format: 'json', write: () => {} }));
 }
 
 test('a stream of repeats costs one write in ten seconds, and none after it ends', async () => {

@@ -30,6 +30,9 @@ interface Series {
   heldCount?: number;
 }
 
+const component = 'capstan';
+/** One series is written at most once in this time. */
+const repeatIntervalMs = 10_000;
 const maxMessageLength = 1024;
 const maxSeries = 1024;
 const maxPending = 2048;
@@ -40,19 +43,14 @@ const maxWriters = 2;
 export class EventRecorder {
   readonly #client: Pick<KubeClient, 'create' | 'patch'>;
   readonly #log: Logger;
-  readonly #component: string;
-  readonly #repeatIntervalMs: number;
   readonly #series = new LRUCache<string, Series>({ max: maxSeries });
   readonly #pending = new Set<Series>();
   readonly #held = new Set<Series>();
   readonly #writers = new Set<Promise<void>>();
 
-  /** One series is written at most once in `repeatIntervalMs`. */
-  constructor(client: Pick<KubeClient, 'create' | 'patch'>, log: Logger, component: string, repeatIntervalMs = 10_000) {
+  constructor(client: Pick<KubeClient, 'create' | 'patch'>, log: Logger) {
     this.#client = client;
     this.#log = log;
-    this.#component = component;
-    this.#repeatIntervalMs = repeatIntervalMs;
   }
 
   /** Returns at once and never throws. Events are dropped while too many wait for the API server. */
@@ -67,7 +65,7 @@ export class EventRecorder {
       event: {
         metadata: { namespace: metadata.namespace ?? 'default', name: eventName(metadata.name) },
         ...{ involvedObject, type, reason, message, count: 0, firstTimestamp: now, lastTimestamp: now },
-        ...{ source: { component: this.#component }, reportingComponent: this.#component },
+        ...{ source: { component }, reportingComponent: component },
       },
     };
     this.#series.set(id, series);
@@ -108,7 +106,7 @@ export class EventRecorder {
     this.#pending.delete(series);
     this.#held.add(series);
     series.heldCount = series.event.count;
-    series.holding = setTimeout(() => this.#release(series), this.#repeatIntervalMs).unref();
+    series.holding = setTimeout(() => this.#release(series), repeatIntervalMs).unref();
     try {
       await this.#store(series);
       series.stored = true;

@@ -5,8 +5,6 @@ import type { Logger } from './log.ts';
 import { apiVersionOf, keyOf, type KubeObject, type ObjectMeta, type ResourceType } from './objects.ts';
 import { backoffMs, sleep } from './time.ts';
 
-export type { ChangeHandler } from './cache.ts';
-
 export interface InformerOptions<T> extends Selection {
   /** Cuts an object down before it is cached. It must keep the name, namespace, uid and resourceVersion. */
   transform?: (object: T) => T;

@@ -15,8 +15,6 @@ export interface ManagerOptions {
   /** Used in place of a client for `kubeconfig`. */
   client?: KubeClient;
   log: Logger;
-  /** The source that events name. */
-  component?: string;
   userAgent?: string;
   /** Limits informers to one namespace. */
   namespace?: string;
@@ -66,7 +64,7 @@ export class Manager {
         userAgent: options.userAgent,
         observe: (attempt) => requests.inc(attempt),
       });
-    this.events = new EventRecorder(this.client, this.log, options.component ?? 'capstan');
+    this.events = new EventRecorder(this.client, this.log);
     setMaxListeners(0, this.#caches.signal, this.#work.signal);
   }
 

@@ -1,7 +1,5 @@
 import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
 
-export type { Counter, Gauge, Histogram };
-
 export interface MetricOptions<Label extends string> {
   name: string;
   help: string;

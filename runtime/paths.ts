@@ -20,7 +20,6 @@ function segment(name: string): string {
 
 export function queryString(query: Query = {}): string {
   const pairs = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
-  return pairs.length > 0
-    ? `?${pairs.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join('&')}`
-    : '';
+  const search = new URLSearchParams(pairs.map(([name, value]): [string, string] => [name, String(value)]));
+  return search.size > 0 ? `?${search.toString()}` : '';
 }

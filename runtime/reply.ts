@@ -13,12 +13,6 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export async function readText(reply: IncomingMessage): Promise<string> {
-  let text = '';
-  for await (const chunk of reply.setEncoding('utf8')) text += chunk as string;
-  return text;
-}
-
 export async function* lines(reply: IncomingMessage): AsyncGenerator<string> {
   let partial = '';
   for await (const chunk of reply.setEncoding('utf8')) {

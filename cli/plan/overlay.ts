@@ -52,7 +52,7 @@ export class Overlay extends KubeClient {
   }
 
   override request<T = unknown>(method: string, path: string, options?: RequestOptions): Promise<T> {
-    if (this.#isStandalone) return Promise.reject(new KubeError(404, 'NotFound', `${path} does not exist`));
+    if (this.#isStandalone) return Promise.reject(new KubeError(404, `${path} does not exist`));
     return super.request(method, path, options);
   }
 
@@ -94,12 +94,8 @@ export class Overlay extends KubeClient {
 
   override async patch<T>(type: ResourceType<T>, ref: ObjectRef, mergePatch: object): Promise<T> {
     const present = await this.get(type, ref);
-    if (!present) throw new KubeError(404, 'NotFound', `${type.kind} ${ref.name} does not exist`);
+    if (!present) throw new KubeError(404, `${type.kind} ${ref.name} does not exist`);
     return this.put(type, merged(present, mergePatch) as KubeObject) as T;
-  }
-
-  override async apply<T, Fields extends KubeObject>(type: ResourceType<T>, object: Fields): Promise<T> {
-    return this.put(type, merged(await this.get(type, object.metadata), object) as KubeObject) as T;
   }
 
   override async delete(type: ResourceType<unknown>, ref: ObjectRef): Promise<boolean> {

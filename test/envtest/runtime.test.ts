@@ -66,23 +66,17 @@ function run(options, prepare = () => ({})) {
 const names = (objects) => objects.map((object) => object.metadata.name).sort();
 
 describe('the client', () => {
-  test('creates, patches, applies and deletes, and names conflicts', async () => {
+  test('creates, patches and deletes, and names conflicts', async () => {
     const ref = { namespace: await newNamespace('client'), name: 'a' };
     expect(await client.get(configMaps, ref)).toBeUndefined();
     await expect(client.patch(configMaps, ref, {})).rejects.toSatisfy(isNotFound);
     const created = await client.create(configMaps, { metadata: ref, data: { a: 'ü', b: '2' } });
     expect(created.metadata.managedFields[0].manager).toBe('capstan');
-    await expect(client.create(configMaps, { metadata: ref })).rejects.toMatchObject({
-      status: 409,
-      reason: 'AlreadyExists',
-    });
+    await expect(client.create(configMaps, { metadata: ref })).rejects.toSatisfy(isConflict);
 
     const guarded = { metadata: { resourceVersion: created.metadata.resourceVersion }, data: { b: null } };
     expect((await client.patch(configMaps, ref, guarded)).data).toEqual({ a: 'ü' });
     await expect(client.patch(configMaps, ref, guarded)).rejects.toSatisfy(isConflict);
-    const applied = { metadata: ref, data: { a: 'applied' } };
-    await expect(client.apply(configMaps, applied)).rejects.toSatisfy(isConflict);
-    expect((await client.apply(configMaps, applied, { force: true })).data).toEqual({ a: 'applied' });
 
     await expect(client.delete(configMaps, { ...ref, uid: 'another' })).rejects.toSatisfy(isConflict);
     expect([await client.delete(configMaps, created.metadata), await client.delete(configMaps, ref)]).toEqual([
@@ -191,7 +185,7 @@ describe('an informer', () => {
 test('repeats of an event raise its count, even after the server has dropped it', async () => {
   const namespace = await newNamespace('events');
   const object = await client.create(configMaps, { metadata: { namespace, name: 'a'.repeat(253) } });
-  const recorder = new EventRecorder(client, createLogger({ verbosity: 0, format: 'text' }), 'test');
+  const recorder = new EventRecorder(client, createLogger({ verbosity: 0, format: 'text' }));
   const stored = async () => (await recorder.flush(), client.list(events, { namespace }));
   recorder.record(object, 'Warning', 'Denied', 'x'.repeat(5000));
   const [first] = await stored();

@@ -54,6 +54,11 @@ export class Field<out T> {
     return Object.keys(this.value ?? {}).map((key) => [key, this.entry(key)]);
   }
 
+  /** The last part of the path. */
+  get name(): string {
+    return this.path.slice(this.path.lastIndexOf('.') + 1);
+  }
+
   /** False for what Go programs write in place of an absent field: "", 0, false and []. */
   get isSet(): boolean {
     return Array.isArray(this.value) ? this.value.length > 0 : Boolean(this.value);

@@ -1,14 +1,10 @@
-export type Fields = Record<string, unknown>;
+import { type Fields, isFields } from '../json.ts';
 
 /** Server-side apply also converts partial objects, so little can be taken for granted. */
 export interface Convertible extends Fields {
   apiVersion: string;
   kind: string;
   metadata?: { annotations?: Record<string, string>; [field: string]: unknown };
-}
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /**

@@ -1,7 +1,8 @@
 // v1beta3 is v1beta2 as Cluster API's contract v1beta2 wants to read it. Both functions change the object in place.
 import { isDeepStrictEqual } from 'node:util';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
-import { type Convertible, type Fields, isFields, takeAnnotation } from './object.ts';
+import { type Fields, isFields } from '../json.ts';
+import { type Convertible, takeAnnotation } from './object.ts';
 
 /** Seen only in v1beta3, and only if `status.initialization` was derived: it holds what is really stored. */
 export const storedStatusAnnotation = 'aws.cluster.x-k8s.io/stored-status';

@@ -1,8 +1,7 @@
 // Rules about what an update may change.
 import { isDeepStrictEqual } from 'node:util';
 import type { Field } from '../admission/field.ts';
-
-type Fields = Record<string, unknown>;
+import { type Fields, isFields } from '../json.ts';
 
 // Go programs write "", 0, false or {} for most absent fields and drop them again. In these, such a value has a meaning.
 const meaningfulWhenEmpty = new Set([
@@ -21,14 +20,10 @@ const meaningfulWhenEmpty = new Set([
 ]);
 const maps = new Set(['additionalTags', 'annotations', 'labels', 'matchLabels', 'tags']);
 
-function isObject(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function withoutEmpties(value: unknown, key: string): unknown {
   let result = value ?? undefined;
   if (Array.isArray(value)) result = value.map((item) => withoutEmpties(item, ''));
-  if (isObject(value) && !maps.has(key)) {
+  if (isFields(value) && !maps.has(key)) {
     const entries = Object.entries(value).map(([name, child]) => [name, withoutEmpties(child, name)] as const);
     result = Object.fromEntries(entries.filter(([, child]) => child !== undefined));
   }
@@ -36,13 +31,8 @@ function withoutEmpties(value: unknown, key: string): unknown {
   return isEmpty && !meaningfulWhenEmpty.has(key) ? undefined : result;
 }
 
-function keyOf({ path }: Field<unknown>): string {
-  return path.slice(path.lastIndexOf('.') + 1);
-}
-
-export function hasChanged(field: Field<unknown>): boolean {
-  const key = keyOf(field);
-  return !isDeepStrictEqual(withoutEmpties(field.value, key), withoutEmpties(field.previous, key));
+export function hasChanged({ name, value, previous }: Field<unknown>): boolean {
+  return !isDeepStrictEqual(withoutEmpties(value, name), withoutEmpties(previous, name));
 }
 
 /** Refuses any change at or below `field`, except below the `mutable` fields, and names each field that changed. */
@@ -50,7 +40,7 @@ export function immutable(field: Field<unknown>, cure: string, mutable: Field<un
   if (!hasChanged(field) || mutable.some(({ path }) => path === field.path)) return;
   const { value, previous } = field;
   const holdsMutable = mutable.some(({ path }) => path.startsWith(`${field.path}.`));
-  if (holdsMutable || (isObject(value) && isObject(previous) && !maps.has(keyOf(field)))) {
+  if (holdsMutable || (isFields(value) && isFields(previous) && !maps.has(field.name))) {
     const object = field as Field<Fields>;
     for (const key of Object.keys({ ...object.previous, ...object.value })) immutable(object.get(key), cure, mutable);
   } else {
@@ -59,7 +49,7 @@ export function immutable(field: Field<unknown>, cure: string, mutable: Field<un
 }
 
 export function immutableOnceSet(field: Field<unknown>, cure: string): void {
-  if (withoutEmpties(field.previous, keyOf(field)) !== undefined) immutable(field, cure);
+  if (withoutEmpties(field.previous, field.name) !== undefined) immutable(field, cure);
 }
 
 export function notRemovable(field: Field<unknown>, cure: string): void {

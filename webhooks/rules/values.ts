@@ -48,16 +48,12 @@ export function forbid(field: Field<unknown>, cure: string): void {
 
 /** Refuses `field` beside `other`. */
 export function excludes(field: Field<unknown>, other: Field<unknown>): void {
-  if (other.isSet) forbid(field, `cannot be set together with ${nameOf(other)}; remove one of them`);
+  if (other.isSet) forbid(field, `cannot be set together with ${other.name}; remove one of them`);
 }
 
 /** Asks for `other` beside `field`. */
 export function needs(field: Field<unknown>, other: Field<unknown>): void {
-  if (field.isSet) required(other, `must be set together with ${nameOf(field)}`);
-}
-
-function nameOf({ path }: Field<unknown>): string {
-  return path.slice(path.lastIndexOf('.') + 1);
+  if (field.isSet) required(other, `must be set together with ${field.name}`);
 }
 
 export function atMost(field: Field<object>, limit: number, reason = 'which is the limit in AWS'): void {

@@ -12,7 +12,7 @@ function leaves({ properties, items }: Schema, path: string[]): string[] {
 }
 
 /** The paths of a schema's fields, such as `rootVolume.size`. A list's items count as the list. */
-export function schemaFields(schema: z.ZodType): string[] {
+function schemaFields(schema: z.ZodType): string[] {
   return leaves(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }) as Schema, []);
 }
 
