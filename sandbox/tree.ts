@@ -10,8 +10,17 @@ export function isTree(value: Value): value is Tree {
 
 /** Everything at a dotted path, looking through lists on the way. */
 export function values(root: Value, path: string): Value[] {
-  let found: Value[] = [root].flat();
-  for (const key of path.split('.')) found = found.flatMap((value) => (isTree(value) ? (value[key] ?? []) : []));
+  let found = Array.isArray(root) ? root : [root];
+  // Loops, since flatMap is slow and every filter runs this for every resource.
+  for (const key of path.split('.')) {
+    const inner: Value[] = [];
+    for (const value of found) {
+      const each = isTree(value) ? value[key] : undefined;
+      if (Array.isArray(each)) inner.push(...each);
+      else if (each !== undefined && each !== null) inner.push(each);
+    }
+    found = inner;
+  }
   return found;
 }
 
@@ -25,7 +34,10 @@ export function tree(root: Value, path: string): Tree | undefined {
 
 /** The scalars at a path as text. Empty ones are left out, since XML writes an empty list that way. */
 export function texts(root: Value, path: string): string[] {
-  return values(root, path).flatMap((value) => (typeof value === 'object' || value === '' ? [] : String(value)));
+  return values(root, path)
+    .filter((value) => typeof value !== 'object')
+    .filter((value) => value !== '')
+    .map(String);
 }
 
 export function text(root: Value, path: string): string | undefined {

@@ -1,4 +1,5 @@
 import { text, texts, trees, type Tree } from '../tree.ts';
+import { Copies } from './copies.ts';
 import { AwsError } from './errors.ts';
 import type { Exchange } from './model.ts';
 import { page } from './paging.ts';
@@ -17,9 +18,13 @@ export function checkName(name = ''): void {
   throw new AwsError('ValidationError', `The name '${name}' must have 1 to 32 letters, digits or inner hyphens`);
 }
 
-export async function allBalancers(region: Region, service: 'elb' | 'elbv2'): Promise<Tree[]> {
-  const reply = await region.read(service, 'DescribeLoadBalancers', { PageSize: 1_000_000 });
-  return trees(reply, service === 'elb' ? 'LoadBalancerDescriptions' : 'LoadBalancers');
+export function elbCopies(region: Region, kind: 'LoadBalancer' | 'TargetGroup', store: string): Copies {
+  return new Copies({
+    fingerprints: (arns) => region.fingerprints('elbv2', store, arns),
+    describe: async (arns) =>
+      trees(await region.moto('elbv2', `Describe${kind}s`, { [`${kind}Arns`]: arns, PageSize: maxPage }), `${kind}s`),
+    idOf: (item) => text(item, `${kind}Arn`) ?? '',
+  });
 }
 
 /** The items whose `field` is named in the call's `parameter`; one unknown name fails the call. */

@@ -3,6 +3,7 @@ import type { Moto } from '../processes/moto.ts';
 import type { Tree } from '../tree.ts';
 import type { Ec2Kind } from './ec2/kinds.ts';
 import { Ec2Mirror } from './ec2/mirror.ts';
+import { elbCopies } from './elb.ts';
 import type { Exchange, Handler, Model } from './model.ts';
 import type { EksHost } from './models/eks/state.ts';
 import { Quotas } from './quotas.ts';
@@ -35,10 +36,12 @@ export class Region {
   readonly used = new Set<ServiceName>();
   /** Ids that consistency lag hides. */
   readonly unseen = new Set<string>();
+  /** Load balancers and target groups as moto holds them. */
+  readonly balancers = elbCopies(this, 'LoadBalancer', 'load_balancers');
+  readonly targetGroups = elbCopies(this, 'TargetGroup', 'target_groups');
   readonly #mirror = new Ec2Mirror(this);
   readonly #turn = pLimit(1);
   readonly #models: ReturnType<Model>[];
-  readonly #reads = new Map<ServiceName, Map<string, Tree>>();
   #waits: { due: number; action: () => unknown }[] = [];
 
   constructor(world: World, name: string, account: string) {
@@ -98,13 +101,9 @@ export class Region {
     return this.#forward({ service, action, params, outside: true });
   }
 
-  /** A read from moto that is remembered until the service's next write. The result must not be changed. */
-  async read(service: ServiceName, action: string, params: Tree = {}): Promise<Tree> {
-    const reads = this.#reads.get(service) ?? new Map<string, Tree>();
-    const key = JSON.stringify([action, params]);
-    const result = reads.get(key) ?? (await this.moto(service, action, params));
-    this.#reads.set(service, reads.set(key, result));
-    return result;
+  /** For each resource in one of moto's stores, a value that changes when the resource does. */
+  fingerprints(service: ServiceName, store: string, ids?: string[]): Promise<Record<string, string>> {
+    return this.world.moto.fingerprints({ service, account: this.account, region: this.name, store, ids });
   }
 
   /** EC2 resources as the models show them, lag aside: all of a kind, or those with these ids. */
@@ -121,11 +120,18 @@ export class Region {
   }
 
   async #forward(call: Exchange): Promise<Tree> {
-    const { backend, signedAs } = serviceOf(call.service);
-    if (isWrite(call.action)) {
-      this.#reads.delete(call.service);
-      if (changesEc2.includes(call.service)) this.#mirror.invalidate();
+    if (!isWrite(call.action)) return this.#send(call);
+    let result: Tree | undefined;
+    try {
+      return (result = await this.#send(call));
+    } finally {
+      if (changesEc2.includes(call.service)) this.#mirror.written(call, result);
+      if (call.service === 'elbv2') for (const copies of [this.balancers, this.targetGroups]) copies.doubt();
     }
+  }
+
+  async #send(call: Exchange): Promise<Tree> {
+    const { backend, signedAs } = serviceOf(call.service);
     const request = call.http ?? (await buildRequest(call, this.world.moto));
     const headers = {
       authorization: `AWS4-HMAC-SHA256 Credential=SANDBOX/20000101/${this.name}/${signedAs}/aws4_request, Signature=0`,

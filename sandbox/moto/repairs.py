@@ -2,6 +2,8 @@
 
 import ipaddress
 import itertools
+import re
+from collections import defaultdict
 
 # Balancer names must resolve without a query leaving the machine, which only a literal address guarantees.
 dns_names = (str(ipaddress.ip_address("127.1.0.1") + n) for n in itertools.count())
@@ -68,9 +70,12 @@ def elbv2():
 
     @wrap(ELBv2Backend, "describe_target_groups")
     def forget_deleted_listeners(original, self, *args, **kwargs):
-        actions = {arn: str(list(actions_of(balancer))) for arn, balancer in self.load_balancers.items()}
+        users = defaultdict(list)
+        for arn, balancer in self.load_balancers.items():
+            for target in set(re.findall(r"arn:[^']+", str(list(actions_of(balancer))))):
+                users[target].append(arn)
         for group in self.target_groups.values():
-            group.load_balancer_arns = [arn for arn, targets in actions.items() if group.arn in targets]
+            group.load_balancer_arns = users[group.arn]
         return original(self, *args, **kwargs)
 
 

@@ -15,9 +15,10 @@ moto.utilities.utils.load_resource = lambda package, path: (
 moto.core.responses.method_names_from_class = cache(moto.core.utils.method_names_from_class)
 moto.core.responses.get_service_model = moto.core.utils.get_service_model = cache(moto.core.utils.get_service_model)
 
+from moto.backends import get_backend
 from moto.core.base_backend import BaseBackend
 from moto.ec2.exceptions import InvalidInstanceIdError
-from moto.ec2.models import ec2_backends, instance_types
+from moto.ec2.models import instance_types
 from moto.ec2.models.core import TaggedEC2Resource
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.instances import InstanceBackend
@@ -87,26 +88,32 @@ class Fingerprinter(pickle.Pickler):
         return NotImplemented
 
 
-def flatten(values):
-    for value in values:
-        yield from flatten(value.values()) if isinstance(value, dict) else [value]
+def resources(backend, store):
+    """What a store holds, by id."""
+    if store == "instances":
+        return {instance.id: instance for instance in all_instances(backend)}
+    if store == "addresses":
+        return {address.allocation_id: address for address in backend.addresses}
+    if store in ("subnets", "groups"):
+        return {key: each for part in getattr(backend, store).values() for key, each in part.items()}
+    if store == "target_groups":
+        backend.describe_target_groups(None, None, None)  # Brings their lists of balancers up to date.
+    return getattr(backend, store)
 
 
-def fingerprints(account, region, store, ids=None):
-    """A number per EC2 resource that changes when the resource does, so the gateway describes only those again."""
-    backend = ec2_backends[account][region]
-    held = all_instances(backend) if store == "instances" else getattr(backend, store)
-    wanted = None if ids is None else set(ids)
-    result = {}
-    for resource in flatten(held.values() if isinstance(held, dict) else held):
-        key = getattr(resource, "allocation_id" if store == "addresses" else "id")
-        if wanted is None or key in wanted:
-            state = {name: value for name, value in vars(resource).items() if name not in bulky}
-            buffer = io.BytesIO()
-            Fingerprinter(buffer).dump((state, backend.tags.get(key)))
-            result[key] = str(hash(buffer.getvalue()))
-    return result
+def fingerprint(resource, tags):
+    buffer = io.BytesIO()
+    Fingerprinter(buffer).dump(({name: value for name, value in vars(resource).items() if name not in bulky}, tags))
+    return str(hash(buffer.getvalue()))
+
+
+def fingerprints(service, account, region, store, ids=None):
+    """A number per resource that changes when the resource does, so the gateway describes only those again."""
+    backend = get_backend(service)[account][region]
+    held = resources(backend, store)
+    tags = backend.tags if service == "ec2" else {}
+    return {key: fingerprint(held[key], tags.get(key)) for key in (held if ids is None else ids) if key in held}
 
 
 # Never described, and costly to walk.
-bulky = {"user_data", "filters", "_subnet_ip_generator", "_subnet_ips", "_unused_ips", "reserved_ips", "enis"}
+bulky = {"user_data", "filters", "_subnet_ip_generator", "_subnet_ips", "_unused_ips", "reserved_ips", "enis", "listeners"}

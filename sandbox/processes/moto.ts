@@ -23,6 +23,15 @@ export interface Route {
   needs: string[];
 }
 
+/** Those in one attribute of a service's backend, or those of them with these ids. */
+interface Resources {
+  service: string;
+  account: string;
+  region: string;
+  store: string;
+  ids?: string[];
+}
+
 type Answer = { result?: unknown; error?: string };
 
 /** moto in a process of its own. It is spoken to over pipes, which is cheaper than its HTTP server. */
@@ -63,9 +72,8 @@ export class Moto {
     return routes;
   }
 
-  /** For each resource in one of moto's EC2 stores, a value that changes when the resource does. */
-  fingerprints(account: string, region: string, store: string, ids?: string[]): Promise<Record<string, string>> {
-    return this.#ask('fingerprints', { account, region, store, ids });
+  fingerprints(resources: Resources): Promise<Record<string, string>> {
+    return this.#ask('fingerprints', resources);
   }
 
   get #ended(): Answer {

@@ -1,11 +1,41 @@
-import { trees, type Tree } from '../../tree.ts';
+import { strings, trees, type Tree } from '../../tree.ts';
+import { Copies } from '../copies.ts';
 import type { Region } from '../region.ts';
-import { idOf, idParameter, infoOf, type Ec2Kind } from './kinds.ts';
+import type { Operation } from '../requests.ts';
+import { idOf, idParameter, infoOf, kindOfId, type Ec2Kind } from './kinds.ts';
 
-type Copies = Map<string, { fingerprint: string; item: Tree }>;
-
-/** moto pages instances by 100 even when it is given their ids. */
-const batchSize = 100;
+/**
+ * Frequent writes, and the kinds that each may change beyond the resources that its request and reply name. Any other
+ * write may change everything, which costs a look at the whole account.
+ */
+const reach: Record<string, Ec2Kind[] | undefined> = {
+  AllocateAddress: [],
+  AssociateRouteTable: [],
+  AttachInternetGateway: [],
+  CreateInternetGateway: [],
+  CreateNatGateway: [],
+  CreateRoute: [],
+  CreateRouteTable: [],
+  CreateSecurityGroup: [],
+  CreateSubnet: [],
+  CreateTags: [],
+  CreateVpc: ['route-table', 'security-group'],
+  DeleteInternetGateway: [],
+  DeleteNetworkInterface: [],
+  DeleteRouteTable: [],
+  DeleteSecurityGroup: [],
+  DeleteSubnet: [],
+  DeleteTags: [],
+  DeleteVpc: ['route-table', 'security-group', 'dhcp-options'],
+  DetachInternetGateway: [],
+  DisassociateAddress: ['address', 'network-interface', 'instance'],
+  DisassociateRouteTable: ['route-table'],
+  ModifySubnetAttribute: [],
+  ModifyVpcAttribute: [],
+  ReleaseAddress: [],
+  RunInstances: [],
+  TerminateInstances: ['network-interface', 'volume'],
+};
 
 function itemsOf(kind: Ec2Kind, reply: Tree): Tree[] {
   const items = trees(reply, infoOf(kind).set);
@@ -15,44 +45,43 @@ function itemsOf(kind: Ec2Kind, reply: Tree): Tree[] {
   );
 }
 
-/** Copies of a region's EC2 resources. moto needs milliseconds to describe one, so only changed ones are fetched. */
+/** Copies of a region's EC2 resources. */
 export class Ec2Mirror {
   readonly #region: Region;
   readonly #copies = new Map<Ec2Kind, Copies>();
-  readonly #current = new Set<Ec2Kind>();
 
   constructor(region: Region) {
     this.#region = region;
   }
 
-  invalidate(): void {
-    this.#current.clear();
+  /** Takes note of a write to moto. One that failed has no result. */
+  written({ service, action, params }: Operation, result: Tree | undefined): void {
+    const kinds = service === 'ec2' && result ? reach[action] : undefined;
+    const ids = strings([params, result]).filter(kindOfId);
+    for (const [kind, copies] of this.#copies) {
+      // A call without any id found its resource in another way, such as by name.
+      if (!kinds || kinds.includes(kind) || ids.length + kinds.length === 0) copies.doubt();
+      else for (const id of ids) if (id.startsWith(`${infoOf(kind).prefix}-`)) copies.doubt(id);
+    }
   }
 
   async list(kind: Ec2Kind, supplied: Tree[], ids?: string[]): Promise<Tree[]> {
-    const copies: Copies = this.#copies.get(kind) ?? new Map<string, never>();
-    this.#copies.set(kind, copies);
-    if (!this.#current.has(kind)) await this.#refresh(kind, copies, ids);
-    if (!ids) return [...copies.values()].map(({ item }) => item).concat(supplied);
-    return [...new Set(ids)]
-      .map((id) => copies.get(id)?.item ?? supplied.find((item) => idOf(kind, item) === id))
-      .filter((item) => item !== undefined);
+    const held = (await this.#copiesOf(kind)?.list(ids)) ?? [];
+    if (!ids) return held.concat(supplied);
+    const byId = new Map([...supplied, ...held].map((item) => [idOf(kind, item), item]));
+    return [...new Set(ids)].map((id) => byId.get(id)).filter((item) => item !== undefined);
   }
 
-  async #refresh(kind: Ec2Kind, copies: Copies, ids?: string[]): Promise<void> {
+  #copiesOf(kind: Ec2Kind): Copies | undefined {
     const { store, describe } = infoOf(kind);
-    if (!store) return;
+    if (!store || this.#copies.has(kind)) return this.#copies.get(kind);
     const region = this.#region;
-    const fingerprints = await region.world.moto.fingerprints(region.account, region.name, store, ids);
-    for (const id of ids ?? copies.keys()) if (!(id in fingerprints)) copies.delete(id);
-    const changed = Object.keys(fingerprints).filter((id) => copies.get(id)?.fingerprint !== fingerprints[id]);
-    while (changed.length > 0) {
-      const reply = await region.moto('ec2', describe, { [idParameter(kind)]: changed.splice(0, batchSize) });
-      for (const item of itemsOf(kind, reply)) {
-        const fingerprint = fingerprints[idOf(kind, item)];
-        if (fingerprint) copies.set(idOf(kind, item), { fingerprint, item });
-      }
-    }
-    if (!ids) this.#current.add(kind);
+    const copies = new Copies({
+      fingerprints: (ids) => region.fingerprints('ec2', store, ids),
+      describe: async (ids) => itemsOf(kind, await region.moto('ec2', describe, { [idParameter(kind)]: ids })),
+      idOf: (item) => idOf(kind, item),
+    });
+    this.#copies.set(kind, copies);
+    return copies;
   }
 }

@@ -1,5 +1,4 @@
 import { text, texts, trees, type Tree } from '../../tree.ts';
-import { allBalancers } from '../elb.ts';
 import { AwsError } from '../errors.ts';
 import type { Model } from '../model.ts';
 
@@ -35,7 +34,7 @@ export const balancerParts: Model = (region) => {
       },
 
       'elbv2:CreateListener': async ({ params }, next) => {
-        const all = await allBalancers(region, 'elbv2');
+        const all = await region.balancers.list();
         const balancer = all.find(({ LoadBalancerArn }) => LoadBalancerArn === params.LoadBalancerArn);
         if (balancer?.Type !== 'application' || text(params, 'Protocol')?.startsWith('HTTP')) return next();
         throw new AwsError('ValidationError', 'Listener protocol must be one of HTTP, HTTPS');

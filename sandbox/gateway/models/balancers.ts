@@ -1,7 +1,7 @@
 import { text, texts, trees, type Tree } from '../../tree.ts';
 import { ec2Id } from '../ec2/ids.ts';
 import { idOf } from '../ec2/kinds.ts';
-import { allBalancers, checkName, checkNamed, elbPage, named } from '../elb.ts';
+import { checkName, checkNamed, elbPage, named } from '../elb.ts';
 import { AwsError } from '../errors.ts';
 import type { Model } from '../model.ts';
 import { hasInternetGateway } from './network.ts';
@@ -81,7 +81,7 @@ export const balancers: Model = (region) => {
     },
     handlers: {
       'elbv2:CreateLoadBalancer': async ({ params }, next) => {
-        const namesake = (await allBalancers(region, 'elbv2')).find(
+        const namesake = (await region.balancers.list()).find(
           ({ LoadBalancerName }) => LoadBalancerName === params.Name,
         );
         if (namesake) return repeat(namesake, params);
@@ -102,7 +102,7 @@ export const balancers: Model = (region) => {
       },
 
       'elbv2:DescribeLoadBalancers': async (call) => {
-        const all = await allBalancers(region, 'elbv2');
+        const all = await region.balancers.list();
         const byName = named(all, 'LoadBalancerName', call.params, 'Names', 'LoadBalancerNotFound');
         const found = named(byName, 'LoadBalancerArn', call.params, 'LoadBalancerArns', 'LoadBalancerNotFound');
         return elbPage(region, call, 'LoadBalancers', found.map(shown), 'LoadBalancerArn');

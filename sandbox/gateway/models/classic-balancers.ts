@@ -1,5 +1,5 @@
-import { text } from '../../tree.ts';
-import { allBalancers, checkName, checkNamed, elbPage, named } from '../elb.ts';
+import { text, trees } from '../../tree.ts';
+import { checkName, checkNamed, elbPage, named } from '../elb.ts';
 import type { Model } from '../model.ts';
 
 export const classicBalancers: Model = (region) => ({
@@ -13,7 +13,8 @@ export const classicBalancers: Model = (region) => ({
       return next({ ...params, SecurityGroups: [groups.find(({ groupName }) => groupName === 'default')?.groupId] });
     },
     'elb:DescribeLoadBalancers': async (call) => {
-      const all = await allBalancers(region, 'elb');
+      const reply = await region.moto('elb', 'DescribeLoadBalancers', { PageSize: 1_000_000 });
+      const all = trees(reply, 'LoadBalancerDescriptions');
       const found = named(all, 'LoadBalancerName', call.params, 'LoadBalancerNames', 'LoadBalancerNotFound');
       return elbPage(region, call, 'LoadBalancerDescriptions', found, 'LoadBalancerName');
     },

@@ -10,12 +10,12 @@ function agrees(existing: Tree, params: Tree, paths: string[]): boolean {
 
 /** Target groups, their targets, and the listeners that lead to them. */
 export const targetGroups: Model = (region) => {
-  const groups = async (): Promise<Tree[]> => trees(await region.read('elbv2', 'DescribeTargetGroups'), 'TargetGroups');
-
   return {
     handlers: {
       'elbv2:CreateTargetGroup': async ({ params }, next) => {
-        const namesake = (await groups()).find(({ TargetGroupName }) => TargetGroupName === params.Name);
+        const namesake = (await region.targetGroups.list()).find(
+          ({ TargetGroupName }) => TargetGroupName === params.Name,
+        );
         const settings = Object.keys(params).filter((key) => key !== 'Name' && key !== 'Tags');
         return namesake && agrees(namesake, params, settings) ? { TargetGroups: [namesake] } : next();
       },
@@ -23,7 +23,7 @@ export const targetGroups: Model = (region) => {
       'elbv2:DescribeTargetGroups': async (call) => {
         const balancer = text(call.params, 'LoadBalancerArn');
         if (balancer) await region.call('elbv2', 'DescribeLoadBalancers', { LoadBalancerArns: [balancer] });
-        const all = (await groups()).filter(
+        const all = (await region.targetGroups.list()).filter(
           (group) => !balancer || texts(group, 'LoadBalancerArns').includes(balancer),
         );
         const byName = named(all, 'TargetGroupName', call.params, 'Names', 'TargetGroupNotFound');
