@@ -16,7 +16,7 @@ export interface Row {
   met?: boolean;
 }
 
-function cell(outcome: Outcome | undefined, figure: Figure): Cell {
+export function cell(outcome: Outcome | undefined, figure: Figure): Cell {
   if (outcome?.status === 'ok') return outcome.figures[figure] ?? 'not applicable';
   return outcome?.status ?? 'not run';
 }

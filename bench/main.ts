@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../runtime/errors.ts';
 import { parseOptions, type Options } from './options.ts';
-import { comparable, report, save, type Side } from './report.ts';
+import { comparable, report, reportGrowth, save, type Side } from './report.ts';
 import type { Figure, Outcome, Results } from './results.ts';
 import type { Contender } from './rig.ts';
 import { runAll, termsOf } from './run.ts';
@@ -30,6 +30,7 @@ function measure({ out, profile, workloads }: Options, side: Side, contender: Co
 
 async function main(options: Options): Promise<void> {
   const { own, peer, out } = options;
+  if (options.report && options.base) return console.log(reportGrowth(options.base, options.report, options.page));
   if (options.report) return console.log(report(options.report, options.page));
   if (process.platform !== 'linux') throw new Error('The benchmark reads CPU and memory from /proc, so it needs Linux');
   if (options.workloads.length === 0) throw new Error('No workload is left to run');

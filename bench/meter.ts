@@ -1,5 +1,5 @@
 import { loadavg } from 'node:os';
-import { familyTimes, machineSeconds } from './proc.ts';
+import { familyTimes, machineSeconds, peakRssMiB } from './proc.ts';
 import type { Activity, Counts, Figures } from './results.ts';
 import type { Rig } from './rig.ts';
 import { percentile, sum, tally } from './statistics.ts';
@@ -35,6 +35,7 @@ export class Meter {
         awsWrites: calls.filter(({ write }) => write).length,
         kubeWrites: writes.length,
         cpuSeconds: round(cpu.manager ?? 0),
+        rssMiB: sandbox.manager.running ? peakRssMiB(sandbox.manager.pid) : undefined,
       },
       activity: {
         callsByAction: tally(calls.map(({ service, action }) => `${service}:${action}`)),
@@ -52,9 +53,9 @@ export class Meter {
   }
 
   #cpuSeconds(): Counts {
-    const { manager, gateway } = this.#rig.sandbox;
-    const roles = new Map([
-      [manager.pid, 'manager'],
+    const { managers, gateway } = this.#rig.sandbox;
+    const roles = new Map<number | undefined, string>([
+      ...managers.map(({ pid }) => [pid, 'manager'] as const),
       [process.pid, 'gateway and core'],
       [gateway.moto.child.process.pid, 'moto'],
     ]);

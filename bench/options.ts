@@ -6,7 +6,7 @@ import { messageOf } from '../runtime/errors.ts';
 import { full, noWaits, quick, type Profile } from './profiles.ts';
 import type { WorkloadName } from './results.ts';
 import type { Contender } from './rig.ts';
-import { workloadNames } from './workloads/index.ts';
+import { defaultWorkloads, workloadNames } from './workloads/index.ts';
 
 export interface Options {
   profile: Profile;
@@ -15,6 +15,7 @@ export interface Options {
   peer?: Contender;
   out: string;
   report?: string;
+  base?: string;
   page?: string;
 }
 
@@ -31,6 +32,7 @@ interface Flags extends Partial<Profile> {
   peerWebhooks?: string[];
   out?: string;
   report?: string;
+  base?: string;
   page?: string;
 }
 
@@ -84,6 +86,7 @@ const settings = [
   new Option('--quotas', "apply EC2's and ELB's request quotas (default)"),
   new Option('--no-quotas', 'never throttle'),
   option('--idle <duration>', `length of the idle workload (${full.idle / 60_000}m)`, value.positiveDuration),
+  option('--soak <duration>', `length of the soak's churn (${full.soak / 60_000}m)`, value.positiveDuration),
   option('--quiet <duration>', `stillness that ends a workload (${full.quiet / 1000}s)`, value.positiveDuration),
   option('--timeout <duration>', `longest wait for one state (${full.timeout / 60_000}m)`, value.positiveDuration),
 ];
@@ -102,9 +105,10 @@ const choices = [
   option('--report <directory>', 'run nothing; print saved results as Markdown, and draw their chart', (path) =>
     existing(path),
   ),
-  option('--page <file>', "with --report: put the table and chart in this page's results section", (path) =>
+  option('--base <directory>', 'with --report: print the growth from this smaller run instead', (path) =>
     existing(path),
   ),
+  option('--page <file>', "with --report: put what it prints between this page's markers", (path) => existing(path)),
 ];
 
 function peerOf(command: Command, { peer, peerName, peerCrds, peerWebhooks, flag = [] }: Flags): Contender | undefined {
@@ -123,14 +127,16 @@ export function parseOptions(argv: string[]): Options {
   const peer = peerOf(command, flags);
   if (!peer && !flags.capstan) command.error('error: --no-capstan needs --peer');
   if (flags.page && !flags.report) command.error('error: --page needs --report');
+  if (flags.base && !flags.report) command.error('error: --base needs --report');
   const given = Object.fromEntries(Object.entries(flags).filter(([key]) => key in full));
   return {
     profile: { ...(flags.quick ? quick : full), ...(!flags.waits && noWaits), ...given },
-    workloads: (flags.only ?? workloadNames).filter((name) => !flags.skip?.includes(name)),
+    workloads: (flags.only ?? defaultWorkloads).filter((name) => !flags.skip?.includes(name)),
     own: flags.capstan ? { name: 'Capstan', flags: flags.flag ?? [] } : undefined,
     peer,
     out: flags.out ?? `out/bench/${new Date().toISOString().slice(0, 19).replaceAll(':', '-')}`,
     report: flags.report,
+    base: flags.base,
     page: flags.page,
   };
 }

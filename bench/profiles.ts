@@ -17,6 +17,7 @@ export interface Profile {
   nodeGroupWait: number;
   quotas: boolean;
   idle: number;
+  soak: number;
   quiet: number;
   timeout: number;
 }
@@ -44,6 +45,7 @@ export const full: Profile = {
   quotas: true,
   // The default sync period with its jitter, so the window holds exactly one periodic pass.
   idle: 11 * minute,
+  soak: 30 * minute,
   quiet: 10 * second,
   timeout: 30 * minute,
 };
@@ -61,6 +63,7 @@ export const quick: Profile = {
   eksWait: 6 * second,
   nodeGroupWait: 3 * second,
   idle: minute,
+  soak: minute,
   quiet: 3 * second,
   timeout: 5 * minute,
 };

@@ -16,7 +16,8 @@ export type WorkloadName =
   | 'pools'
   | 'delete-pools'
   | 'delete-clusters'
-  | 'eks';
+  | 'eks'
+  | 'soak';
 
 /** In every figure, less is better. */
 export type Figure =
@@ -47,10 +48,22 @@ export interface Activity {
   lateMs: { mean: number; p95: number };
 }
 
+/** What a manager holds, just after its garbage has been collected. */
+export type Sample = Record<'residentMiB' | 'heapMiB' | 'files' | 'timers' | 'series', number>;
+
+/** What the soak saw. */
+export interface Endurance {
+  /** By shard, one sample after each round. */
+  shards: Record<string, Sample[]>;
+  idleCalls: { before: number; after: number };
+}
+
 export type Shortfall = 'timed out' | 'wrong state' | 'failed' | 'not run' | 'not applicable';
 
 /** Only a workload that ended well has figures. */
-export type Outcome = ({ status: 'ok'; figures: Figures } | { status: Shortfall; reason: string }) & {
+export type Outcome = (
+  { status: 'ok'; figures: Figures; endurance?: Endurance } | { status: Shortfall; reason: string }
+) & {
   activity?: Activity;
 };
 

@@ -57,6 +57,7 @@ function managerOptions({ foreign, flags }: Contender, url: string): ManagerOpti
 /** One manager on a sandbox of its own, and the means to drive it. */
 export class Rig {
   readonly sandbox: Sandbox;
+  readonly contender: Contender;
   readonly profile: Profile;
   /** By how many milliseconds the sandbox missed a call's modelled latency. */
   readonly lateness = new WeakMap<Call, number>();
@@ -66,7 +67,7 @@ export class Rig {
     const { crds, webhooks } = contender.foreign ?? {};
     const sandbox = await startSandbox({ crds, webhooks, aws: awsSettings(profile) });
     try {
-      const rig = new Rig(sandbox, profile);
+      const rig = new Rig(sandbox, contender, profile);
       await rig.#warmUp();
       await sandbox.startManager(managerOptions(contender, sandbox.gateway.url));
       // A manager is ready once its webhooks listen, a moment before its controllers run.
@@ -78,8 +79,9 @@ export class Rig {
     }
   }
 
-  private constructor(sandbox: Sandbox, profile: Profile) {
+  private constructor(sandbox: Sandbox, contender: Contender, profile: Profile) {
     this.sandbox = sandbox;
+    this.contender = contender;
     this.profile = profile;
     sandbox.aws.inject({}, async (call, proceed) => {
       await proceed();
@@ -120,7 +122,7 @@ export class Rig {
   async until(lack: () => Lack | Promise<Lack>, { timeout = this.profile.timeout, interval = 50 } = {}): Promise<void> {
     const deadline = performance.now() + timeout;
     for (let missing = await lack(); missing; missing = await lack()) {
-      if (!this.sandbox.manager.running) throw new Unmeasured('failed', 'the manager exited');
+      if (this.sandbox.managers.some(({ running }) => !running)) throw new Unmeasured('failed', 'the manager exited');
       if (performance.now() > deadline) throw new Unmeasured('timed out', `${missing} after ${timeout / 1000} s`);
       await sleep(interval);
     }

@@ -41,12 +41,12 @@ async function measure(rig: Rig, workload: Workload): Promise<Outcome> {
   const meter = new Meter(rig);
   let reading: ReturnType<Meter['read']> | undefined;
   try {
-    const figures = await workload.run(rig);
+    const { endurance, ...figures } = await workload.run(rig);
     reading = meter.read();
     const fault = errors[earlierErrors];
     if (fault) throw new Unmeasured('failed', `the sandbox could not answer a call: ${fault.split('\n')[0]}`);
     await workload.check?.(rig);
-    return { status: 'ok', figures: { ...reading.figures, ...figures }, activity: reading.activity };
+    return { status: 'ok', figures: { ...reading.figures, ...figures }, endurance, activity: reading.activity };
   } catch (error) {
     return { ...shortfall(error, complaints(rig)), activity: (reading ?? meter.read()).activity };
   }
@@ -84,7 +84,11 @@ async function runSeries(run: Run, series: Workload[], results: Results): Promis
   } catch (error) {
     for (const workload of series) if (!results.workloads[workload.name]) record(workload, shortfall(error));
   } finally {
-    if (rig) appendFileSync(run.logFile, [rig.sandbox.manager.log, ...rig.sandbox.gateway.errors].join('\n'));
+    if (rig)
+      appendFileSync(
+        run.logFile,
+        [...rig.sandbox.managers.map(({ log }) => log), ...rig.sandbox.gateway.errors].join('\n'),
+      );
     await rig?.sandbox.stop();
   }
 }

@@ -3,7 +3,12 @@ import { compare, type Cell, type Row } from './compare.ts';
 import { full } from './profiles.ts';
 import type { Comparison, Figure, Outcome, Results } from './results.ts';
 
-const figures: Record<Figure, { label: string; unit?: string; decimals?: number }> = {
+interface Format {
+  unit?: string;
+  decimals?: number;
+}
+
+const figures: Record<Figure, Format & { label: string }> = {
   seconds: { label: 'time', unit: 's', decimals: 1 },
   awsCalls: { label: 'AWS calls' },
   awsWrites: { label: 'AWS writes' },
@@ -22,11 +27,13 @@ export function labelOf(figure: Figure): string {
   return figures[figure].label;
 }
 
-export function showCell(figure: Figure, cell: Cell | undefined): string {
-  if (typeof cell !== 'number') return cell ?? '';
-  const { unit, decimals = 0 } = figures[figure];
-  const number = cell.toLocaleString('en', { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+export function showNumber(value: number, { unit, decimals = 0 }: Format = {}): string {
+  const number = value.toLocaleString('en', { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
   return unit ? `${number} ${unit}` : number;
+}
+
+export function showCell(figure: Figure, cell: Cell | undefined): string {
+  return typeof cell === 'number' ? showNumber(cell, figures[figure]) : (cell ?? '');
 }
 
 /** Rounded down, so that a ratio short of its target never reads as reaching it. */
@@ -42,7 +49,7 @@ function showTarget({ figure, target, met }: Row): string {
   return met === undefined ? aim : `${aim}: ${met ? 'met' : 'missed'}`;
 }
 
-function markdown(head: string[], body: string[][]): string[] {
+export function markdown(head: string[], body: string[][]): string[] {
   const widths = head.map((title, column) => Math.max(3, title.length, ...body.map((row) => row[column]?.length ?? 0)));
   const line = (cells: string[]): string => `| ${cells.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join(' | ')} |`;
   return [head, widths.map((width) => '-'.repeat(width)), ...body].map(line);
@@ -65,11 +72,28 @@ function notes({ manager, workloads }: Results): string[] {
   });
 }
 
-function caption({ started, machine, profile, flags }: Results): string {
-  const { cores, cpu, memoryGiB, node } = machine;
-  const standard = isDeepStrictEqual({ ...profile, timeout: full.timeout }, full) && flags.length === 0;
-  const where = `Measured on ${started.slice(0, 10)} on ${cores} cores of ${cpu} with ${memoryGiB} GiB, Node.js ${node}.`;
+function whereMeasured({ started, machine: { cores, cpu, memoryGiB, node } }: Results): string {
+  return `Measured on ${started.slice(0, 10)} on ${cores} cores of ${cpu} with ${memoryGiB} GiB, Node.js ${node}.`;
+}
+
+function caption(results: Results): string {
+  const { profile, flags } = results;
+  const standard =
+    isDeepStrictEqual({ ...profile, timeout: full.timeout, soak: full.soak }, full) && flags.length === 0;
+  const where = whereMeasured(results);
   return standard ? where : `${where} This run departs from the default options, which the targets are set for.`;
+}
+
+/** Where a run was measured, and what went wrong or may have skewed it. */
+export function conditions(results: Results): string[][] {
+  return [
+    [`${whereMeasured(results)}${results.flags.map((flag) => ` The manager ran with \`${flag}\`.`).join('')}`],
+    notes(results),
+  ];
+}
+
+export function paragraphs(blocks: string[][]): string {
+  return blocks.flatMap((lines) => lines.join('\n') || []).join('\n\n');
 }
 
 /** The results as Markdown that also reads well in a terminal. */
@@ -83,6 +107,5 @@ export function renderTable(comparison: Comparison): string {
     ...(peer ? [showCell(row.figure, row.peer), showRatio(row.ratio)] : []),
     showTarget(row),
   ]);
-  const blocks = [markdown(head, body), [caption(own)], [...notes(own), ...(peer ? notes(peer) : [])]];
-  return blocks.flatMap((lines) => lines.join('\n') || []).join('\n\n');
+  return paragraphs([markdown(head, body), [caption(own)], [...notes(own), ...(peer ? notes(peer) : [])]]);
 }

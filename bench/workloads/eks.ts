@@ -8,7 +8,7 @@ import { numbered, untilReady, type Workload } from './workload.ts';
 
 const controlPlaneGroup = 'controlplane.cluster.x-k8s.io';
 
-function eksObjects(rig: Rig, name: string): KubeObject[] {
+export function eksObjects(rig: Rig, name: string): KubeObject[] {
   const metadata = { namespace, name };
   const infrastructureRef = { apiGroup: infrastructureGroup, kind: 'AWSManagedCluster', name };
   const controlPlaneRef = { apiGroup: controlPlaneGroup, kind: 'AWSManagedControlPlane', name };

@@ -3,6 +3,7 @@ import { clusters, deleteClusters, oneCluster } from './clusters.ts';
 import { eks } from './eks.ts';
 import { deleteMachines, join, machines } from './machines.ts';
 import { deletePools, pools } from './pools.ts';
+import { soak } from './soak.ts';
 import { idle, memory, notice, restart, secrets } from './upkeep.ts';
 import { admission, conversion } from './webhooks.ts';
 import type { Workload } from './workload.ts';
@@ -26,11 +27,14 @@ const series: Workload[][] = [
     deleteClusters,
   ],
   [eks],
+  [soak],
 ];
 
 const workloads = series.flat();
 
 export const workloadNames = workloads.map(({ name }) => name);
+
+export const defaultWorkloads = workloads.filter(({ onRequest }) => !onRequest).map(({ name }) => name);
 
 /** The chosen workloads and all that they build on, in series. Each one's `needs` are complete for this choice. */
 export function plan(chosen: WorkloadName[]): Workload[][] {

@@ -23,9 +23,20 @@ export function sizeLimits(rig: Rig): Tree {
   return { minSize: 1, maxSize: 2 * rig.profile.poolNodes };
 }
 
+export function awsPoolObjects(rig: Rig, name: string, clusterName: string): KubeObject[] {
+  const awsLaunchTemplate = {
+    instanceType: 't3.large',
+    iamInstanceProfile: 'nodes.cluster-api-provider-aws.sigs.k8s.io',
+  };
+  return poolObjects(rig, 'AWSMachinePool', name, clusterName, { ...sizeLimits(rig), awsLaunchTemplate });
+}
+
+export function hasNodes(rig: Rig, pool: KubeObject): boolean {
+  return pool.status?.ready === true && texts(pool, 'spec.providerIDList').length === rig.profile.poolNodes;
+}
+
 export function untilPoolsReady(rig: Rig, kind: string, count: number): Promise<void> {
-  const hasNodes = (pool: KubeObject): boolean => texts(pool, 'spec.providerIDList').length === rig.profile.poolNodes;
-  return untilReady(rig, kind, count, (pool) => pool.status?.ready === true && hasNodes(pool));
+  return untilReady(rig, kind, count, (pool) => hasNodes(rig, pool));
 }
 
 export const pools: Workload = {
@@ -33,13 +44,8 @@ export const pools: Workload = {
   needs: ['clusters'],
   run: (rig) =>
     rig.time(async () => {
-      const awsLaunchTemplate = {
-        instanceType: 't3.large',
-        iamInstanceProfile: 'nodes.cluster-api-provider-aws.sigs.k8s.io',
-      };
-      const spec = { ...sizeLimits(rig), awsLaunchTemplate };
       const names = numbered('pool', rig.profile.pools);
-      await rig.create(names.flatMap((name, i) => poolObjects(rig, 'AWSMachinePool', name, clusterFor(rig, i), spec)));
+      await rig.create(names.flatMap((name, i) => awsPoolObjects(rig, name, clusterFor(rig, i))));
       await untilPoolsReady(rig, 'AWSMachinePool', names.length);
     }),
   async check(rig) {

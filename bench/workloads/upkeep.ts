@@ -1,28 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Agent, request } from 'undici';
 import { messageOf } from '../../runtime/errors.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { text } from '../../sandbox/tree.ts';
+import { scrape, total } from '../metrics.ts';
 import { peakRssMiB } from '../proc.ts';
 import type { Figures } from '../results.ts';
 import type { Lack, Rig } from '../rig.ts';
-import { sum } from '../statistics.ts';
 import { instanceIdOf } from './machines.ts';
 import { numbered, type Workload } from './workload.ts';
 
-// The manager makes up the certificate of its loopback metrics port.
-const dispatcher = new Agent({ connect: { rejectUnauthorized: false } });
-
 /** Only its metrics tell a manager that has finished a pass from one that has put it off. */
 async function unvisited(rig: Rig): Promise<Lack> {
-  const { manager, apiServer } = rig.sandbox;
-  const headers = { authorization: `Bearer ${apiServer.tokens.admin}` };
-  const { body } = await request(`https://${manager.diagnosticsAddress}/metrics`, { dispatcher, headers });
-  const lines = (await body.text()).split('\n').filter((line) => line.startsWith('controller_runtime_reconcile_total'));
+  const series = await scrape(rig.sandbox, rig.sandbox.manager);
   for (const kind of ['AWSCluster', 'AWSMachine']) {
-    const series = lines.filter((line) => line.includes(`controller="${kind.toLowerCase()}"`));
-    const passes = sum(series.map((line) => Number(line.split(' ').at(-1))));
+    const passes = total(series, 'controller_runtime_reconcile_total', `controller="${kind.toLowerCase()}"`);
     if (passes < rig.objects(kind).length) return `${passes} passes over ${kind}s`;
   }
   return undefined;

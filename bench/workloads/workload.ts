@@ -1,6 +1,6 @@
 import { reports } from '../../sandbox/core/pass.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
-import type { Figures, WorkloadName } from '../results.ts';
+import type { Endurance, Figures, WorkloadName } from '../results.ts';
 import type { Rig } from '../rig.ts';
 
 export interface Workload {
@@ -11,10 +11,12 @@ export interface Workload {
   clears?: WorkloadName;
   /** The workload before it, if the two run at the same time. */
   alongside?: WorkloadName;
+  /** It runs only if --only names it. */
+  onRequest?: boolean;
   /** Not measured. */
   prepare?(rig: Rig): Promise<void>;
   /** Returns the figures that the meter cannot see. */
-  run(rig: Rig): Promise<Figures>;
+  run(rig: Rig): Promise<Figures & { endurance?: Endurance }>;
   /** Not measured. Throws if the end state is wrong. */
   check?(rig: Rig): Promise<void>;
 }

@@ -16,11 +16,16 @@ def wrap(owner, name):
 
 
 def ec2():
+    from moto.ec2.models import vpcs
     from moto.ec2.models.elastic_network_interfaces import NetworkInterface
     from moto.ec2.models.instances import Instance
 
     # moto adds the groups that the instance was launched with, so they could never be taken away.
     NetworkInterface.group_set = property(lambda self: self._group_set)
+
+    @wrap(vpcs, "random_ipv6_cidr")
+    def drop_leading_zeros(original):
+        return str(ipaddress.ip_network(original()))
 
     @wrap(Instance, "prep_nics")
     def delete_own_interfaces_on_termination(original, self, specs, **kwargs):

@@ -1,5 +1,6 @@
 """Replaces the parts of moto whose cost grows with the account, or that load data which is rarely needed."""
 
+import copy
 import io
 import pickle
 from functools import cache
@@ -22,6 +23,7 @@ from moto.ec2.models import instance_types
 from moto.ec2.models.core import TaggedEC2Resource
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.instances import InstanceBackend
+from moto.ec2.models.security_groups import SecurityGroupBackend
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, get_prefix
 
 
@@ -54,23 +56,42 @@ def get_tags(self):
     return [{"resource_id": self.id, "resource_type": kind, "key": key, "value": tags[key]} for key in tags]
 
 
-def all_instances(backend):
-    return (instance for reservation in backend.reservations.values() for instance in reservation.instances)
+def instances_of(backend, wanted=None):
+    """By id, each instance and its reservation. moto never forgets one, so an index that has the wanted ones will do."""
+    index = vars(backend).setdefault("instance_index", {})
+    if wanted is None or any(key not in index for key in wanted):
+        index.update((each.id, (each, held)) for held in backend.reservations.values() for each in held.instances)
+    return {key: index[key] for key in (index if wanted is None else wanted) if key in index}
+
+
+def get_instance_by_id(self, instance_id):
+    return instances_of(self, [instance_id]).get(instance_id, [None])[0]
 
 
 def get_instance(self, instance_id):
-    index = vars(self).setdefault("instance_index", {})
-    if instance_id not in index:
-        index.update((instance.id, instance) for instance in all_instances(self))
-    if instance_id not in index:
+    instance = get_instance_by_id(self, instance_id)
+    if not instance:
         raise InvalidInstanceIdError(instance_id)
-    return index[instance_id]
+    return instance
+
+
+def get_reservations_by_instance_ids(self, instance_ids, filters=None):
+    """Only the gateway asks this, for instances that exist, and it applies filters itself."""
+    found = {}
+    for instance, reservation in instances_of(self, instance_ids).values():
+        if reservation.id not in found:
+            found[reservation.id] = copy.copy(reservation)
+            found[reservation.id].instances = []
+        found[reservation.id].instances.append(instance)
+    return list(found.values())
 
 
 TaggedEC2Resource.get_tags = get_tags
 InstanceBackend.get_instance = get_instance
-InstanceBackend.get_instance_by_id = lambda self, instance_id: next(
-    (instance for instance in all_instances(self) if instance.id == instance_id), None
+InstanceBackend.get_instance_by_id = get_instance_by_id
+InstanceBackend.get_reservations_by_instance_ids = get_reservations_by_instance_ids
+SecurityGroupBackend.get_security_group_from_id = lambda self, group_id: next(
+    (groups[group_id] for groups in self.groups.values() if group_id in groups), None
 )
 
 
@@ -88,10 +109,10 @@ class Fingerprinter(pickle.Pickler):
         return NotImplemented
 
 
-def resources(backend, store):
-    """What a store holds, by id."""
+def resources(backend, store, wanted):
+    """What a store holds, by id: at least the wanted ones."""
     if store == "instances":
-        return {instance.id: instance for instance in all_instances(backend)}
+        return {key: instance for key, (instance, _) in instances_of(backend, wanted).items()}
     if store == "addresses":
         return {address.allocation_id: address for address in backend.addresses}
     if store in ("subnets", "groups"):
@@ -110,7 +131,7 @@ def fingerprint(resource, tags):
 def fingerprints(service, account, region, store, ids=None):
     """A number per resource that changes when the resource does, so the gateway describes only those again."""
     backend = get_backend(service)[account][region]
-    held = resources(backend, store)
+    held = resources(backend, store, ids)
     tags = backend.tags if service == "ec2" else {}
     return {key: fingerprint(held[key], tags.get(key)) for key in (held if ids is None else ids) if key in held}
 

@@ -10,6 +10,9 @@ import { loopback, reservePort } from './ports.ts';
 
 export const managerUser = 'capstan-manager';
 
+/** Further uids of the manager's user, each with a token of its own. */
+export const shardNames = ['shard-a', 'shard-b'];
+
 /** Built-in groups that neither a manager nor a drain needs; each costs start-up time. */
 const unusedGroups = ['autoscaling/v1', 'autoscaling/v2', 'certificates.k8s.io/v1', 'resource.k8s.io/v1'];
 
@@ -36,11 +39,14 @@ export interface KubeWrite {
   namespace?: string;
   name?: string;
   code: number;
+  /** The uid that the manager's user had, which tells managers apart. */
+  writer: string;
 }
 
 interface AuditEvent {
   verb: string;
-  objectRef: Omit<KubeWrite, 'verb' | 'code'>;
+  objectRef: Omit<KubeWrite, 'verb' | 'code' | 'writer'>;
+  user: { uid: string };
   responseStatus: { code: number };
 }
 
@@ -61,6 +67,8 @@ export class ApiServer {
   readonly kubeconfig: string;
   readonly managerKubeconfig: string;
   readonly #options: ApiServerOptions;
+  readonly #writes: KubeWrite[] = [];
+  #auditedBytes = 0;
   #child?: Child;
 
   static async create(options: ApiServerOptions): Promise<ApiServer> {
@@ -76,7 +84,12 @@ export class ApiServer {
     this.managerKubeconfig = this.#write('manager.kubeconfig', this.kubeconfigFor(this.tokens.manager));
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     this.#write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString());
-    this.#write('tokens.csv', `${this.tokens.admin},admin,1,system:masters\n${this.tokens.manager},${managerUser},2\n`);
+    const users = [
+      `${this.tokens.admin},admin,1,system:masters`,
+      `${this.tokens.manager},${managerUser},2`,
+      ...shardNames.map((name) => `${this.tokens.manager}-${name},${managerUser},${name}`),
+    ];
+    this.#write('tokens.csv', users.join('\n'));
     this.#write('audit.yaml', stringify(auditPolicy));
     this.#write('audit.log', '');
   }
@@ -111,14 +124,22 @@ export class ApiServer {
     await this.start();
   }
 
+  /** The path of a kubeconfig like the manager's, whose writes have one of `shardNames` as their writer. */
+  shardKubeconfig(name: string): string {
+    return this.#write(`${name}.kubeconfig`, this.kubeconfigFor(`${this.tokens.manager}-${name}`));
+  }
+
   /** What the manager's user has written or tried to write, without events, Leases and access reviews. */
   managerWrites(): KubeWrite[] {
-    const lines = readFileSync(this.#path('audit.log'), 'utf8').split('\n').slice(0, -1);
-    return lines.map((line) => {
-      const { verb, objectRef, responseStatus } = JSON.parse(line) as AuditEvent;
+    const log = readFileSync(this.#path('audit.log'));
+    const lines = log.toString('utf8', this.#auditedBytes).split('\n').slice(0, -1);
+    this.#auditedBytes = log.lastIndexOf('\n') + 1;
+    for (const line of lines) {
+      const { verb, objectRef, responseStatus, user } = JSON.parse(line) as AuditEvent;
       const { resource, subresource, namespace, name } = objectRef;
-      return { verb, resource, subresource, namespace, name, code: responseStatus.code };
-    });
+      this.#writes.push({ verb, resource, subresource, namespace, name, code: responseStatus.code, writer: user.uid });
+    }
+    return [...this.#writes];
   }
 
   #flags(): string[] {
