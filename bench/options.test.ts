@@ -10,6 +10,11 @@ test('options go over the profile', () => {
   expect(profile).toEqual({ ...quick, ...waits, quotas: false, clusters: 200 });
 });
 
+test('the soak runs only on request', () => {
+  expect(parseOptions([]).workloads).not.toContain('soak');
+  expect(parseOptions(['--only', 'soak']).workloads).toEqual(['soak']);
+});
+
 test.each([
   ['eks,admission', ['admission', 'eks']],
   ['idle', ['clusters machines join restart idle']],

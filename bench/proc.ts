@@ -5,7 +5,7 @@ import { sum } from './statistics.ts';
 /** Linux reports CPU time in this unit on every architecture that Node.js runs on. */
 const ticksPerSecond = 100;
 
-export interface ProcessTime {
+interface ProcessTime {
   name: string;
   seconds: number;
 }

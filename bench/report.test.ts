@@ -6,6 +6,7 @@ import { XMLValidator } from 'fast-xml-parser';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { renderChart } from './chart.ts';
 import { compare } from './compare.ts';
+import { renderGrowth } from './growth.ts';
 import { full, quick } from './profiles.ts';
 import { report, save } from './report.ts';
 import { renderTable, showRatio } from './table.ts';
@@ -100,7 +101,46 @@ describe('a report', () => {
     expect(readFileSync(join(directory, 'benchmark.svg'), 'utf8')).toContain('120 MiB');
   });
 
+  test('of a soak replaces only its own section', () => {
+    const directory = saved(full);
+    const page = join(directory, 'page.md');
+    const samples = [40, 41, 42.04].map((heapMiB) => ({ residentMiB: 99, heapMiB, files: 9, timers: 8, series: 7 }));
+    const endurance = { shards: { a: samples }, idleCalls: { before: 30, after: 29 } };
+    save(directory, 'capstan', results('Capstan', { soak: { ...ok({}), endurance } }));
+    writeFileSync(page, '<!-- results -->\nkept\n<!-- /results -->\n<!-- soak -->\n<!-- /soak -->\n');
+    report(directory, page);
+    expect(readFileSync(page, 'utf8')).toMatch(
+      /kept[^]*Live heap +\| 40.0 MiB +\| 41.0 MiB +\| 42.0 MiB[^]*30 AWS calls before the churn, and 29 after/,
+    );
+  });
+
+  test('of a soak that failed claims nothing', () => {
+    const directory = saved(full);
+    save(directory, 'capstan', results('Capstan', { soak: timedOut }));
+    expect(report(directory)).toMatch(/^Measured on .*\n\n- Capstan, `soak`: timed out .*$/);
+  });
+
   test('refuses runs with different options', () => {
     expect(() => report(saved(quick))).toThrow('different options');
+  });
+});
+
+describe('growth', () => {
+  const small = results('Capstan', { clusters: ok({ cpuSeconds: 2, awsCalls: 100, kubeWrites: 0, rssMiB: 100 }) });
+  const tenfold = { ...full, clusters: 200, machines: 3000 };
+
+  test('is never shown as less than it is', () => {
+    const clusters = ok({ cpuSeconds: 20, awsCalls: 1001, kubeWrites: 0, rssMiB: 250 });
+    const table = renderGrowth(small, results('Capstan', { clusters }, tenfold));
+    expect(table).toContain('From 20 to 200 clusters (10.0x), and 300 to 3,000 machines (10.0x)');
+    expect(table).toMatch(/2.0 s to 20.0 s: 10.0x \| 100 to 1,001: 10.1x \| 0 to 0 +\| 100 MiB to 250 MiB: 2.5x/);
+  });
+
+  test('has no factor for a workload that did not finish', () => {
+    expect(renderGrowth(small, results('Capstan', { clusters: timedOut }, tenfold))).toContain('2.0 s to timed out |');
+  });
+
+  test('is refused between runs that differ in more than size', () => {
+    expect(() => renderGrowth(small, { ...small, profile: { ...tenfold, quotas: false } })).toThrow('more than');
   });
 });

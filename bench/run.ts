@@ -9,7 +9,7 @@ import { Rig, watchedKinds, type Contender } from './rig.ts';
 import { tally } from './statistics.ts';
 import type { Workload } from './workloads/workload.ts';
 
-export interface Run {
+interface Run {
   contender: Contender;
   profile: Profile;
   series: Workload[][];

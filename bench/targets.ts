@@ -4,7 +4,7 @@ import type { Figure, WorkloadName } from './results.ts';
 /** `gain` is the least ratio of the peer's figure to Capstan's; `atMost` is a limit on Capstan's alone. */
 export type Target = { gain: number } | { atMost: number };
 
-export interface Heading {
+interface Heading {
   workload: WorkloadName;
   title: string;
   /** The figures to show, each with its target if it has one. */

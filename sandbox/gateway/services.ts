@@ -1,6 +1,6 @@
 export type Protocol = 'ec2' | 'query' | 'json' | 'rest-json' | 'rest-xml';
 
-export interface Service {
+interface Service {
   protocol: Protocol;
   /** The API version of a query service, or the X-Amz-Target prefix of a JSON one. */
   version?: string;

@@ -50,7 +50,7 @@ interface AuditEvent {
   responseStatus: { code: number };
 }
 
-export interface ApiServerOptions {
+interface ApiServerOptions {
   /** Holds its files. The base name is also its key prefix, so several servers can share one etcd. */
   directory: string;
   etcdUrl: string;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Child } from './child.ts';
 import { loopback, reservePort } from './ports.ts';
 
-export interface Etcd {
+interface Etcd {
   url: string;
   child: Child;
 }

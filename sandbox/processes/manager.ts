@@ -15,7 +15,7 @@ export interface ManagerOptions {
 }
 
 /** What a sandbox gives each of its managers. */
-export interface ManagerSetting {
+interface ManagerSetting {
   env: NodeJS.ProcessEnv;
   certDirectory: string;
   webhookPort: number;

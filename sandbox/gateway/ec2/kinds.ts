@@ -1,7 +1,7 @@
 import { text, trees, type Tree } from '../../tree.ts';
 import { AwsError } from '../errors.ts';
 
-export interface KindInfo {
+interface KindInfo {
   describe: string;
   /** The reply's list, and the id in each item. The request's id parameter is the same name, capitalised. */
   set: string;

@@ -28,7 +28,7 @@ export function capaImage(version: string, architecture = 'x86_64'): Image {
 }
 
 /** The public images of every region. */
-export const publicImages: Image[] = [
+const publicImages: Image[] = [
   ...eksImages.values(),
   ...['v1.31.0', 'v1.32.0', 'v1.33.0', 'v1.33.1', 'v1.34.0'].flatMap((version) => [
     capaImage(version),

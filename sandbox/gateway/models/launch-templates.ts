@@ -6,7 +6,7 @@ import { page } from '../paging.ts';
 import type { Region } from '../region.ts';
 import { matcher } from '../wildcards.ts';
 
-export interface TemplateVersion {
+interface TemplateVersion {
   number: number;
   description?: string;
   createTime: string;
@@ -14,7 +14,7 @@ export interface TemplateVersion {
   data: Tree;
 }
 
-export interface Template {
+interface Template {
   id: string;
   name: string;
   createTime: string;

@@ -72,7 +72,7 @@ export class EksCluster {
   }
 }
 
-export class Eks {
+class Eks {
   readonly clusters = new Map<string, EksCluster>();
 
   /** The cluster that a request names. */

@@ -3,8 +3,8 @@ import { AwsError } from '../../errors.ts';
 import type { Region } from '../../region.ts';
 import { findTemplate, findVersion } from '../launch-templates.ts';
 
-export const launching = 'autoscaling:EC2_INSTANCE_LAUNCHING';
-export const terminating = 'autoscaling:EC2_INSTANCE_TERMINATING';
+const launching = 'autoscaling:EC2_INSTANCE_LAUNCHING';
+const terminating = 'autoscaling:EC2_INSTANCE_TERMINATING';
 
 export interface Member {
   id: string;
