@@ -4,9 +4,14 @@ import { Problem } from '../engine/resource.ts';
 export const anyIpv4 = '0.0.0.0/0';
 export const anyIpv6 = '::/0';
 
+// The library's own way to tell them apart throws and catches for each IPv4 block, which is slow.
+function familyOf(block: string): typeof ipaddr.IPv4 | typeof ipaddr.IPv6 {
+  return isIpv6Block(block) ? ipaddr.IPv6 : ipaddr.IPv4;
+}
+
 function parse(block: string): [ipaddr.IPv4 | ipaddr.IPv6, number] {
-  if (!ipaddr.isValidCIDR(block)) throw new Problem(`"${block}" is not a CIDR block, such as 10.0.0.0/16`);
-  return ipaddr.parseCIDR(block);
+  if (!familyOf(block).isValidCIDR(block)) throw new Problem(`"${block}" is not a CIDR block, such as 10.0.0.0/16`);
+  return familyOf(block).parseCIDR(block);
 }
 
 export function isIpv6Block(block: string): boolean {
@@ -16,7 +21,7 @@ export function isIpv6Block(block: string): boolean {
 /** The block as AWS writes it back: host bits cleared, IPv6 compressed. */
 export function canonicalBlock(block: string): string {
   const [, prefix] = parse(block);
-  return `${(isIpv6Block(block) ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(block).toString()}/${prefix}`;
+  return `${familyOf(block).networkAddressFromCIDR(block).toString()}/${prefix}`;
 }
 
 /** Both are IPv4 blocks. */

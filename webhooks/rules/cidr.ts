@@ -22,7 +22,7 @@ export function parseBlock(text: string | undefined): Block | undefined {
   if (!text || text.length > maxBlockLength || text.includes('%')) return undefined;
   const isIpv4 = ipaddr.IPv4.isValidCIDRFourPartDecimal(text);
   if (!isIpv4 && !ipaddr.IPv6.isValidCIDR(text)) return undefined;
-  const [address, prefix] = ipaddr.parseCIDR(text);
+  const [address, prefix] = (isIpv4 ? ipaddr.IPv4 : ipaddr.IPv6).parseCIDR(text);
   const size = 1n << BigInt((isIpv4 ? 32 : 128) - prefix);
   const number = BigInt(`0x${Buffer.from(address.toByteArray()).toString('hex')}`);
   const first = number - (number % size);
