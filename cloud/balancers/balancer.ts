@@ -112,8 +112,12 @@ export function tagChanges(
   return [...(keys.length > 0 ? [adding] : []), ...(remove.length > 0 ? [removing] : [])];
 }
 
+/** The key of its create. */
+export const balancerKey = (name: string): string => `balancer ${nameKey(name)}`;
+
 export function deleteBalancer(api: BalancerApi, { ref, name }: Balancer): Change {
-  return destroy(`load balancer ${name}`, (aws) => api.delete(aws, ref));
+  const change = destroy(`load balancer ${name}`, (aws) => api.delete(aws, ref));
+  return { ...change, undoes: { key: balancerKey(name), anywhere: true } };
 }
 
 export function sameMembers<T>(a: T[], b: T[]): boolean {

@@ -2,7 +2,15 @@ import { lookup } from 'node:dns/promises';
 import { create, type Inputs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import type { Vpc } from '../network/scope.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
-import { type Balancer, deleteBalancer, nameKey, sameMembers, tagChanges, type Tagged } from './balancer.ts';
+import {
+  type Balancer,
+  balancerKey,
+  deleteBalancer,
+  nameKey,
+  sameMembers,
+  tagChanges,
+  type Tagged,
+} from './balancer.ts';
 import { borrowedNote, clusterVpc, findBalancer, ownBalancer, stages } from './ownership.ts';
 import { addressesNote, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
 import { wantedPorts } from './ports.ts';
@@ -75,7 +83,7 @@ function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: I
     dualStack: vpc.ipv6 !== undefined,
     ports: wantedPorts(scope),
   };
-  const change = create(`load balancer ${name}`, { key: name, repeatable: true }, (aws) =>
+  const change = create(`load balancer ${name}`, { key: balancerKey(name), repeatable: true }, (aws) =>
     scope.api.create(aws, wanted),
   );
   return { changes: [{ ...change, notes: { [scope.id]: stages.created } }] };

@@ -4,10 +4,11 @@ import { DescribeTargetHealthCommand } from '@aws-sdk/client-elastic-load-balanc
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
+import { isOutstanding } from '../engine/attempts.ts';
 import type { Journal } from '../engine/journal.ts';
 import { type Change, type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ownership } from '../tags.ts';
-import { deleteBalancer, nameKey, withTags } from './balancer.ts';
+import { balancerKey, deleteBalancer, nameKey, withTags } from './balancer.ts';
 import type { ApiBalancer } from './balancers.ts';
 import { elb } from './classic.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
@@ -103,7 +104,10 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
           const why = `${earlier.join(', ')} stays until clients have looked up the DNS name again`;
           return { notes: { [movedNote]: movedAt }, waiting: { why, everyMs: graceMs / 8 } };
         }
-        return changes.length > 0 ? { changes } : { notes: { [namesNote]: scope.name, [movedNote]: undefined } };
+        // One that we made and have not deleted may only be hidden, so its name is kept.
+        if (changes.length > 0 || earlier.some((name) => isOutstanding(journal, scope.id, balancerKey(name))))
+          return { changes };
+        return { notes: { [namesNote]: scope.name, [movedNote]: undefined } };
       },
       remove: ({ changes }) => ({ changes }),
     });

@@ -12,7 +12,7 @@ import { tagChanges, type Tagged, withTags } from './balancer.ts';
 import { clusterVpc, type ClusterVpc, findBalancer, type Found } from './ownership.ts';
 import { additionalPrefix, apiPrefix, type HealthCheck, type Port, wantedPorts } from './ports.ts';
 import { balancerCondition, type BalancerScope } from './scope.ts';
-import { deleteTargetGroup, elbv2, type TargetGroup, targetGroupsByVpc, v2Api } from './v2.ts';
+import { deleteTargetGroup, elbv2, groupKey, type TargetGroup, targetGroupsByVpc, v2Api } from './v2.ts';
 
 export interface Forward extends Port {
   group: TargetGroup;
@@ -142,7 +142,7 @@ function createGroup(scope: BalancerScope, vpc: Vpc, port: Port, IpAddressType: 
     ...healthToAws(port.health),
     Tags: toTagList({ ...scope.tags, [slotTag]: scope.slot }),
   });
-  return create(`target group ${Name}`, { key: Name, repeatable: true }, (aws) => aws.send(elbv2, command));
+  return create(`target group ${Name}`, { key: groupKey(Name), repeatable: true }, (aws) => aws.send(elbv2, command));
 }
 
 export function healthToAws(health: HealthCheck): Omit<ModifyTargetGroupInput, 'TargetGroupArn'> {

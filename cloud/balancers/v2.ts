@@ -113,10 +113,14 @@ export const targetGroupsByVpc = listLookup<TargetGroup>({
   idOf: ({ ref }) => ref,
 });
 
+/** The key of its create. */
+export const groupKey = (name: string): string => `group ${name}`;
+
 export function deleteTargetGroup({ ref, name }: TargetGroup): Change {
-  return destroy(`target group ${name}`, (aws) =>
+  const change = destroy(`target group ${name}`, (aws) =>
     aws.send(elbv2, new sdk.DeleteTargetGroupCommand({ TargetGroupArn: ref })),
   );
+  return { ...change, undoes: { key: groupKey(name), anywhere: true } };
 }
 
 function describeListener({ ListenerArn, Port, DefaultActions = [], Certificates }: sdk.Listener): Listener {

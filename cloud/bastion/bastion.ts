@@ -96,7 +96,7 @@ function terminate({ id }: Instance): Change {
 function terminateAll(instances: Instance[]): Plan<never> {
   const ending = instances.find(({ state }) => state === 'shutting-down');
   return {
-    changes: instances.filter((instance) => !isEnding(instance)).map(terminate),
+    changes: instances.filter((instance) => !isEnding(instance)).map((each) => ({ ...terminate(each), undoes: 'all' })),
     waiting: ending && { why: `the bastion ${ending.id} is shutting down`, everyMs: 2000 },
   };
 }

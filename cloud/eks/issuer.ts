@@ -1,5 +1,6 @@
 import type { Cluster } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
+import { isOutstanding } from '../engine/attempts.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import {
   createOidcProvider,
@@ -7,6 +8,7 @@ import {
   type OidcProvider,
   oidcProviderArn,
   oidcProviderByArn,
+  providerKey,
   retagOidcProvider,
   stsAudience,
 } from '../iam/oidc-provider.ts';
@@ -17,6 +19,7 @@ import type { EksScope } from './scope.ts';
 
 export const issuerCondition = { type: 'OIDCProviderReady', failedReason: 'OIDCProviderReconciliationFailed' };
 
+const id = 'oidc-provider';
 /** The provider's ARN, which has to outlast a cluster that is deleted from outside. */
 const note = 'oidc-provider';
 
@@ -32,9 +35,10 @@ export function issuerResource(
   mayWriteIam: boolean,
 ): Resource<{ arn?: string }> | undefined {
   const isWanted = scope.spec.associateOIDCProvider;
-  if (!isWanted && !scope.notes.get(note)) return undefined;
+  // The note goes when AWS shows no provider, which a new one may only be hidden from.
+  if (!isWanted && !scope.notes.get(note) && !isOutstanding(scope.notes, id, providerKey)) return undefined;
   return resource({
-    id: 'oidc-provider',
+    id,
     condition: issuerCondition,
     needs: { cluster },
     observe: (aws) => (mayWriteIam ? observe(aws, scope) : Promise.resolve<Observed>({})),

@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Journal } from './journal.ts';
+import type { Undone } from './resource.ts';
 
 const prefix = 'create/';
 const seenMark = ' seen';
+/** Takes the place of the time once what was made has been deleted. */
+const undone = 'undone';
 
 /** Whether a resource has sent this create without AWS refusing it. Its next create may drop the record. */
 export function wasTried(journal: Pick<Journal, 'get'>, resourceId: string, key: string): boolean {
@@ -12,6 +15,11 @@ export function wasTried(journal: Pick<Journal, 'get'>, resourceId: string, key:
 /** The same for any of a resource's creates. */
 export function hasTried(journal: Pick<Journal, 'keys'>, resourceId: string): boolean {
   return journal.keys().some((key) => key.startsWith(`${prefix}${resourceId}:`));
+}
+
+/** Whether it was tried, and we have not deleted what it made. */
+export function isOutstanding(journal: Pick<Journal, 'get'>, resourceId: string, key: string): boolean {
+  return (journal.get(`${prefix}${resourceId}:${key}`) ?? undone) !== undone;
 }
 
 /**
@@ -31,8 +39,7 @@ export class Attempts {
 
   /** How much longer the attempt could still come into view; 0 without a recent one. */
   remainingMs(key: string): number {
-    const startedAt = this.#startedAt(key);
-    return startedAt === undefined ? 0 : Math.max(0, Date.parse(startedAt) + this.#windowMs - Date.now());
+    return this.#remainingMs(this.#prefix + key);
   }
 
   /** Notes a new attempt unless a recent one stands, and says whether it did. */
@@ -54,9 +61,21 @@ export class Attempts {
       .digest('hex');
   }
 
-  /** AWS refused the create, or it was undone, so nothing can turn up. */
+  /** AWS refused the create, so nothing can turn up. */
   withdraw(key: string): void {
     this.#journal.set(this.#prefix + key, undefined);
+  }
+
+  /** With `recentOnly`, records that no teardown would wait for are not worth a write to the object. */
+  undo(what: Undone, recentOnly: boolean): void {
+    if (what === 'none') return;
+    const entries = this.#journal.keys().filter((entry) => {
+      if (what === 'all') return entry.startsWith(this.#prefix);
+      return what.anywhere
+        ? entry.startsWith(prefix) && entry.endsWith(`:${what.key}`)
+        : entry === this.#prefix + what.key;
+    });
+    for (const entry of entries) if (!recentOnly || this.#remainingMs(entry) > 0) this.#journal.set(entry, undone);
   }
 
   markSeen(key: string): void {
@@ -64,12 +83,20 @@ export class Attempts {
   }
 
   unseen(): string[] {
-    return this.all().filter((key) => !this.#journal.get(this.#prefix + key)?.endsWith(seenMark));
+    return this.all().filter((key) => {
+      const record = this.#journal.get(this.#prefix + key);
+      return record !== undone && !record?.endsWith(seenMark);
+    });
   }
 
   all(): string[] {
     const own = this.#journal.keys().filter((key) => key.startsWith(this.#prefix));
     return own.map((key) => key.slice(this.#prefix.length));
+  }
+
+  #remainingMs(entry: string): number {
+    const record = this.#journal.get(entry) ?? undone;
+    return record === undone ? 0 : Math.max(0, Date.parse(record.replace(seenMark, '')) + this.#windowMs - Date.now());
   }
 
   #startedAt(key: string): string | undefined {

@@ -108,16 +108,41 @@ test('a create without a token is not repeated, nor overlooked at deletion, whil
   expect([(await run(teardown, graph)).complete, cloud.things]).toEqual([true, []]);
 });
 
-test('a tracked create that was seen and is hidden again is not overlooked at deletion', async () => {
+test('a create that was seen and is hidden again is not overlooked at deletion', async () => {
   const { cloud, thing, run } = setUp();
-  const plain = thing('address');
-  const remove = (exists) => ({ changes: plain.remove(exists).changes.map((each) => ({ ...each, undoes: 'only' })) });
-  const graph = [{ ...plain, tracksCreates: true, remove }];
+  const graph = [thing('address')];
   expect((await run(converge, graph)).complete).toBe(true);
   cloud.hidden = true;
   expect((await run(teardown, graph)).complete).toBe(false);
   cloud.hidden = false;
   expect([(await run(teardown, graph)).complete, cloud.things]).toEqual([true, []]);
+});
+
+test.for([
+  ['a server error', awsError('InternalError', 500), false],
+  ['not found', awsError('InvalidGroup.NotFound', 400), false],
+  ['a lost reply', awsError('ECONNRESET'), true],
+])('a deletion that meets %s while AWS hides the resource', async ([, error, counts]) => {
+  const { cloud, thing, run } = setUp();
+  const failing = destroy('it', async () => {
+    cloud.hidden = true;
+    throw error;
+  });
+  const graph = [{ ...thing('address'), remove: (exists) => ({ changes: exists ? [failing] : [] }) }];
+  await run(converge, graph);
+  await run(teardown, graph);
+  expect((await run(teardown, graph)).complete).toBe(counts);
+  vi.advanceTimersByTime(windowMs);
+  expect((await run(teardown, graph)).complete).toBe(true);
+});
+
+test('a teardown does not wait for what another resource has deleted', async () => {
+  const { cloud, thing, run } = setUp();
+  const group = thing('group');
+  const change = { ...destroy('it', async () => cloud.things.pop()), undoes: { key: 'only', anywhere: true } };
+  await run(converge, [group]);
+  await run(converge, [{ ...group, id: 'listeners', diff: (exists) => ({ changes: exists ? [change] : [] }) }]);
+  expect([(await run(teardown, [group])).complete, cloud.things]).toEqual([true, []]);
 });
 
 test.for([undefined, awsError('ECONNRESET')])(

@@ -8,13 +8,16 @@ export interface Change {
   /** `token` is the same each time that one create is tried, across restarts too. */
   apply(aws: Aws, token: string): Promise<unknown>;
   once?: Once;
-  /** The key of the create that this deletion takes back. */
-  undoes?: string;
+  /** The creates that this change takes back. By default a teardown's deletion takes back all of its resource's. */
+  undoes?: Undone;
   /** Journal entries to keep once AWS has accepted the change: the only record of a setting that cannot be read back. */
   notes?: Plan['notes'];
   /** Names what is in the way, or gives an empty string, when AWS keeps refusing the change without saying. */
   holders?(aws: Aws): Promise<string>;
 }
+
+/** With `anywhere`, the create may be another resource's, so its key must be unique in the graph. */
+export type Undone = 'all' | 'none' | { key: string; anywhere?: boolean };
 
 export interface Once {
   /** Tells this create from the resource's others. Short and stable: it is stored on the object. */
@@ -33,7 +36,7 @@ export interface Plan<Output = undefined> {
   notes?: Record<string, string | undefined>;
   /** These changes, or those that follow from them, replace a pool's nodes. Only `capstan plan` reads it. */
   rolls?: boolean;
-  /** The one thing that this resource creates is in view, even if blocked or being removed: no other can turn up. */
+  /** The one thing that this resource creates is in view, even if blocked, being removed or left: no other can turn up. */
   found?: boolean;
   /** What the next look would bring once the changes are applied. A dry run goes on with it. */
   preview?: { output?: unknown; changes?: Change[] };
@@ -62,10 +65,10 @@ export interface ResourceDefinition<Observed, N extends Needs, Output> {
   /** Their outputs are the diff's inputs. They are made before this resource, and removed after it. */
   needs?: N;
   /**
-   * Its deletions say which create they undo, and a teardown waits for every recent create that none has undone. For
-   * what nothing else would miss: AWS can show a new resource and then hide it again.
+   * AWS can show a new resource and then hide it again, so a teardown waits for every recent create that no deletion
+   * has undone. Set this where something else would notice, as a VPC does that cannot go while it holds a subnet.
    */
-  tracksCreates?: boolean;
+  cannotBeMissed?: boolean;
   /** Reads only, through `aws.read`. A teardown gives it no inputs, since the graph may be half made or half deleted. */
   observe(aws: Aws, inputs: Partial<Inputs<N>>): Promise<Observed>;
   /** Pure. Absent for something that is only ever cleaned up. */

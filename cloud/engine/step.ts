@@ -174,7 +174,8 @@ export class Step {
       });
     } catch (error) {
       if (wasRefused(error)) withdraw();
-      else this.#undo(change);
+      // A deletion whose reply was lost has as a rule been carried out; one that met a server error has not.
+      else if (isAwsError(error) && error.httpStatus === undefined) this.#undo(change);
       if (!isAwsError(error)) throw error;
       const explained = error.during(change.summary);
       // These are what eventual consistency and lost replies look like: the next look tells what is true.
@@ -188,8 +189,10 @@ export class Step {
     onApplied?.(change);
   }
 
-  #undo({ undoes }: Change): void {
-    if (undoes !== undefined) this.#attempts.withdraw(undoes);
+  #undo({ kind, undoes }: Change): void {
+    const isTeardown = this.#goal.direction === 'remove';
+    if (isTeardown && this.#awaitedCreates().length === 0 && typeof undoes !== 'object') return;
+    this.#attempts.undo(undoes ?? (isTeardown && kind === 'delete' ? 'all' : 'none'), isTeardown);
   }
 
   /** A first refusal usually passes by itself, so it is not worth the reads. */
@@ -204,7 +207,7 @@ export class Step {
       const { why, reason, severity } = plan.blocked;
       return { state: 'blocked', message: why, reason, severity };
     }
-    const waiting = this.#outstanding(plan) ?? this.#unseenCreate();
+    const waiting = this.#outstanding(plan) ?? this.#hiddenCreate(plan);
     if (!waiting) return { state: 'done' };
     const now = Date.now();
     const since = (this.#progress.waitingSince ??= now);
@@ -225,10 +228,13 @@ export class Step {
     return waiting ?? (change && { why: `waiting for AWS to show the effect of "${change.summary}"` });
   }
 
-  #unseenCreate(): Plan['waiting'] {
-    if (this.#goal.direction !== 'remove') return undefined;
-    const open = this.#resource.tracksCreates ? this.#attempts.all() : this.#attempts.unseen();
-    if (!open.some((key) => this.#attempts.remainingMs(key) > 0)) return undefined;
+  #awaitedCreates(): string[] {
+    const open = this.#resource.cannotBeMissed ? this.#attempts.unseen() : this.#attempts.all();
+    return open.filter((key) => this.#attempts.remainingMs(key) > 0);
+  }
+
+  #hiddenCreate({ found }: Plan<unknown>): Plan['waiting'] {
+    if (this.#goal.direction !== 'remove' || found || this.#awaitedCreates().length === 0) return undefined;
     // Memory would call the resource gone for ever.
     this.#context.aws.reader.distrustMemory();
     return { why: `a recent create (${this.#resource.id}) may still come into view in AWS`, everyMs: 1000 };

@@ -11,6 +11,7 @@ export interface OidcProvider {
 }
 
 export const stsAudience = 'sts.amazonaws.com';
+export const providerKey = 'provider';
 
 /** IAM names a provider after its issuer, so none has to be searched for. */
 export function oidcProviderArn({ partition, accountId }: Calls, issuerUrl: string): string {
@@ -39,7 +40,7 @@ export function createOidcProvider(arn: string, tags: Tags): Change {
     ClientIDList: [stsAudience],
     Tags: toTagList(tags),
   });
-  return create(`the IAM OIDC provider for ${Url}`, { key: 'provider', repeatable: true }, (aws) =>
+  return create(`the IAM OIDC provider for ${Url}`, { key: providerKey, repeatable: true }, (aws) =>
     aws.send(iam, command),
   );
 }
@@ -59,7 +60,7 @@ export function retagOidcProvider(
 
 export function deleteOidcProvider(OpenIDConnectProviderArn: string): Change {
   const command = new sdk.DeleteOpenIDConnectProviderCommand({ OpenIDConnectProviderArn });
-  return destroy(OpenIDConnectProviderArn, (aws) => aws.send(iam, command));
+  return { ...destroy(OpenIDConnectProviderArn, (aws) => aws.send(iam, command)), undoes: 'all' };
 }
 
 /** A trust policy for a service account's role, with the account's namespace and name left to fill in. */

@@ -114,6 +114,9 @@ export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue>
       const isSet = queue.policy.Id === markOf(scope.owner) && admitsRule(scope, queue);
       return { output: queue, notes: { [queueNote]: queue.url }, changes: isSet ? [] : [setPolicy(scope, queue)] };
     },
-    remove: (queue) => (queue && isOwnQueue(scope, queue) ? { changes: [deleteQueue(scope, queue)] } : {}),
+    remove: (queue) => ({
+      changes: queue && isOwnQueue(scope, queue) ? [deleteQueue(scope, queue)] : [],
+      found: !!queue,
+    }),
   });
 }

@@ -112,7 +112,7 @@ export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resourc
         ? { output: rule.arn, changes: ruleChanges(scope, rule) }
         : nameIsTaken(`rule ${Name}`);
     },
-    remove: (rule) => (rule && isOwnRule(scope, rule) ? { changes: [drop] } : {}),
+    remove: (rule) => ({ changes: rule && isOwnRule(scope, rule) ? [drop] : [], found: !!rule }),
   });
 }
 

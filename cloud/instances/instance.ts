@@ -26,7 +26,7 @@ const terminations: Batch<undefined> = {
 const unseen: Plan['waiting'] = { why: 'an instance that was just launched may still come into view', everyMs: 1000 };
 
 export function terminate({ id }: Instance): Change {
-  return destroy(`instance ${id}`, (aws) => aws.join(terminations, id));
+  return { ...destroy(`instance ${id}`, (aws) => aws.join(terminations, id)), undoes: 'none' };
 }
 
 /** Looks for the instance of a machine that has no providerID, and notes it. Done without a note, there is none. */
@@ -69,6 +69,8 @@ export function instanceResource(scope: MachineScope, needs: Needs = {}): Resour
     id: instanceResourceId,
     condition: launchedCondition,
     needs,
+    // The machine's own notes say how long its instance may stay out of view.
+    cannotBeMissed: true,
     async observe(aws) {
       const found = await findInstances(aws, scope);
       if (found.instance) notes.markSeen();

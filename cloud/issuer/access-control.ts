@@ -35,6 +35,8 @@ export function accessControlResource({ journal }: IssuerScope, bucket: Resource
     id: 'issuer-access-control',
     condition: issuerCondition,
     needs: { bucket },
+    // Whichever cluster leaves last deletes it, and the next one to come uses one that was left.
+    cannotBeMissed: true,
     async observe(aws, inputs) {
       const [control] = await aws.read(accessControlsByName, Name);
       // It has no tags, so its description is all that shows who made it.

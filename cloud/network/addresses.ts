@@ -113,7 +113,7 @@ export function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: A
 
 /** Releases the address of a slot that is given up, as against a twin. */
 function vacate(address: Address): Change {
-  return { ...releaseAddress(address), undoes: slotOf(address) };
+  return { ...releaseAddress(address), undoes: { key: slotOf(address) } };
 }
 
 /** AWS answers the release of an address in use with an error that looks like bad credentials, so wait for it to be free. */

@@ -15,8 +15,6 @@ import { findVpc } from './find-vpc.ts';
 import { internetGatewaysByTag } from './lookups.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
 
-const createKey = 'gateway';
-
 /** Its output is the id of the attached gateway; there is none in a borrowed VPC. */
 export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
   const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-igw`);
@@ -24,7 +22,6 @@ export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>)
     id: 'internet-gateway',
     condition: { type: 'InternetGatewayReady', failedReason: 'InternetGatewayFailed' },
     needs: { vpc },
-    tracksCreates: true,
     observe: (aws) => observe(aws, scope),
     diff(gateways, { vpc: { id: VpcId, managed } }) {
       if (!managed) return {};
@@ -47,11 +44,11 @@ export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>)
       });
       return {
         changes: [
-          create('the internet gateway', { key: createKey, repeatable: false }, (aws) => aws.send(ec2, command)),
+          create('the internet gateway', { key: 'gateway', repeatable: false }, (aws) => aws.send(ec2, command)),
         ],
       };
     },
-    remove: (gateways) => ({ changes: gateways.map((each) => ({ ...deleteGateway(each), undoes: createKey })) }),
+    remove: (gateways) => ({ changes: gateways.map(deleteGateway) }),
   });
 }
 

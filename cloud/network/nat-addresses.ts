@@ -42,7 +42,6 @@ export function natAddressesResource(
     id: 'nat-addresses',
     condition: natCondition,
     needs,
-    tracksCreates: true,
     observe: (aws) => observe(aws, scope, set, lentIds),
     diff({ gateways, ours, lent }, { vpc, subnets }): Plan<NatAddresses> {
       if (choice && !vpc.managed)

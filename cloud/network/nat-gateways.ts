@@ -30,6 +30,7 @@ export function natGatewaysResource(
     id: 'nat-gateways',
     condition: natCondition,
     needs,
+    cannotBeMissed: true,
     observe: (aws) => readInManagedVpc(aws, scope, natGatewaysByVpc),
     diff(gateways, { vpc, subnets, addresses }): Plan<Nat[]> {
       const sites = (vpc.managed ? natSites(subnets, scope.spec.vpc?.natGateways, gateways) : []).map((site) =>

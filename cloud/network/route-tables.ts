@@ -31,6 +31,7 @@ export function routeTablesResource(
     id: 'route-tables',
     condition: routeTablesCondition,
     needs,
+    cannotBeMissed: true,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
     diff(tables, { vpc, subnets }) {
       const plans = subnets.map((subnet) => planTable(scope, vpc, subnet, tables));

@@ -34,6 +34,7 @@ export function s3EndpointResource(
     id: 's3-endpoint',
     condition: { type: 'VpcEndpointsReadyCondition', failedReason: 'VpcEndpointsReconciliationFailed' },
     needs,
+    cannotBeMissed: true,
     observe: async (aws) => ({
       service: `com.amazonaws.${aws.region}.s3`,
       endpoints: await readInManagedVpc(aws, scope, endpointsByVpc),

@@ -42,6 +42,7 @@ export function subnetsResource(
     id: 'subnets',
     condition: { type: 'SubnetsReady', failedReason: 'SubnetsReconciliationFailed' },
     needs,
+    cannotBeMissed: true,
     observe: (aws) => observe(aws, scope),
     diff: (observed, { vpc }) => diff(scope, vpc, observed),
     remove: ({ managed, existing }) => ({

@@ -35,6 +35,7 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
     id: kind.id,
     condition,
     needs: { vpc },
+    cannotBeMissed: true,
     observe: async (aws) => (await kind.find(aws)).filter((gateway) => ownsInVpc(scope.owner, gateway)),
     diff([gateway], { vpc: { id: VpcId, managed } }) {
       if (!managed) return {};

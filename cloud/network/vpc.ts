@@ -32,14 +32,12 @@ export const vpcCondition = {
   waitingReason: 'VpcCreationStarted',
 };
 
-const createKey = 'vpc';
 const defaultCidrBlock = '10.0.0.0/16';
 
 export function vpcResource(scope: NetworkScope): Resource<Vpc> {
   return resource({
     id: 'vpc',
     condition: vpcCondition,
-    tracksCreates: true,
     async observe(aws) {
       const found = await observeVpc(aws, scope);
       return { found, rival: await findRival(aws, scope, found) };
@@ -51,8 +49,9 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
     remove({ found, rival }) {
       // Going on would leave a live cluster's resources behind without a word.
       if (rival && scope.adopts) return otherOwner(rival);
-      const own = found.vpc && found.managed ? [{ ...deleteVpc(found.vpc), undoes: createKey }] : [];
-      return { changes: [...own, ...twinsOf(scope, found).map(deleteVpc)] };
+      const own = found.vpc && found.managed ? [deleteVpc(found.vpc)] : [];
+      const twins = twinsOf(scope, found).map((twin): Change => ({ ...deleteVpc(twin), undoes: 'none' }));
+      return { changes: [...own, ...twins] };
     },
   });
 }
@@ -90,7 +89,7 @@ function missingVpc(scope: NetworkScope, { id, named }: FoundVpc): Plan<Vpc> {
       new CreateVpcCommand({ ...blocks, TagSpecifications: tagSpecifications('vpc', tagsOf(scope)) }),
     );
   };
-  return { changes: [create('the VPC', { key: createKey, repeatable: false }, send)] };
+  return { changes: [create('the VPC', { key: 'vpc', repeatable: false }, send)] };
 }
 
 function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {

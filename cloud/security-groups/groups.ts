@@ -68,8 +68,10 @@ export function groupsResource(
       };
     },
     // A managed VPC cannot go while it holds a group, but nothing would miss one in a borrowed VPC.
-    tracksCreates: scope.notes.get(vpcNote) === undefined,
-    remove: ({ ours }) => ({ changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: role })) }),
+    cannotBeMissed: scope.notes.get(vpcNote) !== undefined,
+    remove: ({ ours }) => ({
+      changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: { key: role } })),
+    }),
   });
 }
 

@@ -59,7 +59,9 @@ export function bucketResource(scope: BucketScope, vpc: Resource): Resource<Usab
     remove(state): Plan {
       // Going on would leave behind a bucket that we made and only cannot see.
       if (state.is === 'refused' && !state.reason && wasCreated(scope)) return { blocked: state };
-      return isUsable(state) && hasHold(scope, state) ? { changes: [leave(scope, state)] } : {};
+      const changes: Change[] =
+        isUsable(state) && hasHold(scope, state) ? [{ ...leave(scope, state), undoes: 'all' }] : [];
+      return { changes, found: state.is !== 'missing' };
     },
   });
 }

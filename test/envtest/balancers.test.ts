@@ -466,7 +466,8 @@ test('after a restart, drift is repaired and a lost load balancer is not replace
   await elbv2.modifyLoadBalancerAttributes({ LoadBalancerArn, Attributes });
   await elbv2.deleteLoadBalancer({ LoadBalancerArn: lost.status.networkStatus.apiServerElb.arn });
   scenario.forget();
-  await sandbox.manager.start();
+  // A deletion looks for the lost one until the window is over.
+  await sandbox.manager.start({ flags: ['--aws-consistency-window=3s'] });
 
   await scenario.condition(lost.awsCluster, 'Ready', { reason: 'LoadBalancerLost', severity: 'Error' });
   const repairs = ['CreateListener', 'ModifyLoadBalancerAttributes', 'ModifyTargetGroup'];

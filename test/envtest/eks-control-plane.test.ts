@@ -6,7 +6,7 @@ import { untestedFields } from './support/field-coverage.ts';
 import { condition, eventually, untilFinished, useSandbox } from './support/index.ts';
 
 const { test, sandbox } = useSandbox({
-  manager: { flags: ['--feature-gates=EKSEnableIAM=true,EKSAllowAddRoles=true'] },
+  manager: { flags: ['--feature-gates=EKSEnableIAM=true,EKSAllowAddRoles=true', '--aws-consistency-window=15s'] },
 });
 beforeAll(async () => void (await sandbox().eks.share()));
 

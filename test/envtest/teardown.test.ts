@@ -9,10 +9,12 @@ import {
   tagList,
   zones,
 } from './support/balancers.ts';
-import { capaImage, condition, imageId, useSandbox } from './support/index.ts';
+import { readyEks } from './support/eks.ts';
+import { capaImage, condition, eventually, imageId, useSandbox } from './support/index.ts';
 import { borrowedVpc, expectEmptyAfterDeleting, readyCluster } from './support/network.ts';
+import { Pool } from './support/pools.ts';
 
-const { test } = useSandbox();
+const { test } = useSandbox({ manager: { flags: ['--feature-gates=EKSEnableIAM=true'] } });
 
 const annotation = (name) => `aws.cluster.x-k8s.io/${name}`;
 const annotate = ({ kube }, object, name, value) =>
@@ -258,3 +260,52 @@ test.concurrent(
     expect(await scenario.aws.inventory()).toEqual([]);
   },
 );
+
+/** Deletes the Cluster, and ends each fault only once a condition says that its resource is being waited for. */
+async function deleteWhileHidden(scenario, kinds, hidden) {
+  const { kube, namespace } = scenario;
+  const left = new Map(Object.entries(hidden));
+  const cluster = scenario.ref('Cluster', 'test');
+  await kube.delete(cluster);
+  await eventually(async () => {
+    const told = JSON.stringify(await Promise.all(kinds.map((kind) => kube.list(kind, namespace))));
+    for (const [id, fault] of left) {
+      if (!new RegExp(`a recent create \\([^)]*${id}\\)`).test(told)) continue;
+      fault.remove();
+      left.delete(id);
+    }
+    return !(await kube.find(cluster));
+  });
+  expect([...left.keys()], 'not waited for').toEqual([]);
+  expect(await scenario.aws.inventory()).toEqual([]);
+}
+
+test.concurrent('a cluster and a pool leave nothing that AWS showed and then hid', async ({ scenario }) => {
+  const { aws, namespace } = scenario;
+  const spec = {
+    network: zones(),
+    s3Bucket: { name: `${namespace}-hidden`, presignedURLDuration: '1h' },
+    bastion: { enabled: true },
+  };
+  await readyCluster(scenario, { spec });
+  await new Pool(scenario, 'pool').start({ replicas: 0 });
+  const unlisted = (action) => aws.inject(action, () => undefined);
+  await deleteWhileHidden(scenario, ['AWSCluster', 'AWSMachinePool'], {
+    group: unlisted('DescribeAutoScalingGroups'),
+    template: unlisted('DescribeLaunchTemplates'),
+    balancer: unlisted('DescribeLoadBalancers'),
+    'target-groups': unlisted('DescribeTargetGroups'),
+    bastion: unlisted('DescribeInstances'),
+    hidden: aws.fail('GetBucketTagging', 'NoSuchBucket', 'no such bucket', 404),
+  });
+});
+
+test.concurrent('an EKS cluster leaves nothing that AWS showed and then hid', async ({ scenario, sandbox }) => {
+  const { spec } = await scenario.kube.get((await readyEks(scenario)).controlPlane);
+  const ofRole = { action: 'GetRole', when: ({ params }) => params.RoleName === spec.roleName };
+  await deleteWhileHidden(scenario, ['AWSManagedControlPlane'], {
+    'eks-cluster': scenario.aws.fail('DescribeCluster', 'ResourceNotFoundException', 'no such cluster', 404),
+    role: sandbox.aws.fail(ofRole, 'NoSuchEntity', 'no such role', 404),
+  });
+  await expect(scenario.aws.iam.getRole({ RoleName: spec.roleName })).rejects.toThrow(/not found/);
+});
