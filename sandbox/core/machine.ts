@@ -2,6 +2,9 @@ import { text } from '../tree.ts';
 import { provideBootstrap, removeMachineParts } from './bootstrap.ts';
 import { controlPlaneLabel, isControlPlane, reports, type Pass } from './pass.ts';
 
+/** An annotation that starts like this holds up a Machine's deletion before its infrastructure is touched. */
+export const preTerminateHook = 'pre-terminate.delete.hook.machine.cluster.x-k8s.io/';
+
 export async function reconcileMachine(pass: Pass): Promise<void> {
   await pass.hold();
   const inPool = pass.object.metadata.ownerReferences?.some(({ kind }) => kind === 'MachinePool');
@@ -25,5 +28,7 @@ export async function reconcileMachine(pass: Pass): Promise<void> {
 }
 
 export async function deleteMachine(pass: Pass): Promise<void> {
+  const annotations = Object.keys(pass.object.metadata.annotations ?? {});
+  if (annotations.some((key) => key.startsWith(preTerminateHook))) return;
   if (await removeMachineParts(pass, 'spec')) await pass.release();
 }

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { preTerminateHook } from '../../sandbox/core/machine.ts';
 import { loadBalancerSpec } from '../../api/load-balancer.ts';
 import {
   capaFinalizer,
@@ -198,8 +199,10 @@ test.concurrent('an NLB follows every field of its spec, and leaves alone what o
 test.concurrent('parts are made while the NLB provisions, once each despite failures', async ({ scenario }) => {
   const { aws } = scenario;
   aws.configure({ balancerProvisioning: untilFinished });
-  aws.throttle({ action: 'CreateTargetGroup', times: 1 });
-  for (const action of ['CreateTargetGroup', 'CreateLoadBalancer', 'CreateListener']) aws.loseReply(action);
+  const faults = [
+    aws.throttle({ action: 'CreateTargetGroup', times: 1 }),
+    ...['CreateTargetGroup', 'CreateLoadBalancer', 'CreateListener'].map((action) => aws.loseReply(action)),
+  ];
   const { cluster, awsCluster } = await scenario.cluster({ spec: { network: zones() } });
   const name = `${scenario.namespace}-test-apiserver`;
   await eventually(async () => expect(Object.keys((await v2(scenario, name)).ports)).toEqual(['6443']));
@@ -208,6 +211,7 @@ test.concurrent('parts are made while the NLB provisions, once each despite fail
 
   await aws.finishWaits();
   await scenario.ready(awsCluster);
+  expect(faults.map(({ hits }) => hits)).toEqual([1, 1, 1, 1]);
   expect(await kindsLeft(scenario, 'load-balancer', 'target-group')).toEqual([
     expect.stringMatching(/^apiserver-/),
     name,
@@ -372,9 +376,16 @@ test.concurrent(
     await eventually(async () => expect(await states()).toEqual([1, ['healthy'], ['healthy']]));
 
     scenario.aws.configure({ targetDraining: untilFinished });
+    // The API server stops while its Machine is being deleted, long before the AWSMachine is.
+    const hook = (value) => ({ metadata: { annotations: { [`${preTerminateHook}etcd`]: value } } });
+    await scenario.kube.patch(machine, hook(''));
     await scenario.kube.delete(machine);
+    await eventually(async () => expect(await states()).toEqual([0, ['draining'], ['draining']]));
+    expect((await scenario.kube.get(awsMachine)).metadata.deletionTimestamp).toBeUndefined();
+
+    await scenario.kube.patch(machine, hook(null));
+    await scenario.until(awsMachine, ({ metadata, status }) => !!metadata.deletionTimestamp && !status.ready);
     await scenario.condition(awsMachine, 'ELBAttached', { message: expect.stringContaining('is draining from') });
-    expect(await states()).toEqual([0, ['draining'], ['draining']]);
     expect(scenario.aws.calls('TerminateInstances')).toEqual([]);
     await scenario.aws.finishWaits();
     await scenario.gone(machine);

@@ -212,8 +212,12 @@ describe.concurrent('the EKS cluster', () => {
     expect(aws.calls({ service: 'eks', write: true }).map(({ outcome }) => outcome)).toEqual(Array(9).fill('ok'));
 
     scenario.forget();
-    await eks.edit({ endpointAccess: { public: false } });
+    await eks.edit({ endpointAccess: { public: false, publicCIDRs: null } });
     await eks.settled('EKSControlPlaneUpToDate');
+    expect((await eks.describe()).resourcesVpcConfig).toMatchObject({
+      endpointPublicAccess: false,
+      publicAccessCidrs: ['198.51.100.0/24'],
+    });
     await eks.edit({ endpointAccess: null });
     await eks.settled('EKSControlPlaneUpToDate');
     expect(eksWrites(scenario)).toEqual(['UpdateClusterConfig', 'UpdateClusterConfig']);
@@ -645,6 +649,17 @@ test('a restart, lost status and a takeover from CAPA change nothing but our tag
   await scenario.quiet();
   expect([aws.writes(), scenario.kubeWrites()]).toEqual([[], []]);
 
+  // IAM keeps the thumbprint of the certificate that the issuer had, and a move then loses status.
+  const provider = { OpenIDConnectProviderArn: before.status.oidcProvider.arn };
+  const ThumbprintList = ['01d'.padEnd(40, '0')];
+  await aws.iam.updateOpenIDConnectProviderThumbprint({ ...provider, ThumbprintList });
+  await manager.stop();
+  await kube.patchStatus(eks.controlPlane, null);
+  await manager.start();
+  expect((await eks.settled('OIDCProviderReady')).status.oidcProvider).toEqual(before.status.oidcProvider);
+  await scenario.quiet(1000);
+  expect(aws.writes()).toEqual([]);
+
   await kube.patch(eks.cluster, { spec: { paused: true } });
   await scenario.condition(eks.controlPlane, 'Paused');
   const Resources = (await aws.inventory())
@@ -653,10 +668,7 @@ test('a restart, lost status and a takeover from CAPA change nothing but our tag
   await aws.ec2.deleteTags({ Resources, Tags: [{ Key: ownerId }] });
   await aws.eks.untagResource({ resourceArn: (await eks.describe()).arn, tagKeys: [ownerId] });
   await aws.iam.untagRole({ RoleName: before.spec.roleName, TagKeys: [ownerId] });
-  await aws.iam.untagOpenIDConnectProvider({
-    OpenIDConnectProviderArn: before.status.oidcProvider.arn,
-    TagKeys: [ownerId],
-  });
+  await aws.iam.untagOpenIDConnectProvider({ ...provider, TagKeys: [ownerId] });
   await kube.patch(eks.controlPlane, { metadata: { annotations: null } });
   await kube.patchStatus(eks.controlPlane, null);
   await manager.restart();
@@ -675,6 +687,7 @@ test('a restart, lost status and a takeover from CAPA change nothing but our tag
     new Set(['CreateTags', 'TagResource', 'TagRole', 'TagOpenIDConnectProvider']),
   );
   expect(await stored()).toEqual(storedBefore);
+  expect(await aws.iam.getOpenIDConnectProvider(provider)).toMatchObject({ ThumbprintList });
 
   aws.configure({ eksUpdating: untilFinished });
   await eks.edit({ version: 'v1.34' });

@@ -142,6 +142,27 @@ test.concurrent(
   },
 );
 
+test.concurrent("new keys for a role's source reach machines too, once IAM has spread them", async ({ scenario }) => {
+  const { aws, kube } = scenario;
+  const source = await staticIdentity(scenario, 'keys', 'AKIAFIRST');
+  const { awsCluster } = await readyCluster(scenario, using(await role(scenario, 'front', '123456789012', source)));
+  const { awsMachine } = await scenario.machine('worker');
+  await scenario.ready(awsMachine);
+  const oldSessions = aws.writes().map(({ accessKey }) => accessKey);
+
+  const notSpreadYet = aws.fail({ accessKey: 'AKIASECOND' }, 'InvalidClientTokenId', 'The token is invalid', 403);
+  await kube.patch(secretOf(source), keys('AKIASECOND'));
+  await scenario.condition(awsCluster, 'PrincipalCredentialRetrieved', { status: 'False' });
+  scenario.forget();
+  notSpreadYet.remove();
+  await kube.patch(awsCluster, { spec: { additionalTags: { keys: 'second' } } });
+  await eventually(async () => {
+    const tagged = (await aws.inventory()).filter(({ tags }) => tags.keys === 'second').map(({ kind }) => kind);
+    expect(tagged).toEqual(expect.arrayContaining(['vpc', 'instance']));
+  });
+  expect(aws.writes().filter(({ accessKey }) => oldSessions.includes(accessKey))).toEqual([]);
+});
+
 test.concurrent(
   'an identity of another account is refused, since the cluster would look gone there',
   async ({ scenario }) => {

@@ -93,6 +93,8 @@ describe.concurrent('a pool rolls', () => {
     );
     await pool.setData(joinData('ghijkl.0123456789abcdef'));
     await pool.atVersion(3);
+    expect(await pool.userData()).toContain('ghijkl.');
+    expect((await pool.group()).LaunchTemplate).toMatchObject({ Version: '$Latest' });
     await pool.refreshed('InProgress');
 
     await pool.edit(ofType('m5.xlarge'));
@@ -100,6 +102,7 @@ describe.concurrent('a pool rolls', () => {
     await pool.edit({ suspendProcesses: null });
     await pool.refreshed('Successful', 'Cancelled');
     expect(await typesOf(pool)).toEqual(['m5.xlarge', 'm5.xlarge']);
+    expect(await pool.userData()).toContain('ghijkl.');
   });
 
   test('as its preferences say, and not while they disable it', async () => {
