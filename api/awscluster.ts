@@ -76,7 +76,7 @@ export const awsClusterSpec = z.object({
     serviceAccountIssuer,
     "Publishes the cluster's OpenID issuer and registers it in IAM, so that service accounts can assume roles. {} is enough.",
   ),
-  s3Bucket: optional(s3Bucket, 'A bucket that holds Ignition bootstrap data until machines have read it.'),
+  s3Bucket: optional(s3Bucket, 'A bucket for the bootstrap data of Ignition machines and of pools.'),
 });
 
 export const awsClusterStatus = z.object({

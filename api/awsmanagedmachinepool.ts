@@ -54,7 +54,7 @@ export const awsManagedMachinePoolSpec = z.object({
   labels: textMap('Kubernetes labels for the nodes.'),
   taints: optional(z.array(taint), 'Kubernetes taints for the nodes.'),
   diskSize: optional(int32, 'The size of the root volume in GiB. Excludes awsLaunchTemplate.'),
-  instanceType: text('The instance type. Excludes awsLaunchTemplate.'),
+  instanceType: text('The instance type, fixed once the group is up. Excludes awsLaunchTemplate.'),
   scaling: optional(
     z.object({ minSize: optional(int32, 'The fewest nodes.'), maxSize: optional(int32, 'The most nodes.') }),
     "The bounds around the MachinePool's replicas.",

@@ -20,7 +20,7 @@ const file = z.object({
   permissions: text('The mode in octal, such as 0640.'),
   encoding: optional(z.enum(['base64', 'gzip', 'gzip+base64']), 'How the content is encoded. Unset means plain text.'),
   append: flag('Adds to the file if it exists.'),
-  content: text('The content. Excludes contentFrom.'),
+  content: text('The content, unless contentFrom is set.'),
   contentFrom: optional(secretSource, 'Reads the content from a Secret.'),
 });
 export type BootstrapFile = z.input<typeof file>;

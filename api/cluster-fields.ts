@@ -29,7 +29,7 @@ export const failureDomainList = optional(
 );
 
 export const clusterSpecFields = {
-  region: text('The AWS region. It cannot be changed.'),
+  region: text('The AWS region. Needed, and it cannot be changed.'),
   partition: text('The AWS partition, such as aws-cn. Calls always go to the partition of the region.'),
   identityRef: optional(identityRef, "The credentials to act with. Unset means the manager's own."),
   network: optional(networkSpec, 'The VPC, subnets and security group rules.'),

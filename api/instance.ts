@@ -102,7 +102,7 @@ export const imageLookupFields = {
   imageLookupFormat: text(
     'The name pattern of the image to look up. Unset means capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.',
   ),
-  imageLookupOrg: text('The AWS account that owns the image to look up.'),
+  imageLookupOrg: text('The AWS account that owns the image to look up. Unset means 819546954734.'),
   imageLookupBaseOS: text('What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'),
 };
 

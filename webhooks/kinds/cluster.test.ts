@@ -164,6 +164,8 @@ describe('an update of an AWSCluster', () => {
 
   it.each([
     [{ region: 'a' }, { region: 'b' }, 'region'],
+    [{ region: 'a' }, {}, 'region'],
+    [{}, { region: 'a' }],
     [endpoint('', 0), endpoint('a', 6443)],
     [endpoint('a', 6443), endpoint('b', 6443), 'controlPlaneEndpoint.host'],
     [endpoint('a', 6443), {}, 'controlPlaneEndpoint'],

@@ -94,6 +94,7 @@ describe('an AWSManagedControlPlane', () => {
     [{ version: 'v1.30.5' }, { version: 'v1.30.0' }],
     [{ version: 'v1.30' }, { version: 'v1.29' }, 'version'],
     [{ region: 'a' }, { region: 'b' }, 'region'],
+    [{}, { region: 'a' }],
     [{}, key('a')],
     [key('a'), key('b'), 'encryptionConfig.provider'],
     [key('a'), {}, 'encryptionConfig'],

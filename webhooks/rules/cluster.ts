@@ -3,7 +3,7 @@ import type { ApiEndpoint } from '../../api/cluster-fields.ts';
 import type { IdentityRef } from '../../api/identities.ts';
 import type { Bastion, NetworkSpec } from '../../api/network.ts';
 import type { Field } from '../admission/field.ts';
-import { immutable, notRemovable } from './changes.ts';
+import { immutableOnceSet, notRemovable } from './changes.ts';
 import { checkCidrs } from './cidr.ts';
 import { checkIdentityRef, controllerIdentityName } from './iam.ts';
 import { checkSshKeyName } from './instance.ts';
@@ -60,7 +60,7 @@ export function checkEndpoint(endpoint: Field<ApiEndpoint>): void {
 }
 
 export function checkClusterChange(spec: Field<ClusterSpec>): void {
-  immutable(spec.get('region'), newCluster);
+  immutableOnceSet(spec.get('region'), newCluster);
   notRemovable(spec.get('identityRef'), 'name the identity to use instead');
 }
 

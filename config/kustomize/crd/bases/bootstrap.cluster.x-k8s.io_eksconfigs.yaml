@@ -84,7 +84,7 @@ spec:
                     permissions: {type: string, description: 'The mode in octal, such as 0640.'}
                     encoding: {type: string, description: How the content is encoded. Unset means plain text., enum: [base64, gzip, gzip+base64]}
                     append: {type: boolean, description: Adds to the file if it exists.}
-                    content: {type: string, description: The content. Excludes contentFrom.}
+                    content: {type: string, description: 'The content, unless contentFrom is set.'}
                     contentFrom:
                       type: object
                       description: Reads the content from a Secret.

@@ -52,7 +52,7 @@ spec:
                       eksClusterName: {type: string, description: 'The name in EKS. If unset, one made from the namespace and name is filled in.'}
                       version: {type: string, description: 'The Kubernetes version, such as v1.34. Upgrades go one minor version at a time, and never down.', minLength: 2, pattern: '^v?(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.?(\.0|[1-9][0-9]*)?$'}
                       upgradePolicy: {type: string, description: 'At the end of standard support, whether to pay for extended support or let EKS upgrade the cluster.', enum: [extended, standard]}
-                      region: {type: string, description: The AWS region. It cannot be changed.}
+                      region: {type: string, description: 'The AWS region. Needed, and it cannot be changed.'}
                       partition: {type: string, description: 'The AWS partition, such as aws-cn. Calls always go to the partition of the region.'}
                       identityRef:
                         type: object
@@ -270,7 +270,7 @@ spec:
                           instanceType: {type: string, description: 'The instance type. Unset means t3.micro, or t2.micro in us-east-1.'}
                           ami: {type: string, description: The image id. Unset means the newest Ubuntu 24.04.}
                       imageLookupFormat: {type: string, description: 'The name pattern of the image to look up. Unset means capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.'}
-                      imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
+                      imageLookupOrg: {type: string, description: The AWS account that owns the image to look up. Unset means 819546954734.}
                       imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
                       secondaryCidrBlock: {type: string, description: 'A block for pod addresses, from /16 to /28, within 100.64.0.0/10 or 198.19.0.0/16.'}
                       restrictPrivateSubnets: {type: boolean, description: Gives EKS only the private subnets for the control plane's interfaces., default: false}

@@ -49,7 +49,7 @@ spec:
             type: object
             description: The wanted state.
             properties:
-              region: {type: string, description: The AWS region. It cannot be changed.}
+              region: {type: string, description: 'The AWS region. Needed, and it cannot be changed.'}
               partition: {type: string, description: 'The AWS partition, such as aws-cn. Calls always go to the partition of the region.'}
               identityRef:
                 type: object
@@ -267,7 +267,7 @@ spec:
                   instanceType: {type: string, description: 'The instance type. Unset means t3.micro, or t2.micro in us-east-1.'}
                   ami: {type: string, description: The image id. Unset means the newest Ubuntu 24.04.}
               imageLookupFormat: {type: string, description: 'The name pattern of the image to look up. Unset means capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.'}
-              imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
+              imageLookupOrg: {type: string, description: The AWS account that owns the image to look up. Unset means 819546954734.}
               imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
               controlPlaneLoadBalancer:
                 type: object
@@ -445,7 +445,7 @@ spec:
                   keyRetention: {type: string, description: How long a replaced signing key stays published after the last machine that signed with it is gone. Unset means 24h; 0s revokes it at once.}
               s3Bucket:
                 type: object
-                description: A bucket that holds Ignition bootstrap data until machines have read it.
+                description: A bucket for the bootstrap data of Ignition machines and of pools.
                 required: [name]
                 properties:
                   name: {type: string, description: The name of the bucket., minLength: 3, maxLength: 63, pattern: '^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$'}
@@ -911,7 +911,7 @@ spec:
             type: object
             description: The wanted state.
             properties:
-              region: {type: string, description: The AWS region. It cannot be changed.}
+              region: {type: string, description: 'The AWS region. Needed, and it cannot be changed.'}
               partition: {type: string, description: 'The AWS partition, such as aws-cn. Calls always go to the partition of the region.'}
               identityRef:
                 type: object
@@ -1129,7 +1129,7 @@ spec:
                   instanceType: {type: string, description: 'The instance type. Unset means t3.micro, or t2.micro in us-east-1.'}
                   ami: {type: string, description: The image id. Unset means the newest Ubuntu 24.04.}
               imageLookupFormat: {type: string, description: 'The name pattern of the image to look up. Unset means capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.'}
-              imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
+              imageLookupOrg: {type: string, description: The AWS account that owns the image to look up. Unset means 819546954734.}
               imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
               controlPlaneLoadBalancer:
                 type: object
@@ -1307,7 +1307,7 @@ spec:
                   keyRetention: {type: string, description: How long a replaced signing key stays published after the last machine that signed with it is gone. Unset means 24h; 0s revokes it at once.}
               s3Bucket:
                 type: object
-                description: A bucket that holds Ignition bootstrap data until machines have read it.
+                description: A bucket for the bootstrap data of Ignition machines and of pools.
                 required: [name]
                 properties:
                   name: {type: string, description: The name of the bucket., minLength: 3, maxLength: 63, pattern: '^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$'}

@@ -66,7 +66,7 @@ spec:
                       id: {type: string, description: The id of the image. It wins over every look-up.}
                       eksLookupType: {type: string, description: Which EKS-optimized image to look up for the Kubernetes version., enum: [AmazonLinux, AmazonLinuxGPU, AmazonLinux2023, AmazonLinux2023GPU]}
                   imageLookupFormat: {type: string, description: 'The name pattern of the image to look up. Unset means capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.'}
-                  imageLookupOrg: {type: string, description: The AWS account that owns the image to look up.}
+                  imageLookupOrg: {type: string, description: The AWS account that owns the image to look up. Unset means 819546954734.}
                   imageLookupBaseOS: {type: string, description: 'What stands for {{.BaseOS}} in the name pattern. Unset means ubuntu-24.04.'}
                   iamInstanceProfile: {type: string, description: The name of the IAM instance profile.}
                   sshKeyName: {type: string, description: The EC2 key pair. Unset means none.}
