@@ -49,9 +49,7 @@ function withSetupOptions(command: Command): Command {
     .addOption(
       flag('--name-suffix <text>', 'ends the name of each policy and instance role', suffix, defaultNameSuffix),
     )
-    .addOption(
-      flag('--bucket-prefix <text>', 'starts the name of each bucket for Ignition', prefix, defaultBucketPrefix),
-    )
+    .addOption(flag('--bucket-prefix <text>', 'starts the name of each s3Bucket', prefix, defaultBucketPrefix))
     .addOption(repeatable('--assume-role <arn>', 'lets the manager assume these roles, for role identities', roleArn))
     .addOption(repeatable('--pass-role <arn>', 'lets the manager give these roles to instances and hooks', roleArn))
     .addOption(repeatable('--hosted-zone <id>', 'lets the manager write records there, for controlPlaneDNS', zoneId))

@@ -11,26 +11,17 @@ import { Installer, type Outcome } from './install.ts';
 const maxPolicyLength = 6144;
 
 function blueprintFor(flags: BootstrapFlags, partition: string): Blueprint {
-  const {
-    nameSuffix,
-    bucketPrefix,
-    assumeRole: assumeRoles = [],
-    passRole: passRoles = [],
-    hostedZone: hostedZones = [],
-    serviceAccountIssuers = false,
-  } = flags;
-  const gates = resolveGates(flags.featureGates);
   const setup = {
     partition,
     region: '*',
     account: '*',
-    gates,
-    nameSuffix,
-    bucketPrefix,
-    assumeRoles,
-    passRoles,
-    hostedZones,
-    serviceAccountIssuers,
+    gates: resolveGates(flags.featureGates),
+    nameSuffix: flags.nameSuffix,
+    bucketPrefix: flags.bucketPrefix,
+    assumeRoles: flags.assumeRole ?? [],
+    passRoles: flags.passRole ?? [],
+    hostedZones: flags.hostedZone ?? [],
+    serviceAccountIssuers: flags.serviceAccountIssuers ?? false,
   };
   const blueprint = blueprintOf(setup, flags);
   const tooLong = blueprint.policies.find(({ document }) => JSON.stringify(document).length > maxPolicyLength);

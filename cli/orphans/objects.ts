@@ -33,7 +33,8 @@ function setOf(objects: Claimant[], valuesOf: (object: Claimant) => (string | un
 
 export function claimsIn(region: string, objects: Claimant[]): Claims {
   const ofKind = ({ kind }: ResourceType<unknown>): Claimant[] => objects.filter((object) => object.kind === kind);
-  const clusters = objects.filter(({ spec }) => spec.region === region);
+  // CAPA puts a cluster without a region into its own, which may be any.
+  const clusters = clusterTypes.flatMap(ofKind).filter(({ spec }) => !spec.region || spec.region === region);
   const machines = ofKind(types.awsMachines);
   return {
     ownerIds: setOf(objects, ({ metadata }) => [metadata.annotations?.[ownerIdAnnotation]]),

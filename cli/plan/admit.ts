@@ -4,8 +4,8 @@ import type { KubeObject } from '../../runtime/objects.ts';
 import { withDefaults } from '../../webhooks/admission/judge.ts';
 import type { Admitted } from '../../webhooks/admission/kind-rules.ts';
 import { validate } from '../../webhooks/admission/review.ts';
+import { isFields } from '../../webhooks/json.ts';
 import { kinds as allRules } from '../../webhooks/kinds/index.ts';
-import { isFields } from './manifests.ts';
 
 function pathText(path: PropertyKey[]): string {
   return path.reduce<string>(

@@ -2,6 +2,7 @@ import type { Change } from '../../cloud/engine/resource.ts';
 import { hasAnnotation, managedByAnnotation } from '../../controllers/shared/metadata.ts';
 import type { ObjectPass } from '../../controllers/shared/pass.ts';
 import { WriteRefused } from '../../runtime/errors.ts';
+import type { KubeObject } from '../../runtime/objects.ts';
 import type { Rehearsed } from './rehearsal.ts';
 
 export interface ObjectName {
@@ -24,13 +25,7 @@ export interface ObjectPlan extends ObjectName {
   skipped?: string;
 }
 
-export function nameOf({
-  kind = '',
-  metadata: { namespace = '', name },
-}: {
-  kind?: string;
-  metadata: { namespace?: string; name: string };
-}): ObjectName {
+export function nameOf({ kind = '', metadata: { namespace = '', name } }: KubeObject): ObjectName {
   return { kind, namespace, name };
 }
 

@@ -20,10 +20,12 @@ const deployments: ResourceType<Deployment> = {
   namespaced: true,
 };
 
+const isForbidden = (error: unknown): boolean => error instanceof KubeError && error.status === 403;
+
 /** The gates in the manager's arguments. Undefined if its Deployment is absent or may not be read. */
 export async function deployedGates(client: KubeClient, namespace: string): Promise<Gates | undefined> {
   const deployment = await client.get(deployments, { namespace, name: managerName }).catch((error: unknown) => {
-    if (error instanceof KubeError && error.status === 403) return undefined;
+    if (isForbidden(error)) return undefined;
     throw error;
   });
   const args = deployment?.spec.template.spec.containers.flatMap((container) => container.args ?? []).join(' ');
@@ -42,17 +44,27 @@ const rosaTypes = [
   namespaced: true,
 }));
 
+/** Undefined if the user may not list them, which RBAC says even of a kind that is not installed. */
+async function liveRosaObjects(client: KubeClient): Promise<KubeObject[] | undefined> {
+  try {
+    const lists = await Promise.all(rosaTypes.map((type) => listIfKnown(client, type, { metadataOnly: true })));
+    return lists.flatMap((list) => list ?? []);
+  } catch (error) {
+    if (isForbidden((error as Error).cause)) return undefined;
+    throw error;
+  }
+}
+
 /** A takeover replaces the manager for all namespaces, so a ROSA object anywhere would be left without one. */
 export async function refuseRosa(
-  client: KubeClient,
+  client: KubeClient | undefined,
   manifests: Manifest[],
-  namespace: string | undefined,
+  notes: string[],
 ): Promise<void> {
-  const lists = await Promise.all(
-    rosaTypes.map((type) => listIfKnown(client, type, { namespace, metadataOnly: true })),
-  );
+  const live = client ? await liveRosaObjects(client) : [];
+  if (!live) notes.push('you may not list ROSA objects in all namespaces; before a takeover, make sure there are none');
   const given = manifests.map(({ object }) => object).filter(({ kind }) => kind.startsWith('ROSA'));
-  const found = [...lists.flatMap((list) => list ?? []), ...given].map((object) => `${object.kind} ${keyOf(object)}`);
+  const found = [...(live ?? []), ...given].map((object) => `${object.kind} ${keyOf(object)}`);
   if (found.length === 0) return;
   const names = [...found.slice(0, 10), ...(found.length > 10 ? [`and ${found.length - 10} more`] : [])].join(', ');
   throw new Error(`Capstan does not manage ROSA; move these to a management cluster that keeps CAPA first: ${names}`);

@@ -3,8 +3,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type Document, LineCounter, parseAllDocuments, type Tags, visit, isScalar } from 'yaml';
 import { messageOf } from '../../runtime/errors.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
-
-export type Fields = Record<string, unknown>;
+import { type Fields, isFields } from '../../webhooks/json.ts';
 
 export interface Manifest {
   /** `<file>:<line>`. */
@@ -13,10 +12,6 @@ export interface Manifest {
 }
 
 const maxMiB = 16;
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** Reads files, or standard input for `-`, as kubectl does. */
 export async function readManifests(files: string[]): Promise<Manifest[]> {

@@ -1,4 +1,4 @@
-import { type Fields, isFields } from './manifests.ts';
+import { type Fields, isFields } from '../../webhooks/json.ts';
 
 const lastAppliedAnnotation = 'kubectl.kubernetes.io/last-applied-configuration';
 

@@ -77,14 +77,16 @@ async function deniedOf(aws: Aws, PolicySourceArn: string, { actions, on, condit
 function grantsFor({ partition, region, accountId: account }: Aws, passes: ObjectPass[], all: FeatureGates): Grant[] {
   const uses = (...types: { kind: string }[]): boolean =>
     passes.some(({ object }) => types.some(({ kind }) => kind === object.kind));
+  const specs = passes.flatMap(({ object }) => (object.kind === awsClusters.kind ? (object as AWSCluster).spec : []));
   const gates = {
     ...all,
+    // The bucket's actions come with this gate, but a bucket works without it.
+    BootstrapFormatIgnition: specs.some(({ s3Bucket }) => s3Bucket),
     EKS: uses(awsManagedControlPlanes),
     EKSFargate: uses(awsFargateProfiles),
     MachinePool: uses(awsMachinePools, awsManagedMachinePools),
   };
   const names = { nameSuffix: defaultNameSuffix, bucketPrefix: defaultBucketPrefix, assumeRoles: [], passRoles: [] };
-  const specs = passes.flatMap(({ object }) => (object.kind === awsClusters.kind ? (object as AWSCluster).spec : []));
   const extras = {
     hostedZones: specs.flatMap(({ controlPlaneDNS }) => controlPlaneDNS?.hostedZoneID ?? []),
     serviceAccountIssuers: specs.some(({ serviceAccountIssuer }) => serviceAccountIssuer),

@@ -6,7 +6,7 @@ import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { keyOf, type KubeObject } from '../../runtime/objects.ts';
 import { type Flags, managerFlags } from '../manager/flags.ts';
 import { controllerOptions } from '../manager/settings.ts';
-import { requireManagementCluster } from '../shared/kube.ts';
+import { readOnlyClient, requireManagementCluster } from '../shared/kube.ts';
 import { exitCodes } from '../shared/options.ts';
 import { type Result, toJson } from '../shared/output.ts';
 import type { PlanFlags } from './command.ts';
@@ -78,9 +78,10 @@ export async function plan(flags: PlanFlags): Promise<Result> {
   const config = flags.standalone ? undefined : loadKubeconfig(flags.kubeconfig);
   const overlay = new Overlay(config);
   if (config) await requireManagementCluster(overlay, clusters);
-  await refuseRosa(overlay, manifests, flags.namespace);
 
   const notes: string[] = [];
+  // Not through the overlay, where a list that fails ends the plan.
+  await refuseRosa(config && readOnlyClient(config), manifests, notes);
   const options = await optionsFor(flags, overlay, notes);
   const defaultNamespace = flags.namespace ?? config?.getContextObject(config.currentContext)?.namespace ?? 'default';
   const staged = await stage(manifests, {

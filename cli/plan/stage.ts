@@ -6,8 +6,9 @@ import * as types from '../../api/resources.ts';
 import { clusterNameLabel } from '../../controllers/shared/metadata.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, type KubeObject, namespaces, type ResourceType, secrets } from '../../runtime/objects.ts';
+import { type Fields, isFields } from '../../webhooks/json.ts';
 import { admit } from './admit.ts';
-import { type Fields, isFields, type Manifest } from './manifests.ts';
+import type { Manifest } from './manifests.ts';
 import { applied, merged } from './merge.ts';
 import type { Overlay } from './overlay.ts';
 

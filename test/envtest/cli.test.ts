@@ -11,6 +11,8 @@ import { staticCredentials } from '../../cloud/account/credentials.ts';
 import { ec2 } from '../../cloud/account/services.ts';
 import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { secrets } from '../../runtime/objects.ts';
+import { installCrds } from '../../sandbox/kube/install.ts';
+import { bareCrds } from '../support/bare-crds.ts';
 import { capaPolicy } from '../support/capa-policy.ts';
 import { clusterObjects, machineObjects, useSandbox } from './support/index.ts';
 import { launch, readyCluster } from './support/machines.ts';
@@ -285,5 +287,24 @@ test("plan: before a takeover, with CAPA's IAM policy", async ({ scenario, sandb
   expect(code).toBe(3);
   expect(stdout).toContain('! missing: ec2:CreateTags\n');
   expect(stdout).toMatch(/missing for saying why a machine did not join: .*ec2:GetConsoleOutput/);
+  expect(stdout).not.toContain('s3:');
+
+  const s3Bucket = { name: 'cluster-api-provider-aws-data', presignedURLDuration: '1h' };
+  await kube.patch(awsCluster, { spec: { s3Bucket } });
+  expect((await capstan(['plan', '-n', namespace])).stdout).toMatch(/missing for .*s3:GetBucketPolicy/);
   expect(userWrites(scenario)).toEqual([]);
+});
+
+// Last, since the object stops every later plan.
+test('plan: looks for ROSA in all namespaces, or says that it may not', async ({ scenario, sandbox }) => {
+  const [crd] = bareCrds('infrastructure.cluster.x-k8s.io', 'ROSACluster');
+  crd.spec.versions[0].name = 'v1beta2';
+  await installCrds(scenario.kube, [crd]);
+  await scenario.create({ apiVersion: `${crd.spec.group}/v1beta2`, kind: 'ROSACluster', metadata: { name: 'red' } });
+  const args = ['plan', '-n', 'default'];
+  const stderr = expect.stringContaining(`ROSACluster ${scenario.namespace}/red`);
+  expect(await capstan(args)).toMatchObject({ code: 1, stderr });
+
+  const { code, notes } = await json(args, { env: { KUBECONFIG: sandbox.apiServer.managerKubeconfig } });
+  expect([code, notes]).toEqual([0, expect.arrayContaining([expect.stringContaining('may not list ROSA')])]);
 });
