@@ -3,8 +3,8 @@ import { DescribeScalingActivitiesCommand } from '@aws-sdk/client-auto-scaling';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Resource, resource } from '../engine/resource.ts';
-import { findGroup, groupCondition, updateGroup } from './group.ts';
-import { type Group, inService, isLeaving, isSteady, type Member } from './groups.ts';
+import { findGroup } from './group.ts';
+import { type Group, inService, isLeaving, isSteady } from './groups.ts';
 import type { PoolScope } from './scope.ts';
 import { autoScaling } from './service.ts';
 
@@ -34,36 +34,6 @@ export function capacityResource(scope: PoolScope, group: Resource<Group>): Reso
       if (failure)
         return { blocked: { why: `${count}, and AWS cannot launch more: ${failure}`, reason: 'LaunchFailed' } };
       return { waiting: { why: leaving > 0 ? `${count}, and ${leaving} leaving` : count, everyMs: 1000 } };
-    },
-  });
-}
-
-export interface Emptying {
-  /** False while a scale-in would terminate nodes that are not drained yet. */
-  mayShrink: boolean;
-  isDrained(member: Member): boolean;
-}
-
-/** Scales a group to zero before it is deleted, since deleting it runs no hooks. */
-export function emptyingResource(scope: PoolScope, group: Resource<Group>, emptying: Emptying): Resource {
-  return resource({
-    id: 'emptying',
-    condition: groupCondition,
-    needs: { group },
-    observe: (aws) => findGroup(aws, scope),
-    remove(live) {
-      if (!live || live.Status || live.members.length === 0) return {};
-      if (emptying.mayShrink && live.MaxSize !== 0) {
-        return { changes: [updateGroup(scope, { MinSize: 0, MaxSize: 0, DesiredCapacity: 0 })] };
-      }
-      // No scale-in takes these; only the delete does.
-      const stays = (member: Member): boolean =>
-        !isLeaving(member) && (member.protected || member.state === 'Standby' || live.suspended.includes('Terminate'));
-      const awaited = live.members.filter((member) => !stays(member) || !emptying.isDrained(member));
-      const [first] = awaited;
-      if (!first) return {};
-      const others = awaited.length > 1 ? ` and ${awaited.length - 1} more` : '';
-      return { waiting: { why: `waiting for instance ${first.id} (${first.state})${others} to end`, everyMs: 1000 } };
     },
   });
 }

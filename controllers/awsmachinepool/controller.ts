@@ -1,6 +1,6 @@
 import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
 import { awsMachinePools, awsMachines } from '../../api/resources.ts';
-import type { Emptying } from '../../cloud/scaling/capacity.ts';
+import type { Emptying } from '../../cloud/scaling/emptying.ts';
 import { launchedTypes } from '../../cloud/scaling/group-settings.ts';
 import { findGroup } from '../../cloud/scaling/group.ts';
 import type { Group, Member } from '../../cloud/scaling/groups.ts';
@@ -122,7 +122,8 @@ async function attendInstances(
   ]);
 }
 
-async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying> {
+/** Undefined once the group can be deleted as it is. */
+async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying | undefined> {
   const group = await findGroup(pool.aws, pool.scope);
   const notYet: Emptying = { mayShrink: false, isDrained: () => false };
   if (!group) return notYet;
@@ -133,6 +134,7 @@ async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying>
     attempt(pool, launchHoldCondition, () => awaitNewNodes(pool, group, workload, () => true)),
   ]);
   if (!drained) return notYet;
+  if (drained.deletable) return undefined;
   // Without our hook nothing would hold the instances, so the drain comes first.
   return { mayShrink: drained.hooked || group.members.every(drained.isDrained), isDrained: drained.isDrained };
 }

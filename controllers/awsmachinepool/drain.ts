@@ -2,6 +2,7 @@
 import { drainHookName } from '../../api/hooks.ts';
 import { usesSpot } from '../../cloud/instances/description.ts';
 import { isEnding } from '../../cloud/instances/lookups.ts';
+import { othersAwaitScaleIn } from '../../cloud/scaling/emptying.ts';
 import { type Group, inService, type Member } from '../../cloud/scaling/groups.ts';
 import { readHooks } from '../../cloud/scaling/hooks.ts';
 import { interruptedAmong, readInstances } from '../../cloud/scaling/instances.ts';
@@ -16,6 +17,8 @@ import type { Workload } from './workload.ts';
 export interface Drained {
   /** Whether the group holds instances for us. */
   hooked: boolean;
+  /** The pool is being deleted and nothing has to wait any more, so its instances can go with their group. */
+  deletable: boolean;
   isDrained(this: void, member: Member): boolean;
 }
 
@@ -68,11 +71,14 @@ export async function drainNodes(pool: PoolPass, group: Group, workload: Workloa
     pass.runAgainAt(Date.now() + Math.min(10_000, 1000 + waitedMs / 10, timeoutMs(pool) - waitedMs + 1000));
   }
 
-  const held = hooked ? doomed.filter(({ state }) => state === 'Terminating:Wait') : [];
+  const over = !!pass.object.metadata.deletionTimestamp && unfinished.length === 0;
+  const deletable = over && (group.members.length === 0 || !(await othersAwaitScaleIn(aws, scope, group)));
+  // Deleting a group ends all its holds in one call.
+  const held = hooked && !deletable ? doomed.filter(({ state }) => state === 'Terminating:Wait') : [];
   const drained = new Set(doomed.map(({ id }) => id));
   for (const { member } of unfinished) drained.delete(member.id);
   await allOf(held.map(({ id }) => (drained.has(id) ? holds.release(id, 'CONTINUE') : holds.keep(id))));
-  return { hooked, isDrained: ({ id }) => !!pass.object.spec.drain?.disable || drained.has(id) };
+  return { hooked, deletable, isDrained: ({ id }) => !!pass.object.spec.drain?.disable || drained.has(id) };
 }
 
 /** Takes each drain a step further, and gives those that are not over yet. */

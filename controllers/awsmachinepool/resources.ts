@@ -1,6 +1,7 @@
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
-import { capacityResource, type Emptying, emptyingResource } from '../../cloud/scaling/capacity.ts';
+import { capacityResource } from '../../cloud/scaling/capacity.ts';
+import { type Emptying, emptyingResource } from '../../cloud/scaling/emptying.ts';
 import { launchedTypes } from '../../cloud/scaling/group-settings.ts';
 import { findGroup, groupResource } from '../../cloud/scaling/group.ts';
 import { specHooksResource } from '../../cloud/scaling/hooks.ts';

@@ -178,6 +178,33 @@ describe.concurrent('a node is drained', () => {
     expect([await exists(guarded[1]!.pod), await pool.leftovers()]).toEqual([false, []]);
   });
 
+  test('and then goes with its group, unless another hook awaits it', async () => {
+    const lifecycleHooks = [{ name: 'audit', lifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING' }];
+    const [idle, busy, audited] = await Promise.all([
+      startJoined('idle'),
+      startJoined('busy', { replicas: 1 }),
+      startJoined('audited', { replicas: 1, spec: { lifecycleHooks } }),
+    ]);
+    const { pod, allow } = await guardedPod('last', busy.ids[0]!);
+    await Promise.all([idle, busy, audited].map(({ pool }) => shared.kube.delete(pool.owner)));
+
+    await shared.gone(idle.pool.ref);
+    expect((await node(idle.ids[0]!)).spec!.unschedulable).toBe(true);
+    expect(idle.pool.writes().slice(2)).toEqual(['DeleteAutoScalingGroup', 'DeleteLaunchTemplate']);
+
+    await busy.pool.inState('Terminating:Wait', 1);
+    await allow();
+    await shared.gone(busy.pool.ref);
+    expect([await exists(pod), await busy.pool.leftovers()]).toEqual([false, []]);
+    expect(busy.pool.writes()).not.toContain('CompleteLifecycleAction');
+
+    await eventually(() => expect(audited.pool.writes()).toContain('CompleteLifecycleAction'));
+    await audited.pool.quiet();
+    expect(await audited.pool.instanceIds('Terminating:Wait')).toEqual(audited.ids);
+    await shared.aws.autoScaling.deleteLifecycleHook({ AutoScalingGroupName: 'audited', LifecycleHookName: 'audit' });
+    await shared.gone(audited.pool.ref);
+  });
+
   test('when AWS warns about a Spot instance', async () => {
     const spec = { capacityRebalance: true, awsLaunchTemplate: { spotMarketOptions: {} } };
     const { pool, ids } = await startJoined('spot', { spec });
