@@ -54,7 +54,7 @@ function launchSettings(spec: AWSMachinePoolSpec, LaunchTemplateId: string): Gro
 
 export function wantedSettings(
   spec: AWSMachinePoolSpec,
-  { replicas, templateId, subnets }: { replicas: number; templateId: string; subnets: string[] },
+  { replicas, templateId, subnets }: { replicas: number; templateId?: string; subnets: string[] },
 ): GroupSettings {
   return {
     MinSize: spec.minSize ?? 1,
@@ -64,7 +64,7 @@ export function wantedSettings(
     CapacityRebalance: spec.capacityRebalance ?? false,
     DefaultCooldown: seconds(spec.defaultCoolDown) || defaultPauseSeconds,
     DefaultInstanceWarmup: seconds(spec.defaultInstanceWarmup) || defaultPauseSeconds,
-    ...launchSettings(spec, templateId),
+    ...(templateId && launchSettings(spec, templateId)),
   };
 }
 

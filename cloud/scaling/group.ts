@@ -40,16 +40,20 @@ export async function findGroup(aws: Aws, scope: PoolScope): Promise<Group | und
   return (await aws.read(groupsByName, scope.name)).find(({ Tags }) => owns(scope, Tags));
 }
 
-/** It gives its output once the group meets the spec. Without `wanted` it can only be torn down. */
+/**
+ * It gives its output once the group meets the spec. Without `template`, a live group goes on launching what it does.
+ * Without `wanted` it can only be torn down.
+ */
 export function groupResource(
   scope: PoolScope,
-  template: Resource<LaunchTemplate>,
+  template: Resource<LaunchTemplate> | undefined,
   wanted?: WantedGroup,
 ): Resource<Group> {
+  const needs: Record<string, Resource<LaunchTemplate>> = template ? { template } : {};
   return resource({
     id: 'group',
     condition: groupCondition,
-    needs: { template },
+    needs,
     async observe(aws): Promise<Observed> {
       const [[group], subnets] = await Promise.all([
         aws.read(groupsByName, scope.name),
@@ -82,16 +86,17 @@ function beingDeleted({ name }: PoolScope): Plan<never> {
   return { waiting: { why: `AWS is deleting the Auto Scaling group ${name}`, everyMs: 2000 } };
 }
 
-function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, template: LaunchTemplate): Plan<Group> {
+function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, template?: LaunchTemplate): Plan<Group> {
   const { group, subnets, drains } = observed;
   const { spec, replicas, externallyScaled, extraTags } = wanted;
   if (group && !owns(scope, group.Tags)) return nameTaken(scope, 'Auto Scaling group', group.Tags);
   if (group?.Status) return beingDeleted(scope);
 
-  const settings = wantedSettings(spec, { replicas, subnets, templateId: template.id });
+  const settings = wantedSettings(spec, { replicas, subnets, templateId: template?.id });
   const tags = { ...extraTags, ...poolTags(scope) };
   const extraKeys = [...(readNote<string[]>(scope, extraTagsNote) ?? []), ...Object.keys(extraTags)];
   if (!group) {
+    if (!template) return { blocked: { why: `waiting for launch template ${scope.name}`, severity: 'Info' } };
     const hooks = [...(spec.lifecycleHooks ?? []).map(specHook), ...(drains ? [drainHook] : [])];
     const command = new CreateAutoScalingGroupCommand({
       AutoScalingGroupName: scope.name,

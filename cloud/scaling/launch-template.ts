@@ -1,19 +1,14 @@
-import {
-  CreateLaunchTemplateCommand,
-  CreateLaunchTemplateVersionCommand,
-  DeleteLaunchTemplateCommand,
-  type RequestLaunchTemplateData,
-} from '@aws-sdk/client-ec2';
+import { DeleteLaunchTemplateCommand } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
-import { clusterTag, ec2TagChanges, ownerIdTag, tagSpecifications } from '../tags.ts';
-import { digest } from './digests.ts';
+import { destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { clusterTag, ec2TagChanges, ownerIdTag } from '../tags.ts';
 import { baseline, capaImage, type Launch, nextStamp, resolveLaunch, type Wanted } from './launch.ts';
 import { nameTaken, owns, type PoolScope, poolTags } from './scope.ts';
-import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
+import { parseStamp, type Stamp } from './stamp.ts';
 import { findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
-import { store, userDataOf } from './user-data.ts';
+import { newTemplate, readTemplateNote, type TemplateNote, templateNote } from './template-note.ts';
+import { createTemplate, createVersion } from './template-writes.ts';
 
 export interface LaunchTemplate {
   id: string;
@@ -32,8 +27,7 @@ export interface LaunchTemplate {
 
 interface Observed {
   template?: Template;
-  latest?: Pick<Note, 'number' | 'inherited'>;
-
+  latest?: Pick<TemplateNote, 'number' | 'inherited'>;
   /** What the latest version stands for, or else the last one of ours. */
   stamp?: Stamp;
   /** Someone else wrote the latest version. */
@@ -43,17 +37,6 @@ interface Observed {
 }
 
 export const templateCondition = { type: 'LaunchTemplateReady', failedReason: 'LaunchTemplateReconcileFailed' };
-
-/** The latest version that we have seen. It saves reading it again, and is the only home of the stamp of CAPA's. */
-interface Note {
-  number: number;
-  inherited: boolean;
-  stamp: Stamp;
-}
-
-const stampNote = 'template';
-/** Stands in the note for the id of a template that has just been created. */
-const newTemplate = 'new';
 
 /** Without `launch` it can only be torn down. */
 export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resource<LaunchTemplate> {
@@ -70,17 +53,6 @@ export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resou
   });
 }
 
-function readNote({ notes }: PoolScope, { id }: Template): Note | undefined {
-  const [templateId, number, author, ...rest] = notes.get(stampNote)?.split(' ') ?? [];
-  const stamp = parseStamp(rest.join(' '));
-  if (!stamp || (templateId !== id && templateId !== newTemplate)) return undefined;
-  return { number: Number(number), inherited: author === 'capa', stamp };
-}
-
-function noting(templateId: string, { number, inherited, stamp }: Note): Plan['notes'] {
-  return { [stampNote]: `${templateId} ${number} ${inherited ? 'capa' : 'own'} ${formatStamp(stamp)}` };
-}
-
 function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): boolean {
   return !description && clusterTag(owner.clusterName) in instanceTags && !(ownerIdTag in instanceTags);
 }
@@ -91,7 +63,7 @@ async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): 
   if (!launch || (template && !owns(scope, template.Tags))) return { template, now };
   if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined), now };
 
-  const noted = readNote(scope, template);
+  const noted = readTemplateNote(scope, template.id);
   // A read that lags must not take us back to before a version that we have seen, unless that has been deleted.
   const lagging = noted && noted.number > template.latest && (await findVersion(aws, template.id, noted.number));
   if (noted && (lagging || noted.number === template.latest)) {
@@ -119,20 +91,21 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
   if (template && !owns(scope, template.Tags)) return nameTaken(scope, 'launch template', template.Tags);
   if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };
   const next = nextStamp(wanted, stamp, (latest?.number ?? 0) + 1, now);
+  const content = { data: wanted.data, bootstrap: launch.bootstrap, stamp: next };
   if (!template || !latest || !stamp) {
     if (launch.keepImage)
       return { blocked: { why: launch.keepImage, reason: 'WaitingForControlPlane', severity: 'Info' } };
-    const notes = noting(newTemplate, { number: 1, inherited: false, stamp: next });
-    return { changes: [{ ...createTemplate(scope, launch, wanted, next), notes }] };
+    const notes = templateNote(newTemplate, { number: 1, inherited: false, stamp: next });
+    return { changes: [{ ...createTemplate(scope, content), notes }] };
   }
 
   const retag = ec2TagChanges(template.id, template.Tags, poolTags(scope), scope.owner.appliedTagKeys);
-  const note = (kept: Stamp): Plan['notes'] => noting(template.id, { ...latest, stamp: kept });
+  const note = (kept: Stamp): Plan['notes'] => templateNote(template.id, { ...latest, stamp: kept });
   const stale = next.extras !== stamp.extras || next.renewAt !== stamp.renewAt;
   if (drifted || next.since !== stamp.since || next.image !== stamp.image || (stale && !launch.pinned)) {
     // The tag is the claim: it has to be there before anything else is written.
     const claimed = template.Tags.some(({ Key }) => Key === ownerIdTag);
-    const version = [createVersion(scope, launch, wanted, next, { ...template, latest: latest.number })];
+    const version = [createVersion(scope, { id: template.id, latest: latest.number }, content)];
     return {
       notes: drifted ? {} : note(stamp),
       changes: [...retag, ...(claimed ? version : [])],
@@ -156,57 +129,4 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
     waiting:
       wanted.held && !launch.keepImage ? { why: wanted.held, reason: 'ImageUnavailable', everyMs: 30_000 } : undefined,
   };
-}
-
-/** The object is stored first, so that no version ever points to nothing. */
-async function templateData(
-  aws: Aws,
-  { name }: PoolScope,
-  { bootstrap }: Launch,
-  { data }: Wanted,
-): Promise<RequestLaunchTemplateData> {
-  const UserData = await userDataOf(aws, name, bootstrap);
-  await store(aws, name, bootstrap);
-  return { ...data, UserData: UserData || undefined };
-}
-
-/** AWS refuses a token that comes again with other content, so the content is part of the key. */
-function onceFor(number: number, { renewAt, ...stamp }: Stamp): { key: string; repeatable: true } {
-  return { key: `${number}-${digest(stamp).slice(0, 8)}`, repeatable: true };
-}
-
-function createTemplate(scope: PoolScope, launch: Launch, wanted: Wanted, stamp: Stamp): Change {
-  return create(`launch template ${scope.name}`, onceFor(1, stamp), async (aws, ClientToken) => {
-    const command = new CreateLaunchTemplateCommand({
-      ClientToken,
-      LaunchTemplateName: scope.name,
-      VersionDescription: formatStamp(stamp),
-      LaunchTemplateData: await templateData(aws, scope, launch, wanted),
-      TagSpecifications: tagSpecifications('launch-template', poolTags(scope)),
-    });
-    await aws.send(ec2, command);
-  });
-}
-
-function createVersion(
-  scope: PoolScope,
-  launch: Launch,
-  wanted: Wanted,
-  stamp: Stamp,
-  { id, latest }: Template,
-): Change {
-  const number = latest + 1;
-  return create(
-    `version ${number} of launch template ${scope.name}`,
-    onceFor(number, stamp),
-    async (aws, ClientToken) => {
-      const command = new CreateLaunchTemplateVersionCommand({
-        ClientToken,
-        LaunchTemplateId: id,
-        VersionDescription: formatStamp(stamp),
-        LaunchTemplateData: await templateData(aws, scope, launch, wanted),
-      });
-      await aws.send(ec2, command);
-    },
-  );
 }

@@ -4,30 +4,23 @@ import type { Emptying } from '../../cloud/scaling/emptying.ts';
 import { launchedTypes } from '../../cloud/scaling/group-settings.ts';
 import { findGroup } from '../../cloud/scaling/group.ts';
 import type { Group, Member } from '../../cloud/scaling/groups.ts';
-import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
-import { missingPermission } from '../../cloud/scaling/own-hooks.ts';
-import { isOutdated, type Roll } from '../../cloud/scaling/roll.ts';
+import { isOutdated } from '../../cloud/scaling/roll.ts';
 import { type NodeWatch, NodeWatches } from '../../workload/nodes.ts';
-import { forgetRemovedTags } from '../shared/cluster-network.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { infrastructureReader } from '../shared/infrastructure.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { machinePoolAccess } from '../shared/pool.ts';
+import { converge, type Converged } from './converge.ts';
 import { drainCondition, drainNodes } from './drain.ts';
 import { checkHealth, healthCondition } from './health.ts';
-import { type InputsReader, inputsReader, waitForInfrastructure } from './inputs.ts';
+import { inputsReader, waitForInfrastructure } from './inputs.ts';
 import { awaitNewNodes, launchHoldCondition } from './launch-hold.ts';
 import { machinesCondition, removeMachines, syncMachines } from './machines.ts';
 import { attempt, openPool, poolFinalizer, type PoolPass, report } from './pool-pass.ts';
-import { poolResources, teardownResources } from './resources.ts';
-import { recordGroup, recordTemplate } from './status.ts';
+import { teardownResources } from './resources.ts';
+import { recordGroup } from './status.ts';
 import { guardScaleDown, viewWorkload } from './workload.ts';
-
-interface Converged {
-  template?: LaunchTemplate;
-  roll?: Roll;
-}
 
 export function addAWSMachinePoolController(context: ControllerContext): void {
   const { manager, options } = context;
@@ -53,7 +46,8 @@ export function addAWSMachinePoolController(context: ControllerContext): void {
       const watch = watches.of(pool.cluster);
       let converged: Converged = {};
       try {
-        converged = await converge(pool, readInputs);
+        const inputs = await readInputs(pool);
+        if (inputs) converged = await converge(pool, inputs);
       } finally {
         // Instances are drained and listed whatever is wrong with the spec.
         const group = await findGroup(pool.aws, pool.scope);
@@ -74,22 +68,6 @@ export function addAWSMachinePoolController(context: ControllerContext): void {
       return true;
     },
   });
-}
-
-async function converge(pool: PoolPass, readInputs: InputsReader): Promise<Converged> {
-  const { pass, aws, scope } = pool;
-  const inputs = await readInputs(pool);
-  if (!inputs) return {};
-  const resources = poolResources(pool, inputs);
-  const { providerID, drain } = pass.object.spec;
-  // A new group has to know this, so it is found out while the template is made. The group's step reports a failure.
-  if (!providerID && !drain?.disable) missingPermission(aws, scope.name).catch(() => undefined);
-  const result = await pass.converge(aws, resources.all);
-  const [template, roll] = [result.output(resources.template), result.output(resources.roll)];
-  if (result.complete && result.isDone(resources.instanceTags)) forgetRemovedTags(pass, scope.owner);
-  pass.runAgainAt(template?.renewAt);
-  recordTemplate(pass.object, template, roll);
-  return { template, roll };
 }
 
 async function attendInstances(

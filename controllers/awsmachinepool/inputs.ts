@@ -11,7 +11,7 @@ import { poolFinalizer, type PoolPass } from './pool-pass.ts';
 import type { PoolInputs } from './resources.ts';
 
 /** Resolves to undefined, with a condition that says why, while something is still missing. */
-export type InputsReader = (pool: PoolPass) => Promise<PoolInputs | undefined>;
+type InputsReader = (pool: PoolPass) => Promise<PoolInputs | undefined>;
 
 export function waitForInfrastructure(pass: ObjectPass): undefined {
   const message = `waiting for the infrastructure of cluster ${pass.clusterName}`;

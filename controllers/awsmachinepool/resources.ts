@@ -6,6 +6,7 @@ import { launchedTypes } from '../../cloud/scaling/group-settings.ts';
 import { findGroup, groupResource } from '../../cloud/scaling/group.ts';
 import { specHooksResource } from '../../cloud/scaling/hooks.ts';
 import { instanceTagsResource } from '../../cloud/scaling/instances.ts';
+import { lastGoodTemplateResource } from '../../cloud/scaling/last-good-template.ts';
 import { type LaunchTemplate, launchTemplateResource } from '../../cloud/scaling/launch-template.ts';
 import type { Launch } from '../../cloud/scaling/launch.ts';
 import { objectsResource } from '../../cloud/scaling/objects.ts';
@@ -35,7 +36,14 @@ export interface PoolResources {
   roll: Resource<Roll>;
   instanceTags: Resource;
   all: Resource[];
+  /** What takes the template's place while it fails. */
+  lastGood: { template: Resource<LaunchTemplate>; pruning: Resource };
 }
+
+type GroupResources = { drainHook: Resource<boolean> } & Record<
+  'instanceTags' | 'capacity' | 'hooks' | 'processes',
+  Resource
+>;
 
 function storageOf({ pass }: PoolPass, { infrastructure, bootstrap }: PoolInputs): Storage | undefined {
   const { ignition, cloudInit }: AWSMachinePoolSpec = pass.object.spec;
@@ -64,25 +72,43 @@ function poolLaunch(pool: PoolPass, inputs: PoolInputs, capaDefaults: boolean): 
   };
 }
 
-export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources {
+function groupResources(pool: PoolPass, inputs: PoolInputs, template?: Resource<LaunchTemplate>): GroupResources {
   const { pass, scope } = pool;
   const { owner, infrastructure } = inputs;
   const { spec } = pass.object;
-  const capaDefaults = keepsCapaDefaults(pass.object, poolFinalizer);
-  const launch = poolLaunch(pool, inputs, capaDefaults);
-
-  const template = launchTemplateResource(scope, launch);
   const group = groupResource(scope, template, {
     ...{ spec, replicas: owner.replicas, externallyScaled: owner.externallyScaled, extraTags: inputs.autoscalerTags },
     placement: {
       subnets: spec.subnets,
       zones: spec.availabilityZones?.length ? spec.availabilityZones : owner.failureDomains,
       subnetType: spec.availabilityZoneSubnetType,
-      capaDefaults,
+      capaDefaults: keepsCapaDefaults(pass.object, poolFinalizer),
       cluster: infrastructure,
     },
   });
-  const drainHook = drainHookResource(scope, group, !spec.drain?.disable);
+  return {
+    drainHook: drainHookResource(scope, group, !spec.drain?.disable),
+    instanceTags: instanceTagsResource(scope, group),
+    capacity: capacityResource(scope, group),
+    hooks: specHooksResource(scope, group, spec.lifecycleHooks),
+    processes: processesResource(scope, group, spec.suspendProcesses),
+  };
+}
+
+function pruningOf({ scope }: PoolPass, template: Resource<LaunchTemplate>): Resource {
+  return versionPruningResource(scope, template, async (aws) =>
+    ((await findGroup(aws, scope))?.members ?? []).map(({ version }) => version),
+  );
+}
+
+export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources {
+  const { pass, scope } = pool;
+  const { spec } = pass.object;
+  const capaDefaults = keepsCapaDefaults(pass.object, poolFinalizer);
+  const launch = poolLaunch(pool, inputs, capaDefaults);
+
+  const template = launchTemplateResource(scope, launch);
+  const { drainHook, instanceTags, ...others } = groupResources(pool, inputs, template);
   const roll = rollResource(
     scope,
     { template, drainHook },
@@ -94,18 +120,20 @@ export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources
       takenOver: pass.claim.takenOver,
     },
   );
-  const pruning = versionPruningResource(scope, template, async (aws) =>
-    ((await findGroup(aws, scope))?.members ?? []).map(({ version }) => version),
-  );
-  const instanceTags = instanceTagsResource(scope, group);
-  const { s3Bucket } = infrastructure;
-  const all = [
-    ...[roll, pruning, instanceTags, capacityResource(scope, group)],
-    specHooksResource(scope, group, spec.lifecycleHooks),
-    processesResource(scope, group, spec.suspendProcesses),
-    ...(s3Bucket ? [objectsResource(scope, s3Bucket, { template, pruning }, launch.bootstrap)] : []),
-  ];
-  return { template, roll, instanceTags, all };
+  const pruning = pruningOf(pool, template);
+  const { s3Bucket } = inputs.infrastructure;
+  const objects = s3Bucket ? [objectsResource(scope, s3Bucket, { template, pruning }, launch.bootstrap)] : [];
+  const lastGood = lastGoodTemplateResource(scope, launch.bootstrap);
+  return {
+    ...{ template, roll, instanceTags },
+    all: [roll, pruning, instanceTags, ...Object.values(others), ...objects],
+    lastGood: { template: lastGood, pruning: pruningOf(pool, lastGood) },
+  };
+}
+
+/** The group's size, hooks and the like, which need not wait for a launch template that fails. */
+export function withoutTemplate(pool: PoolPass, inputs: PoolInputs): Resource[] {
+  return Object.values(groupResources(pool, inputs));
 }
 
 /** Without `emptying`, the instances are terminated at once and no hook runs. */

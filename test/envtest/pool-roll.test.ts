@@ -52,6 +52,49 @@ describe.concurrent('a pool rolls', () => {
     expect(JSON.stringify(await pool.get()) + shared.sandbox.manager.log).not.toContain('0123456789abcdef');
   });
 
+  test.for([
+    ['mistyped', { instanceType: 'q9.large' }],
+    ['refused', { sshKeyName: 'forbidden' }],
+  ] as const)(
+    'not while its template fails (%s), but scales and gets new tokens',
+    async ([name, awsLaunchTemplate]) => {
+      const pool = await start(name, { replicas: 1 });
+      shared.aws.deny({
+        action: 'CreateLaunchTemplateVersion',
+        when: ({ params }) => text(params, 'LaunchTemplateData.KeyName') === 'forbidden',
+      });
+      const good = await pool.latest();
+      await pool.edit({ awsLaunchTemplate, mixedInstancesPolicy: { overrides: [{ instanceType: 'm5.large' }] } });
+      const failing = { status: 'False', message: expect.stringMatching(/q9.large|was denied/) };
+      await pool.condition('LaunchTemplateReady', failing);
+
+      for (const n of [2, 3, 4]) {
+        await pool.setData(joinData(`token${n}.0123456789abcdef`));
+        await pool.atVersion(n);
+      }
+      await pool.editOwner({ replicas: 2 });
+      await pool.sized(2);
+      await pool.quiet();
+      expect(await pool.userData()).toContain('token4.');
+      expect(await pool.latest()).toEqual({
+        ...good,
+        UserData: expect.any(String),
+        TagSpecifications: expect.any(Array),
+      });
+      expect((await pool.versions()).map(({ VersionNumber }) => VersionNumber)).toEqual([4, 3, 1]);
+      expect(await typesOf(pool)).toEqual(['t3.large', 't3.large']);
+      await pool.condition('Ready', failing);
+
+      await pool.edit({
+        awsLaunchTemplate: { instanceType: 't3.large', sshKeyName: null },
+        mixedInstancesPolicy: null,
+      });
+      await pool.settled();
+      await pool.quiet();
+      expect(await pool.refreshes()).toEqual([]);
+    },
+  );
+
   test('once for each change that nodes must pick up', async () => {
     const pool = await start('changing', { replicas: 1 });
     const changes = [

@@ -1,0 +1,81 @@
+import type { Aws } from '../account/aws.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ownership, tagSpecifications } from '../tags.ts';
+import { sha256 } from './digests.ts';
+import { type LaunchTemplate, templateCondition } from './launch-template.ts';
+import type { PoolScope } from './scope.ts';
+import { parseStamp, type Stamp } from './stamp.ts';
+import {
+  bootstrapHashTag,
+  bootstrapSecretTag,
+  findTemplate,
+  findVersion,
+  type Template,
+  type Version,
+} from './template-lookups.ts';
+import { readTemplateNote } from './template-note.ts';
+import { createVersion, type NewVersion } from './template-writes.ts';
+import { type Bootstrap, renewalPeriodMs } from './user-data.ts';
+
+interface Observed {
+  template: Template;
+  latest: Version;
+  stamp: Stamp;
+  periodMs: number | undefined;
+  now: number;
+}
+
+/**
+ * Stands in for a template that cannot be brought to its spec. It copies the latest version with new bootstrap data,
+ * since a join token lasts only minutes. The copy keeps the stamp's `since`, so it rolls nothing.
+ */
+export function lastGoodTemplateResource(scope: PoolScope, bootstrap: Bootstrap): Resource<LaunchTemplate> {
+  return resource({
+    id: 'last-good-template',
+    condition: templateCondition,
+    observe: (aws) => observe(aws, scope, bootstrap),
+    diff: (observed) =>
+      observed
+        ? diff(scope, bootstrap, observed)
+        : { blocked: { why: `launch template ${scope.name} has no version to go on with` } },
+  });
+}
+
+async function observe(aws: Aws, scope: PoolScope, bootstrap: Bootstrap): Promise<Observed | undefined> {
+  const template = await findTemplate(aws, scope.name);
+  if (!template || ownership(scope.owner, template.Tags) !== 'ours') return undefined;
+  const noted = readTemplateNote(scope, template.id);
+  const latest = await findVersion(aws, template.id, Math.max(template.latest, noted?.number ?? 0));
+  const stamp = noted && noted.number === latest?.number ? noted.stamp : parseStamp(latest?.description);
+  return (
+    latest && stamp && { template, latest, stamp, periodMs: await renewalPeriodMs(aws, bootstrap), now: Date.now() }
+  );
+}
+
+function diff(scope: PoolScope, bootstrap: Bootstrap, observed: Observed): Plan<LaunchTemplate> {
+  const { template, latest, stamp, now } = observed;
+  // Another Secret is another config, which may not fit the old settings.
+  const sameConfig = latest.instanceTags[bootstrapSecretTag]?.split('/')[1] === bootstrap.secret.name;
+  const renewAt = (sameConfig && stamp.renewAt) || undefined;
+  if (sameConfig && (latest.bootstrapHash !== sha256(bootstrap.data) || (renewAt ?? Infinity) <= now)) {
+    return { changes: [createVersion(scope, { id: template.id, latest: latest.number }, copyOf(observed, bootstrap))] };
+  }
+  const { id, default: defaultVersion } = template;
+  const inherited = !parseStamp(latest.description);
+  return { output: { id, version: latest.number, defaultVersion, since: stamp.since, inherited, renewAt } };
+}
+
+function copyOf({ latest, stamp, periodMs, now }: Observed, bootstrap: Bootstrap): NewVersion {
+  const hash = sha256(bootstrap.data);
+  const { [bootstrapSecretTag]: secret, [bootstrapHashTag]: oldHash, ...volumeTags } = latest.instanceTags;
+  const TagSpecifications = [
+    ...tagSpecifications('instance', { ...latest.instanceTags, [bootstrapHashTag]: hash }),
+    ...tagSpecifications('volume', volumeTags),
+  ];
+  return {
+    source: latest.number,
+    data: { TagSpecifications },
+    bootstrap,
+    stamp: { ...stamp, extras: hash.slice(0, 16), renewAt: periodMs ? now + periodMs : 0 },
+  };
+}

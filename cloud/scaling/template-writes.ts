@@ -1,0 +1,70 @@
+import {
+  CreateLaunchTemplateCommand,
+  CreateLaunchTemplateVersionCommand,
+  type RequestLaunchTemplateData,
+} from '@aws-sdk/client-ec2';
+import type { Aws } from '../account/aws.ts';
+import { ec2 } from '../account/services.ts';
+import { type Change, create, type Once } from '../engine/resource.ts';
+import { tagSpecifications } from '../tags.ts';
+import { digest } from './digests.ts';
+import { type PoolScope, poolTags } from './scope.ts';
+import { formatStamp, type Stamp } from './stamp.ts';
+import type { Template } from './template-lookups.ts';
+import { type Bootstrap, store, userDataOf } from './user-data.ts';
+
+export interface NewVersion {
+  /** All but the user data. */
+  data: RequestLaunchTemplateData;
+  bootstrap: Bootstrap;
+  stamp: Stamp;
+  /** The version from which it inherits whatever `data` leaves out. */
+  source?: number;
+}
+
+/** The object is stored first, so that no version ever points to nothing. */
+async function templateData(
+  aws: Aws,
+  { name }: PoolScope,
+  { data, bootstrap }: NewVersion,
+): Promise<RequestLaunchTemplateData> {
+  const UserData = await userDataOf(aws, name, bootstrap);
+  await store(aws, name, bootstrap);
+  return { ...data, UserData: UserData || undefined };
+}
+
+/** AWS refuses a token that comes again with other content, so the content is part of the key. */
+function onceFor(number: number, { renewAt, ...stamp }: Stamp): Once {
+  return { key: `${number}-${digest(stamp).slice(0, 8)}`, repeatable: true };
+}
+
+export function createTemplate(scope: PoolScope, version: NewVersion): Change {
+  return create(`launch template ${scope.name}`, onceFor(1, version.stamp), async (aws, ClientToken) => {
+    const command = new CreateLaunchTemplateCommand({
+      ClientToken,
+      LaunchTemplateName: scope.name,
+      VersionDescription: formatStamp(version.stamp),
+      LaunchTemplateData: await templateData(aws, scope, version),
+      TagSpecifications: tagSpecifications('launch-template', poolTags(scope)),
+    });
+    await aws.send(ec2, command);
+  });
+}
+
+export function createVersion(
+  scope: PoolScope,
+  { id, latest }: Pick<Template, 'id' | 'latest'>,
+  version: NewVersion,
+): Change {
+  const what = `version ${latest + 1} of launch template ${scope.name}`;
+  return create(what, onceFor(latest + 1, version.stamp), async (aws, ClientToken) => {
+    const command = new CreateLaunchTemplateVersionCommand({
+      ClientToken,
+      LaunchTemplateId: id,
+      SourceVersion: version.source?.toString(),
+      VersionDescription: formatStamp(version.stamp),
+      LaunchTemplateData: await templateData(aws, scope, version),
+    });
+    await aws.send(ec2, command);
+  });
+}

@@ -1,0 +1,64 @@
+import { isAwsError } from '../../cloud/account/errors.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
+import type { StepResult } from '../../cloud/engine/step.ts';
+import { findGroup } from '../../cloud/scaling/group.ts';
+import { type LaunchTemplate, templateCondition } from '../../cloud/scaling/launch-template.ts';
+import { missingPermission } from '../../cloud/scaling/own-hooks.ts';
+import type { Roll } from '../../cloud/scaling/roll.ts';
+import { forgetRemovedTags } from '../shared/cluster-network.ts';
+import type { PoolPass } from './pool-pass.ts';
+import { type PoolInputs, type PoolResources, poolResources, withoutTemplate } from './resources.ts';
+import { recordTemplate } from './status.ts';
+
+export interface Converged {
+  template?: LaunchTemplate;
+  roll?: Roll;
+}
+
+export async function converge(pool: PoolPass, inputs: PoolInputs): Promise<Converged> {
+  const { pass, aws, scope } = pool;
+  let resources: PoolResources;
+  try {
+    resources = poolResources(pool, inputs);
+  } catch (error) {
+    await carryOn(pool, inputs);
+    throw error;
+  }
+  const { providerID, drain } = pass.object.spec;
+  // A new group has to know this, so it is found out while the template is made. The group's step reports a failure.
+  if (!providerID && !drain?.disable) missingPermission(aws, scope.name).catch(() => undefined);
+  const result = await pass.converge(aws, resources.all);
+  if (result.complete && result.isDone(resources.instanceTags)) forgetRemovedTags(pass, scope.owner);
+
+  let template = result.output(resources.template);
+  if (!template && needsCure(result.steps.get(resources.template))) {
+    template = await carryOn(pool, inputs, resources.lastGood);
+  }
+  const roll = result.output(resources.roll);
+  pass.runAgainAt(template?.renewAt);
+  recordTemplate(pass.object, template, roll);
+  return { template, roll };
+}
+
+/** Other failures pass by themselves, and may have written a version that is not in view yet. */
+function needsCure(step: StepResult | undefined): boolean {
+  return (
+    step?.state === 'failed' && (step.error instanceof Problem || isAwsError(step.error, 'denied', 'invalid', 'quota'))
+  );
+}
+
+/** Keeps a live group going while its template cannot meet the spec. */
+async function carryOn(
+  pool: PoolPass,
+  inputs: PoolInputs,
+  lastGood?: PoolResources['lastGood'],
+): Promise<LaunchTemplate | undefined> {
+  const { pass, aws, scope } = pool;
+  if (!(await findGroup(aws, scope))) return undefined;
+  const failure = pass.conditions.get(templateCondition.type);
+  // The token goes first, so that the instances of a scale-out can join.
+  const renewed = lastGood && (await pass.converge(aws, Object.values(lastGood))).output(lastGood.template);
+  if (failure) pass.setCondition(failure);
+  await pass.converge(aws, withoutTemplate(pool, inputs));
+  return renewed;
+}
