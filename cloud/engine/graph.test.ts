@@ -95,6 +95,32 @@ test('a failure stops only its dependants, and backs off however often the objec
   expect(order()).toHaveLength(5);
 });
 
+test('a create that AWS answers with "not found" waits at first, and is a warning once that lasts', async () => {
+  const { run } = setUp();
+  let fault = awsError('InvalidKeyPair.NotFound', 400);
+  const apply = async () => {
+    if (fault) throw fault;
+  };
+  const graph = [
+    resource({
+      id: 'host',
+      condition: { type: 'host', failedReason: 'Failed' },
+      observe: async () => undefined,
+      diff: () => ({ changes: [create('host', { key: 'only', repeatable: true }, apply)] }),
+    }),
+  ];
+  const progress = new Progress();
+  const after = async (ms) => {
+    vi.advanceTimersByTime(ms);
+    return (await run(converge, graph, { progress })).conditions[0];
+  };
+  const message = expect.stringContaining('InvalidKeyPair.NotFound');
+  for (const ms of [0, 30_000]) expect(await after(ms)).toMatchObject({ severity: 'Info', message });
+  for (const ms of [30_000, 1000]) expect(await after(ms)).toMatchObject({ severity: 'Warning', message });
+  fault = undefined;
+  expect(await after(1000)).toMatchObject({ severity: 'Info' });
+});
+
 test('a create without a token is not repeated, nor overlooked at deletion, while it may still turn up', async () => {
   const { cloud, thing, run, order } = setUp();
   Object.assign(cloud, { hidden: true, faults: { vpc: awsError('ECONNRESET') } });

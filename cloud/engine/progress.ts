@@ -1,6 +1,8 @@
 /** What a step remembers between passes. Losing it costs a few calls and nothing else. */
 export interface StepProgress {
   waitingSince?: number;
+  /** Since when AWS has answered every try at a change by saying that something does not exist. */
+  notFoundSince?: number;
   /** When a step that waits for AWS is to look again. */
   pollAt?: number;
   /** Changes that AWS accepted and does not show yet, by summary. */

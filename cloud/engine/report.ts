@@ -80,7 +80,7 @@ export class Report {
         return removing ? { status: 'False', reason: 'Deleted', severity: 'Info' } : { status: 'True' };
       case 'waiting': {
         const reason = result.reason ?? (removing ? 'Deleting' : (spec.waitingReason ?? 'Provisioning'));
-        return { status: 'False', reason, message: result.message, severity: 'Info' };
+        return { status: 'False', reason, message: result.message, severity: result.severity ?? 'Info' };
       }
       case 'blocked':
       case 'failed': {

@@ -23,7 +23,7 @@ export type StepResult =
   /** Not run, because of a resource that it depends on. */
   | { state: 'skipped' }
   | { state: 'planned'; changes: Change[]; rolls?: boolean }
-  | { state: 'waiting'; message: string; reason?: string; retryAt: number }
+  | { state: 'waiting'; message: string; reason?: string; retryAt: number; severity?: 'Warning' }
   | { state: 'blocked'; message: string; reason?: string; severity?: 'Info' | 'Error' }
   | { state: 'failed'; message: string; reason?: string; retryAt: number; error: unknown; repeated: boolean };
 
@@ -37,6 +37,8 @@ export interface Goal {
 
 // A passing error that lasts this long may mean that what we remember of another resource is out of date.
 const suspicionMs = 10_000;
+// AWS seldom hides a new resource for longer, so a name that it has not found by then is likely wrong.
+const usualLagMs = 60_000;
 
 function isSettled(plan: Plan<unknown>): boolean {
   return !plan.changes?.length && !plan.waiting && !plan.blocked;
@@ -52,6 +54,7 @@ export class Step {
   /** The changes tried in this pass, with the passing error that each met, if any. */
   readonly #tried = new Map<string, string | undefined>();
   #observing = false;
+  #metNotFound = false;
 
   constructor(resource: Resource, goal: Goal, context: EngineContext) {
     this.#resource = resource;
@@ -180,6 +183,7 @@ export class Step {
       const explained = error.during(change.summary);
       // These are what eventual consistency and lost replies look like: the next look tells what is true.
       if (!isAwsError(error, 'not-found', 'exists', 'busy')) throw explained;
+      this.#metNotFound ||= error.kind === 'not-found';
       this.#tried.set(change.summary, explained.message + (error.kind === 'busy' ? await this.#holders(change) : ''));
       return;
     }
@@ -213,7 +217,14 @@ export class Step {
     const since = (this.#progress.waitingSince ??= now);
     const [next, due = 0] = [nextPollAt(now, since, waiting.everyMs), this.#progress.pollAt];
     const retryAt = (this.#progress.pollAt = due > now ? Math.min(due, next) : next);
-    return { state: 'waiting', message: waiting.why, reason: waiting.reason, retryAt };
+    const severity = this.#keepsMissingSomething() ? 'Warning' : undefined;
+    return { state: 'waiting', message: waiting.why, reason: waiting.reason, retryAt, severity };
+  }
+
+  #keepsMissingSomething(): boolean {
+    const since = this.#metNotFound ? (this.#progress.notFoundSince ?? Date.now()) : undefined;
+    this.#progress.notFoundSince = since;
+    return since !== undefined && Date.now() - since >= Math.min(usualLagMs, this.#context.consistencyWindowMs);
   }
 
   #outstanding({ changes = [], waiting }: Plan<unknown>): Plan['waiting'] {
