@@ -4,7 +4,7 @@ import { fetchScript, handlerScript, objectScript } from './boot-scripts.ts';
 import { type Backend, chunkStores, type StoredChunks } from './stored-data.ts';
 
 /** Where instances reach a backend, and the region that they sign for. */
-export interface BackendEndpoint {
+interface BackendEndpoint {
   url: URL;
   region: string;
 }

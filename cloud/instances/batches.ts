@@ -1,187 +1,108 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { RunInstancesCommand } from '@aws-sdk/client-ec2';
-import type { Aws } from '../account/aws.ts';
-import { Budget } from '../account/budget.ts';
 import { CallAbandoned, isAwsError, required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import type { Session } from '../account/session.ts';
+import type { Tags } from '../tags.ts';
+import { sha256 } from './digest.ts';
 import { type Instance, toInstance } from './lookups.ts';
-import type { BaseRequest } from './request.ts';
+import { batchTag } from './machine.ts';
+import { type BaseRequest, withTags } from './request.ts';
 import { noCapacity } from './shortages.ts';
 
-/** One machine's place in a RunInstances call that starts several. It must be on record before `launch`. */
-export interface Seat {
-  batch: string;
-  /** The launch index of the machine's instance. */
-  index: number;
-  /** The request is never sent after this time. */
-  sendBy: number;
-  /** Resolves to undefined if surely no instance was started for this seat, and rejects if that is unknown. */
-  launch(): Promise<Instance | undefined>;
-  leave(): void;
+/** A RunInstances call that starts several instances, as each of its machines records it. No other has its token. */
+export interface SharedCall {
+  size: number;
+  request: BaseRequest;
+  tags: Tags;
+  /** Of the user data, which may hold parts of the bootstrap data and so is built again for a replay. */
+  stubDigest: string;
+  /** Until this time every machine keeps its seat, so only until then may a replay begin. */
+  replayBy: number;
 }
 
-export interface Order {
-  /** Equal keys mean equal requests. */
-  key: string;
+/** What a machine asks for. Equal machines ask for the same. */
+export interface Order extends Pick<SharedCall, 'request' | 'tags'> {
   windowMs: number;
-  request(batch: string): BaseRequest;
-  /** Told the error's code when AWS starts fewer instances than were asked for. */
-  onShortfall(code: string): void;
+  stub(batch: string): Buffer;
 }
 
-interface Line {
-  order: Order;
-  since: number;
-  waiters: Set<(seat: Seat | undefined) => void>;
+export interface Outcome {
+  instances: Instance[];
+  /** The error code that says why there are fewer than seats. */
+  shortfall?: string;
 }
 
-const maxBatchSize = 50;
 const maxSendDelayMs = 60_000;
-const maxReplays = 3;
-/** After this long a line goes first, however short it is. */
-const patienceMs = 30_000;
-const denialMemoryMs = 3_600_000;
+
+/** How long a call may wait for its machines and its quota before it is given up. */
+export function sendDelayMs(windowMs: number): number {
+  return Math.min(windowMs, maxSendDelayMs);
+}
+
+export function stubDigest(stub: Buffer): string {
+  return sha256(stub).slice(0, 16);
+}
+
+export async function sendShared(
+  session: Session,
+  { batch, call, stub, sendBy }: { batch: string; call: SharedCall; stub: Buffer; sendBy: number },
+): Promise<Outcome> {
+  const command = new RunInstancesCommand({
+    ...withTags(call.request, { ...call.tags, [batchTag]: batch }),
+    UserData: stub.toString('base64'),
+    ClientToken: batch,
+    MinCount: 1,
+    MaxCount: call.size,
+  });
+  const signal = AbortSignal.timeout(Math.max(0, sendBy - Date.now()));
+  const { Instances } = await session.caller.send(ec2, command, { controller: 'shared', signal });
+  return { instances: required(Instances, 'instances').map(toInstance), shortfall: noCapacity };
+}
+
+/** Whether this very call surely started nothing. */
+export function wasTurnedDown(error: unknown): boolean {
+  return error instanceof CallAbandoned || (isAwsError(error) && !error.mayHaveTakenEffect);
+}
 
 /**
- * EC2 admits two RunInstances calls a second. A machine that need not wait is launched alone and at once; equal
- * machines that do wait share a call.
+ * The first try at a shared call. It is sent only once every seat is on record and has its data, so a seat that nobody
+ * holds proves that the call started nothing.
  */
-export class LaunchQueue {
-  readonly #session: Session;
-  /** Hands out turns at the quota's pace, ahead of the calls, which follow once their machines are on record. */
-  readonly #turns: Budget;
-  readonly #lines = new Map<string, Line>();
-  #serving = false;
-  #deniedAt = -Infinity;
-
-  constructor(session: Session) {
-    this.#session = session;
-    this.#turns = new Budget(required(session.caller.quotas(ec2, 'RunInstances')[0], 'quota'));
-  }
-
-  /** Resolves at the machine's turn: to its seat, or to undefined if it is to be launched alone. */
-  async join(aws: Aws, order: Order): Promise<Seat | undefined> {
-    if (Date.now() - this.#deniedAt < denialMemoryMs) return undefined;
-    const line = this.#lines.get(order.key) ?? { order, since: Date.now(), waiters: new Set() };
-    this.#lines.set(order.key, line);
-    return aws.wait<Seat | undefined>((admit) => {
-      line.waiters.add(admit);
-      if (!this.#serving) void this.#serve();
-      return () => line.waiters.delete(admit);
-    });
-  }
-
-  async #serve(): Promise<void> {
-    this.#serving = true;
-    while (this.#lines.size > 0) {
-      await this.#turns.take();
-      const behindMs = this.#session.caller.delayMs(ec2, 'RunInstances');
-      if (behindMs > 500) await sleep(behindMs, undefined, { ref: false });
-      this.#admit(this.#nextLine());
-    }
-    this.#serving = false;
-  }
-
-  #nextLine(): Line {
-    const lines = [...this.#lines.values()];
-    const overdue = lines.find(({ since }) => Date.now() - since > patienceMs);
-    return overdue ?? lines.reduce((longest, line) => (line.waiters.size > longest.waiters.size ? line : longest));
-  }
-
-  #admit({ order, waiters }: Line): void {
-    const members = [...waiters].slice(0, maxBatchSize);
-    members.forEach((member) => waiters.delete(member));
-    if (waiters.size === 0) this.#lines.delete(order.key);
-    // A policy that demands each machine's tags at launch refuses a shared call.
-    const onDenied = (): unknown => (this.#deniedAt = Date.now());
-    const batch = members.length > 1 ? new Batch(this.#session, order, members.length, onDenied) : undefined;
-    members.forEach((admit, index) => admit(batch?.seat(index)));
-  }
-}
-
-/** One shared call. It starts instances only for the unbroken run of seats, from 0, whose machines are ready. */
-class Batch {
-  readonly #id = randomUUID();
-  readonly #session: Session;
-  readonly #order: Order;
-  readonly #sendBy: number;
-  readonly #states: ('preparing' | 'ready' | 'left')[];
-  readonly #onDenied: () => void;
-  readonly #outcome: Promise<Instance[]>;
-  #close: () => void = () => undefined;
-  /** How many instances the request asks for, once that is settled. */
-  #count: number | undefined;
+export class Batch {
+  readonly id = randomUUID();
+  readonly call: SharedCall;
+  readonly #outcome: Promise<Outcome>;
+  #missing: number;
+  #close: (isFull: boolean) => void = () => undefined;
 
   constructor(session: Session, order: Order, size: number, onDenied: () => void) {
-    const limitMs = Math.min(order.windowMs, maxSendDelayMs);
-    this.#session = session;
-    this.#order = order;
-    this.#sendBy = Date.now() + limitMs;
-    this.#states = Array.from({ length: size }, () => 'preparing');
-    this.#onDenied = onDenied;
-    const timer = setTimeout(() => this.#close(), limitMs / 2).unref();
-    this.#outcome = new Promise<void>((resolve) => (this.#close = resolve)).then(() => {
+    const { request, tags, windowMs } = order;
+    const sendBy = Date.now() + sendDelayMs(windowMs);
+    const stub = order.stub(this.id);
+    this.call = { size, request, tags, stubDigest: stubDigest(stub), replayBy: sendBy + windowMs };
+    this.#missing = size;
+    const timer = setTimeout(() => this.callOff(), sendDelayMs(windowMs) / 2).unref();
+    this.#outcome = new Promise<boolean>((resolve) => (this.#close = resolve)).then(async (isFull) => {
       clearTimeout(timer);
-      const gap = this.#states.findIndex((state) => state !== 'ready');
-      this.#count = gap < 0 ? size : gap;
-      return this.#count > 0 ? this.#send(this.#count) : [];
+      if (!isFull) return { instances: [] };
+      try {
+        return await sendShared(session, { batch: this.id, call: this.call, stub, sendBy });
+      } catch (error) {
+        if (!wasTurnedDown(error)) throw error;
+        if (isAwsError(error, 'denied')) onDenied();
+        return { instances: [], shortfall: isAwsError(error) ? error.code : undefined };
+      }
     });
   }
 
-  seat(index: number): Seat {
-    return {
-      batch: this.#id,
-      index,
-      sendBy: this.#sendBy,
-      launch: async () => {
-        this.#report(index, 'ready');
-        try {
-          return (await this.#outcome).find(({ launchIndex }) => launchIndex === index);
-        } catch (error) {
-          if (index < (this.#count ?? 0)) throw error;
-          return undefined;
-        }
-      },
-      leave: () => this.#report(index, 'left'),
-    };
+  /** For each machine to call once. Rejects if it is unknown what the call started. */
+  launch(): Promise<Outcome> {
+    if (--this.#missing === 0) this.#close(true);
+    return this.#outcome;
   }
 
-  #report(index: number, state: 'ready' | 'left'): void {
-    this.#states[index] = state;
-    if (this.#states.find((each) => each !== 'ready') !== 'preparing') this.#close();
+  callOff(): void {
+    this.#close(false);
   }
-
-  /** A call in doubt is sent again unchanged, whatever has become of its machines: each still answers for its seat. */
-  async #send(MaxCount: number): Promise<Instance[]> {
-    const request = { ...this.#order.request(this.#id), ClientToken: this.#id, MinCount: 1, MaxCount };
-    const signal = AbortSignal.timeout(Math.max(0, this.#sendBy - Date.now()));
-    let doubt: Error | undefined;
-    for (let replays = 0; replays <= maxReplays && Date.now() < this.#sendBy; replays++) {
-      try {
-        const options = { controller: 'shared', signal };
-        const { Instances } = await this.#session.caller.send(ec2, new RunInstancesCommand(request), options);
-        const started = required(Instances, 'instances').map(toInstance);
-        if (started.length < MaxCount) this.#order.onShortfall(noCapacity);
-        return started;
-      } catch (error) {
-        if (isAwsError(error)) this.#order.onShortfall(error.code);
-        if (isAwsError(error, 'denied')) this.#onDenied();
-        if (error instanceof CallAbandoned || (isAwsError(error) && !error.mayHaveTakenEffect)) break;
-        doubt = error as Error;
-        await sleep(250 * 2 ** replays);
-      }
-    }
-    if (doubt) throw doubt;
-    return [];
-  }
-}
-
-const queues = new WeakMap<Session, LaunchQueue>();
-
-export function launchQueue(session: Session): LaunchQueue {
-  const queue = queues.get(session) ?? new LaunchQueue(session);
-  queues.set(session, queue);
-  return queue;
 }

@@ -66,7 +66,7 @@ const statusChecks = listLookup({
   idOf: ({ id }) => id,
 });
 
-export interface Diagnosis {
+interface Diagnosis {
   message: string;
   /** False if a part could not be read, so that no change in it will wake the machine. */
   complete: boolean;

@@ -15,9 +15,9 @@ type Shared =
   | 'PrivateDnsNameOptions';
 
 /** The fields that RunInstances and a launch template spell alike. */
-export type InstanceDescription = { [Field in Shared]?: RunInstancesRequest[Field] & RequestLaunchTemplateData[Field] };
+type InstanceDescription = { [Field in Shared]?: RunInstancesRequest[Field] & RequestLaunchTemplateData[Field] };
 
-export interface LaunchContext {
+interface LaunchContext {
   image: Image;
   /** Leaves to AWS what the spec does not say, as CAPA does. */
   capaDefaults: boolean;

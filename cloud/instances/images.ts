@@ -110,7 +110,7 @@ export function imageName(format: string, baseOS: string, version: string): stri
   });
 }
 
-export function eksImageParameter(type: EksImageType, version: string, architecture: Architecture): string {
+function eksImageParameter(type: EksImageType, version: string, architecture: Architecture): string {
   const variants: Record<EksImageType, string> = {
     AmazonLinux: architecture === 'arm64' ? 'amazon-linux-2-arm64' : 'amazon-linux-2',
     AmazonLinuxGPU: 'amazon-linux-2-gpu',

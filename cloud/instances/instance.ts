@@ -14,6 +14,7 @@ import {
   type MachineScope,
 } from './machine.ts';
 import { asJournalEntries, instanceResourceId } from './notes.ts';
+import { seatOpenUntil } from './replay.ts';
 
 const terminations: Batch<undefined> = {
   maxKeys: 1000,
@@ -29,6 +30,10 @@ export function terminate({ id }: Instance): Change {
   return { ...destroy(`instance ${id}`, (aws) => aws.join(terminations, id)), undoes: 'none' };
 }
 
+function bindingOf({ notes }: MachineScope, instance: Instance): Plan['notes'] {
+  return asJournalEntries(notes.binding(instance, tagValue(instance.Tags, batchTag)));
+}
+
 /** Looks for the instance of a machine that has no providerID, and notes it. Done without a note, there is none. */
 export function searchResource(scope: MachineScope): Resource {
   const { notes } = scope;
@@ -39,10 +44,9 @@ export function searchResource(scope: MachineScope): Resource {
     observe: (aws) => findInstances(aws.since(tick()), scope),
     diff({ instance, conflict }): Plan {
       if (conflict) return { blocked: { why: conflict, reason: 'InstanceConflict' } };
-      if (!instance) return { waiting: notes.expectsInstance ? unseen : undefined };
-      const seat = notes.get('seat');
-      const fromSeat = tagValue(instance.Tags, batchTag) === seat?.batch;
-      return { notes: asJournalEntries({ ...notes.binding(instance), seat: fromSeat ? undefined : seat }) };
+      if (instance) return { notes: bindingOf(scope, instance) };
+      // A call that is on record is replayed rather than waited for.
+      return { waiting: notes.expectsInstance && !notes.get('call') ? unseen : undefined };
     },
   });
 }
@@ -88,12 +92,16 @@ export function instanceResource(scope: MachineScope, needs: Needs = {}): Resour
         };
       }
       const isBound = notes.get('providerId') !== undefined;
-      const mayTurnUp = notes.expectsInstance || (!isBound && notes.doubtMs > 0);
-      if (!instance) return { changes: strays.map(terminate), waiting: mayTurnUp ? unseen : undefined };
+      if (!instance) {
+        const unseenUntil = seatOpenUntil(scope) ?? notes.get('unseenUntil');
+        const mayTurnUp = Date.now() < (unseenUntil ?? 0) || (!isBound && notes.doubtMs > 0);
+        const waiting = mayTurnUp ? unseen : undefined;
+        return { notes: asJournalEntries({ unseenUntil }), changes: strays.map(terminate), waiting };
+      }
       const ending = instance.state === 'shutting-down';
       return {
         // One that CAPA left is found by its name only until it ends, and would then look like one yet to turn up.
-        notes: isBound || conflict ? undefined : asJournalEntries(notes.binding(instance)),
+        notes: isBound || conflict ? undefined : bindingOf(scope, instance),
         changes: (isEnding(instance) ? strays : [instance, ...strays]).map(terminate),
         waiting: ending ? { why: `${instance.id} is shutting down`, everyMs: 1000 } : undefined,
       };

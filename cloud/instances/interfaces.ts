@@ -34,7 +34,7 @@ function setGroups({ id, groupIds }: { id: string; groupIds: string[] }, wanted:
   return [update(`set the security groups of ${id} to ${Groups.join(', ')}`, (aws) => aws.send(ec2, command))];
 }
 
-export interface GroupPolicy {
+interface GroupPolicy {
   core: () => string[];
   /** The additional groups that were attached earlier, and so are ours to take off. */
   applied: string[];

@@ -14,7 +14,7 @@ import {
   tagValue,
 } from '../tags.ts';
 import { type Instance, instancesById, instancesByTag, isEnding, parseProviderId } from './lookups.ts';
-import type { MachineNotes } from './notes.ts';
+import type { Batchmate, MachineNotes } from './notes.ts';
 
 /** One AWSMachine, as far as AWS is concerned. */
 export interface MachineScope {
@@ -25,6 +25,7 @@ export interface MachineScope {
   owner: Owner;
   spec: AWSMachineSpec;
   notes: MachineNotes;
+  batchmates(batch: string): Batchmate[];
   vpcId?: string;
   /** False until the owner id is stored, so while no instance can carry it. */
   claimed: boolean;
@@ -51,16 +52,12 @@ export const instanceCondition: ConditionSpec = {
 export const launchedCondition: ConditionSpec = { ...instanceCondition, failedReason: 'InstanceReconciliationFailed' };
 
 const instancesByOwner = instancesByTag(ownerIdTag);
-const instancesByBatch = instancesByTag(batchTag);
+export const instancesByBatch = instancesByTag(batchTag);
 const instancesByName = instancesByTag('Name');
-
-export function roleOf({ controlPlane }: MachineScope): string {
-  return controlPlane ? 'control-plane' : 'node';
-}
 
 export function machineTags(scope: MachineScope): Tags {
   const extra = { [cloudProviderTag(scope.owner.clusterName)]: 'owned', [machineNameTag]: scope.machineName };
-  return ownedTags(scope.owner, roleOf(scope), scope.name, extra);
+  return ownedTags(scope.owner, scope.controlPlane ? 'control-plane' : 'node', scope.name, extra);
 }
 
 export function instanceIdOf(providerId: string): string {

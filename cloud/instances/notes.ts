@@ -1,6 +1,7 @@
 import type { StoredData } from '../bootstrap-data/stored-data.ts';
 import { Attempts, wasTried } from '../engine/attempts.ts';
 import type { Journal } from '../engine/journal.ts';
+import type { SharedCall } from './batches.ts';
 import { type Instance, providerIdOf } from './lookups.ts';
 import type { Offer } from './shortages.ts';
 
@@ -23,12 +24,22 @@ interface Notes {
   data: StoredData & { digest?: string; complete?: boolean };
   /** The place in a shared launch whose instance has not been seen. */
   seat: { batch: string; index: number };
+  /** The call that the seat is in. While it is on record, no other is sent for this machine. */
+  call: SharedCall;
+  /** The shared launch that AWS is known to have taken. Without it, the others would take the free seat for a gap. */
+  batch: string;
   /** Until this time an instance may exist that AWS does not show. */
   unseenUntil: number;
   host: string;
   /** The groups that we added to network interfaces that the spec supplies. */
   lentGroups: string[];
   terminating: boolean;
+}
+
+/** Another machine in the same shared launch, as it was last saved. */
+export interface Batchmate {
+  notes: Pick<MachineNotes, 'get'>;
+  deleting: boolean;
 }
 
 export const instanceResourceId = 'instance';
@@ -47,8 +58,7 @@ export class MachineNotes {
   }
 
   get<Key extends keyof Notes>(key: Key): Notes[Key] | undefined {
-    const text = this.#journal.get(key);
-    return text === undefined ? undefined : (JSON.parse(text) as Notes[Key]);
+    return readNote(this.#journal, key);
   }
 
   set(notes: Partial<Notes>): void {
@@ -79,8 +89,24 @@ export class MachineNotes {
     for (const key of this.#attempts.unseen()) this.#attempts.markSeen(key);
   }
 
-  /** The notes that tie the machine to an instance for good. */
-  binding(instance: Instance): Partial<Notes> {
+  /** Frees the machine for a launch of its own. An instance that turns up in a watched seat after all is still found. */
+  leaveBatch({ watchSeat }: { watchSeat: boolean }): void {
+    this.set({ call: undefined, unseenUntil: undefined, ...(!watchSeat && { seat: undefined }) });
+    this.#attempts.withdraw(launchKey);
+  }
+
+  /** Notes what AWS has answered to the machine's shared call, and says whether its seat got an instance. */
+  settleSeat(started: Instance[], { watchSeat }: { watchSeat: boolean }): boolean {
+    const { batch, index } = this.get('seat') ?? {};
+    const instance = started.find(({ launchIndex }) => launchIndex === index);
+    if (instance) this.set(this.binding(instance, batch));
+    else this.leaveBatch({ watchSeat });
+    if (started.length > 0) this.set({ batch });
+    return instance !== undefined;
+  }
+
+  /** The notes that tie the machine to an instance for good. `batch` is the shared launch that started it, if any. */
+  binding(instance: Instance, batch?: string): Partial<Notes> {
     const unseenUntil = instance.launchedAt + this.windowMs;
     return {
       providerId: providerIdOf(instance),
@@ -88,8 +114,15 @@ export class MachineNotes {
       pin: undefined,
       refused: undefined,
       doubtUntil: undefined,
+      call: undefined,
+      ...(batch && { batch, seat: undefined }),
     };
   }
+}
+
+export function readNote<Key extends keyof Notes>(journal: Pick<Journal, 'get'>, key: Key): Notes[Key] | undefined {
+  const text = journal.get(key);
+  return text === undefined ? undefined : (JSON.parse(text) as Notes[Key]);
 }
 
 /** For the `notes` of a plan or a change. */

@@ -9,7 +9,7 @@ import { Problem } from '../engine/resource.ts';
 import { cniSubnetTag } from '../network/scope.ts';
 import { tagValue } from '../tags.ts';
 
-export interface FoundSubnet {
+interface FoundSubnet {
   id: string;
   zone: string;
   vpcId?: string;

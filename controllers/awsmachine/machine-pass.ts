@@ -1,20 +1,22 @@
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import type { Machine } from '../../api/core.ts';
+import { awsMachines } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
 import type { MachineScope } from '../../cloud/instances/machine.ts';
-import { MachineNotes } from '../../cloud/instances/notes.ts';
+import { type Batchmate, MachineNotes, readNote } from '../../cloud/instances/notes.ts';
 import { coreSecurityGroups } from '../../cloud/instances/references.ts';
 import { keyPrefixes } from '../../cloud/storage/objects.ts';
 import { parseRefText } from '../identity/store.ts';
 import { hasNews } from '../instance-events/label.ts';
-import { identityNote } from '../shared/claim.ts';
+import { identityNote, journalOf } from '../shared/claim.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
 import {
   controlPlaneLabel,
   coreOwnerName,
   hasAnnotation,
   isLeftByCapa,
+  journalAnnotation,
   machineFinalizer,
   ownerIdAnnotation,
 } from '../shared/metadata.ts';
@@ -48,6 +50,19 @@ export function factsOf({ metadata, spec, status }: Machine): MachineFacts {
 export function copiedFrom(pass: ObjectPass<AWSMachine>): string | undefined {
   const [noted, ownerName] = [pass.claim.get('machine'), coreOwnerName(pass.object, 'Machine')];
   return ownerName && noted !== pass.keyOf(ownerName) ? noted : undefined;
+}
+
+/** Read without a subscription: each of 50 saves would wake the other 49, which poll anyway. */
+function batchmatesOf({ context, object, namespace }: ObjectPass<AWSMachine>, batch: string): Batchmate[] {
+  const isMate = ({ metadata }: AWSMachine): boolean | undefined =>
+    metadata.namespace === namespace &&
+    metadata.name !== object.metadata.name &&
+    metadata.annotations?.[journalAnnotation]?.includes(batch);
+  const mates = context.manager.informer(awsMachines).list().filter(isMate);
+  return mates.map((mate) => {
+    const journal = journalOf(mate) ?? new Map<string, string>();
+    return { notes: { get: (key) => readNote(journal, key) }, deleting: mate.metadata.deletionTimestamp !== undefined };
+  });
 }
 
 /** One pass over an AWSMachine, with what it has gathered. The Machine and the cluster may be gone. */
@@ -134,6 +149,7 @@ export class MachinePass {
       },
       spec: object.spec,
       notes: this.notes,
+      batchmates: (batch) => batchmatesOf(pass, batch),
       vpcId: infrastructure?.vpcId,
       claimed: hasAnnotation(object, ownerIdAnnotation),
       takenOver: claim.takenOver,

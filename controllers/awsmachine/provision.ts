@@ -5,7 +5,9 @@ import { Problem } from '../../cloud/engine/resource.ts';
 import { hostResource } from '../../cloud/instances/host.ts';
 import { searchResource } from '../../cloud/instances/instance.ts';
 import { Launch } from '../../cloud/instances/launch.ts';
+import { LaunchData } from '../../cloud/instances/launch-data.ts';
 import { instanceCondition } from '../../cloud/instances/machine.ts';
+import { replayResource, seatOpenUntil } from '../../cloud/instances/replay.ts';
 import { type LaunchInputs, requestResource } from '../../cloud/instances/request.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
@@ -13,7 +15,7 @@ import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
 import type { MachineFacts, MachinePass } from './machine-pass.ts';
 import type { ZoneSpread } from './zone-spread.ts';
 
-export interface Provisioning {
+interface Provisioning {
   readBootstrapData: BootstrapDataReader;
   spread: ZoneSpread;
 }
@@ -43,7 +45,15 @@ export async function provision(work: MachinePass, tools: Provisioning): Promise
   }
   const delivery = await deliveryFor(work, machine, tools);
   if (!delivery) return pass.waitFor(type, 'WaitingForBootstrapData', "waiting for the Machine's bootstrap data");
-  await launch(work, await work.connect(), launchInputs(work, machine, infrastructure, tools), delivery);
+  const aws = await work.connect();
+  const data = new LaunchData(scope, delivery, pass.keyOf(pass.clusterName));
+  if (work.notes.get('call')) {
+    await pass.patiently(pass.converge(aws, [replayResource(scope, data)]));
+    // The backoff of a replay that keeps failing must not outlast the seat.
+    pass.runAgainAt(seatOpenUntil(scope));
+    if (work.notes.get('call') || work.notes.get('providerId')) return;
+  }
+  await launch(work, aws, launchInputs(work, machine, infrastructure, tools), data);
 }
 
 async function deliveryFor(
@@ -83,13 +93,13 @@ function launchInputs(
   };
 }
 
-async function launch(work: MachinePass, aws: Aws, inputs: LaunchInputs, delivery: Delivery): Promise<void> {
+async function launch(work: MachinePass, aws: Aws, inputs: LaunchInputs, data: LaunchData): Promise<void> {
   const { pass, scope } = work;
   const request = requestResource(scope, inputs);
   const prepared = (await pass.converge(aws, [request])).output(request);
   if (!prepared) return;
 
-  const attempt = new Launch(scope, prepared, delivery, pass.keyOf(pass.clusterName));
+  const attempt = new Launch(scope, prepared, data);
   try {
     await attempt.arrange(aws);
     appliedTags.add(pass.object, scope.owner.additionalTags);

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
@@ -22,6 +24,36 @@ const { test } = useSandbox({ manager: { flags: ['--aws-consistency-window=20s',
 
 type Worker = { machine: KubeObject; awsMachine: KubeObject };
 const shared = { action: 'RunInstances', when: ({ params }) => Number(params.MaxCount) > 1 };
+
+const journalKey = 'capstan.cluster.x-k8s.io/journal';
+const ownerIdKey = 'capstan.cluster.x-k8s.io/owner-id';
+
+function noteOf({ metadata }: KubeObject, key: string) {
+  return JSON.parse(JSON.parse(metadata.annotations?.[journalKey] ?? '{}')[key] ?? 'null');
+}
+
+/** Waits until each of the machines has a providerID or a seat on record, and returns those with a seat, by index. */
+function seated({ kube, namespace }: Scenario, wave?: string): Promise<KubeObject[]> {
+  return eventually(async () => {
+    const all = await kube.list('AWSMachine', namespace);
+    const open = all.filter((each) => text(each, 'spec.additionalTags.wave') === wave && !each.spec!.providerID);
+    expect(open.map((each) => noteOf(each, 'seat'))).not.toContain(null);
+    return open.sort((a, b) => noteOf(a, 'seat').index - noteOf(b, 'seat').index);
+  });
+}
+
+function launchTags(params): Record<string, string> {
+  const instance = trees(params, 'TagSpecification').find(({ ResourceType }) => ResourceType === 'instance');
+  return Object.fromEntries(trees(instance, 'Tag').map(({ Key, Value }) => [Key, Value]));
+}
+
+async function untilLaunched(scenario: Scenario, workers: Worker[]) {
+  for (const { awsMachine } of workers) await scenario.until(awsMachine, ({ spec }) => spec!.providerID !== undefined);
+}
+
+function without(workers: Worker[], gone: KubeObject[]): Worker[] {
+  return workers.filter(({ machine }) => !gone.some(({ metadata }) => metadata.name === machine.metadata.name));
+}
 
 /** Each worker has one instance with its own tags, whose boot stub leads to its own data; and no other instance runs. */
 async function expectExactlyTheirs(scenario: Scenario, workers: Worker[]) {
@@ -140,45 +172,134 @@ test.concurrent('equal workers share launches, reads and terminations', async ({
   expect(aws.calls('TerminateInstances').length).toBeLessThan(workers.length);
 });
 
+test.concurrent('a machine that need not wait is launched alone, with its own tags', async ({ scenario }) => {
+  await readyCluster(scenario);
+  await launch(scenario, 'worker');
+  const calls = scenario.aws.calls('RunInstances');
+  expect(calls.map(({ params }) => Number(params.MaxCount))).toEqual([1]);
+  expect(launchTags(calls[0].params)).toMatchObject({ Name: 'worker', 'capstan:owner-id': expect.any(String) });
+});
+
+test.concurrent('only equal workers whose data is in a secret share a launch', async ({ scenario }) => {
+  await readyCluster(scenario);
+  const specs = [
+    { instanceType: 't3.large' },
+    { instanceType: 'm5.large' },
+    { instanceType: 't3.large', cloudInit: { insecureSkipSecretsManager: true } },
+  ];
+  const workers = await crowd(scenario, 15, 'worker', specs);
+  await untilLaunched(scenario, workers);
+  for (const [index, { awsMachine }] of workers.entries()) {
+    const { instanceType, cloudInit } = specs[index % specs.length];
+    const instance = await instanceOf(scenario, awsMachine);
+    expect(instance.InstanceType).toBe(instanceType);
+    if (cloudInit) expect(String(await userDataOf(scenario, instance))).toContain(`[worker-${index}]`);
+  }
+  expect(scenario.aws.calls(shared).length).toBeGreaterThan(0);
+});
+
 test.concurrent('a shared launch is replayed unchanged, though a member is deleted meanwhile', async ({ scenario }) => {
   const { aws, kube, namespace } = scenario;
   await readyCluster(scenario);
-  aws.configure({ lag: 2000 });
-  let deleted: string | undefined;
-  aws.loseReply(shared, async ({ params }) => {
-    const members = await kube.list('AWSMachine', namespace);
-    const member = members.find(({ metadata }) =>
-      JSON.stringify(metadata.annotations ?? {}).includes(text(params, 'ClientToken')!),
-    )!;
-    deleted = member.metadata.name;
-    await kube.delete(scenario.ref('Machine', deleted));
+  aws.configure({ lag: untilFinished });
+  let members: KubeObject[] = [];
+  const loss = aws.loseReply(shared, async ({ params }) => {
+    const all = await kube.list('AWSMachine', namespace);
+    members = all.filter((each) => noteOf(each, 'seat')?.batch === params.ClientToken);
+    await kube.delete(scenario.ref('Machine', members[0].metadata.name));
+    await scenario.until(members[0], ({ metadata }) => metadata.deletionTimestamp !== undefined);
   });
   const workers = await crowd(scenario, 14);
-  await eventually(() => deleted !== undefined);
-  await scenario.gone(scenario.ref('Machine', deleted!));
-  await expectExactlyTheirs(
-    scenario,
-    workers.filter(({ machine }) => machine.metadata.name !== deleted),
-  );
-  const [lost] = aws.calls({ ...shared, outcome: 'lost' });
+  const lost = await eventually(() => aws.calls({ ...shared, outcome: 'lost' })[0] ?? false);
+  const kept = without(workers, [members[0]]);
+  await untilLaunched(scenario, kept);
+  await aws.finishWaits();
+  await scenario.gone(members[0]);
+  await expectExactlyTheirs(scenario, kept);
+  expect([loss.hits, (await allInstances(scenario)).length]).toEqual([1, workers.length]);
   expect(aws.calls({ ...shared, outcome: 'ok' }).map(({ params }) => params)).toContainEqual(lost.params);
+
+  // What had to be in place when the call went out.
+  const indexes = members.map((each) => noteOf(each, 'seat').index).sort((a, b) => a - b);
+  expect(indexes).toEqual([...Array(Number(lost.params.MaxCount)).keys()]);
+  expect(launchTags(lost.params)).toEqual({
+    'capstan:batch': lost.params.ClientToken,
+    'kubernetes.io/cluster/test': 'owned',
+    'sigs.k8s.io/cluster-api-provider-aws/cluster/test': 'owned',
+    'sigs.k8s.io/cluster-api-provider-aws/role': 'node',
+  });
+  const record = members[0].metadata.annotations![journalKey];
+  expect(record).not.toMatch(/runcmd|UserData/);
+  expect(record.length).toBeLessThan(2500);
 });
 
-test.concurrent('machines that a shared launch had no capacity for are launched alone', async ({ scenario }) => {
+test.concurrent.for([
+  ['a reply', false],
+  ['a lost reply', true],
+])('machines that a shared launch had no capacity for are launched alone after %s', async ([, lost], { scenario }) => {
   await readyCluster(scenario);
   scenario.aws.configure({ launchCapacity: 1 });
-  await expectExactlyTheirs(scenario, await crowd(scenario, 12));
+  if (lost) scenario.aws.loseReply(shared);
+  const workers = await crowd(scenario, 10);
+  await expectExactlyTheirs(scenario, workers);
+  expect(await allInstances(scenario)).toHaveLength(workers.length);
   expect(scenario.aws.calls(shared).length).toBeGreaterThan(0);
+  // After a crash, a member whose instance is still invisible must not take the freed seats for a call never sent.
+  const [{ params }] = scenario.aws.calls(shared);
+  const all = await scenario.kube.list('AWSMachine', scenario.namespace);
+  if (!lost) expect(all.filter((each) => noteOf(each, 'batch') === params.ClientToken)).toHaveLength(+params.MaxCount);
+});
+
+test.concurrent('a replay that finds no capacity frees its machines', async ({ scenario }) => {
+  const { aws } = scenario;
+  await readyCluster(scenario);
+  aws.fail({ ...shared, times: 1 }, 'InternalError', 'try again', 500);
+  const shortage = aws.fail(shared, 'InsufficientInstanceCapacity', 'no capacity', 500);
+  await expectExactlyTheirs(scenario, await crowd(scenario, 10));
+  expect(shortage.hits).toBeGreaterThan(0);
 });
 
 test.concurrent('a policy that demands tags at launch gets single launches', async ({ scenario }) => {
   await readyCluster(scenario);
-  const denial = scenario.aws.deny(shared);
-  await expectExactlyTheirs(scenario, await crowd(scenario, 12));
-  expect(denial.hits).toBeGreaterThan(0);
+  const denial = scenario.aws.deny({ action: 'RunInstances', when: ({ params }) => !launchTags(params).Name });
+  const workers = await crowd(scenario, 12);
+  await untilLaunched(scenario, workers);
+  const denials = denial.hits;
+  workers.push(...(await crowd(scenario, 6, 'later')));
+  await expectExactlyTheirs(scenario, workers);
+  expect(denials).toBeGreaterThan(0);
+  expect(denial.hits).toBe(denials);
 });
 
-test.concurrent('a member whose data cannot be stored gets no instance from its batch', async ({ scenario }) => {
+test.concurrent('a seat that is on record without its call still leads to one instance', async ({ scenario }) => {
+  const { aws, kube } = scenario;
+  const awsCluster = await readyCluster(scenario);
+  const [batch, cluster] = ['3f0c1d52-7a41-4b6e-9c58-0e2f6a8b9d17', scenario.ref('Cluster', 'test')];
+  const { Instances } = await aws.ec2.runInstances({
+    ...{ ImageId: imageId(capaImage('v1.33.0')), MinCount: 1, MaxCount: 1 },
+    SubnetId: text(awsCluster, 'spec.network.subnets.resourceID'),
+    TagSpecifications: [{ ResourceType: 'instance', Tags: [{ Key: 'capstan:batch', Value: batch }] }],
+  });
+  await kube.patch(cluster, { spec: { paused: true } });
+  const workers = [await scenario.machine('served'), await scenario.machine('unserved')];
+  for (const [index, { awsMachine }] of workers.entries()) {
+    const journal = {
+      cluster: 'test',
+      seat: `{"batch":"${batch}","index":${index}}`,
+      unseenUntil: String(Date.now() + 2000),
+      data: `{"backend":"secrets-manager","count":1,"prefix":"aws.cluster.x-k8s.io/${batch}-${index}","digest":"5d41402abc4b"}`,
+      'create/instance:launch': new Date(Date.now() - 60_000).toISOString(),
+    };
+    const annotations = { [ownerIdKey]: randomUUID(), [journalKey]: JSON.stringify(journal) };
+    await kube.patch(awsMachine, { metadata: { annotations } });
+  }
+  await kube.patch(cluster, { spec: { paused: false } });
+  await untilLaunched(scenario, workers);
+  expect((await instanceOf(scenario, workers[0].awsMachine)).InstanceId).toBe(Instances![0].InstanceId);
+  expect(await allInstances(scenario)).toHaveLength(2);
+});
+
+test.concurrent('a batch with a member whose data cannot be stored is called off', async ({ scenario }) => {
   await readyCluster(scenario);
   const secondSeat = ({ params }) => /^[^/]+\/[\w-]{36}-1-0$/.test(String(params.Name));
   const fault = scenario.aws.fail(
@@ -222,6 +343,59 @@ test.concurrent(
   },
 );
 
+test('a new manager settles the shared launches of a killed one without waiting', async ({ scenario, sandbox }) => {
+  const { aws, kube } = scenario;
+  const awsCluster = await readyCluster(scenario);
+  // Neither the window nor the lag ends before the checks, so only a replay can give the machines their instances.
+  await sandbox.manager.restart({ flags: ['--aws-consistency-window=1h'] });
+  aws.configure({ lag: untilFinished });
+  const waves = ['taken', 'unsent', 'unstored', 'unrecorded'];
+  const callOf = (wave) => ({ ...shared, when: (call) => shared.when(call) && launchTags(call.params).wave === wave });
+  const dataOf = (wave) => ({
+    action: 'CreateSecret',
+    when: ({ params }) => /\/[\w-]{36}-0-0$/.test(params.Name) && JSON.stringify(params.Tags).includes(wave),
+  });
+  const faults = [
+    aws.inject(callOf('taken'), async (_, proceed, fault) => {
+      await proceed();
+      await once(fault.removed, 'abort');
+    }),
+    ...[callOf('unsent'), dataOf('unstored'), dataOf('unrecorded')].map((rule) => aws.hang(rule)),
+  ];
+  const specs = waves.map((wave) => ({ additionalTags: { wave } }));
+  const workers = await crowd(scenario, 28, 'worker', specs);
+  await eventually(() => faults.every(({ hits }) => hits > 0));
+  const [taken, unsent, unstored, unrecorded] = await Promise.all(waves.map((wave) => seated(scenario, wave)));
+  const sentFor = (member, calls) =>
+    calls.map(({ params }) => params).filter(({ ClientToken }) => ClientToken === noteOf(member, 'seat').batch);
+  const deleted = [taken[0], unsent[0]];
+  await eventually(() => deleted.every((member) => sentFor(member, aws.calls(shared)).length > 0));
+
+  // Edits need the manager's webhooks, so they come before the kill, while the machines' passes are stuck.
+  for (const { metadata } of deleted) await kube.delete(scenario.ref('Machine', metadata.name));
+  for (const each of deleted) await scenario.until(each, ({ metadata }) => metadata.deletionTimestamp !== undefined);
+  const unsaved = { finalizers: null, annotations: { [journalKey]: null, [ownerIdKey]: null } };
+  await kube.patch(unrecorded[0], { metadata: unsaved });
+  await kube.patch(awsCluster, { spec: { additionalTags: { edited: 'meanwhile' } } });
+  await sandbox.manager.kill();
+  faults.forEach((fault) => fault.remove());
+  const before = aws.calls(shared).length;
+  await sandbox.manager.start();
+
+  const kept = without(workers, deleted);
+  await untilLaunched(scenario, kept);
+  const [first, later] = [aws.calls(shared).slice(0, before), aws.calls(shared).slice(before)];
+  for (const member of deleted) expect(sentFor(member, later)).toEqual([sentFor(member, first)[0]]);
+  expect(sentFor(unstored[0], later)).toHaveLength(1);
+  expect(sentFor(unrecorded[0], later)).toEqual([]);
+
+  await aws.finishWaits();
+  for (const each of deleted) await scenario.gone(each);
+  await expectExactlyTheirs(scenario, kept);
+  expect(await allInstances(scenario)).toHaveLength(workers.length);
+  await expectNothingAfterDeleting(scenario, kept);
+});
+
 test('a manager that is killed during launches leaves one of each, and a restart then writes nothing', async ({
   scenario,
   sandbox,
@@ -230,11 +404,11 @@ test('a manager that is killed during launches leaves one of each, and a restart
   await readyCluster(scenario);
   await sandbox.manager.restart({ flags: ['--aws-consistency-window=8s'] });
   aws.configure({ lag: 2000 });
-  const seated = { action: 'CreateSecret', when: ({ params }) => /-\d{1,2}-0$/.test(String(params.Name)) };
+  const inSeat = { action: 'CreateSecret', when: ({ params }) => /-\d{1,2}-0$/.test(String(params.Name)) };
   const workers = [];
   for (const [index, [moment, count]] of (
     [
-      [seated, 12],
+      [inSeat, 12],
       [shared, 12],
       ['RunInstances', 1],
     ] as const

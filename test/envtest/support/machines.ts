@@ -67,8 +67,9 @@ export async function storedData({ aws }: Scenario): Promise<string[]> {
   return stored.map(({ name }) => name ?? '');
 }
 
-/** Creates equal workers in one zone, and lets them all reach the launch quota at the same moment. */
-export async function crowd(scenario: Scenario, count: number, prefix = 'worker', spec: Tree = {}) {
+/** Creates workers in one zone, with the specs in turn, and lets them all reach the launch quota at the same moment. */
+export async function crowd(scenario: Scenario, count: number, prefix = 'worker', spec: Tree | Tree[] = {}) {
+  const specs = [spec].flat();
   const { kube, region } = scenario;
   const cluster = scenario.ref('Cluster', 'test');
   await kube.patch(cluster, { spec: { paused: true } });
@@ -76,7 +77,9 @@ export async function crowd(scenario: Scenario, count: number, prefix = 'worker'
   for (let index = 0; index < count; index++) {
     const name = `${prefix}-${index}`;
     const owner = await bootstrapSecret(scenario, name, `#cloud-config\nruncmd: [${name}]\n`);
-    workers.push(await scenario.machine(name, { owner, spec, failureDomain: `${region}a` }));
+    workers.push(
+      await scenario.machine(name, { owner, spec: specs[index % specs.length], failureDomain: `${region}a` }),
+    );
   }
   await kube.patch(cluster, { spec: { paused: false } });
   return workers;
