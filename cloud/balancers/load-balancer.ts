@@ -143,7 +143,7 @@ export function servingResource(scope: BalancerScope, balancer: Resource<Cluster
         const why = `AWS could not set up load balancer ${name} (${current.stateReason}); delete it there`;
         return { blocked: { why, severity: 'Error' } };
       }
-      if (!isActive) return { waiting: { why: `load balancer ${name} is provisioning`, everyMs: 2000 } };
+      if (!isActive) return { waiting: { why: `load balancer ${name} is provisioning`, everyMs: 4000 } };
       if (resolved) return { notes: { [id]: stages.active } };
       const why = `${current?.dnsName} does not resolve from the manager yet; dnsResolutionCheck: None skips this wait`;
       return { waiting: { why, reason: 'WaitForDNSNameResolve', everyMs: 2000 } };

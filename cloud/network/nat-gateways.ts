@@ -98,7 +98,7 @@ function planSite(site: Subnet, gateways: NatGateway[], address: ElasticIp | und
   }
   // A gateway that is being deleted still holds the address.
   const busy = live ?? gateways.find(({ State }) => State === 'deleting');
-  if (busy) return { waiting: { why: `NAT gateway ${busy.NatGatewayId} is ${busy.State}`, everyMs: 2000 } };
+  if (busy) return { waiting: { why: `NAT gateway ${busy.NatGatewayId} is ${busy.State}`, everyMs: 4000 } };
   if (!address) return { waiting: { why: `the Elastic IP for ${zone} is not visible yet` } };
   const [last] = [...gateways].sort((a, b) => Number(b.CreateTime) - Number(a.CreateTime));
   const failure =

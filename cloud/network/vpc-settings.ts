@@ -3,9 +3,10 @@ import {
   DescribeVpcAttributeCommand,
   DisassociateVpcCidrBlockCommand,
   ModifyVpcAttributeCommand,
+  type VpcAttributeName,
 } from '@aws-sdk/client-ec2';
 import { unless } from '../account/errors.ts';
-import { singleLookup } from '../account/lookup.ts';
+import { type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { destroy, type Resource, resource, update } from '../engine/resource.ts';
 import { canonicalBlock, contains } from './cidr.ts';
@@ -14,35 +15,46 @@ import { subnetsByVpc } from './lookups.ts';
 import type { NetworkScope, Vpc } from './scope.ts';
 import { vpcCondition } from './vpc.ts';
 
-const dnsAttributes = [
-  { name: 'enableDnsSupport', field: 'EnableDnsSupport' },
-  { name: 'enableDnsHostnames', field: 'EnableDnsHostnames' },
-] as const;
+interface DnsAttribute {
+  name: VpcAttributeName;
+  field: 'EnableDnsSupport' | 'EnableDnsHostnames';
+  lookup: Lookup<boolean | undefined>;
+}
 
-const dnsLookups = dnsAttributes.map(({ name, field }) =>
-  singleLookup(async (aws, VpcId) => {
+function dnsAttribute(name: DnsAttribute['name'], field: DnsAttribute['field']): DnsAttribute {
+  const lookup = singleLookup(async (aws, VpcId) => {
     const reply = await unless(aws.send(ec2, new DescribeVpcAttributeCommand({ VpcId, Attribute: name })), 'not-found');
     return reply?.[field]?.Value;
-  }),
-);
+  });
+  return { name, field, lookup };
+}
 
-/** Nodes register under their EC2 host names, which resolve only with both DNS attributes on. */
+const dnsSupport = dnsAttribute('enableDnsSupport', 'EnableDnsSupport');
+const dnsHostnames = dnsAttribute('enableDnsHostnames', 'EnableDnsHostnames');
+
+/** Nodes register under their EC2 host names, which cannot be turned on before DNS support is. */
 export function vpcDnsResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource {
+  return attributeResource(scope, dnsHostnames, { vpc, support: attributeResource(scope, dnsSupport, { vpc }) });
+}
+
+function attributeResource(
+  scope: NetworkScope,
+  { name, field, lookup }: DnsAttribute,
+  needs: { vpc: Resource<Vpc>; support?: Resource },
+): Resource {
   return resource({
-    id: 'vpc-dns',
+    id: `vpc-${name}`,
     condition: vpcCondition,
-    needs: { vpc },
-    async observe(aws): Promise<(boolean | undefined)[]> {
+    needs,
+    async observe(aws) {
       const { id, managed } = await findVpc(aws, scope);
-      return id && managed ? Promise.all(dnsLookups.map((lookup) => aws.read(lookup, id))) : [];
+      return id && managed ? aws.read(lookup, id) : true;
     },
-    diff(values, { vpc: { id } }) {
-      if (values.includes(undefined)) return { waiting: { why: `${id} is not visible yet` } };
-      // One at a time: host names cannot be turned on before DNS support is.
-      const off = dnsAttributes[values.indexOf(false)];
-      if (!off) return {};
-      const command = new ModifyVpcAttributeCommand({ VpcId: id, [off.field]: { Value: true } });
-      return { changes: [update(`turn on ${off.name} for ${id}`, (aws) => aws.send(ec2, command))] };
+    diff(isOn, { vpc: { id } }) {
+      if (isOn === undefined) return { waiting: { why: `${id} is not visible yet` } };
+      if (isOn) return {};
+      const command = new ModifyVpcAttributeCommand({ VpcId: id, [field]: { Value: true } });
+      return { changes: [update(`turn on ${name} for ${id}`, (aws) => aws.send(ec2, command))] };
     },
   });
 }
