@@ -26,6 +26,8 @@ const unauthorized = {
  * server starts when it is first needed, so a cluster that nobody talks to costs no process.
  */
 export class EksEndpoints implements EksHost {
+  /** By account: gives the URL of a proxy to pass requests to, in place of the cluster's API server. */
+  readonly routes = new Map<string, (server: ApiServer) => Promise<string>>();
   readonly #directory: string;
   readonly #startApiServer: () => Promise<ApiServer>;
   readonly #fronts = new Map<EksCluster, Server>();
@@ -88,13 +90,15 @@ export class EksEndpoints implements EksHost {
     const arn = authenticate(cluster, incoming.headers.authorization?.replace(/^Bearer /, '') ?? '');
     const server = arn ? await this.#server(cluster) : undefined;
     const user = arn && server && (await kubeUser(cluster, arn, server.kube));
-    if (user) await forward(server, user, incoming, response);
-    else response.writeHead(401, { 'content-type': 'application/json' }).end(JSON.stringify(unauthorized));
+    if (!user)
+      return void response.writeHead(401, { 'content-type': 'application/json' }).end(JSON.stringify(unauthorized));
+    const url = (await this.routes.get(cluster.region.account)?.(server)) ?? server.url;
+    await forward({ url, tokens: server.tokens, certificate: server.certificate }, user, incoming, response);
   }
 }
 
 async function forward(
-  server: ApiServer,
+  server: Pick<ApiServer, 'url' | 'tokens' | 'certificate'>,
   user: KubeUser,
   incoming: IncomingMessage,
   response: ServerResponse,

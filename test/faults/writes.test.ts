@@ -6,7 +6,6 @@ const { test } = useFaultSandbox();
 
 describe.concurrent.for([kubeadmLife, eksLife, crowdLife])('$name', (life) => {
   test.for(modes)('survives "%s" at every write', async (mode, { sandbox, skip }) => {
-    if (life === eksLife) await sandbox.eks.share();
     const names = await writesOf(sandbox, life);
     skip(names.length === 0 && process.env.FAULT_WRITE !== undefined, 'no write of this life matches FAULT_WRITE');
     await strikeAll(sandbox, life, names, mode);

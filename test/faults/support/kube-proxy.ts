@@ -24,8 +24,9 @@ function status(code: number, message: string): object {
   return { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message };
 }
 
-/** Stands between one manager and the API server, on a loopback port. */
+/** Stands between one manager and an API server, on a loopback port. */
 export class KubeProxy {
+  url = '';
   kubeconfig = '';
   readonly #upstream: ApiServer;
   readonly #onWrite: WriteHook;
@@ -52,9 +53,10 @@ export class KubeProxy {
   async start(): Promise<this> {
     await once(this.#server.listen(0, loopback), 'listening');
     const { port } = this.#server.address() as AddressInfo;
+    this.url = `https://${loopback}:${port}`;
     const direct = readFileSync(this.#upstream.managerKubeconfig, 'utf8');
     this.kubeconfig = `${this.#upstream.managerKubeconfig}-${port}`;
-    writeFileSync(this.kubeconfig, direct.replace(this.#upstream.url, `https://${loopback}:${port}`));
+    writeFileSync(this.kubeconfig, direct.replace(this.#upstream.url, this.url));
     return this;
   }
 
@@ -98,7 +100,7 @@ export class KubeProxy {
     answer();
   }
 
-  #send({ method, url, headers }: IncomingMessage, body: Buffer): Promise<IncomingMessage> {
+  #send({ method, url, rawHeaders: headers }: IncomingMessage, body: Buffer): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       request(`${this.#upstream.url}${url}`, { method, headers, agent: this.#agent }, resolve)
         .on('error', reject)

@@ -1,10 +1,13 @@
 import { expect } from 'vitest';
-import type { Tree } from '../../../sandbox/tree.ts';
+import { ref } from '../../../sandbox/kube/client.ts';
+import { texts, type Tree } from '../../../sandbox/tree.ts';
 import { createConfig, createNodePool, settled } from '../../envtest/support/eks-nodes.ts';
 import { createEks } from '../../envtest/support/eks.ts';
 import { eventually, type Scenario } from '../../envtest/support/index.ts';
 import { crowd, readyCluster } from '../../envtest/support/machines.ts';
 import { joinData, Pool } from '../../envtest/support/pools.ts';
+import type { Tenant } from './tenant.ts';
+import { type Connect, eksCluster, eksKube, poolNodes } from './workloads.ts';
 
 /** Stands in all bootstrap data that a life brings itself. */
 export const joinSecret = 'k3y5ecretj0in0ab';
@@ -14,8 +17,9 @@ export interface Life {
   name: string;
   /** The writes that it is there for. Default: all. */
   writes?: RegExp;
-  create(scenario: Scenario, spec: Tree): Promise<void>;
-  edit(scenario: Scenario): Promise<void>;
+  workload?: Connect;
+  create(scenario: Tenant, spec: Tree): Promise<void>;
+  edit(scenario: Tenant): Promise<void>;
 }
 
 const zones = (count: number): Tree => ({ vpc: { availabilityZoneUsageLimit: count } });
@@ -27,6 +31,10 @@ const nodePorts = (port: number): Tree => ({
   additionalNodeIngressRules: [
     { description: 'web', protocol: 'tcp', fromPort: port, toPort: port, cidrBlocks: ['198.51.100.0/24'] },
   ],
+});
+
+const scaledBy = (value: string | null): Tree => ({
+  metadata: { annotations: { 'cluster.x-k8s.io/replicas-managed-by': value } },
 });
 
 async function allSettled(scenario: Scenario, ...kinds: string[]): Promise<void> {
@@ -45,13 +53,15 @@ async function untilDataGone({ aws }: Scenario, machine: string): Promise<void> 
 
 export const kubeadmLife: Life = {
   name: 'a cluster with machines and a pool',
+  workload: poolNodes,
   async create(scenario, spec) {
     const s3Bucket = { name: `${scenario.namespace}-bootstrap`, presignedURLDuration: '1h' };
     const network = { ...zones(1), ...nodePorts(80) };
     await scenario.cluster({ spec: { ...spec, network, s3Bucket, additionalTags: firstTags } });
     await scenario.machine('control-plane', { controlPlane: true });
     await scenario.machine('worker');
-    await new Pool(scenario, 'pool').start({ data: joinData(`abcdef.${joinSecret}`) });
+    const pool = await new Pool(scenario, 'pool').start({ data: joinData(`abcdef.${joinSecret}`) });
+    await pool.condition('NodesHealthy');
     await allSettled(scenario, 'AWSCluster', 'AWSMachine');
     // The control plane's data goes when it has joined, the worker's only with the machine.
     await scenario.sandbox.core.join(scenario.ref('Machine', 'control-plane'));
@@ -62,10 +72,12 @@ export const kubeadmLife: Life = {
     const spec = { additionalTags: laterTags, network: nodePorts(8080) };
     await scenario.kube.patch(scenario.ref('AWSCluster', 'test'), { spec });
     await allSettled(scenario, 'AWSCluster', 'AWSMachine');
+    // Under an autoscaler, a roll keeps it from removing Nodes.
+    await scenario.kube.patch(pool.owner, scaledBy('external-autoscaler'));
     await pool.edit({ awsLaunchTemplate: { instanceType: 'm5.large' } });
     await eventually(async () => (await pool.refreshes()).some(({ Status }) => Status === 'Successful'));
     await pool.settled();
-    await pool.editOwner({ replicas: 1 });
+    await scenario.kube.patch(pool.owner, { ...scaledBy(null), spec: { replicas: 1 } });
     await pool.sized(1);
   },
 };
@@ -94,13 +106,44 @@ const viewers = {
   ],
 };
 const eksKinds = ['AWSManagedControlPlane', 'AWSManagedMachinePool'];
+const admins = (...names: string[]): Tree => ({
+  mapUsers: names.map((username) => ({
+    userarn: `arn:aws:iam::123456789012:user/${username}`,
+    username,
+    groups: ['system:masters'],
+  })),
+});
+const inCluster = {
+  iamAuthenticatorConfig: admins('alice', 'bob'),
+  secondaryCidrBlock: '100.64.0.0/16',
+  vpcCni: { customNetworking: true, env: [{ name: 'WARM_ENI_TARGET', value: '3' }] },
+  kubeProxy: { disable: true },
+};
+
+/** Takes the VPC CNI's settings back one by one, and at last removes it. Each step undoes the last one's evidence. */
+async function unwindCni(scenario: Tenant): Promise<void> {
+  const workload = await eksKube(scenario);
+  const edit = (spec: Tree) => scenario.kube.patch(scenario.ref(eksKinds[0], 'test'), { spec });
+  const [config] = await workload.list('ENIConfig');
+  await workload.patch(config, { spec: { subnet: 'drifted' } });
+  await edit({ vpcCni: null, iamAuthenticatorConfig: admins('alice') });
+  await eventually(async () => {
+    const daemonSet = await workload.get(ref('DaemonSet', 'kube-system', 'aws-node'));
+    expect(texts(daemonSet, 'spec.template.spec.containers.env.value')).toEqual(['false', 'false', '1']);
+    expect((await workload.get(config)).spec).toEqual(config.spec);
+  });
+  await edit({ secondaryCidrBlock: null });
+  await eventually(async () => expect(await workload.list('ENIConfig')).toEqual([]));
+  await edit({ vpcCni: { disable: true } });
+}
 
 export const eksLife: Life = {
   name: 'an EKS cluster with a node group',
+  workload: eksCluster,
   async create(scenario, spec) {
     const access = { accessConfig: { authenticationMode: 'api_and_config_map' }, accessEntries: [viewers] };
     const parts = { associateOIDCProvider: true, addons: [addon], additionalTags: firstTags };
-    const eks = await createEks(scenario, { spec: { ...spec, ...access, ...parts } });
+    const eks = await createEks(scenario, { spec: { ...spec, ...access, ...parts, ...inCluster } });
     await scenario.create({
       apiVersion: 'v1',
       kind: 'Secret',
@@ -115,11 +158,13 @@ export const eksLife: Life = {
       spec: { awsLaunchTemplate: { instanceType: 't3.large' } },
     });
     await allSettled(scenario, ...eksKinds);
+    await scenario.condition(eks.controlPlane, 'TrustPolicyPublished');
   },
   async edit(scenario) {
     const [controlPlane, pool] = [scenario.ref(eksKinds[0], 'test'), scenario.ref(eksKinds[1], 'nodes')];
     const addons = [{ ...addon, configuration: 'replicaCount: 3\n' }];
     const spec = { version: 'v1.34.0', logging, addons, accessEntries: null, additionalTags: laterTags };
+    await unwindCni(scenario);
     await scenario.kube.patch(controlPlane, { spec });
     await settled(scenario, controlPlane);
     await scenario.condition(controlPlane, 'EKSControlPlaneUpToDate');

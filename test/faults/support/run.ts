@@ -15,7 +15,17 @@ import { eksLife, joinSecret, type Life } from './lives.ts';
 import { Replica } from './replica.ts';
 import { comparable, describe, type Described } from './snapshot.ts';
 import { newAccount, Tenant } from './tenant.ts';
-import { awsWriteName, kubeWriteName, pick, seed, type Stage, type Strike, Strikes } from './writes.ts';
+import type { Workload } from './workloads.ts';
+import {
+  awsWriteName,
+  kubeWriteName,
+  pick,
+  seed,
+  type Stage,
+  type Strike,
+  Strikes,
+  workloadWriteName,
+} from './writes.ts';
 
 /** What a life came to. That of a run without faults is the measure for all others. */
 export interface Outcome {
@@ -57,6 +67,8 @@ export class Run {
   readonly #keys: { secret: string; token: string };
   /** All that the managers sent to Kubernetes, but for Secrets. */
   readonly #published: string[] = [];
+  readonly #sentToWorkload: string[] = [];
+  #workload: Workload | undefined;
   #strikes = new Strikes(new Map());
   #stage: Stage | undefined;
   #bystanders: Described[] = [];
@@ -76,6 +88,7 @@ export class Run {
       throw error;
     } finally {
       await Promise.all(run.replicas.map((replica) => replica.stop()));
+      await run.#workload?.stop();
     }
   }
 
@@ -127,6 +140,7 @@ export class Run {
     const { tenant } = this;
     const { plan, prepare, reference, replicas = 1 } = this.#options;
     const spec = (await prepare?.(this)) ?? {};
+    this.#workload = await this.#life.workload?.(tenant, (...write) => this.#onWorkloadWrite(...write));
     const firstCall = this.calls.length;
     this.#strikes = new Strikes(plan?.(this) ?? new Map());
     const states = {
@@ -164,7 +178,8 @@ export class Run {
   async #reach(stage: Stage, act: () => Promise<void>): Promise<unknown> {
     const { aws, namespace } = this.tenant;
     const { reference } = this.#options;
-    const state = async () => comparable(await describe(aws, await this.#own()), namespace);
+    const state = async () =>
+      comparable(await describe(aws, await this.#own()), await this.#workload?.state(), namespace);
     this.#stage = stage;
     await act();
     await this.#quiet(reference ? 1000 : 3000);
@@ -202,16 +217,18 @@ export class Run {
     const { secret, token } = this.#keys;
     const credentials = [
       token,
-      this.tenant.sandbox.apiServer.tokens.manager,
+      ...Object.values(this.tenant.sandbox.apiServer.tokens),
       ...(secret === 'sandbox' ? [] : [secret]),
     ];
     const places = {
       log: this.replicas.map(({ manager }) => manager.log).join(''),
       Kubernetes: this.#published.join('\n'),
+      'the workload cluster': this.#sentToWorkload.join('\n'),
       tags: tagsSent(this.calls),
     };
     expect(places.log).toContain('applied a change');
     expect(places.Kubernetes).toContain('SuccessfulCreate');
+    expect(this.#sentToWorkload.length > 0, 'writes to the workload cluster').toBe(!!this.#workload);
     expect(places.tags).toContain('capstan:owner-id');
     expect(leaks([...knownSecrets, ...credentials, ...storedSecrets(this.calls)], places), 'secrets').toEqual([]);
   }
@@ -233,7 +250,16 @@ export class Run {
     if (!write.path.includes('/secrets')) this.#published.push(write.body);
     if (!write.path.includes('/leases')) this.#activity++;
     if (!write.path.includes(`/namespaces/${namespace}/`)) return proceed();
-    const name = await kubeWriteName(kube, write);
+    return this.#passToKube(await kubeWriteName(kube, write), proceed);
+  }
+
+  #onWorkloadWrite(write: KubeRequest, proceed: () => Promise<number>): Promise<unknown> {
+    this.#sentToWorkload.push(`${write.path} ${write.body}`);
+    this.#activity++;
+    return this.#passToKube(workloadWriteName(this.#stage!, write), proceed);
+  }
+
+  async #passToKube(name: string, proceed: () => Promise<number>): Promise<void> {
     const refusal = () => new KubeError(pick(3, name) ? 500 : 409, 'an error was injected');
     if (!(await this.#strikes.pass(name, async () => (await proceed()) < 300, refusal))) throw new Dropped('lost');
   }

@@ -87,14 +87,14 @@ function sorted(value: unknown): unknown {
   );
 }
 
-/** The resources in a form that is equal for equal outcomes. A reference to another one becomes that one's name. */
-export function comparable(resources: Described[], namespace: string): unknown {
+/** The resources and the workload cluster's state in a form that is equal for equal outcomes. A reference to another one becomes that one's name. */
+export function comparable(resources: Described[], workload: unknown, namespace: string): unknown {
   const names = new Map(resources.map(({ id, name, kind }) => [id, name ?? kind]));
   // A target group's name is a hash. A secret's name and the batch tag depend on who happened to share a launch.
   const rows = resources.map(({ kind, name, tags: { 'capstan:batch': _batch, ...tags }, details }) => {
     if (kind === 'target-group') return { kind, tags: { ...tags, Name: '' }, details };
     return { kind, name: kind === 'secret' ? '' : name, tags, details };
   });
-  const text = JSON.stringify(rows, (_, value) => names.get(value) ?? value);
+  const text = JSON.stringify({ rows, workload }, (_, value) => names.get(value) ?? value);
   return sorted(JSON.parse(text.replaceAll(namespace, 'NAMESPACE').replace(accidents, '*')));
 }

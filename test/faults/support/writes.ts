@@ -34,6 +34,19 @@ export async function kubeWriteName(kube: Kube, { method, path, body }: KubeRequ
   return `kube ${resource} ${isDeepStrictEqual(wanted.spec, live.spec) ? 'metadata' : 'spec'}`;
 }
 
+const nodeEdits = { cordon: '"unschedulable"', release: 'null', hold: 'scale-down-disabled' };
+
+/** Such as `edit workload put configmaps/aws-auth`. Nodes, pods and ENIConfigs go by their kind alone. */
+export function workloadWriteName(stage: Stage, { method, path, body }: KubeRequest): string {
+  const [resource, named, subresource] = path
+    .replace(/^\/(api|apis\/[^/]+)\/[^/]+\/(namespaces\/[^/]+\/)?/, '')
+    .split('/');
+  const edit =
+    resource === 'nodes' ? Object.entries(nodeEdits).find(([, mark]) => body.includes(mark))?.[0] : undefined;
+  const name = ['nodes', 'pods', 'eniconfigs'].includes(resource) ? '' : `/${named ?? JSON.parse(body).metadata.name}`;
+  return `${stage} workload ${subresource ?? edit ?? method.toLowerCase()} ${resource}${name}`;
+}
+
 export interface Strike {
   /** How many of these writes pass untouched first. */
   after: number;
