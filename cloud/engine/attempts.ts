@@ -22,6 +22,11 @@ export function isOutstanding(journal: Pick<Journal, 'get'>, resourceId: string,
   return (journal.get(`${prefix}${resourceId}:${key}`) ?? undone) !== undone;
 }
 
+/** For the `notes` of a plan: takes on a create that another object made, so that a teardown here waits for it too. */
+export function inheritedCreate(resourceId: string, key: string, madeAt: Date): Record<string, string> {
+  return { [`${prefix}${resourceId}:${key}`]: madeAt.toISOString() + seenMark };
+}
+
 /**
  * The creates that one resource has tried lately. Until the consistency window has passed, a tried create may
  * exist unseen: it must not be sent again under a new token, and a deletion must not overlook it.

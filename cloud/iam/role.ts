@@ -2,6 +2,7 @@ import * as sdk from '@aws-sdk/client-iam';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
+import { inheritedCreate, wasTried } from '../engine/attempts.ts';
 import type { Journal } from '../engine/journal.ts';
 import {
   type Change,
@@ -46,12 +47,14 @@ interface Observed {
   attached: string[] | undefined;
 }
 
+const id = 'role';
+const createKey = 'role';
 const policiesNote = 'role-policies';
 
 /** Gives the role's ARN. A role that is not ours is used as it is, and never changed or deleted. */
 export function roleResource(scope: RoleScope): Resource<string> {
   return resource({
-    id: 'role',
+    id,
     condition: scope.condition,
     needs: scope.needs,
     async observe(aws): Promise<Observed> {
@@ -75,9 +78,9 @@ function isMadeForNamesake({ owner }: RoleScope, role: sdk.Role): boolean {
 }
 
 function ownsRole(scope: RoleScope, role: sdk.Role): boolean {
-  const id = fromTagList(role.Tags)[ownerIdTag];
+  const ownerId = fromTagList(role.Tags)[ownerIdTag];
   if (!scope.gates.EKSEnableIAM) return false;
-  return id === undefined ? scope.adopts && isMadeForNamesake(scope, role) : id === scope.owner.id;
+  return ownerId === undefined ? scope.adopts && isMadeForNamesake(scope, role) : ownerId === scope.owner.id;
 }
 
 function tagsOf({ owner }: RoleScope): Tags {
@@ -96,7 +99,7 @@ function missingRole(scope: RoleScope): Plan<string> {
     Tags: toTagList(tagsOf(scope)),
   });
   return {
-    changes: [create(`IAM role ${scope.name}`, { key: 'role', repeatable: true }, (aws) => aws.send(iam, command))],
+    changes: [create(`IAM role ${scope.name}`, { key: createKey, repeatable: true }, (aws) => aws.send(iam, command))],
   };
 }
 
@@ -127,9 +130,14 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
       ),
     );
   const trust = trustChanges(scope, role);
+  // The last of the objects that share a role deletes it, whichever made it.
+  const madeAt = scope.shared && !wasTried(scope.notes, id, createKey) ? role.CreateDate : undefined;
   return {
     output: trust.length === 0 && needed.every((arn) => attached.includes(arn)) ? role.Arn : undefined,
-    notes: { [policiesNote]: [...additional, ...stale].join(' ') || undefined },
+    notes: {
+      [policiesNote]: [...additional, ...stale].join(' ') || undefined,
+      ...(madeAt && inheritedCreate(id, createKey, madeAt)),
+    },
     changes: [...attachments, ...trust, ...stale.map((arn) => detach(RoleName, arn)), ...tagChanges(scope, role)],
   };
 }

@@ -15,7 +15,7 @@ import { teardownCondition } from './scope.ts';
 const liveStates = ['initiating-request', 'pending-acceptance', 'provisioning', 'active'];
 
 /** CAPA's IAM policy does not let them be listed, and few VPCs have any: a denial must not stop every deletion. */
-export async function livePeerings(aws: Aws, vpcId: string | undefined): Promise<VpcPeeringConnection[]> {
+async function livePeerings(aws: Aws, vpcId: string | undefined): Promise<VpcPeeringConnection[]> {
   const sides = [peeringsByRequester, peeringsByAccepter].map((side) => unless(aws.readAll(side, [vpcId]), 'denied'));
   return (await Promise.all(sides))
     .flatMap((found) => found ?? [])

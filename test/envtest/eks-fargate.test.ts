@@ -95,6 +95,22 @@ test.concurrent('takes turns, since EKS makes or deletes one profile at a time',
   expect((await aws.eks.listFargateProfiles({ clusterName: eks.name })).fargateProfileNames).toEqual([]);
 });
 
+test.concurrent('deletes a role that another profile made, even if IAM hides it', async ({ scenario, sandbox }) => {
+  const roleName = 'handed-down';
+  await cluster(scenario);
+  const maker = await scenario.ready(await profile(scenario, 'maker', { roleName }));
+  const heir = await scenario.ready(await profile(scenario, 'heir', { roleName }));
+  await scenario.delete(maker);
+
+  const ofRole = { action: 'GetRole', when: ({ params }) => params.RoleName === roleName };
+  const hidden = sandbox.aws.fail(ofRole, 'NoSuchEntity', 'no such role', 404);
+  await scenario.kube.delete(heir);
+  await scenario.condition(heir, 'Ready', { message: expect.stringContaining('may still come into view') });
+  hidden.remove();
+  await scenario.gone(heir);
+  await expect(scenario.aws.iam.getRole({ RoleName: roleName })).rejects.toThrow(/not found/);
+});
+
 test("takes over CAPA's profile, leaves another's alone, and is quiet after a restart", async ({
   scenario,
   sandbox,
