@@ -1,4 +1,5 @@
-// Annotations that both the controllers and the webhooks act on.
+// Annotations that more than one part of the manager acts on or names.
+export const ownerIdAnnotation = 'capstan.cluster.x-k8s.io/owner-id';
 export const managedByAnnotation = 'cluster.x-k8s.io/managed-by';
 export const deleteForMoveAnnotation = 'clusterctl.cluster.x-k8s.io/delete-for-move';
 export const deletionProtectionAnnotation = 'aws.cluster.x-k8s.io/deletion-protection';

@@ -1,4 +1,6 @@
 import { CreateTagsCommand, DeleteTagsCommand, type ResourceType, type TagSpecification } from '@aws-sdk/client-ec2';
+import { ownerIdAnnotation } from '../api/annotations.ts';
+import type { Aws } from './account/aws.ts';
 import { ec2 } from './account/services.ts';
 import { type Change, update } from './engine/resource.ts';
 
@@ -56,6 +58,11 @@ export function ownership(owner: Pick<Owner, 'id' | 'clusterName'>, list: TagLis
   return id === owner.id ? 'ours' : 'namesake';
 }
 
+/** Ends a message about a resource that is in the way: its owner id, if it has one, may be the one that we have lost. */
+export function lostIdAdvice(ownerId: string | undefined, whose: string): string {
+  return ownerId ? `, or if it is this ${whose}'s, set the annotation ${ownerIdAnnotation} to ${ownerId}` : '';
+}
+
 /** Whether Capstan or CAPA made it, for whichever cluster. */
 export function isProviderMade(list: TagList | undefined): boolean {
   return (list ?? []).some(({ Key, Value }) => Key?.startsWith(clusterTag('')) && Value === 'owned');
@@ -81,7 +88,7 @@ export function tagSpecifications(type: ResourceType, tags: Tags): TagSpecificat
   return [{ ResourceType: type, Tags: toTagList(tags) }];
 }
 
-export interface TagDiff {
+interface TagDiff {
   set: Tags;
   remove: string[];
 }
@@ -95,6 +102,19 @@ export function diffTags(actual: Tags, wanted: Tags, appliedEarlier: string[] = 
   };
 }
 
+interface TagCalls {
+  tag(aws: Aws, tags: { Key: string; Value: string }[]): Promise<unknown>;
+  untag(aws: Aws, keys: string[]): Promise<unknown>;
+}
+
+/** `what` names the resource in events, such as "EKS cluster prod". */
+export function tagDiffChanges(what: string, { set, remove }: TagDiff, calls: TagCalls): Change[] {
+  const keys = Object.keys(set);
+  const adding = update(`tag ${what} with ${keys.join(', ')}`, (aws) => calls.tag(aws, toTagList(set)));
+  const removing = update(`remove the tags ${remove.join(', ')} from ${what}`, (aws) => calls.untag(aws, remove));
+  return [...(keys.length > 0 ? [adding] : []), ...(remove.length > 0 ? [removing] : [])];
+}
+
 /** `parts` are further resources that get the same changes. */
 export function ec2TagChanges(
   id: string,
@@ -103,15 +123,9 @@ export function ec2TagChanges(
   appliedEarlier?: string[],
   parts: string[] = [],
 ): Change[] {
-  const { set, remove } = diffTags(fromTagList(actual), wanted, appliedEarlier);
-  const changes: Change[] = [];
-  if (Object.keys(set).length > 0) {
-    const command = new CreateTagsCommand({ Resources: [id, ...parts], Tags: toTagList(set) });
-    changes.push(update(`tag ${id} with ${Object.keys(set).join(', ')}`, (aws) => aws.send(ec2, command)));
-  }
-  if (remove.length > 0) {
-    const command = new DeleteTagsCommand({ Resources: [id, ...parts], Tags: remove.map((Key) => ({ Key })) });
-    changes.push(update(`remove the tags ${remove.join(', ')} from ${id}`, (aws) => aws.send(ec2, command)));
-  }
-  return changes;
+  const Resources = [id, ...parts];
+  return tagDiffChanges(id, diffTags(fromTagList(actual), wanted, appliedEarlier), {
+    tag: (aws, Tags) => aws.send(ec2, new CreateTagsCommand({ Resources, Tags })),
+    untag: (aws, keys) => aws.send(ec2, new DeleteTagsCommand({ Resources, Tags: keys.map((Key) => ({ Key })) })),
+  });
 }

@@ -3,8 +3,8 @@ import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { type Calls, listLookup, type Lookup } from '../account/lookup.ts';
-import { type Change, destroy, update } from '../engine/resource.ts';
-import { diffTags, fromTagList, type Owner, type TagList, type Tags, toTagList } from '../tags.ts';
+import { type Change, destroy } from '../engine/resource.ts';
+import { diffTags, fromTagList, type Owner, tagDiffChanges, type TagList, type Tags, toTagList } from '../tags.ts';
 
 /** A load balancer of any type. */
 export interface Balancer {
@@ -103,13 +103,10 @@ export function tagChanges(
   { ref, tags }: Tagged<{ ref: string }>,
   wanted: Tags,
 ): Change[] {
-  const { set, remove } = diffTags(fromTagList(tags), wanted, owner.appliedTagKeys);
-  const keys = Object.keys(set);
-  const adding = update(`tag ${what} with ${keys.join(', ')}`, (aws) => api.addTags(aws, ref, toTagList(set)));
-  const removing = update(`remove the tags ${remove.join(', ')} from ${what}`, (aws) =>
-    api.removeTags(aws, ref, remove),
-  );
-  return [...(keys.length > 0 ? [adding] : []), ...(remove.length > 0 ? [removing] : [])];
+  return tagDiffChanges(what, diffTags(fromTagList(tags), wanted, owner.appliedTagKeys), {
+    tag: (aws, list) => api.addTags(aws, ref, list),
+    untag: (aws, keys) => api.removeTags(aws, ref, keys),
+  });
 }
 
 /** The key of its create. */

@@ -1,7 +1,7 @@
 import type { Aws } from '../account/aws.ts';
 import type { Plan } from '../engine/resource.ts';
 import { findVpc } from '../network/find-vpc.ts';
-import { isProviderMade, ownerIdTag, ownership, tagValue } from '../tags.ts';
+import { isProviderMade, lostIdAdvice, ownerIdTag, ownership, tagValue } from '../tags.ts';
 import { type Balancer, nameKey, type Tagged, withTags } from './balancer.ts';
 import type { BalancerScope } from './scope.ts';
 
@@ -76,9 +76,7 @@ function judge(scope: BalancerScope, vpc: ClusterVpc, balancer: Tagged<Balancer>
   const isOurs = status === 'ours' || (status === 'unclaimed' && leadsTo(scope, vpc, balancer));
   if (!isOurs && isProviderMade(tags)) {
     const otherId = tagValue(tags, ownerIdTag);
-    const cure = otherId
-      ? `, or if it is this cluster's, set the annotation capstan.cluster.x-k8s.io/owner-id to ${otherId}`
-      : '';
+    const cure = lostIdAdvice(otherId, 'cluster');
     const why = `load balancer ${name} belongs to another cluster; create this one again under another name, or with another load balancer name${cure}`;
     return refusal(why, 'OwnedByAnotherCluster');
   }

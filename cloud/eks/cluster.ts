@@ -8,7 +8,7 @@ import { create, destroy, type Inputs, type Plan, type Resource, resource } from
 import { isIpv6Block } from '../network/cidr.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
-import { cloudProviderTag, clusterTag, ownedTags, ownerIdTag, type Tags } from '../tags.ts';
+import { cloudProviderTag, clusterTag, lostIdAdvice, ownedTags, ownerIdTag, type Tags } from '../tags.ts';
 import { clusterByName } from './lookups.ts';
 import type { EksScope } from './scope.ts';
 import { describeIssues, eks, eksPollMs, eksTagChanges } from './service.ts';
@@ -73,8 +73,7 @@ export function ownsCluster(scope: EksScope, cluster: Cluster): boolean {
 }
 
 function otherOwner({ name }: EksScope, { tags }: Cluster): Plan<never> {
-  const id = tags?.[ownerIdTag];
-  const cure = id ? `, or if it is this one's, set the annotation capstan.cluster.x-k8s.io/owner-id to ${id}` : '';
+  const cure = lostIdAdvice(tags?.[ownerIdTag], 'one');
   const why = `EKS cluster ${name} exists and is not this control plane's; use another spec.eksClusterName${cure}`;
   return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
 }

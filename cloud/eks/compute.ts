@@ -12,7 +12,7 @@ import {
   resource,
 } from '../engine/resource.ts';
 import { digest } from '../scaling/digests.ts';
-import { cloudProviderTag, type Owner, ownerIdTag, type Tags } from '../tags.ts';
+import { cloudProviderTag, lostIdAdvice, type Owner, ownerIdTag, type Tags } from '../tags.ts';
 import { describeIssues, eksPollMs, eksTagChanges } from './service.ts';
 
 export interface ComputeScope {
@@ -171,8 +171,7 @@ class Plans<Item extends Compute, Request extends object> {
   }
 
   #taken({ tags }: Item): Plan<never> {
-    const id = tags?.[ownerIdTag];
-    const lost = id ? `, or if it is this one's, set the annotation capstan.cluster.x-k8s.io/owner-id to ${id}` : '';
+    const lost = lostIdAdvice(tags?.[ownerIdTag], 'one');
     const why = `${this.#what} exists and is not this object's; use another spec.${this.#kind.nameField}${lost}`;
     return { blocked: { why, reason: 'NameTaken', severity: 'Error' } };
   }

@@ -1,8 +1,8 @@
 import { EKSClient, TagResourceCommand, UntagResourceCommand } from '@aws-sdk/client-eks';
 import { quotaPerOperation } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
-import { type Change, update } from '../engine/resource.ts';
-import { diffTags, type Tags } from '../tags.ts';
+import type { Change } from '../engine/resource.ts';
+import { diffTags, fromTagList, tagDiffChanges, type Tags } from '../tags.ts';
 
 export const eks: Service<EKSClient> = {
   id: 'EKS',
@@ -15,7 +15,6 @@ export const eks: Service<EKSClient> = {
 /** EKS describes one thing per call and takes minutes over most changes, so it is polled gently. */
 export const eksPollMs = 4000;
 
-/** `what` names the resource in events, such as "EKS cluster prod". */
 export function eksTagChanges(
   what: string,
   resourceArn: string | undefined,
@@ -23,17 +22,10 @@ export function eksTagChanges(
   wanted: Tags,
   appliedEarlier?: string[],
 ): Change[] {
-  const { set, remove } = diffTags(actual ?? {}, wanted, appliedEarlier);
-  const changes: Change[] = [];
-  if (Object.keys(set).length > 0) {
-    const command = new TagResourceCommand({ resourceArn, tags: set });
-    changes.push(update(`tag ${what} with ${Object.keys(set).join(', ')}`, (aws) => aws.send(eks, command)));
-  }
-  if (remove.length > 0) {
-    const command = new UntagResourceCommand({ resourceArn, tagKeys: remove });
-    changes.push(update(`remove the tags ${remove.join(', ')} from ${what}`, (aws) => aws.send(eks, command)));
-  }
-  return changes;
+  return tagDiffChanges(what, diffTags(actual ?? {}, wanted, appliedEarlier), {
+    tag: (aws, list) => aws.send(eks, new TagResourceCommand({ resourceArn, tags: fromTagList(list) })),
+    untag: (aws, tagKeys) => aws.send(eks, new UntagResourceCommand({ resourceArn, tagKeys })),
+  });
 }
 
 /** What EKS finds wrong with a resource, as the end of a sentence. */

@@ -2,8 +2,8 @@ import * as sdk from '@aws-sdk/client-iam';
 import { unless } from '../account/errors.ts';
 import { type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
 import { type Change, create, destroy } from '../engine/resource.ts';
-import { diffTags, fromTagList, type Tags, toTagList } from '../tags.ts';
-import { iam, iamTagChanges } from './service.ts';
+import { diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
+import { iam } from './service.ts';
 
 export interface OidcProvider {
   audiences: string[];
@@ -51,7 +51,7 @@ export function retagOidcProvider(
   wanted: Tags,
   appliedEarlier?: string[],
 ): Change[] {
-  return iamTagChanges(OpenIDConnectProviderArn, diffTags(actual, wanted, appliedEarlier), {
+  return tagDiffChanges(OpenIDConnectProviderArn, diffTags(actual, wanted, appliedEarlier), {
     tag: (aws, Tags) => aws.send(iam, new sdk.TagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn, Tags })),
     untag: (aws, TagKeys) =>
       aws.send(iam, new sdk.UntagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn, TagKeys })),

@@ -16,9 +16,18 @@ import {
   resource,
   update,
 } from '../engine/resource.ts';
-import { cloudProviderTag, diffTags, fromTagList, type Owner, ownerIdTag, type Tags, toTagList } from '../tags.ts';
+import {
+  cloudProviderTag,
+  diffTags,
+  fromTagList,
+  type Owner,
+  ownerIdTag,
+  tagDiffChanges,
+  type Tags,
+  toTagList,
+} from '../tags.ts';
 import { policiesByRole, roleByName } from './lookups.ts';
-import { iam, iamTagChanges } from './service.ts';
+import { iam } from './service.ts';
 import { type Trust, withTrust } from './trust.ts';
 
 /** The role of an EKS control plane, node group or Fargate profile. */
@@ -151,7 +160,7 @@ function trustChanges({ name: RoleName, trust }: RoleScope, role: sdk.Role): Cha
 
 function tagChanges(scope: RoleScope, role: sdk.Role): Change[] {
   const { name: RoleName, owner } = scope;
-  return iamTagChanges(`IAM role ${RoleName}`, diffTags(fromTagList(role.Tags), tagsOf(scope), owner.appliedTagKeys), {
+  return tagDiffChanges(`IAM role ${RoleName}`, diffTags(fromTagList(role.Tags), tagsOf(scope), owner.appliedTagKeys), {
     tag: (aws, Tags) => aws.send(iam, new sdk.TagRoleCommand({ RoleName, Tags })),
     untag: (aws, TagKeys) => aws.send(iam, new sdk.UntagRoleCommand({ RoleName, TagKeys })),
   });

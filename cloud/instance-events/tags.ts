@@ -1,10 +1,10 @@
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { type Lookup, singleLookup } from '../account/lookup.ts';
-import { type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { diffTags, fromTagList, type Tags, toTagList } from '../tags.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import type { Queue } from './queue.ts';
-import { type EventScope, eventsCondition, queueName, ruleName, tagsOf } from './scope.ts';
+import { eventsCondition, type EventScope, queueName, ruleName, tagsOf } from './scope.ts';
 
 /** `key` is the queue's URL or the rule's ARN. */
 interface Tagging {
@@ -62,13 +62,11 @@ function tagsResource<Output>(
     },
     diff({ key, actual }): Plan {
       if (!actual) return {};
-      const { set, remove } = diffTags(actual, tagsOf(scope), scope.owner.appliedTagKeys);
-      const keys = Object.keys(set);
-      const add = update(`tag ${what} with ${keys.join(', ')}`, (aws) => tagging.tag(aws, key, set));
-      const drop = update(`remove the tags ${remove.join(', ')} from ${what}`, (aws) =>
-        tagging.untag(aws, key, remove),
-      );
-      return { changes: [...(keys.length > 0 ? [add] : []), ...(remove.length > 0 ? [drop] : [])] };
+      const changes = tagDiffChanges(what, diffTags(actual, tagsOf(scope), scope.owner.appliedTagKeys), {
+        tag: (aws, list) => tagging.tag(aws, key, fromTagList(list)),
+        untag: (aws, keys) => tagging.untag(aws, key, keys),
+      });
+      return { changes };
     },
   });
 }

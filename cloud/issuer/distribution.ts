@@ -2,8 +2,7 @@ import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
 import type { Aws } from '../account/aws.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
-import { iamTagChanges } from '../iam/service.ts';
-import { diffTags, toTagList } from '../tags.ts';
+import { diffTags, tagDiffChanges, toTagList } from '../tags.ts';
 import { type Distribution, distributionById, distributionsByOrigin, tagsByArn } from './lookups.ts';
 import {
   bucketHost,
@@ -126,7 +125,7 @@ export function distributionTagsResource(scope: IssuerScope, site: Resource<Site
       if (!actual) return { waiting: { why: `CloudFront distribution ${distribution?.id} is not in view` } };
       const Resource = distribution?.arn;
       const diff = diffTags(actual, issuerTags(scope), scope.owner.appliedTagKeys);
-      const changes = iamTagChanges(`CloudFront distribution ${distribution?.id}`, diff, {
+      const changes = tagDiffChanges(`CloudFront distribution ${distribution?.id}`, diff, {
         async tag(aws, Items) {
           const { cloudFront, TagResourceCommand } = await import('./sdk.ts');
           return aws.send(cloudFront, new TagResourceCommand({ Resource, Tags: { Items } }));

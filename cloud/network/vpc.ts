@@ -5,6 +5,7 @@ import {
   DescribeIpamPoolsCommand,
   type Vpc as AwsVpc,
 } from '@aws-sdk/client-ec2';
+import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { IpamPool, VpcSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { describeAll, ec2Describe, literalFilterValue } from '../account/ec2-lookup.ts';
@@ -18,8 +19,8 @@ import {
   ownerIdTag,
   ownership,
   type TagList,
-  tagSpecifications,
   type Tags,
+  tagSpecifications,
   tagValue,
 } from '../tags.ts';
 import { holdersOfVpc } from '../teardown/holders.ts';
@@ -113,7 +114,7 @@ function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
 function otherOwner({ id, tags }: Rival): Plan<never> {
   const why =
     `${id} belongs to another cluster of this name; if it is this cluster's, ` +
-    `set the annotation capstan.cluster.x-k8s.io/owner-id to ${tagValue(tags, ownerIdTag)}`;
+    `set the annotation ${ownerIdAnnotation} to ${tagValue(tags, ownerIdTag)}`;
   return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
 }
 

@@ -1,6 +1,6 @@
 import { CreateOrUpdateTagsCommand, DeleteTagsCommand, type Tag } from '@aws-sdk/client-auto-scaling';
-import { type Change, update } from '../engine/resource.ts';
-import { diffTags, fromTagList, type Tags, toTagList } from '../tags.ts';
+import type { Change } from '../engine/resource.ts';
+import { diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import type { Group } from './groups.ts';
 import { autoScaling } from './service.ts';
 
@@ -11,17 +11,14 @@ export function groupTagList(ResourceId: string | undefined, tags: Tags, Propaga
 /** Only the keys in `appliedEarlier` are ever removed. */
 export function groupTagChanges(group: Group, wanted: Tags, appliedEarlier?: string[], propagate = false): Change[] {
   const ResourceId = group.AutoScalingGroupName;
-  const { set, remove } = diffTags(fromTagList(group.Tags), wanted, appliedEarlier);
-  const changes: Change[] = [];
-  if (Object.keys(set).length > 0) {
-    const command = new CreateOrUpdateTagsCommand({ Tags: groupTagList(ResourceId, set, propagate) });
-    const summary = `tag group ${ResourceId} with ${Object.keys(set).join(', ')}`;
-    changes.push(update(summary, (aws) => aws.send(autoScaling, command)));
-  }
-  if (remove.length > 0) {
-    const Tags = remove.map((Key) => ({ Key, ResourceId, ResourceType: 'auto-scaling-group' }));
-    const summary = `remove the tags ${remove.join(', ')} from group ${ResourceId}`;
-    changes.push(update(summary, (aws) => aws.send(autoScaling, new DeleteTagsCommand({ Tags }))));
-  }
-  return changes;
+  return tagDiffChanges(`group ${ResourceId}`, diffTags(fromTagList(group.Tags), wanted, appliedEarlier), {
+    tag(aws, list) {
+      const Tags = groupTagList(ResourceId, fromTagList(list), propagate);
+      return aws.send(autoScaling, new CreateOrUpdateTagsCommand({ Tags }));
+    },
+    untag(aws, keys) {
+      const Tags = keys.map((Key) => ({ Key, ResourceId, ResourceType: 'auto-scaling-group' }));
+      return aws.send(autoScaling, new DeleteTagsCommand({ Tags }));
+    },
+  });
 }

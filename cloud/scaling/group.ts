@@ -3,6 +3,7 @@ import {
   DeleteAutoScalingGroupCommand,
   UpdateAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling';
+import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
@@ -78,7 +79,7 @@ export function groupResource(
 function otherOwner({ name }: PoolScope, tags: TagList | undefined): Plan<never> {
   const why =
     `the Auto Scaling group ${name} has another owner id; if it is this pool's, set the annotation ` +
-    `capstan.cluster.x-k8s.io/owner-id to ${tagValue(tags, ownerIdTag)}, and otherwise remove this pool's finalizer`;
+    `${ownerIdAnnotation} to ${tagValue(tags, ownerIdTag)}, and otherwise remove this pool's finalizer`;
   return { blocked: { why, reason: 'NameTaken' } };
 }
 

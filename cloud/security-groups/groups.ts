@@ -6,7 +6,16 @@ import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { findVpc, vpcNote } from '../network/find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from '../network/scope.ts';
-import { cloudProviderTag, ownedTags, ownerIdTag, ownership, tagSpecifications, type Tags, tagValue } from '../tags.ts';
+import {
+  cloudProviderTag,
+  lostIdAdvice,
+  ownedTags,
+  ownerIdTag,
+  ownership,
+  type Tags,
+  tagSpecifications,
+  tagValue,
+} from '../tags.ts';
 import { holdersOfGroup } from '../teardown/holders.ts';
 import { securityGroupsByVpc } from './lookups.ts';
 import type { GroupIds } from './wanted-rules.ts';
@@ -110,10 +119,7 @@ function planGroup(scope: NetworkScope, role: SecurityGroupRole, vpc: Vpc, { inV
   const GroupName = groupName(scope, role);
   const clash = inVpc.find((other) => other.GroupName?.toLowerCase() === GroupName.toLowerCase());
   if (clash) {
-    const otherId = tagValue(clash.Tags, ownerIdTag);
-    const cure = otherId
-      ? `, or if it is this cluster's, set the annotation capstan.cluster.x-k8s.io/owner-id to ${otherId}`
-      : '';
+    const cure = lostIdAdvice(tagValue(clash.Tags, ownerIdTag), 'cluster');
     const why = `security group ${GroupName} (${clash.GroupId}) is not this cluster's; use another cluster name or VPC${cure}`;
     return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
   }

@@ -1,3 +1,4 @@
+import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Machine } from '../../api/core.ts';
 import type { ObjectMeta } from '../../api/kind.ts';
 import { coreGroup } from '../../api/resources.ts';
@@ -12,9 +13,13 @@ export const machineFinalizer = 'awsmachine.infrastructure.cluster.x-k8s.io';
 export const controlPlaneFinalizer = 'awsmanagedcontrolplane.controlplane.cluster.x-k8s.io';
 
 export const pausedAnnotation = 'cluster.x-k8s.io/paused';
-export { deleteForMoveAnnotation, deletionProtectionAnnotation, managedByAnnotation } from '../../api/annotations.ts';
+export {
+  deleteForMoveAnnotation,
+  deletionProtectionAnnotation,
+  managedByAnnotation,
+  ownerIdAnnotation,
+} from '../../api/annotations.ts';
 
-export const ownerIdAnnotation = 'capstan.cluster.x-k8s.io/owner-id';
 export const journalAnnotation = 'capstan.cluster.x-k8s.io/journal';
 /** `capa` on objects taken over from CAPA, until their owner removes it. */
 export const defaultsAnnotation = 'capstan.cluster.x-k8s.io/defaults';
