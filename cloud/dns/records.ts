@@ -14,7 +14,7 @@ export interface Holding {
 }
 
 /** It names the target too, so that a record which someone has pointed elsewhere is no longer taken for ours. */
-export function markerText(ownerId: string, target: string): string {
+function markerText(ownerId: string, target: string): string {
   return `"${ownerIdTag}=${ownerId} target=${plainName(target)}"`;
 }
 

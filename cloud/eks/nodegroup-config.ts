@@ -34,7 +34,7 @@ function taintsOf({ spec }: WantedConfig): Taint[] {
 }
 
 /** A bound that the spec sets limits the size. One that it leaves out stays as it is, and gives way to the size. */
-export function sizesOf({ scaling }: WantedConfig['spec'], size: number, live?: NodegroupScalingConfig): Sizes {
+function sizesOf({ scaling }: WantedConfig['spec'], size: number, live?: NodegroupScalingConfig): Sizes {
   const desiredSize = Math.min(Math.max(size, scaling?.minSize ?? 0), scaling?.maxSize ?? Infinity);
   return {
     desiredSize,

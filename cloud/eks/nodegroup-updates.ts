@@ -47,7 +47,7 @@ interface Observed {
   now: number;
 }
 
-export const configCondition = {
+const configCondition = {
   type: 'EKSNodegroupConfigured',
   failedReason: 'UpdateFailed',
   waitingReason: 'Updating',

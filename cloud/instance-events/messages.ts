@@ -12,7 +12,7 @@ export interface Message {
   acknowledge(): Promise<unknown>;
 }
 
-export function parseEvent(body: string): InstanceEvent | undefined {
+function parseEvent(body: string): InstanceEvent | undefined {
   try {
     const event = JSON.parse(body) as { source?: string; 'detail-type'?: string; detail: Record<string, unknown> };
     const { 'instance-id': instanceId, state } = event.detail;

@@ -106,7 +106,7 @@ export function describeAddress({ AllocationId, PublicIp }: Address): ElasticIp 
   return { allocationId: required(AllocationId, 'allocation id'), publicIp: required(PublicIp, 'address') };
 }
 
-export function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: Address): Change {
+function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: Address): Change {
   const command = new ReleaseAddressCommand({ AllocationId, NetworkBorderGroup });
   return destroy(`Elastic IP ${PublicIp} (${AllocationId})`, (aws) => aws.send(ec2, command));
 }

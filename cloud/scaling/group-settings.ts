@@ -19,7 +19,7 @@ export function seconds(duration: string | undefined): number | undefined {
   return parsed === null ? undefined : Math.round(parsed);
 }
 
-export function boundedSize({ minSize = 1, maxSize = 1 }: AWSMachinePoolSpec, replicas: number): number {
+function boundedSize({ minSize = 1, maxSize = 1 }: AWSMachinePoolSpec, replicas: number): number {
   return Math.min(maxSize, Math.max(minSize, replicas));
 }
 

@@ -7,7 +7,7 @@ import type { LaunchTemplate } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
 import { listVersions } from './template-lookups.ts';
 
-export const pruningCondition = { type: 'LaunchTemplatePruned', failedReason: 'PruningFailed', optional: true };
+const pruningCondition = { type: 'LaunchTemplatePruned', failedReason: 'PruningFailed', optional: true };
 
 /** The latest version for which the others have been pruned. */
 const prunedNote = 'pruned';

@@ -62,7 +62,7 @@ export function descriptionChanges(group: SecurityGroup, wantedList: Permission[
   ];
 }
 
-export function revoke({ GroupId, GroupName }: SecurityGroup, list: Permission[]): Change[] {
+function revoke({ GroupId, GroupName }: SecurityGroup, list: Permission[]): Change[] {
   if (list.length === 0) return [];
   const IpPermissions = toAws(list.map((permission) => ({ ...permission, description: '' })));
   const command = new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions });

@@ -21,7 +21,7 @@ export const healthCondition = 'NodesHealthy';
 const replacedNote = 'replaced';
 const settlingMs = 60_000;
 
-export function suspectOf(
+function suspectOf(
   member: Member,
   node: NodeFacts | undefined,
   launchedAt: number,

@@ -10,7 +10,7 @@ import { byCluster } from '../shared/metadata.ts';
 import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
 
-export const awsAuthCondition = {
+const awsAuthCondition = {
   type: 'IAMAuthenticatorConfigured',
   failedReason: 'IAMAuthenticatorConfigurationFailed',
 };

@@ -15,7 +15,7 @@ import type { ControllerContext } from '../shared/context.ts';
 import { defaultIdentity, refText } from './store.ts';
 import { identitiesOf, type IdentityUser, withSources } from './usage.ts';
 
-export const inUseFinalizer = 'capstan.cluster.x-k8s.io/identity-in-use';
+const inUseFinalizer = 'capstan.cluster.x-k8s.io/identity-in-use';
 
 const kinds = ['AWSClusterControllerIdentity', 'AWSClusterStaticIdentity', 'AWSClusterRoleIdentity'] as const;
 const otherShardsPollMs = 60_000;

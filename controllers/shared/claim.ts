@@ -23,7 +23,7 @@ export const damagedJournal = {
   message: `the annotation ${journalAnnotation} is not a JSON object; restore it or remove it`,
 };
 
-export function readJournal(object: Pick<ManagedObject, 'metadata'>): Map<string, string> {
+function readJournal(object: Pick<ManagedObject, 'metadata'>): Map<string, string> {
   const notes = journalOf(object);
   if (notes) return notes;
   throw new Problem(damagedJournal.message, damagedJournal.reason);

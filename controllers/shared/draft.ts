@@ -20,7 +20,7 @@ const maxConflicts = 5;
 const decisiveAnnotations = [ownerIdAnnotation, journalAnnotation, pausedAnnotation, deleteForMoveAnnotation];
 
 /** Drops undefined fields, as a trip through the API server would. */
-export function asStored<T>(value: T): T {
+function asStored<T>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
