@@ -29,6 +29,13 @@ test('a client is shared until its Secret changes', async () => {
   expect(await clusters.client(cluster)).not.toBe(first);
 });
 
+test('a cluster that is made again under its name gets a new client', async () => {
+  const clusters = withSecret(() => ({ token: 'same' }));
+  const first = await clusters.client(cluster);
+  clusters.forget(cluster);
+  expect(await clusters.client(cluster)).not.toBe(first);
+});
+
 test.each([
   [undefined, 'prod-kubeconfig does not exist'],
   [{ exec: { command: 'true' } }, 'uses "exec"'],

@@ -55,6 +55,11 @@ export class WorkloadClusters {
     if (known) known.checkedAt = 0;
   }
 
+  /** For a cluster that is gone. One that is made again under its name must not get its client. */
+  forget(cluster: ObjectRef): void {
+    this.#connections.delete(keyOf({ metadata: cluster }));
+  }
+
   async #open(key: string, cluster: ObjectRef): Promise<KubeClient> {
     const name = `${cluster.name}-kubeconfig`;
     const value = (await this.#management.get(secrets, { namespace: cluster.namespace, name }))?.data?.value;

@@ -6,7 +6,7 @@ import { findGroup } from '../../cloud/scaling/group.ts';
 import type { Group, Member } from '../../cloud/scaling/groups.ts';
 import { isOutdated } from '../../cloud/scaling/roll.ts';
 import { type NodeWatch, NodeWatches } from '../../workload/nodes.ts';
-import type { ControllerContext } from '../shared/context.ts';
+import { type ControllerContext, onClusterGone } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { infrastructureReader } from '../shared/infrastructure.ts';
 import type { ObjectPass } from '../shared/pass.ts';
@@ -29,6 +29,7 @@ export function addAWSMachinePoolController(context: ControllerContext): void {
   const readInputs = inputsReader(context);
   const watches = new NodeWatches(context.workloads, manager.log, 2 * options.syncPeriodMs + 60_000);
   manager.whileLeading((signal) => signal.addEventListener('abort', () => watches.closeAll()));
+  onClusterGone(manager, (cluster) => watches.close(cluster));
   manager.informer(awsMachines);
 
   const open = (pass: ObjectPass<AWSMachinePool>): Promise<PoolPass | undefined> =>

@@ -1,7 +1,9 @@
+import { clusters } from '../../api/resources.ts';
 import { parseServiceEndpoints } from '../../cloud/account/endpoints.ts';
 import { Sessions } from '../../cloud/account/session.ts';
 import type { Manager } from '../../runtime/manager.ts';
 import { WorkloadClusters } from '../../workload/connection.ts';
+import type { ClusterRef } from '../../workload/nodes.ts';
 import { Identities } from '../identity/identities.ts';
 import { identityStore } from '../identity/store.ts';
 import type { ControllerOptions } from '../options.ts';
@@ -16,6 +18,12 @@ export interface ControllerContext {
   workloads: WorkloadClusters;
 }
 
+export function onClusterGone(manager: Manager, handle: (cluster: ClusterRef) => void): void {
+  manager.informer(clusters).onChange((current, previous) => {
+    if (previous && !current) handle(previous.metadata);
+  });
+}
+
 export function createContext(manager: Manager, options: ControllerOptions): ControllerContext {
   const readOnly = options.dryRun !== undefined;
   const sessions = new Sessions({
@@ -25,6 +33,8 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
     quotaPercent: options.quotaPercent,
     onCall: awsCallMetrics(manager.metrics),
   });
+  const workloads = new WorkloadClusters(manager.client, { readOnly });
+  onClusterGone(manager, (cluster) => workloads.forget(cluster));
   return {
     manager,
     options,
@@ -34,6 +44,6 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
       sessions,
       options.gates.AutoControllerIdentityCreator,
     ),
-    workloads: new WorkloadClusters(manager.client, { readOnly }),
+    workloads,
   };
 }
