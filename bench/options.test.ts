@@ -17,7 +17,7 @@ test('the soak runs only on request', () => {
 
 test.each([
   ['eks,admission', ['admission', 'eks']],
-  ['idle', ['clusters machines join restart idle']],
+  ['idle', ['clusters machines join idle']],
   ['delete-clusters', ['clusters delete-clusters']],
   ['delete-clusters,machines', ['clusters machines join delete-machines delete-clusters']],
   ['delete-clusters,pools', ['clusters pools delete-pools delete-clusters']],
