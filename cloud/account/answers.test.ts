@@ -10,7 +10,7 @@ afterEach(() => vi.useRealTimers());
 const refusal = (name) =>
   new AwsError('ec2:Describe', Object.assign(new Error(name), { name, $metadata: { httpStatusCode: 400 } }));
 
-function setUp(screen?) {
+function setUp(overrides = {}) {
   const world = { states: new Map(), calls: [], woken: [], refuse: () => undefined };
   const lookup = listLookup({
     maxKeys: 200,
@@ -25,7 +25,7 @@ function setUp(screen?) {
     keysOf: ({ id }) => [id],
     idOf: ({ id }) => id,
   });
-  const answers = new Answers({ ...lookup, screen }, () => ({}), 600_000);
+  const answers = new Answers({ ...lookup, ...overrides }, () => ({}), 600_000);
   const readers = new Map();
   const read = (key, since = 0) => {
     if (!readers.has(key)) readers.set(key, new Reader(() => world.woken.push(key)));
@@ -90,10 +90,11 @@ test('what nobody reads any more is not swept', async () => {
 
 test('a screen spares the answers that it clears, until the next full read or its own failure', async () => {
   let fails = false;
-  const { world, read, settle } = setUp(async (_, values) => {
+  const screen = async (_, values) => {
     if (fails) throw refusal('AccessDenied');
     return values.filter(([{ id }]) => id === 'i-1');
-  });
+  };
+  const { world, read, settle } = setUp({ screen });
   await settle(keys(3).map((key) => read(key)));
   for (const key of keys(3)) world.states.set(key, 'stopped');
   await vi.advanceTimersByTimeAsync(280_000);
@@ -103,4 +104,13 @@ test('a screen spares the answers that it clears, until the next full read or it
   fails = true;
   await vi.advanceTimersByTimeAsync(20_000);
   expect(world.calls.slice(-2)).toEqual([keys(3), keys(3)]);
+});
+
+test('a fact outlives its readers, with one timer however many come and go', async () => {
+  const { world, read, readers, settle } = setUp({ refresh: 'fact' });
+  for (let round = 0; round < 5; round++) {
+    await settle([read('ami-1')]);
+    readers.get('ami-1').close();
+  }
+  expect([world.calls.length, vi.getTimerCount()]).toEqual([1, 1]);
 });

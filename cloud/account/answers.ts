@@ -16,6 +16,7 @@ interface Entry<Value> extends Subscription {
   answer?: Answer<Value>;
   validSince: number;
   failedSweeps: number;
+  expiry?: NodeJS.Timeout;
   /** Readers whose read is under way; they get the news without being woken. */
   asking: Set<Reader>;
   pending?: { since: number; background: boolean; answer: Promise<Answer<Value>> };
@@ -152,8 +153,9 @@ export class Answers<Value> {
       this.#sweeper = undefined;
     };
     // A fact outlives its readers: the next machine will want the same image.
-    if (this.#lookup.refresh === 'fact') setTimeout(drop, factLifetimeMs).unref();
-    else drop();
+    if (this.#lookup.refresh !== 'fact') return drop();
+    clearTimeout(entry.expiry);
+    entry.expiry = setTimeout(drop, factLifetimeMs).unref();
   }
 
   /** Undefined if every answer is to be read again. */
