@@ -31,11 +31,6 @@ export async function observeVpc(aws: Aws, { owner, spec, notes }: NetworkScope)
   return { id, vpc, ownership: status, managed, named };
 }
 
-/** Reads from the cluster's VPC, whoever owns it. */
-export async function readInVpc<Item>(aws: Aws, scope: NetworkScope, lookup: Lookup<Item[]>): Promise<Item[]> {
-  return aws.readAll(lookup, [(await findVpc(aws, scope)).id]);
-}
-
 /** Sees nothing in a borrowed VPC, where CAPA tagged gateways as its own that were not. */
 export async function readInManagedVpc<Item>(aws: Aws, scope: NetworkScope, lookup: Lookup<Item[]>): Promise<Item[]> {
   const { id, managed } = await findVpc(aws, scope);
