@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { CreateSecretCommand, DeleteSecretCommand } from '@aws-sdk/client-secrets-manager';
 import { DeleteParameterCommand, PutParameterCommand } from '@aws-sdk/client-ssm';
@@ -7,6 +6,7 @@ import type { CloudInit } from '../../api/awsmachine.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import type { Service } from '../account/service.ts';
+import { sha256 } from '../digest.ts';
 import { deleteObject, putObject } from '../storage/objects.ts';
 import { type Tags, toTagList } from '../tags.ts';
 import { secretsManager, ssm } from './services.ts';
@@ -44,7 +44,7 @@ export const chunkStores: Record<Backend, ChunkStore> = {
     separator: '-',
     chunkBytes: 64_000,
     put(aws, Name, SecretBinary, tags) {
-      const ClientRequestToken = createHash('sha256').update(Name).digest('hex');
+      const ClientRequestToken = sha256(Name);
       const command = new CreateSecretCommand({ Name, SecretBinary, ClientRequestToken, Tags: toTagList(tags) });
       return aws.send(secretsManager, command);
     },

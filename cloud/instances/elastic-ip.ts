@@ -2,8 +2,9 @@ import { type Address, AssociateAddressCommand, DisassociateAddressCommand } fro
 import { ec2 } from '../account/services.ts';
 import { type Change, type Needs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { type AddressSet, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
+import { findInstances, instanceIdOf } from './find.ts';
 import { isEnding } from './lookups.ts';
-import { findInstances, instanceIdOf, type MachineScope } from './machine.ts';
+import type { MachineScope } from './machine.ts';
 
 const slot = 'instance';
 

@@ -4,15 +4,9 @@ import { tick } from '../account/reader.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { tagValue } from '../tags.ts';
+import { findInstances, type Found } from './find.ts';
 import { describeState, type Instance, isEnding } from './lookups.ts';
-import {
-  batchTag,
-  launchedCondition,
-  findInstances,
-  type Found,
-  instanceCondition,
-  type MachineScope,
-} from './machine.ts';
+import { batchTag, launchedCondition, instanceCondition, type MachineScope } from './machine.ts';
 import { asJournalEntries, instanceResourceId } from './notes.ts';
 import { seatOpenUntil } from './replay.ts';
 

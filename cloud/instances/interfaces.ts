@@ -4,8 +4,9 @@ import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, type ConditionSpec, type Resource, resource, update } from '../engine/resource.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
+import { findInstances } from './find.ts';
 import type { Instance } from './lookups.ts';
-import { findInstances, type MachineScope } from './machine.ts';
+import type { MachineScope } from './machine.ts';
 import { asJournalEntries } from './notes.ts';
 import { findSecurityGroups } from './references.ts';
 

@@ -4,9 +4,10 @@ import { isAwsError } from '../account/errors.ts';
 import { destroy, type Resource, resource } from '../engine/resource.ts';
 import { autoScaling } from '../scaling/service.ts';
 import { tagValue } from '../tags.ts';
+import { instanceIdOf } from './find.ts';
 import { planMissing, planState, terminate } from './instance.ts';
 import { type Instance, instancesById, isEnding } from './lookups.ts';
-import { launchedCondition, instanceIdOf } from './machine.ts';
+import { launchedCondition } from './machine.ts';
 import { asJournalEntries, instanceResourceId, type MachineNotes } from './notes.ts';
 
 /** The group replaces the instance, and runs its lifecycle hooks first, so the node is drained. */

@@ -3,8 +3,9 @@ import type { Aws } from '../account/aws.ts';
 import { CallAbandoned, isAwsError } from '../account/errors.ts';
 import { type Change, type Plan, Problem, type Resource, resource, update } from '../engine/resource.ts';
 import { type Outcome, sendDelayMs, sendShared, type SharedCall, stubDigest, wasTurnedDown } from './batches.ts';
+import { instancesByBatch } from './find.ts';
 import type { LaunchData } from './launch-data.ts';
-import { instanceCondition, instancesByBatch, type MachineScope } from './machine.ts';
+import { instanceCondition, type MachineScope } from './machine.ts';
 import { type Roster, rosterOf } from './roster.ts';
 
 interface HeldSeat extends Roster {

@@ -4,8 +4,9 @@ import { ec2 } from '../account/services.ts';
 import { type Change, type Resource, resource, update } from '../engine/resource.ts';
 import { ec2TagChanges, fromTagList } from '../tags.ts';
 import { metadataOptions } from './description.ts';
+import { findInstances } from './find.ts';
 import { type Instance, isEnding } from './lookups.ts';
-import { findInstances, type MachineScope, machineTags } from './machine.ts';
+import { type MachineScope, machineTags } from './machine.ts';
 
 /** One call tags the instance, its own volumes and its own interface, so the instance's tags speak for all. */
 function tagChanges(scope: MachineScope, instance: Instance): Change[] {
