@@ -9,8 +9,8 @@ import { addAWSManagedControlPlaneController } from './awsmanagedcontrolplane/co
 import { addAWSManagedMachinePoolController } from './awsmanagedmachinepool/controller.ts';
 import { addEKSConfigController } from './eksconfig/controller.ts';
 import { addIdentityController } from './identity/controller.ts';
-import { addNodeadmConfigController } from './nodeadmconfig/controller.ts';
 import { addInstanceEventsController } from './instance-events/controller.ts';
+import { addNodeadmConfigController } from './nodeadmconfig/controller.ts';
 import type { ControllerOptions } from './options.ts';
 import { createContext } from './shared/context.ts';
 

@@ -13,9 +13,9 @@ import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
 import { isGeneralPurpose, type NetworkScope, retag, type Subnet } from '../network/scope.ts';
 import type { SecurityGroups } from '../security-groups/security-groups.ts';
-import { clusterTag, ownedTags, ownership, roleTag, tagSpecifications, type Tags } from '../tags.ts';
+import { clusterTag, ownedTags, ownership, roleTag, type Tags, tagSpecifications } from '../tags.ts';
 
-export interface BastionOptions {
+interface BastionOptions {
   bastion?: Bastion;
   sshKeyName?: string;
   capaDefaults: boolean;

@@ -2,7 +2,7 @@ import type { ListResourceRecordSetsRequest, ResourceRecordSet } from '@aws-sdk/
 import { unless } from '../account/errors.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
 
-export interface Zone {
+interface Zone {
   name: string;
   isPrivate: boolean;
   vpcIds: string[];

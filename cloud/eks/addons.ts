@@ -3,7 +3,8 @@ import * as sdk from '@aws-sdk/client-eks';
 import { parseDocument } from 'yaml';
 import type { Addon, AddonStatus } from '../../api/eks-addons.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { fingerprint, isRecent, lastTry, noteOf, retryAdvice } from './last-try.ts';
+import { jsonNote, wordsNote } from '../notes.ts';
+import { fingerprint, isRecent, noteOf, retryAdvice, type Try } from './last-try.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { createPart, type EksScope, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
 import { describeIssues, eks, eksPollMs } from './service.ts';
@@ -47,12 +48,7 @@ export function addonResources(
 }
 
 function wasSet({ notes }: EksScope, name: string, field: keyof Addon): boolean {
-  return (
-    notes
-      .get(prefix + name)
-      ?.split(' ')
-      .includes(field) ?? false
-  );
+  return wordsNote(notes, prefix + name).includes(field);
 }
 
 /** EKS trims the text, and takes JSON and YAML alike. Nothing and `{}` are the same. */
@@ -99,7 +95,7 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
     return { notes: { ...notes, [tryPrefix + name]: undefined }, changes };
   }
 
-  const [asked, last] = [fingerprint(wanted), lastTry(scope.notes, tryPrefix + name)];
+  const [asked, last] = [fingerprint(wanted), jsonNote<Try>(scope.notes, tryPrefix + name)];
   const tried = (change: Change): Change[] => [
     { ...change, notes: { [tryPrefix + name]: noteOf({ of: asked, at: Date.now() }) } },
   ];

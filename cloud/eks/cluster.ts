@@ -33,7 +33,7 @@ export const terminalReasons = { failed: 'ClusterFailed', lost: 'ClusterLost' };
 /** Set once the cluster has been seen to be ours. */
 export const clusterNote = 'eks-cluster';
 
-export type Foundations = {
+type Foundations = {
   vpc: Resource<Vpc>;
   subnets: Resource<Subnet[]>;
   groups: Resource<GroupIds>;

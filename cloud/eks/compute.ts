@@ -1,5 +1,6 @@
 // The life cycle that managed node groups and Fargate profiles share.
 import type { Aws } from '../account/aws.ts';
+import { digest } from '../digests.ts';
 import type { Journal } from '../engine/journal.ts';
 import {
   type ConditionSpec,
@@ -11,9 +12,8 @@ import {
   type Resource,
   resource,
 } from '../engine/resource.ts';
-import { digest } from '../scaling/digests.ts';
 import { cloudProviderTag, lostIdAdvice, type Owner, ownerIdTag, type Tags } from '../tags.ts';
-import { describeIssues, eksPollMs, eksTagChanges } from './service.ts';
+import { describeIssues, eksPollMs, eksTagChanges, type Issue } from './service.ts';
 
 export interface ComputeScope {
   /** The cluster's name in EKS. */
@@ -29,7 +29,7 @@ export interface ComputeScope {
 export interface Compute {
   status?: string;
   tags?: Tags;
-  health?: { issues?: { code?: string; message?: string }[] };
+  health?: { issues?: Issue[] };
 }
 
 export interface ComputeKind<Item extends Compute, Request> {
@@ -44,7 +44,7 @@ export interface ComputeKind<Item extends Compute, Request> {
 }
 
 /** What it takes to make one. Leave it out for one that is running, so that trouble with the role holds nothing up. */
-export interface Creation<N extends Needs, Request> {
+interface Creation<N extends Needs, Request> {
   needs: N;
   /** Absent at a teardown, where only the order matters. */
   request?(aws: Aws, inputs: Inputs<N>): Promise<Request>;

@@ -3,6 +3,7 @@ import * as sdk from '@aws-sdk/client-eks';
 import type { OidcIdentityProviderConfig } from '../../api/eks-access.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { jsonNote } from '../notes.ts';
 import { fingerprint } from './last-try.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { type EksScope, foreignPart, listedOrNoted, ownsPart, partTags } from './scope.ts';
@@ -116,7 +117,7 @@ export function identityProviderResource(
       }
       const notes = Object.fromEntries(names.map((name) => [prefix + name, undefined]));
       if (!config || !wanted || !key) return { output, notes };
-      const earlier = JSON.parse(scope.notes.get(key) ?? '[]') as string[];
+      const earlier = jsonNote<string[]>(scope.notes, key) ?? [];
       const tags = ownsPart(scope, config) ? partTags(scope, wanted.tags) : (wanted.tags ?? {});
       const ours = [...earlier, ...(scope.owner.appliedTagKeys ?? [])];
       const what = `the identity provider ${config.identityProviderConfigName}`;

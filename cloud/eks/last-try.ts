@@ -1,7 +1,6 @@
 // EKS accepts a change and may fail it minutes later. The journal remembers each such try, so that a failure is
 // reported and not repeated in a loop.
 import { createHash } from 'node:crypto';
-import type { Journal } from '../engine/journal.ts';
 
 export interface Try {
   /** The fingerprint of what was asked for. */
@@ -21,11 +20,6 @@ export const retryAdvice = `it is tried again after ${retryAfterMinutes} minutes
 
 export function fingerprint(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
-}
-
-export function lastTry(notes: Pick<Journal, 'get'>, key: string): Try | undefined {
-  const note = notes.get(key);
-  return note === undefined ? undefined : (JSON.parse(note) as Try);
 }
 
 export function noteOf(attempt: Try): string {

@@ -16,7 +16,7 @@ export interface WantedConfig {
   externallyScaled: boolean;
 }
 
-export type ConfigUpdate = Omit<UpdateNodegroupConfigRequest, 'clusterName' | 'nodegroupName'>;
+type ConfigUpdate = Omit<UpdateNodegroupConfigRequest, 'clusterName' | 'nodegroupName'>;
 type Sizes = Required<NodegroupScalingConfig>;
 
 const effects = {

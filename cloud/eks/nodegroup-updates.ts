@@ -6,15 +6,15 @@ import {
   UpdateNodegroupVersionCommand,
 } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
+import { digest } from '../digests.ts';
 import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { digest } from '../scaling/digests.ts';
-import { readNote } from '../scaling/scope.ts';
+import { jsonNote } from '../notes.ts';
 import type { ComputeScope } from './compute.ts';
 import { keyIn, updateById } from './lookups.ts';
 import { configUpdate, sizeConflict, type WantedConfig } from './nodegroup-config.ts';
 import { versionPlan, type WantedVersion } from './nodegroup-version.ts';
 import { nodegroups, scalingGroupOf } from './nodegroup.ts';
-import { describeIssues, eks, eksPollMs } from './service.ts';
+import { describeFailure, eks, eksPollMs } from './service.ts';
 
 export interface UpdateScope extends ComputeScope {
   consistencyWindowMs: number;
@@ -92,7 +92,7 @@ export function versionResource(scope: UpdateScope, wanted: WantedVersion): Reso
 /** The launch template versions that the group runs or is moving to. */
 export async function templateVersionsInUse(aws: Aws, scope: ComputeScope): Promise<(number | undefined)[]> {
   const group = await nodegroups.read(aws, scope);
-  return [Number(group?.launchTemplate?.version), readNote<Attempt>(scope, notes.version)?.template];
+  return [Number(group?.launchTemplate?.version), jsonNote<Attempt>(scope.notes, notes.version)?.template];
 }
 
 function target({ clusterName, name }: ComputeScope): { clusterName: string; nodegroupName: string } {
@@ -110,7 +110,7 @@ function updateResource(
     condition,
     async observe(aws): Promise<Observed> {
       const group = await nodegroups.read(aws, scope);
-      const attempt = readNote<Attempt>(scope, note);
+      const attempt = jsonNote<Attempt>(scope.notes, note);
       const mayHaveEnded = attempt?.id && !attempt.error && group?.status !== 'UPDATING';
       const key = keyIn(scope.clusterName, attempt?.id ?? '', scope.name);
       const outcome = mayHaveEnded ? await aws.read(updateById, key) : undefined;
@@ -126,7 +126,7 @@ function busy({ name }: ComputeScope): Plan {
 
 /** The plan while our own last update has not been seen to end. */
 function follow(scope: UpdateScope, note: string, { group, wish, outcome, now }: Observed): Plan | undefined {
-  const attempt = readNote<Attempt>(scope, note);
+  const attempt = jsonNote<Attempt>(scope.notes, note);
   if (!attempt || attempt.error || !group) return undefined;
   const noting = (fields: Partial<Attempt>): Plan['notes'] => ({ [note]: JSON.stringify({ ...attempt, ...fields }) });
   if (group.status === 'UPDATING') return { ...busy(scope), notes: noting({ started: true }) };
@@ -143,10 +143,9 @@ function follow(scope: UpdateScope, note: string, { group, wish, outcome, now }:
 }
 
 function errorOf({ health }: Nodegroup, outcome: Update | undefined): string {
-  const errors = outcome?.errors?.map(({ errorCode, errorMessage }) => ({ code: errorCode, message: errorMessage }));
-  const issues = errors ?? health?.issues;
-  if (!outcome && !issues?.length) return 'the update ended without effect; allow eks:DescribeUpdate to see why';
-  return describeIssues(issues).slice(0, 600);
+  if (!outcome && !health?.issues?.length)
+    return 'the update ended without effect; allow eks:DescribeUpdate to see why';
+  return describeFailure(outcome, health?.issues);
 }
 
 function failed(summary: string, error: string): Plan {
@@ -160,11 +159,11 @@ function failed(summary: string, error: string): Plan {
 function next(scope: UpdateScope, note: string, { group, wish, now }: Observed): Plan {
   if (!wish.update) return { notes: { [note]: undefined }, blocked: wish.blocked };
   const { summary, request } = wish.update;
-  const last = readNote<Attempt>(scope, note);
+  const last = jsonNote<Attempt>(scope.notes, note);
   const { error, at = 0, failures = 0 } = last?.request === digest(request) ? last : {};
   if (error && now < at + Math.min(retryMs.slowest, retryMs.first * 2 ** (failures - 1))) return failed(summary, error);
 
-  const other = readNote<Attempt>(scope, note === notes.config ? notes.version : notes.config);
+  const other = jsonNote<Attempt>(scope.notes, note === notes.config ? notes.version : notes.config);
   const isIdle = group?.status === 'ACTIVE' || group?.status === 'DEGRADED';
   if (!isIdle || (other && !other.error)) return { ...busy(scope), notes: error ? {} : { [note]: undefined } };
   return {

@@ -12,7 +12,7 @@ export interface WantedVersion {
   template?: { id: string; version: number };
 }
 
-export type VersionUpdate = Omit<UpdateNodegroupVersionRequest, 'clusterName' | 'nodegroupName'>;
+type VersionUpdate = Omit<UpdateNodegroupVersionRequest, 'clusterName' | 'nodegroupName'>;
 
 const lastAmazonLinux2Minor = 32;
 
@@ -34,7 +34,7 @@ export function waitForControlPlane({ version, controlPlaneVersion }: WantedVers
   return `waiting for the control plane, at ${controlPlaneVersion}, to reach Kubernetes ${version}`;
 }
 
-export interface VersionPlan {
+interface VersionPlan {
   update?: VersionUpdate;
   /** Why the nodes cannot get the MachinePool's version, for now or for good. */
   blocked?: Plan['blocked'];

@@ -1,4 +1,4 @@
-import { EKSClient, TagResourceCommand, UntagResourceCommand } from '@aws-sdk/client-eks';
+import { EKSClient, TagResourceCommand, UntagResourceCommand, type Update } from '@aws-sdk/client-eks';
 import { quotaPerOperation } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
 import type { Change } from '../engine/resource.ts';
@@ -28,9 +28,20 @@ export function eksTagChanges(
   });
 }
 
+export interface Issue {
+  code?: string;
+  message?: string;
+}
+
 /** What EKS finds wrong with a resource, as the end of a sentence. */
-export function describeIssues(issues: { code?: string; message?: string }[] | undefined): string {
+export function describeIssues(issues: Issue[] | undefined): string {
   return issues?.map(({ code, message }) => `${message} (${code})`).join('; ') || 'EKS gives no reason';
+}
+
+/** Short enough for the journal. */
+export function describeFailure({ errors }: Pick<Update, 'errors'> = {}, otherwise?: Issue[]): string {
+  const issues = errors?.map(({ errorCode, errorMessage }) => ({ code: errorCode, message: errorMessage }));
+  return describeIssues(issues ?? otherwise).slice(0, 600);
 }
 
 export function sameMembers(a: string[] = [], b: string[] = []): boolean {

@@ -2,7 +2,7 @@ import { SignatureV4 } from '@smithy/signature-v4';
 import { sts } from '../account/services.ts';
 import type { Session } from '../account/session.ts';
 
-export interface Token {
+interface Token {
   value: string;
   expiresAt: number;
 }

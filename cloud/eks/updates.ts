@@ -2,12 +2,13 @@ import type { Cluster, OidcIdentityProviderConfig, Update } from '@aws-sdk/clien
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { jsonNote } from '../notes.ts';
 import { findIdentityProvider, identityProviderUpdate } from './identity-provider.ts';
-import { isRecent, lastTry, noteOf, retryAdvice, type Try } from './last-try.ts';
+import { isRecent, noteOf, retryAdvice, type Try } from './last-try.ts';
 import { clusterByName, keyIn, updateById } from './lookups.ts';
 import { principalsWithoutEntry } from './node-entries.ts';
 import { type EksScope, listedOrNoted } from './scope.ts';
-import { describeIssues, eksPollMs } from './service.ts';
+import { describeFailure, eksPollMs } from './service.ts';
 import { authenticationModeOf } from './settings.ts';
 import { minorOf } from './versions.ts';
 import {
@@ -67,7 +68,7 @@ export function updatesResource(
 }
 
 function triesOf(scope: EksScope): Map<string, Try | undefined> {
-  return new Map(listedOrNoted(scope, prefix, []).map((kind) => [kind, lastTry(scope.notes, prefix + kind)]));
+  return new Map(listedOrNoted(scope, prefix, []).map((kind) => [kind, jsonNote<Try>(scope.notes, prefix + kind)]));
 }
 
 async function observe(aws: Aws, scope: EksScope, known: Cluster | undefined): Promise<Observed> {
@@ -137,8 +138,7 @@ function isRunning(scope: EksScope, cluster: Cluster, open: NonNullable<Observed
 function errorOf(outcome: Update | 'denied' | undefined): string {
   if (outcome === 'denied') return "the update had no effect; allow eks:DescribeUpdate to see EKS's reason";
   if (outcome?.status === 'Successful') return 'the update ended without effect';
-  const issues = outcome?.errors?.map(({ errorCode, errorMessage }) => ({ code: errorCode, message: errorMessage }));
-  return describeIssues(issues).slice(0, 600);
+  return describeFailure(outcome);
 }
 
 function sendUpdate({ notes }: EksScope, next: ClusterUpdate): Change {

@@ -4,8 +4,8 @@ import type { Aws } from '../account/aws.ts';
 import {
   type ConditionSpec,
   destroy,
-  type Needs,
   type Inputs,
+  type Needs,
   type Plan,
   type Resource,
   resource,
@@ -13,8 +13,9 @@ import {
 } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { mergedPolicy, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
-import { policies, protect, putPolicy } from '../storage/bucket-settings.ts';
+import { protect } from '../storage/bucket-settings.ts';
 import { deleteObject, headObject } from '../storage/objects.ts';
+import { policies, putPolicy } from '../storage/policy-sync.ts';
 import { algorithms } from './keys.ts';
 import { type IssuerScope, paths, providerCondition, type Site } from './scope.ts';
 

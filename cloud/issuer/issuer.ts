@@ -29,7 +29,7 @@ import {
   type Site,
 } from './scope.ts';
 
-export interface Issuer {
+interface Issuer {
   site: Resource<Site>;
   /** Its output is the ARN. */
   provider: Resource<string>;

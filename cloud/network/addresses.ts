@@ -18,8 +18,8 @@ import {
   ownership,
   roleTag,
   slotTag,
-  tagSpecifications,
   type Tags,
+  tagSpecifications,
   tagValue,
 } from '../tags.ts';
 import { retag } from './scope.ts';

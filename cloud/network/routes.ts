@@ -8,6 +8,7 @@ import {
 import type { AdditionalRoute } from '../../api/network.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { wordsNote } from '../notes.ts';
 import { anyIpv4, anyIpv6, canonicalBlock, isIpv6Block } from './cidr.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { natGatewaysByVpc, routeTablesByVpc } from './lookups.ts';
@@ -110,7 +111,7 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
             why: `spec.network.additionalRoutes cannot apply to ${vpc.id}, which this cluster does not manage`,
           },
         };
-      const noted = scope.notes.get(listedNote)?.split(' ') ?? [];
+      const noted = wordsNote(scope.notes, listedNote);
       const changes = withTables(observed, tables).flatMap(([subnet, table]) => {
         const wanted = listedRoutes(scope, subnet);
         const dropped = (table.Routes ?? [])

@@ -45,7 +45,7 @@ export function zoneFacts(
   };
 }
 
-export interface Surroundings {
+interface Surroundings {
   zones: AvailabilityZone[];
   /** Absent for our own subnets, whose routes follow the spec and not the other way round. */
   tables?: RouteTable[];

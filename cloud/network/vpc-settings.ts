@@ -9,6 +9,7 @@ import { unless } from '../account/errors.ts';
 import { type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { destroy, type Resource, resource, update } from '../engine/resource.ts';
+import { wordsNote } from '../notes.ts';
 import { canonicalBlock, contains } from './cidr.ts';
 import { findVpc, observeVpc } from './find-vpc.ts';
 import { subnetsByVpc } from './lookups.ts';
@@ -64,7 +65,7 @@ const associatedNote = 'associated-blocks';
 /** Of a borrowed VPC, only the blocks that we associated are taken away again, unless its owner has subnets in them. */
 export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource {
   const listed = (scope.spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
-  const noted = (): string[] => scope.notes.get(associatedNote)?.split(' ') ?? [];
+  const noted = (): string[] => wordsNote(scope.notes, associatedNote);
   return resource({
     id: 'secondary-blocks',
     condition: { type: 'SecondaryCidrsReady', failedReason: 'SecondaryCidrReconciliationFailed' },

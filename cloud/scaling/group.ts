@@ -7,6 +7,7 @@ import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { jsonNote, listNote } from '../notes.ts';
 import { ownerIdTag, ownership, type TagList, type Tags, tagValue } from '../tags.ts';
 import { changedSettings, type GroupSettings, type Size, wantedSettings } from './group-settings.ts';
 import { groupTagChanges, groupTagList } from './group-tags.ts';
@@ -14,11 +15,11 @@ import { type Group, groupsByName } from './groups.ts';
 import { hookNotes, specHook } from './hooks.ts';
 import type { LaunchTemplate } from './launch-template.ts';
 import { drainHook, missingPermission } from './own-hooks.ts';
-import { listNote, nameTaken, owns, type PoolScope, poolTags, readNote } from './scope.ts';
+import { nameTaken, owns, type PoolScope, poolTags } from './scope.ts';
 import { autoScaling } from './service.ts';
 import { type Placement, poolSubnets } from './subnets.ts';
 
-export interface WantedGroup extends Size {
+interface WantedGroup extends Size {
   spec: AWSMachinePoolSpec;
   placement: Placement;
   /** For the group alone, such as an autoscaler's. The pool's own tags win. */
@@ -95,7 +96,7 @@ function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, templat
 
   const settings = wantedSettings(spec, { replicas, subnets, templateId: template?.id });
   const tags = { ...extraTags, ...poolTags(scope) };
-  const extraKeys = [...(readNote<string[]>(scope, extraTagsNote) ?? []), ...Object.keys(extraTags)];
+  const extraKeys = [...(jsonNote<string[]>(scope.notes, extraTagsNote) ?? []), ...Object.keys(extraTags)];
   if (!group) {
     if (!template) return { blocked: { why: `waiting for launch template ${scope.name}`, severity: 'Info' } };
     const hooks = [...(spec.lifecycleHooks ?? []).map(specHook), ...(drains ? [drainHook] : [])];

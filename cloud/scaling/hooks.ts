@@ -9,9 +9,10 @@ import type { LifecycleHook } from '../../api/pools.ts';
 import type { Aws } from '../account/aws.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { jsonNote, listNote } from '../notes.ts';
 import { seconds } from './group-settings.ts';
 import type { Group } from './groups.ts';
-import { listNote, type PoolScope, readNote } from './scope.ts';
+import type { PoolScope } from './scope.ts';
 import { autoScaling } from './service.ts';
 
 export type Hook = LifecycleHookSpecification;
@@ -45,7 +46,9 @@ export function specHook(hook: LifecycleHook): Hook {
 
 /** Hooks take no tags, so only a note made before they are put tells ours from other people's. */
 export function hookNotes(scope: Pick<PoolScope, 'notes'>, hooks: LifecycleHook[] = []): Plan['notes'] {
-  return { [hooksNote]: listNote([...(readNote<string[]>(scope, hooksNote) ?? []), ...hooks.map(({ name }) => name)]) };
+  return {
+    [hooksNote]: listNote([...(jsonNote<string[]>(scope.notes, hooksNote) ?? []), ...hooks.map(({ name }) => name)]),
+  };
 }
 
 export function deleteHook(AutoScalingGroupName: string, LifecycleHookName: string | undefined): Change {
@@ -88,7 +91,9 @@ export function specHooksResource(
     diff(actual, { group: { AutoScalingGroupName: name = '' } }) {
       if (!actual) return {};
       const names = hooks.map((hook) => hook.name);
-      const dropped = readNote<string[]>(scope, hooksNote)?.filter((each) => !names.includes(each) && actual.has(each));
+      const dropped = jsonNote<string[]>(scope.notes, hooksNote)?.filter(
+        (each) => !names.includes(each) && actual.has(each),
+      );
       const changes = [
         ...hooks.flatMap((hook) => hookChanges(name, specHook(hook), actual.get(hook.name))),
         ...(dropped ?? []).map((each) => deleteHook(name, each)),

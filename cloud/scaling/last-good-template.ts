@@ -1,7 +1,7 @@
 import type { Aws } from '../account/aws.ts';
+import { sha256 } from '../digests.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ownership, tagSpecifications } from '../tags.ts';
-import { sha256 } from './digests.ts';
 import { type LaunchTemplate, templateCondition } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
 import { parseStamp, type Stamp } from './stamp.ts';

@@ -1,10 +1,11 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Aws } from '../account/aws.ts';
-import { digest, withoutJoinTokens } from './digests.ts';
+import { digest } from '../digests.ts';
 import { type Launch, nextStamp, resolveLaunch, type Wanted } from './launch.ts';
 import type { PoolScope } from './scope.ts';
 import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
+import { withoutJoinTokens } from './user-data.ts';
 
 const seeded = { seed: 5 };
 const token = fc.stringMatching(/^[a-z0-9]{6}\.[a-z0-9]{16}$/);

@@ -2,17 +2,17 @@
 import type { RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
 import type { LaunchTemplateSpec } from '../../api/pools.ts';
 import type { Aws } from '../account/aws.ts';
+import { digest, sha256 } from '../digests.ts';
 import { Problem } from '../engine/resource.ts';
 import { describeInstance } from '../instances/description.ts';
 import { findImage, type Image, imageById, type ImageQuery } from '../instances/images.ts';
 import { architectureOf } from '../instances/instance-types.ts';
 import { findSecurityGroups } from '../instances/references.ts';
 import { tagSpecifications } from '../tags.ts';
-import { digest, sha256, withoutJoinTokens } from './digests.ts';
 import { type PoolScope, poolTags } from './scope.ts';
 import type { Stamp } from './stamp.ts';
 import { bootstrapHashTag, bootstrapSecretTag, type Version } from './template-lookups.ts';
-import { type Bootstrap, renewalPeriodMs } from './user-data.ts';
+import { type Bootstrap, renewalPeriodMs, withoutJoinTokens } from './user-data.ts';
 
 export interface Launch {
   spec: LaunchTemplateSpec;

@@ -1,5 +1,9 @@
 // The two hooks with which Capstan holds an instance: until its node is drained, and in a roll until it is ready.
-import { CompleteLifecycleActionCommand, RecordLifecycleActionHeartbeatCommand } from '@aws-sdk/client-auto-scaling';
+import {
+  CompleteLifecycleActionCommand,
+  RecordLifecycleActionHeartbeatCommand,
+  type RecordLifecycleActionHeartbeatType,
+} from '@aws-sdk/client-auto-scaling';
 import { drainHookName, readyHookName } from '../../api/hooks.ts';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
@@ -10,7 +14,7 @@ import { deleteHook, type Hook, hookChanges, readHooks } from './hooks.ts';
 import type { PoolScope } from './scope.ts';
 import { autoScaling } from './service.ts';
 
-export interface Hold {
+interface Hold {
   group: string;
   hook: Hook;
   instanceId: string;
@@ -33,33 +37,22 @@ export const readyHook: Hook = {
   ...letsGo,
 };
 
-function actionOf({ group, hook, instanceId }: Hold): {
-  AutoScalingGroupName: string;
-  LifecycleHookName: string | undefined;
-  InstanceId: string;
-} {
+function actionOf({ group, hook, instanceId }: Hold): RecordLifecycleActionHeartbeatType {
   return { AutoScalingGroupName: group, LifecycleHookName: hook.LifecycleHookName, InstanceId: instanceId };
 }
 
 /** AWS answers with a validation error where the hook does not hold the instance, or no longer does. */
-async function wasHeld(call: Promise<unknown>): Promise<boolean> {
-  try {
-    await call;
-    return true;
-  } catch (error) {
-    if (isAwsError(error) && error.code === 'ValidationError') return false;
-    throw error;
-  }
+function ignoreUnheld(error: unknown): void {
+  if (!isAwsError(error) || error.code !== 'ValidationError') throw error;
 }
 
-/** Resolves to false if the hook no longer holds the instance. */
-export function heartbeat(aws: Calls, hold: Hold): Promise<boolean> {
-  return wasHeld(aws.send(autoScaling, new RecordLifecycleActionHeartbeatCommand(actionOf(hold))));
+export async function heartbeat(aws: Calls, hold: Hold): Promise<void> {
+  await aws.send(autoScaling, new RecordLifecycleActionHeartbeatCommand(actionOf(hold))).catch(ignoreUnheld);
 }
 
-export function release(aws: Calls, hold: Hold, result: 'CONTINUE' | 'ABANDON'): Promise<boolean> {
+export async function release(aws: Calls, hold: Hold, result: 'CONTINUE' | 'ABANDON'): Promise<void> {
   const command = new CompleteLifecycleActionCommand({ ...actionOf(hold), LifecycleActionResult: result });
-  return wasHeld(aws.send(autoScaling, command));
+  await aws.send(autoScaling, command).catch(ignoreUnheld);
 }
 
 const nobody = 'i-00000000000000000';
@@ -89,7 +82,7 @@ export function missingPermission(aws: Aws, group: string): Promise<string | und
   // A dry run cannot try, and shows the hook as it would be put with the permission.
   if (aws.session.caller.readOnly) return Promise.resolve(undefined);
   // Only the sweep asks again: every trial shows up in the account's audit log.
-  return aws.since(0).read(deniedActions, group);
+  return aws.remembered().read(deniedActions, group);
 }
 
 /** Its output says whether the hook is in place. */

@@ -1,9 +1,10 @@
 import { ResumeProcessesCommand, SuspendProcessesCommand } from '@aws-sdk/client-auto-scaling';
 import type { SuspendProcesses } from '../../api/awsmachinepool.ts';
 import { type Change, type Resource, resource, update } from '../engine/resource.ts';
+import { jsonNote, listNote } from '../notes.ts';
 import { findGroup } from './group.ts';
 import type { Group } from './groups.ts';
-import { listNote, type PoolScope, readNote } from './scope.ts';
+import type { PoolScope } from './scope.ts';
 import { autoScaling } from './service.ts';
 
 type Field = keyof NonNullable<SuspendProcesses['processes']>;
@@ -44,7 +45,7 @@ export function processesResource(scope: PoolScope, group: Resource<Group>, spec
     observe: async (aws) => (await findGroup(aws, scope))?.suspended,
     diff(suspended) {
       if (!suspended) return {};
-      const ours = readNote<string[]>(scope, suspendedNote) ?? [];
+      const ours = jsonNote<string[]>(scope.notes, suspendedNote) ?? [];
       const toSuspend = wanted.filter((name) => !suspended.includes(name));
       const toResume = suspended.filter((name) => !wanted.includes(name) && [...ours, ...refused].includes(name));
       return {

@@ -4,15 +4,16 @@ import type { RefreshPreferences } from '../../api/awsmachinepool.ts';
 import { readyHookName } from '../../api/hooks.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { jsonNote } from '../notes.ts';
 import { findGroup } from './group.ts';
 import { type Group, isLeaving, isSteady, type Member } from './groups.ts';
 import { deleteHook, hookChanges, readHooks } from './hooks.ts';
 import type { LaunchTemplate } from './launch-template.ts';
 import { missingPermission, readyHook } from './own-hooks.ts';
 import { cancelRefresh, isActive, latestRefreshes, type Refresh, startRefresh } from './refreshes.ts';
-import { type PoolScope, readNote } from './scope.ts';
+import type { PoolScope } from './scope.ts';
 
-export interface RollPolicy {
+interface RollPolicy {
   preferences: RefreshPreferences;
   /** The instance types that the group launches. */
   types: string[];
@@ -94,7 +95,7 @@ async function observe(
   drains: boolean,
 ): Promise<Observed> {
   const group = await findGroup(aws, scope);
-  const note = readNote<Note>(scope, rollNote);
+  const note = jsonNote<Note>(scope.notes, rollNote);
   // Allowing more types is no change to the instances; dropping one is.
   const current = note?.change === changeOf(template) && note.types.every((type) => types.includes(type));
   const outdated = (group?.members ?? []).filter((each) => !isLeaving(each) && isOutdated(each, template, types));

@@ -40,14 +40,3 @@ export function nameTaken(scope: PoolScope, kind: string, tags: TagList | undefi
     blocked: { why: `the ${kind} ${scope.name} belongs to ${holder}; ${cure}`, reason: 'NameTaken', severity: 'Error' },
   };
 }
-
-/** A note that holds JSON. */
-export function readNote<T>({ notes }: Pick<PoolScope, 'notes'>, key: string): T | undefined {
-  const text = notes.get(key);
-  return text === undefined ? undefined : (JSON.parse(text) as T);
-}
-
-/** The text of a note that lists names, or undefined to drop it. */
-export function listNote(names: string[]): string | undefined {
-  return names.length > 0 ? JSON.stringify([...new Set(names)].sort()) : undefined;
-}

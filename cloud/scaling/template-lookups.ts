@@ -9,8 +9,8 @@ import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required, unless } from '../account/errors.ts';
 import { allPages, type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
+import { sha256 } from '../digests.ts';
 import { capaTagPrefix, fromTagList, type TagList, type Tags } from '../tags.ts';
-import { sha256 } from './digests.ts';
 
 export const bootstrapSecretTag = `${capaTagPrefix}bootstrap-data-secret`;
 /** The SHA-256 of the bootstrap data, which also names its object in S3. */

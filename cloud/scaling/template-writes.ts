@@ -5,9 +5,9 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
+import { digest } from '../digests.ts';
 import { type Change, create, type Once } from '../engine/resource.ts';
 import { tagSpecifications } from '../tags.ts';
-import { digest } from './digests.ts';
 import { type PoolScope, poolTags } from './scope.ts';
 import { formatStamp, type Stamp } from './stamp.ts';
 import type { Template } from './template-lookups.ts';

@@ -3,9 +3,9 @@ import type { Ignition } from '../../api/instance.ts';
 import type { Aws } from '../account/aws.ts';
 import { objectStub } from '../bootstrap-data/boot-stub.ts';
 import { ignitionPointer } from '../bootstrap-data/ignition.ts';
+import { sha256 } from '../digests.ts';
 import { Problem } from '../engine/resource.ts';
 import { keyPrefixes, objectUrl, presignedSeconds, putObject } from '../storage/objects.ts';
-import { sha256 } from './digests.ts';
 
 export interface Bootstrap {
   /** The Secret that the data is from. Another name makes it another config, whatever it holds. */
@@ -25,6 +25,14 @@ export interface Storage {
 
 const maxUserDataBytes = 16_384;
 const shortestRenewalMs = 5000;
+
+/** A kubeadm token as the value of a `token` key or flag: in YAML, JSON, a command, or one of Ignition's data URLs. */
+const joinToken = /([Tt]oken(?:[\s:="'\\]|%[0-9A-Fa-f]{2}){1,8})[a-z0-9]{6}\.[a-z0-9]{16}(?![a-z0-9.])/g;
+
+/** Cluster API renders a pool's bootstrap data anew for each join token. This is what stays the same. */
+export function withoutJoinTokens(bootstrapData: Buffer): string {
+  return bootstrapData.toString('latin1').replace(joinToken, '$1');
+}
 
 export function objectPrefix(templateName: string): string {
   return `${keyPrefixes.pool}${templateName}/`;

@@ -13,7 +13,7 @@ export interface Permission {
   description: string;
 }
 
-export interface Traffic {
+interface Traffic {
   protocol: string;
   fromPort?: number;
   toPort?: number;

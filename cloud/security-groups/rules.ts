@@ -16,7 +16,7 @@ function byId(list: Permission[]): Map<string, Permission> {
   return new Map([...new Map(list.toReversed().map((permission) => [permissionId(permission), permission]))].reverse());
 }
 
-export interface RulePlan {
+interface RulePlan {
   changes: Change[];
   /** The ids of the permissions that are ours from now on. */
   ours: string[];

@@ -4,6 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { type Inputs, type Resource, resource } from '../engine/resource.ts';
 import { anyIpv4 } from '../network/cidr.ts';
 import type { Network } from '../network/network.ts';
+import { wordsNote } from '../notes.ts';
 import { fromTagList } from '../tags.ts';
 import { findGroups, type FoundGroups, groupsResource, securityGroupsCondition } from './groups.ts';
 import { fromAws, type Permission, toIngressRules } from './permissions.ts';
@@ -47,7 +48,7 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
       if (unseen) return { waiting: { why: `security group ${unseen} is not visible yet` } };
       const plans = wanted(found, inputs).map(([role, group, permissions]) => {
         const note = `rules/${role}`;
-        return { note, ...planRules(group, permissions, scope.notes.get(note)?.split(' ') ?? []) };
+        return { note, ...planRules(group, permissions, wordsNote(scope.notes, note)) };
       });
       const stock =
         scope.spec.vpc?.emptyRoutesDefaultVPCSecurityGroup && inputs.vpc.managed

@@ -1,8 +1,7 @@
 import type { LoadBalancerSpec } from '../../api/load-balancer.ts';
 import type { Bastion, IngressRule, NetworkSpec, SecurityGroupRole } from '../../api/network.ts';
 import { Problem } from '../engine/resource.ts';
-import { isIpv6Block } from '../network/cidr.ts';
-import { anyIpv4, anyIpv6 } from '../network/cidr.ts';
+import { anyIpv4, anyIpv6, isIpv6Block } from '../network/cidr.ts';
 import type { Vpc } from '../network/scope.ts';
 import { type Permission, permissions } from './permissions.ts';
 
@@ -18,7 +17,7 @@ export interface RulePolicy {
   capaDefaults: boolean;
 }
 
-export interface RuleFacts {
+interface RuleFacts {
   vpc: Pick<Vpc, 'cidrBlock' | 'blocks' | 'ipv6'>;
   groups: GroupIds;
   natIps: string[];

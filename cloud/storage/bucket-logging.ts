@@ -2,6 +2,7 @@ import type { LoggingEnabled } from '@aws-sdk/client-s3';
 import { base36Hash } from '../../api/names.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { wordsNote } from '../notes.ts';
 import { bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
 
 export const loggingCondition: ConditionSpec = {
@@ -42,7 +43,7 @@ export function loggingResources(scope: BucketScope, bucket: Resource<UsableBuck
     needs: { bucket },
     observe: (aws) => aws.read(loggings, name),
     diff(actual, { bucket: { is } }): Plan {
-      const asked = scope.notes.get(id)?.split(' ') ?? [];
+      const asked = wordsNote(scope.notes, id);
       if (!wanted) {
         const isOurs = asked.some((each) => each === idOf(actual));
         return isOurs ? { changes: [putLogging(name, undefined)] } : { notes: { [id]: undefined } };

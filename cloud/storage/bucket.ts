@@ -13,7 +13,7 @@ import {
 } from '../engine/resource.ts';
 import { clusterTag, diffTags, ownedTags, ownerIdTag, roleTag, type Tags, toTagList } from '../tags.ts';
 import { loggingResources } from './bucket-logging.ts';
-import { lifecycleResource, policyResource, protectionResource, settingNotes } from './bucket-settings.ts';
+import { lifecycleResource, protectionResource, settingNotes } from './bucket-settings.ts';
 import {
   bucketCondition,
   bucketId,
@@ -26,6 +26,7 @@ import {
   wasCreated,
 } from './bucket-state.ts';
 import { deleteObject, headObject, keyPrefixes, listObjects } from './objects.ts';
+import { policyResource } from './policy-sync.ts';
 
 /** The bucket that a cluster's spec names. `servesPools` says whether machine pools are turned on. */
 export function defineBucket(scope: BucketScope, vpc: Resource, servesPools: boolean): Resource[] {

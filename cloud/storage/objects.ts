@@ -7,14 +7,14 @@ import { allPages, type Calls, singleLookup } from '../account/lookup.ts';
 /** Where bootstrap data lives, by who reads it. The bucket's policy grants access by these prefixes. */
 export const keyPrefixes = { controlPlane: 'control-plane/', node: 'node/', pool: 'machine-pool/' };
 
-export interface ObjectHead {
+interface ObjectHead {
   /** `<namespace>/<name>` of the Cluster that it was put for. CAPA's objects have none. */
   cluster?: string;
   metadata: Record<string, string>;
   etag?: string;
 }
 
-export interface NewObject {
+interface NewObject {
   key: string;
   body: Uint8Array | string;
   /** `<namespace>/<name>` of the Cluster. It tells the object from other clusters' in a shared bucket. */

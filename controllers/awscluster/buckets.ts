@@ -1,6 +1,7 @@
 import type { AWSCluster, S3Bucket } from '../../api/awscluster.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import type { Network } from '../../cloud/network/network.ts';
+import { wordsNote } from '../../cloud/notes.ts';
 import type { BucketScope } from '../../cloud/storage/bucket-state.ts';
 import { defineBucket, defineFormerBucket } from '../../cloud/storage/bucket.ts';
 import type { ObjectPass } from '../shared/pass.ts';
@@ -11,7 +12,7 @@ const bucketsNote = 'buckets';
 export function bucketResources(pass: ObjectPass<AWSCluster>, { scope: { owner }, vpc }: Network): Resource[] {
   const { claim, object, context } = pass;
   const current = object.spec.s3Bucket;
-  const former = (claim.get(bucketsNote)?.split(' ') ?? []).filter((name) => name !== current?.name);
+  const former = wordsNote(claim, bucketsNote).filter((name) => name !== current?.name);
   claim.set(bucketsNote, [...former, ...(current ? [current.name] : [])].join(' ') || undefined);
   const scopeOf = (spec: S3Bucket): BucketScope => ({
     owner,

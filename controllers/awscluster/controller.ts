@@ -1,24 +1,19 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
 import { dnsCondition } from '../../cloud/dns/api-name.ts';
-import type { ConditionSpec } from '../../cloud/engine/resource.ts';
 import { issuerCondition, keysCondition, providerCondition } from '../../cloud/issuer/scope.ts';
 import { loggingCondition } from '../../cloud/storage/bucket-logging.ts';
 import { bucketCondition } from '../../cloud/storage/bucket-state.ts';
 import { defineTeardown } from '../../cloud/teardown/teardown.ts';
 import { recordBastion } from '../shared/bastion.ts';
-import { forgetRemovedTags, recordNetwork } from '../shared/cluster-network.ts';
+import { recordNetwork } from '../shared/cluster-network.ts';
+import { dropConditions } from '../shared/conditions.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { dependantsCheck } from '../shared/dependants.ts';
-import {
-  clusterFinalizer,
-  clusterNameLabel,
-  coreOwnerName,
-  hasAnnotation,
-  managedByAnnotation,
-} from '../shared/metadata.ts';
+import { clusterFinalizer, hasAnnotation, managedByAnnotation, owningClusterName } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { forgetRemovedTags } from '../shared/resource-owner.ts';
 import { recordBalancers } from './endpoint.ts';
 import { type IssuerSecrets, issuerSecrets } from './issuer-secrets.ts';
 import { clusterIssuer } from './issuer.ts';
@@ -32,9 +27,7 @@ export function addAWSClusterController(context: ControllerContext): void {
     finalizer: clusterFinalizer,
     concurrency: context.options.concurrency.awsCluster,
     ignores: (object) => hasAnnotation(object, managedByAnnotation),
-    clusterName: (object) =>
-      coreOwnerName(object, 'Cluster') ??
-      (object.metadata.deletionTimestamp && object.metadata.labels?.[clusterNameLabel]),
+    clusterName: owningClusterName,
     reconcile: (pass) => reconcile(pass, secrets),
     finalize: async (pass) => dependantsAreGone(pass) && (await finalize(pass, secrets)),
   });
@@ -53,18 +46,15 @@ async function reconcile(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): 
   recordBastion((object.status ??= {}), report.output(resources.bastion));
   issuer?.record(report);
   if (!object.spec.s3Bucket) pass.setCondition({ type: bucketCondition.type, status: 'True' });
-  if (!object.spec.s3Bucket?.accessLogging) clearCondition(pass, loggingCondition);
-  if (!object.spec.controlPlaneDNS) clearCondition(pass, dnsCondition);
-  if (!issuer) [issuerCondition, providerCondition, keysCondition].forEach((each) => clearCondition(pass, each));
+  dropConditions(object, [
+    ...(object.spec.s3Bucket?.accessLogging ? [] : [loggingCondition.type]),
+    ...(object.spec.controlPlaneDNS ? [] : [dnsCondition.type]),
+    ...(issuer ? [] : [issuerCondition.type, providerCondition.type, keysCondition.type]),
+  ]);
   if (!report.complete) return;
   forgetRemovedTags(pass, network.scope.owner);
   if (!object.spec.controlPlaneEndpoint?.host) return;
   object.status = { ...object.status, ready: true, initialization: { provisioned: true } };
-}
-
-/** A feature that has left the spec must not leave its last complaint behind. */
-function clearCondition({ object: { status } }: ObjectPass<AWSCluster>, { type }: ConditionSpec): void {
-  if (status?.conditions) status.conditions = status.conditions.filter((condition) => condition.type !== type);
 }
 
 async function finalize(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): Promise<boolean> {

@@ -15,10 +15,10 @@ import {
 import { issuerCondition, keysCondition, paths, type Site } from '../../cloud/issuer/scope.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { apiVersionOf, type Secret, secrets } from '../../runtime/objects.ts';
-import { secretReader } from '../shared/bootstrap-data.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { clusterNameLabel, controlPlanesByCluster, ownerIdAnnotation } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { clusterSecretType, secretData, secretReader, secretText } from '../shared/secrets.ts';
 
 type Pass = ObjectPass<AWSCluster>;
 type Texts = Record<string, string>;
@@ -30,8 +30,6 @@ const knownKeys = 'known-keys.json';
 const defaultRetention = '24h';
 
 const ownName = ({ clusterName }: Pass): string => `${clusterName}-service-account-issuer`;
-const textOf = (secret: Secret | undefined, key: string): string =>
-  Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
 
 /** The first issuer signs. kubeadm's own stays behind it, so tokens from before remain valid. */
 function wiring({ url }: Site): Texts {
@@ -49,10 +47,9 @@ function store(pass: Pass, existing: Secret | undefined, texts: Texts, summary: 
     uid: metadata.uid ?? '',
   };
   const isOwned = existing?.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid);
-  if (isOwned && Object.entries(texts).every(([key, text]) => textOf(existing, key) === text)) return [];
-  const data = Object.entries(texts).map(([key, text]) => [key, Buffer.from(text).toString('base64')] as const);
+  if (isOwned && Object.entries(texts).every(([key, text]) => secretText(existing, key) === text)) return [];
   const secret: Secret = {
-    type: 'cluster.x-k8s.io/secret',
+    type: clusterSecretType,
     metadata: {
       ...existing?.metadata,
       namespace: pass.namespace,
@@ -61,7 +58,7 @@ function store(pass: Pass, existing: Secret | undefined, texts: Texts, summary: 
       annotations: { ...existing?.metadata.annotations, [ownerIdAnnotation]: pass.claim.ownerId },
       ownerReferences: [owner],
     },
-    data: { ...existing?.data, ...Object.fromEntries(data) },
+    data: { ...existing?.data, ...secretData(texts) },
   };
   const { client } = pass.context.manager;
   const write = (): Promise<Secret> => (existing ? client.update(secrets, secret) : client.create(secrets, secret));
@@ -70,8 +67,8 @@ function store(pass: Pass, existing: Secret | undefined, texts: Texts, summary: 
 
 function keysIn(secret: Secret): Omit<KeySource, 'machines'> {
   try {
-    const verifying = publicKeys(textOf(secret, 'tls.crt'));
-    const signing = publicKeys(textOf(secret, 'tls.key')).slice(0, 1);
+    const verifying = publicKeys(secretText(secret, 'tls.crt'));
+    const signing = publicKeys(secretText(secret, 'tls.key')).slice(0, 1);
     if (verifying.length === 0) throw new Error('tls.crt holds no key in PEM');
     return { listed: [...verifying, ...signing], signing: signing.length > 0 ? signing : verifying };
   } catch (error) {
@@ -81,7 +78,7 @@ function keysIn(secret: Secret): Omit<KeySource, 'machines'> {
 
 function planKeys(pass: Pass, own: Secret | undefined, source: KeySource, now: Date): Plan<PublicKey[]> {
   const retentionMs = parseDuration(pass.object.spec.serviceAccountIssuer?.keyRetention ?? defaultRetention) ?? 0;
-  const known = JSON.parse(textOf(own, knownKeys) || '[]') as KnownKey[];
+  const known = JSON.parse(secretText(own, knownKeys) || '[]') as KnownKey[];
   const keys = rotate(known, source, retentionMs, now);
   if (!isDeepStrictEqual(keys, known)) {
     const summary = `note the signing keys as of version ${own?.metadata.resourceVersion}`;

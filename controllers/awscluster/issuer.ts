@@ -9,7 +9,7 @@ import type { Network } from '../../cloud/network/network.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import type { IssuerSecrets } from './issuer-secrets.ts';
 
-export interface ClusterIssuer {
+interface ClusterIssuer {
   resources: Resource[];
   record(report: Report): void;
 }

@@ -1,12 +1,12 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import { type ApiBalancer, defineBalancer } from '../../cloud/balancers/balancers.ts';
-import { instanceEventResources } from '../instance-events/resources.ts';
 import { bastionResource } from '../../cloud/bastion/bastion.ts';
-import type { Instance } from '../../cloud/instances/lookups.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
+import type { Instance } from '../../cloud/instances/lookups.ts';
 import type { Network } from '../../cloud/network/network.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
+import { instanceEventResources } from '../instance-events/resources.ts';
 import { networkOf } from '../shared/cluster-network.ts';
 import { clusterFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
@@ -55,7 +55,6 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
   const name = endpointName(pass, network, primary);
 
   const all = [network, groups, primary, secondary, name].flatMap((part) => part?.resources ?? []);
-  all.push(bastion, ...bucketResources(pass, network));
-  all.push(...instanceEventResources(pass, network));
+  all.push(bastion, ...bucketResources(pass, network), ...instanceEventResources(pass, network));
   return { network, groups, primary, secondary, endpointName: name, bastion, apiPort, all };
 }

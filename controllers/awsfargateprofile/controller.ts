@@ -8,7 +8,7 @@ import { computeResource, type ComputeScope, findLive } from '../../cloud/eks/co
 import { fargateProfiles } from '../../cloud/eks/fargate.ts';
 import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
-import { forgetRemovedTags, ownerOf } from '../shared/cluster-network.ts';
+import { dropConditions } from '../shared/conditions.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { EksCompute, type Place, recordFailure, type SharedRole } from '../shared/eks-compute.ts';
@@ -16,11 +16,13 @@ import type { Infrastructure } from '../shared/infrastructure.ts';
 import { warnOfLongWaits } from '../shared/long-waits.ts';
 import { coreOwnerName } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { forgetRemovedTags, resourceOwner } from '../shared/resource-owner.ts';
 
 type ProfilePass = ObjectPass<AWSFargateProfile>;
 type Compute = EksCompute<AWSFargateProfile>;
 
 const preparedRole = 'eks-fargate.cluster-api-provider-aws.sigs.k8s.io';
+const capaConditions = ['EKSFargateCreating', 'EKSFargateDeleting'];
 
 export function addAWSFargateProfileController(context: ControllerContext): void {
   const compute = new EksCompute(context, awsFargateProfiles);
@@ -48,7 +50,7 @@ export function addAWSFargateProfileController(context: ControllerContext): void
 function partsOf(pass: ProfilePass, compute: Compute, place: Place): { scope: ComputeScope; role: SharedRole } {
   const { spec, metadata } = pass.object;
   const name = spec.profileName || eksName(metadata.name, pass.namespace, 100);
-  const owner = ownerOf(pass, spec.additionalTags);
+  const owner = resourceOwner(pass, spec.additionalTags);
   const generated = eksName('fargate', `${spec.clusterName}-${name}`, 64);
   const roleName = spec.roleName || (pass.context.options.gates.EKSEnableIAM ? generated : preparedRole);
   return {
@@ -111,8 +113,6 @@ async function reconcile(pass: ProfilePass, cluster: Cluster, compute: Compute):
   if (report.complete) forgetRemovedTags(pass, scope.owner);
   object.status = { ...object.status, ready: report.output(profile) !== undefined };
   recordFailure(pass, fargateProfiles.condition.type);
-  // CAPA's own; nothing would ever clear them.
-  const retired = ['EKSFargateCreating', 'EKSFargateDeleting'];
-  object.status.conditions = object.status.conditions?.filter(({ type }) => !retired.includes(type));
+  dropConditions(object, capaConditions);
   warnOfLongWaits(pass);
 }

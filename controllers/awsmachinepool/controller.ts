@@ -13,11 +13,12 @@ import type { ObjectPass } from '../shared/pass.ts';
 import { machinePoolAccess } from '../shared/pool.ts';
 import { converge, type Converged } from './converge.ts';
 import { drainCondition, drainNodes } from './drain.ts';
+import { reportDuty, runDuty } from './duties.ts';
 import { checkHealth, healthCondition } from './health.ts';
 import { inputsReader, waitForInfrastructure } from './inputs.ts';
 import { awaitNewNodes, launchHoldCondition } from './launch-hold.ts';
 import { machinesCondition, removeMachines, syncMachines } from './machines.ts';
-import { attempt, openPool, poolFinalizer, type PoolPass, report } from './pool-pass.ts';
+import { openPool, poolFinalizer, type PoolPass } from './pool-pass.ts';
 import { teardownResources } from './resources.ts';
 import { recordGroup } from './status.ts';
 import { guardScaleDown, viewWorkload } from './workload.ts';
@@ -87,16 +88,16 @@ async function attendInstances(
   (object.status ??= {}).infrastructureMachineKind = withMachines ? awsMachines.kind : undefined;
   if (context.options.dryRun) return;
   await Promise.all([
-    attempt(pool, drainCondition, () => drainNodes(pool, group, workload)),
-    attempt(pool, launchHoldCondition, async () => {
+    runDuty(pool, drainCondition, () => drainNodes(pool, group, workload)),
+    runDuty(pool, launchHoldCondition, async () => {
       await awaitNewNodes(pool, group, workload, (member) => outdated?.(member) ?? false);
       if (roll) await guardScaleDown(workload, roll.rolling && !!owner?.autoscaled);
     }),
     // Without word of the roll, one may be under way.
-    attempt(pool, healthCondition, () => checkHealth(pool, group, workload, roll?.rolling ?? true)),
+    runDuty(pool, healthCondition, () => checkHealth(pool, group, workload, roll?.rolling ?? true)),
     withMachines &&
-      attempt(pool, machinesCondition, () =>
-        syncMachines(pool, group.members).then(() => report(pass, machinesCondition)),
+      runDuty(pool, machinesCondition, () =>
+        syncMachines(pool, group.members).then(() => reportDuty(pass, machinesCondition)),
       ),
   ]);
 }
@@ -109,8 +110,8 @@ async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying 
   const workload = viewWorkload(pool, await watches.of(pool.cluster), group.members);
   recordGroup(pool.pass.object, group, workload, undefined);
   const [drained] = await Promise.all([
-    attempt(pool, drainCondition, () => drainNodes(pool, group, workload)),
-    attempt(pool, launchHoldCondition, () => awaitNewNodes(pool, group, workload, () => true)),
+    runDuty(pool, drainCondition, () => drainNodes(pool, group, workload)),
+    runDuty(pool, launchHoldCondition, () => awaitNewNodes(pool, group, workload, () => true)),
   ]);
   if (!drained) return notYet;
   if (drained.deletable) return undefined;

@@ -4,7 +4,8 @@ import { isAwsError } from '../../cloud/account/errors.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
 import { readInstances, replaceInstance } from '../../cloud/scaling/instances.ts';
 import { factsOf, type NodeFacts, nodes, nodesByInstance } from '../../workload/nodes.ts';
-import { durationMs, firstFew, type PoolPass, report } from './pool-pass.ts';
+import { firstFew, reportDuty } from './duties.ts';
+import { durationMs, type PoolPass } from './pool-pass.ts';
 import type { Workload } from './workload.ts';
 
 /** An instance in service that has no Ready Node. */
@@ -63,7 +64,7 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
 
   if (reach.state !== 'reachable') {
     const message = `the Nodes cannot be seen: ${reach.why}`;
-    return report(pass, healthCondition, { reason: 'WorkloadClusterUnreachable', severity: 'Info', message });
+    return reportDuty(pass, healthCondition, { reason: 'WorkloadClusterUnreachable', severity: 'Info', message });
   }
   const suspects = await findSuspects(pool, group, workload);
   const now = Date.now();
@@ -73,7 +74,7 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
   for (const { deadline } of suspects) if (deadline > now) pass.runAgainAt(deadline);
   if (unhealthy.length === 0) {
     const message = `${suspects.length} of ${inService(group).length} instances have no Ready Node yet`;
-    return report(
+    return reportDuty(
       pass,
       healthCondition,
       suspects.length > 0 ? { reason: 'WaitingForNodes', severity: 'Info', message } : undefined,
@@ -84,7 +85,7 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
   const hindrance =
     restraint(group, suspects, pass.object.spec.unhealthyNodes ?? {}, now) ??
     (await replaceOne(pool, workload, unhealthy, rolling));
-  report(pass, healthCondition, { reason: 'UnhealthyNodes', message: `${described}; ${hindrance}` });
+  reportDuty(pass, healthCondition, { reason: 'UnhealthyNodes', message: `${described}; ${hindrance}` });
 }
 
 function describe({ member: { id }, cause }: Suspect, workload: Workload): string {

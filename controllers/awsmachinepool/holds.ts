@@ -1,6 +1,6 @@
+import { jsonNote } from '../../cloud/notes.ts';
 import type { Hook } from '../../cloud/scaling/hooks.ts';
 import { heartbeat, heartbeatTimeoutSeconds, release } from '../../cloud/scaling/own-hooks.ts';
-import { readNote } from '../../cloud/scaling/scope.ts';
 import type { PoolPass } from './pool-pass.ts';
 
 /** Times are in seconds since the epoch, to keep the note short. */
@@ -23,7 +23,7 @@ export class Holds {
 
   /** Instances other than `ids` are forgotten. */
   constructor(pool: PoolPass, hook: Hook, ids: string[]) {
-    const noted = readNote<Record<string, Entry>>(pool.scope, `held/${hook.LifecycleHookName}`) ?? {};
+    const noted = jsonNote<Record<string, Entry>>(pool.scope.notes, `held/${hook.LifecycleHookName}`) ?? {};
     this.#pool = pool;
     this.#hook = hook;
     this.#entries = Object.fromEntries(ids.map((id) => [id, noted[id] ?? { since: Math.ceil(Date.now() / 1000) }]));
@@ -74,10 +74,4 @@ export class Holds {
     const text = Object.keys(this.#entries).length > 0 ? JSON.stringify(this.#entries) : undefined;
     this.#pool.pass.claim.set(`held/${this.#hook.LifecycleHookName}`, text);
   }
-}
-
-/** Unlike `Promise.all`, it lets every piece of work end before it throws, so that none outlives the pass. */
-export async function allOf<T>(work: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
 }

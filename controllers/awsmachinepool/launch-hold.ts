@@ -3,8 +3,9 @@ import { readyHookName } from '../../api/hooks.ts';
 import { type Group, inService, type Member } from '../../cloud/scaling/groups.ts';
 import { readHooks } from '../../cloud/scaling/hooks.ts';
 import { readyHook } from '../../cloud/scaling/own-hooks.ts';
-import { allOf, Holds } from './holds.ts';
-import { firstFew, nodeReadyTimeoutMs, type PoolPass, report } from './pool-pass.ts';
+import { allOf, firstFew, reportDuty } from './duties.ts';
+import { Holds } from './holds.ts';
+import { nodeReadyTimeoutMs, type PoolPass } from './pool-pass.ts';
 import type { Workload } from './workload.ts';
 
 export const launchHoldCondition = 'NewNodesReady';
@@ -52,7 +53,7 @@ export async function awaitNewNodes(
 
   const awaited = (await allOf(held.map(attend))).flat();
   const message = `the roll waits for a Ready Node on ${firstFew(awaited)}`;
-  report(
+  reportDuty(
     pass,
     launchHoldCondition,
     awaited.length > 0 ? { reason: 'WaitingForNodes', severity: 'Info', message } : undefined,

@@ -8,7 +8,7 @@ import { tagValue } from '../../cloud/tags.ts';
 import { isConflict } from '../../runtime/client.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
 import { clusterNameLabel, coreOwnerName, poolNameLabel, watchFilterLabel } from '../shared/metadata.ts';
-import { allOf } from './holds.ts';
+import { allOf } from './duties.ts';
 import type { PoolPass } from './pool-pass.ts';
 
 interface PoolMachine {

@@ -1,9 +1,7 @@
 import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
-import { isAwsError } from '../../cloud/account/errors.ts';
 import { seconds } from '../../cloud/scaling/group-settings.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
-import { messageOf } from '../../runtime/errors.ts';
 import type { ClusterRef } from '../../workload/nodes.ts';
 import { parseRefText } from '../identity/store.ts';
 import { identityNote } from '../shared/claim.ts';
@@ -23,8 +21,6 @@ export interface PoolPass {
   owner: PoolOwner | undefined;
   infrastructure: Infrastructure | undefined;
 }
-
-const retryMs = { denied: 60_000, other: 5000 };
 
 /** Notes a fact about the cluster that a deletion needs, since the cluster may go first. */
 function lasting({ claim }: ObjectPass, key: string, value: string | undefined): string | undefined {
@@ -59,36 +55,4 @@ export function durationMs(duration: string | undefined, defaultMinutes: number)
 
 export function nodeReadyTimeoutMs({ spec }: AWSMachinePool): number {
   return durationMs(spec.refreshPreferences?.nodeReadyTimeout, 15);
-}
-
-/** Runs a side duty. Its failure goes into its own condition, and stops nothing else. */
-export async function attempt<T>({ pass }: PoolPass, type: string, duty: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await duty();
-  } catch (error) {
-    pass.errors.push(error);
-    pass.runAgainAt(Date.now() + retryMs[isAwsError(error, 'denied') ? 'denied' : 'other']);
-    report(pass, type, { reason: 'Failed', message: messageOf(error) });
-    return undefined;
-  }
-}
-
-export interface Finding {
-  reason: string;
-  message: string;
-  /** Defaults to a warning, which also makes an event. */
-  severity?: 'Info' | 'Warning';
-}
-
-/** Sets a condition that has no bearing on `Ready`: true without a finding. */
-export function report(pass: ObjectPass, type: string, finding?: Finding): void {
-  const fields = finding
-    ? ({ status: 'False', severity: 'Warning', ...finding } as const)
-    : ({ status: 'True' } as const);
-  pass.setCondition({ type, optional: true, ...fields });
-}
-
-/** Keeps a message short in a pool of hundreds. */
-export function firstFew(items: string[]): string {
-  return items.slice(0, 5).join('; ') + (items.length > 5 ? `; and ${items.length - 5} more` : '');
 }

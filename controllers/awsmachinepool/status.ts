@@ -3,9 +3,9 @@ import { providerIdOf } from '../../cloud/instances/lookups.ts';
 import { type Group, isLeaving, type Member } from '../../cloud/scaling/groups.ts';
 import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
 import type { Roll } from '../../cloud/scaling/roll.ts';
+import { dropConditions } from '../shared/conditions.ts';
 import type { Workload } from './workload.ts';
 
-/** CAPA's condition for starting a refresh, which would otherwise keep its last value for ever. */
 const capaRefreshCondition = 'PostLaunchTemplateUpdateOperationSuccess';
 
 export function recordTemplate(
@@ -17,7 +17,7 @@ export function recordTemplate(
   if (template) status.launchTemplateID = template.id;
   if (template) status.launchTemplateVersion = String(template.version);
   status.refresh = roll?.refresh ?? status.refresh;
-  status.conditions = status.conditions?.filter(({ type }) => type !== capaRefreshCondition);
+  dropConditions(object, [capaRefreshCondition]);
   status.failureReason = status.failureMessage = undefined;
 }
 

@@ -1,12 +1,9 @@
-import { awsMachinePools, awsMachines, awsManagedMachinePools } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
 import { type NodeIdentities, nodeRoleNames } from '../../cloud/eks/node-roles.ts';
 import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
-import type { Informer } from '../../runtime/informer.ts';
-import { configMaps, type KubeObject } from '../../runtime/objects.ts';
+import { wordsNote } from '../../cloud/notes.ts';
+import { configMaps } from '../../runtime/objects.ts';
 import { awsAuth, planAwsAuth } from '../../workload/aws-auth.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { byCluster } from '../shared/metadata.ts';
 import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
 
@@ -16,37 +13,6 @@ const awsAuthCondition = {
 };
 
 const note = 'aws-auth';
-
-/** Call it while setting up the controller. Using the reader wakes the control plane when its nodes' roles change. */
-export function nodeIdentityReader({
-  manager,
-  options,
-}: ControllerContext): (pass: ControlPlanePass) => NodeIdentities {
-  const machines = manager.informer(awsMachines);
-  const pools = options.gates.MachinePool ? manager.informer(awsMachinePools) : undefined;
-  const managedPools = options.gates.MachinePool ? manager.informer(awsManagedMachinePools) : undefined;
-  return (pass) => {
-    function namesIn<T extends KubeObject>(
-      informer: Informer<T> | undefined,
-      nameOf: (object: T) => string | undefined,
-    ): string[] {
-      const names = (objects: T[]): string[] =>
-        [...new Set(objects.flatMap((object) => (!object.metadata.deletionTimestamp && nameOf(object)) || []))].sort();
-      return informer ? pass.dependencies.list(informer, byCluster, pass.keyOf(pass.clusterName), names) : [];
-    }
-    const leaving = (all: KubeObject[]): number => all.filter(({ metadata }) => metadata.deletionTimestamp).length;
-    return {
-      profiles: [
-        ...namesIn(machines, ({ spec }) => spec.iamInstanceProfile),
-        ...namesIn(pools, ({ spec }) => spec.awsLaunchTemplate?.iamInstanceProfile),
-      ],
-      managedRoles: namesIn(managedPools, ({ spec, status }) => (status?.ready ? spec.roleName : undefined)),
-      leavingGroups: managedPools
-        ? pass.dependencies.list(managedPools, byCluster, pass.keyOf(pass.clusterName), leaving)
-        : 0,
-    };
-  };
-}
 
 /** aws-auth does not match a role's ARN with its path in it. */
 async function nodeRoleArns(aws: Aws, nodes: NodeIdentities): Promise<string[]> {
@@ -76,7 +42,7 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
       const { data, ours } = planAwsAuth(configMap?.data ?? {}, {
         nodeRoleArns: roleArns,
         mappings,
-        earlier: claim.get(note)?.split(' ') ?? [],
+        earlier: wordsNote(claim, note),
         mayHaveStaleCopies: claim.takenOver,
       });
       const verb = configMap ? 'update' : 'create';

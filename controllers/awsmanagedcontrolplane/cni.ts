@@ -8,6 +8,7 @@ import {
   resource,
 } from '../../cloud/engine/resource.ts';
 import { isForPods, type Subnet } from '../../cloud/network/scope.ts';
+import { jsonNote } from '../../cloud/notes.ts';
 import {
   awsNode,
   cniVariables,
@@ -94,11 +95,7 @@ function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Res
           'spec.vpcCni has settings, but the cluster has no DaemonSet aws-node; add the vpc-cni add-on',
         );
       }
-      const { env, originals } = planEnv(
-        container.env ?? [],
-        wanted,
-        JSON.parse(pass.claim.get(envNote) ?? '{}') as Originals,
-      );
+      const { env, originals } = planEnv(container.env ?? [], wanted, jsonNote<Originals>(pass.claim, envNote) ?? {});
       const notes = { [envNote]: Object.keys(originals).length > 0 ? JSON.stringify(originals) : undefined };
       if (!env) return { notes };
       container.env = env;

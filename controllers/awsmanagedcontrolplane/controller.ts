@@ -1,17 +1,17 @@
 import type { Cluster } from '../../api/core.ts';
 import { awsManagedClusters, awsManagedControlPlanes } from '../../api/resources.ts';
 import { clusterGroupNote, clusterGroupResource } from '../../cloud/eks/cluster-group.ts';
-import { issuerResource } from '../../cloud/eks/issuer.ts';
 import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
-import { forgetRemovedTags } from '../shared/cluster-network.ts';
+import { oidcProviderResource } from '../../cloud/eks/oidc-provider.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { dependantsCheck } from '../shared/dependants.ts';
 import { warnOfLongWaits } from '../shared/long-waits.ts';
-import { clusterNameLabel, controlPlaneFinalizer, coreOwnerName } from '../shared/metadata.ts';
-import { nodeIdentityReader } from './aws-auth.ts';
+import { controlPlaneFinalizer, owningClusterName } from '../shared/metadata.ts';
+import { forgetRemovedTags } from '../shared/resource-owner.ts';
 import { defineFeatures } from './features.ts';
 import { needsEksGroup } from './ingress.ts';
+import { nodeIdentityReader } from './node-identities.ts';
 import { baseResources, type ControlPlanePass } from './resources.ts';
 import { defaultRoleName } from './role.ts';
 import { recordCluster, recordDeletion, recordProgress, recordReadiness, recordSurroundings } from './status.ts';
@@ -25,9 +25,7 @@ export function addAWSManagedControlPlaneController(context: ControllerContext):
     type: awsManagedControlPlanes,
     finalizer: controlPlaneFinalizer,
     concurrency: context.options.concurrency.awsCluster,
-    clusterName: (object) =>
-      coreOwnerName(object, 'Cluster') ??
-      (object.metadata.deletionTimestamp && object.metadata.labels?.[clusterNameLabel]),
+    clusterName: owningClusterName,
     reconcile: (pass, cluster) => reconcile(pass, cluster, nodesOf(pass)),
     finalize: async (pass) => dependantsAreGone(pass) && (await finalize(pass)),
   });
@@ -74,8 +72,8 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
 async function finalize(pass: ControlPlanePass): Promise<boolean> {
   const aws = await pass.connect(pass.object.spec);
   const { scope, cluster, all } = baseResources(pass);
-  const issuer = issuerResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
-  const report = await pass.teardown(aws, issuer ? [...all, issuer] : all);
+  const oidcProvider = oidcProviderResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
+  const report = await pass.teardown(aws, oidcProvider ? [...all, oidcProvider] : all);
   warnOfLongWaits(pass);
   recordDeletion(pass);
   return report.complete;

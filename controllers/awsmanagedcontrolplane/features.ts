@@ -3,21 +3,22 @@ import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import { accessEntriesCondition, accessEntryResources } from '../../cloud/eks/access-entries.ts';
 import { addonResources, addonsCondition } from '../../cloud/eks/addons.ts';
 import { identityProviderCondition, identityProviderResource } from '../../cloud/eks/identity-provider.ts';
-import { issuerCondition, issuerResource } from '../../cloud/eks/issuer.ts';
 import { nodeEntriesResource } from '../../cloud/eks/node-entries.ts';
 import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
+import { oidcProviderCondition, oidcProviderResource } from '../../cloud/eks/oidc-provider.ts';
 import { podIdentityCondition, podIdentityResources } from '../../cloud/eks/pod-identity.ts';
 import { updatesResource } from '../../cloud/eks/updates.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
+import { dropConditions } from '../shared/conditions.ts';
 import { awsAuthResource } from './aws-auth.ts';
 import { cniCondition, kubeProxyCondition, networkingResources } from './cni.ts';
 import { kubeconfigResources } from './kubeconfig-secrets.ts';
 import type { BaseResources, ControlPlanePass } from './resources.ts';
 import { trustPolicyCondition, trustPolicyResource } from './trust-policy.ts';
 
-export interface Features {
+interface Features {
   kubeconfig: Resource;
   /** Its output is fresher than the cluster resource's. */
   updates: Resource<EksCluster>;
@@ -30,7 +31,7 @@ const alwaysReported = [addonsCondition, identityProviderCondition];
 const reportedOnceUsed = [
   accessEntriesCondition,
   podIdentityCondition,
-  issuerCondition,
+  oidcProviderCondition,
   trustPolicyCondition,
   cniCondition,
   kubeProxyCondition,
@@ -42,10 +43,12 @@ export function defineFeatures(pass: ControlPlanePass, base: BaseResources, node
   const updates = updatesResource(scope, cluster, nodes.profiles);
   const identityProvider = identityProviderResource(scope, updates);
   const addons = addonResources(scope, cluster);
-  const issuer = issuerResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
+  const oidcProvider = oidcProviderResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
   const all = [
-    ...[kubeconfig, user, updates, identityProvider, issuer],
-    issuer && scope.spec.associateOIDCProvider ? trustPolicyResource(pass, { kubeconfig, issuer }) : undefined,
+    ...[kubeconfig, user, updates, identityProvider, oidcProvider],
+    oidcProvider && scope.spec.associateOIDCProvider
+      ? trustPolicyResource(pass, { kubeconfig, oidcProvider })
+      : undefined,
     ...addons.values(),
     ...accessEntryResources(scope, cluster, nodes),
     nodes.profiles.length > 0 ? nodeEntriesResource(scope, cluster, nodes) : undefined,
@@ -68,7 +71,7 @@ export function defineFeatures(pass: ControlPlanePass, base: BaseResources, node
         status: provider.config.status,
       };
     }
-    const registered = issuer ? report.output(issuer) : {};
+    const registered = oidcProvider ? report.output(oidcProvider) : {};
     if (registered) {
       const { arn } = registered;
       status.oidcProvider = arn ? { arn, trustPolicy: JSON.stringify(serviceAccountTrustPolicy(arn)) } : undefined;
@@ -83,7 +86,6 @@ export function defineFeatures(pass: ControlPlanePass, base: BaseResources, node
 function reportUnused(pass: ControlPlanePass, inUse: Resource[]): void {
   const isUnused = ({ type }: { type: string }): boolean => !inUse.some(({ condition }) => condition.type === type);
   for (const { type } of alwaysReported.filter(isUnused)) pass.setCondition({ type, status: 'True' });
-  const status = (pass.object.status ??= {});
   const obsolete = reportedOnceUsed.filter(isUnused).map(({ type }) => type);
-  status.conditions = status.conditions?.filter(({ type }) => !obsolete.includes(type));
+  dropConditions(pass.object, obsolete);
 }

@@ -11,6 +11,7 @@ import { apiVersionOf, type KubeObject, type Secret, secrets } from '../../runti
 import type { ControllerContext } from '../shared/context.ts';
 import { clusterNameLabel } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { clusterSecretType, secretData, secretText } from '../shared/secrets.ts';
 import {
   adminKubeconfigs,
   type Kubeconfig,
@@ -55,7 +56,7 @@ export function isOwnedBy({ metadata }: KubeObject, controlPlane: KubeObject): b
 }
 
 export function kubeconfigIn(secret: Secret | undefined): Kubeconfig | undefined {
-  return readKubeconfig(Buffer.from(secret?.data?.value ?? '', 'base64').toString());
+  return readKubeconfig(secretText(secret, 'value'));
 }
 
 /** After a third of a token's life: whoever read it last still has two thirds, and a failed renewal has time to recover. */
@@ -70,11 +71,10 @@ export async function adminContent(server: Server, session: Session): Promise<Co
 }
 
 export function withContent(secret: Secret, { data, annotations }: Content): Secret {
-  const encoded = Object.entries(data).map(([key, text]) => [key, Buffer.from(text).toString('base64')] as const);
   return {
     ...secret,
     metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...annotations } },
-    data: { ...secret.data, ...Object.fromEntries(encoded) },
+    data: { ...secret.data, ...secretData(data) },
   };
 }
 
@@ -112,7 +112,7 @@ function secretResource(
       ...(metadata.ownerReferences ?? []).filter((other) => other.kind !== kind),
     ];
     const labels = { ...metadata.labels, [clusterNameLabel]: wanted.label };
-    const secret = { type: 'cluster.x-k8s.io/secret', ...existing, metadata: { ...metadata, labels, ownerReferences } };
+    const secret = { type: clusterSecretType, ...existing, metadata: { ...metadata, labels, ownerReferences } };
     await client[existing ? 'update' : 'create'](secrets, withContent(secret, content));
     context.workloads.recheck({ namespace, name: pass.clusterName });
   }

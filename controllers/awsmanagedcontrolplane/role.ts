@@ -3,6 +3,7 @@ import { eksName } from '../../api/names.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { roleResource } from '../../cloud/iam/role.ts';
+import { wordsNote } from '../../cloud/notes.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 
 const preparedRole = 'eks-controlplane.cluster-api-provider-aws.sigs.k8s.io';
@@ -28,7 +29,7 @@ export function controlPlaneRoles(
   const { spec, owner, notes, adopts } = scope;
   const { gates } = pass.context.options;
   const current = spec.roleName ?? defaultRoleName(pass);
-  const former = (notes.get(rolesNote)?.split(' ') ?? []).filter((name) => name !== current);
+  const former = wordsNote(notes, rolesNote).filter((name) => name !== current);
   if (gates.EKSEnableIAM) notes.set(rolesNote, [...former, current].join(' '));
   const auto = spec.autoMode?.enabled ?? false;
   const role = (name: string): Resource<string> =>

@@ -6,7 +6,7 @@ import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, refOf, type Secret, secrets } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { Dependencies } from '../shared/dependencies.ts';
-import { deleteForMoveAnnotation, hasAnnotation, pausedAnnotation, watchFilterLabel } from '../shared/metadata.ts';
+import { hasAnnotation, isWatched, pausedAnnotation } from '../shared/metadata.ts';
 import {
   adminContent,
   isOwnedBy,
@@ -41,8 +41,7 @@ export function addTokenRenewal(context: ControllerContext): void {
   const controller = manager.controller({ name: 'ekstoken', concurrency: 10, reconcile });
 
   function mayRenew(controlPlane: AWSManagedControlPlane): boolean {
-    if (options.watchFilter && controlPlane.metadata.labels?.[watchFilterLabel] !== options.watchFilter) return false;
-    return ![pausedAnnotation, deleteForMoveAnnotation].some((name) => hasAnnotation(controlPlane, name));
+    return isWatched(controlPlane, options.watchFilter) && !hasAnnotation(controlPlane, pausedAnnotation);
   }
 
   async function reconcile(key: string, pass: Pass): Promise<Outcome> {

@@ -12,14 +12,14 @@ const what = `the ConfigMap ${metadata.name}`;
 /** Gives the cluster's users a trust policy to start from. Once it is there, it is theirs to edit. */
 export function trustPolicyResource(
   pass: ControlPlanePass,
-  needs: { kubeconfig: Resource; issuer: Resource<{ arn?: string }> },
+  needs: { kubeconfig: Resource; oidcProvider: Resource<{ arn?: string }> },
 ): Resource {
   return resource({
     id: 'trust-policy',
     condition: trustPolicyCondition,
     needs,
     observe: () => inWorkload(pass, `read ${what}`, (client) => client.get(configMaps, metadata)),
-    diff(existing, { issuer: { arn } }): Plan {
+    diff(existing, { oidcProvider: { arn } }): Plan {
       if (existing || !arn) return {};
       const data = { 'trust-policy.json': JSON.stringify(serviceAccountTrustPolicy(arn), null, 2) };
       return {

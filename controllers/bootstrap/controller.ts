@@ -5,15 +5,15 @@ import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import { type SecretReader, secretReader } from '../shared/bootstrap-data.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { clusterNameLabel, coreOwnerName } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { type SecretReader, secretReader } from '../shared/secrets.ts';
 import { inlineSecrets, type SecretValue } from './cloud-config.ts';
 import { DataSecret, dataSecretCondition } from './data-secret.ts';
 
-export interface BootstrapKind<Spec, Facts> {
+interface BootstrapKind<Spec, Facts> {
   type: ResourceType<ApiObject<Spec, BootstrapStatus>>;
   /** What the data takes from the control plane. Undefined until its status tells all of it. */
   facts(this: void, controlPlane: AWSManagedControlPlane): Facts | undefined;

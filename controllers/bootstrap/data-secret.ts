@@ -5,6 +5,7 @@ import { Problem } from '../../cloud/engine/resource.ts';
 import { apiVersionOf, type OwnerReference, type ResourceType, type Secret, secrets } from '../../runtime/objects.ts';
 import { clusterNameLabel, coreOwnerName } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { clusterSecretType, secretText } from '../shared/secrets.ts';
 
 export const dataSecretCondition = 'DataSecretAvailable';
 
@@ -12,7 +13,6 @@ export const dataSecretCondition = 'DataSecretAvailable';
 const sourceAnnotation = 'capstan.cluster.x-k8s.io/made-from';
 /** Stands for the facts where another program, usually CAPA, wrote the data. */
 const inherited = 'inherited';
-const secretType = 'cluster.x-k8s.io/secret';
 
 function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
@@ -89,15 +89,15 @@ export class DataSecret {
   /** A restore from a backup drops owners, and an earlier config of this name may have left its Secret behind. */
   #isOurs({ type, metadata: { labels, ownerReferences = [] }, data }: Secret): boolean {
     if (ownerReferences.some(({ kind, name }) => kind === this.#owner.kind && name === this.#owner.name)) return true;
-    const ofThisCluster = type === secretType && labels?.[clusterNameLabel] === this.#pass.clusterName;
-    const isUserData = /^(#cloud-config|MIME-Version)/.test(Buffer.from(data?.value ?? '', 'base64').toString());
+    const ofThisCluster = type === clusterSecretType && labels?.[clusterNameLabel] === this.#pass.clusterName;
+    const isUserData = /^(#cloud-config|MIME-Version)/.test(secretText({ data }, 'value'));
     return ownerReferences.length === 0 && ofThisCluster && isUserData;
   }
 
   async #store(value: string, config: string, facts: string): Promise<void> {
     const { client } = this.#pass.context.manager;
     const { namespace, clusterName } = this.#pass;
-    const { metadata, data, type = secretType } = this.#secret ?? {};
+    const { metadata, data, type = clusterSecretType } = this.#secret ?? {};
     const others = metadata?.ownerReferences?.filter(({ kind }) => kind !== this.#owner.kind) ?? [];
     const secret: Secret = {
       type,

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { ResourceType } from '../../api/kind.ts';
 import {
   awsClusters,
@@ -150,7 +149,7 @@ class IdentityKeeper {
     if (!inUse && isHeld(object)) changes.finalizers = finalizers.filter((name) => name !== inUseFinalizer);
     const missing = owners.filter(({ uid }) => !ownerReferences.some((owner) => owner.uid === uid));
     if (missing.length > 0) changes.ownerReferences = [...ownerReferences, ...missing];
-    if (isDeepStrictEqual(changes, {})) return;
+    if (Object.keys(changes).length === 0) return;
     await this.#context.manager.client.patch(informer.type, object.metadata, {
       metadata: { ...changes, resourceVersion },
     });

@@ -10,10 +10,11 @@ import { Problem } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import type { Dependencies } from '../shared/dependencies.ts';
+import { secretText } from '../shared/secrets.ts';
 import { allowsNamespace } from './allowed-namespaces.ts';
 import { defaultIdentity, type IdentityStore, refText } from './store.ts';
 
-export interface IdentityRequest {
+interface IdentityRequest {
   identityRef: IdentityRef | undefined;
   region: string;
   /** The namespace of the object that wants to use the identity. */
@@ -87,10 +88,7 @@ export class Identities {
     const data = dependencies.get(this.store.secrets, key, (secret) => secret.data ?? {});
     if (!data) throw unusable(`the identity's Secret ${key} does not exist; create it`);
     // Values made with `echo | base64` or from a file end in a newline.
-    const text = (field: string): string =>
-      Buffer.from(data[field] ?? '', 'base64')
-        .toString()
-        .trim();
+    const text = (field: string): string => secretText({ data }, field).trim();
     const missing = ['AccessKeyID', 'SecretAccessKey'].filter((field) => !text(field));
     if (missing.length > 0) throw unusable(`the identity's Secret ${key} lacks ${missing.join(' and ')}`);
     return staticCredentials({

@@ -10,7 +10,7 @@ import { keyOf, refOf } from '../../runtime/objects.ts';
 import { journalOf } from '../shared/claim.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { Dependencies } from '../shared/dependencies.ts';
-import { deleteForMoveAnnotation, hasAnnotation, pausedAnnotation, watchFilterLabel } from '../shared/metadata.ts';
+import { hasAnnotation, isWatched, pausedAnnotation } from '../shared/metadata.ts';
 import { instanceStateLabel } from './label.ts';
 
 const name = 'instanceevents';
@@ -28,8 +28,7 @@ export function addInstanceEventsController(context: ControllerContext): void {
   );
 
   function isActive(object: AWSCluster | AWSMachine): boolean {
-    if (options.watchFilter && object.metadata.labels?.[watchFilterLabel] !== options.watchFilter) return false;
-    return !hasAnnotation(object, pausedAnnotation) && !hasAnnotation(object, deleteForMoveAnnotation);
+    return isWatched(object, options.watchFilter) && !hasAnnotation(object, pausedAnnotation);
   }
 
   /** The URL of the queue to poll, if there is one and the cluster is not paused. */

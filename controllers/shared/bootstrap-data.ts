@@ -1,8 +1,8 @@
 import { Problem } from '../../cloud/engine/resource.ts';
-import { type Secret, secrets } from '../../runtime/objects.ts';
+import type { Secret } from '../../runtime/objects.ts';
 import type { ControllerContext } from './context.ts';
-import { clusterNameLabel } from './metadata.ts';
 import type { ObjectPass } from './pass.ts';
+import { secretReader, secretText } from './secrets.ts';
 
 export interface BootstrapData {
   value: Buffer;
@@ -13,29 +13,7 @@ export interface BootstrapData {
 /** Resolves to undefined while the Secret does not exist. */
 export type BootstrapDataReader = (pass: ObjectPass, secretName: string) => Promise<BootstrapData | undefined>;
 
-export type SecretReader = (pass: ObjectPass, name: string) => Promise<Secret | undefined>;
-
 const missingPollMs = 5000;
-
-function identityOnly({ metadata: { name, namespace, uid, resourceVersion } }: Secret): Secret {
-  return { metadata: { name, namespace, uid, resourceVersion } };
-}
-
-/**
- * Call it while setting up a controller. Each use of the reader fetches the Secret, and wakes the object when it
- * changes. Only the names and versions of Cluster API's Secrets are cached, so other Secrets cost no memory.
- */
-export function secretReader({ manager }: ControllerContext): SecretReader {
-  const versions = manager.informer(secrets, {
-    labelSelector: clusterNameLabel,
-    metadataOnly: true,
-    transform: identityOnly,
-  });
-  return (pass, name) => {
-    pass.dependencies.get(versions, pass.keyOf(name), ({ metadata }) => metadata.resourceVersion);
-    return manager.client.get(secrets, { namespace: pass.namespace, name });
-  };
-}
 
 export function bootstrapDataReader(context: ControllerContext): BootstrapDataReader {
   const readSecret = secretReader(context);
@@ -50,7 +28,7 @@ export function bootstrapDataReader(context: ControllerContext): BootstrapDataRe
     if (!value) throw new Problem(`the bootstrap Secret ${name} has no data under the key "value"`);
     return {
       value: Buffer.from(value, 'base64'),
-      format: format ? Buffer.from(format, 'base64').toString().trim() : 'cloud-config',
+      format: format ? secretText(secret, 'format').trim() : 'cloud-config',
     };
   };
 }

@@ -6,11 +6,12 @@ import type { Report } from '../../cloud/engine/report.ts';
 import { defineNetwork, type Network } from '../../cloud/network/network.ts';
 import type { NetworkScope } from '../../cloud/network/scope.ts';
 import type { SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
-import type { Owner, Tags } from '../../cloud/tags.ts';
+import type { Tags } from '../../cloud/tags.ts';
 import type { ManagedObject } from './draft.ts';
 import type { ObjectPass } from './pass.ts';
+import { resourceOwner } from './resource-owner.ts';
 
-export type NetworkedObject = ApiObject<
+type NetworkedObject = ApiObject<
   { network?: NetworkSpec; additionalTags?: Tags; controlPlaneEndpoint?: ApiEndpoint },
   NonNullable<ManagedObject['status']> & { networkStatus?: NetworkStatus }
 >;
@@ -18,21 +19,6 @@ export type NetworkedObject = ApiObject<
 /** `false` keeps all tags off borrowed subnets. */
 const tagBorrowedAnnotation = 'aws.cluster.x-k8s.io/tag-unmanaged-network-resources';
 const lastAppliedAnnotation = 'kubectl.kubernetes.io/last-applied-configuration';
-const tagsNote = 'tags';
-
-/** Notes the tags before they are applied, so that one that leaves the spec can later be told from someone else's. */
-export function ownerOf({ claim, clusterName }: ObjectPass, additionalTags: Tags = {}): Owner {
-  const noted = JSON.parse(claim.get(tagsNote) ?? '[]') as string[];
-  const appliedTagKeys = [...new Set([...noted, ...Object.keys(additionalTags)])].sort();
-  claim.set(tagsNote, appliedTagKeys.length > 0 ? JSON.stringify(appliedTagKeys) : undefined);
-  return { id: claim.ownerId, clusterName, additionalTags, appliedTagKeys };
-}
-
-/** Once every resource has converged, the tags that left the spec are gone and no longer ours. */
-export function forgetRemovedTags(pass: ObjectPass, { additionalTags }: Owner): void {
-  pass.claim.set(tagsNote, undefined);
-  ownerOf(pass, additionalTags);
-}
 
 export function networkOf(
   pass: ObjectPass<NetworkedObject>,
@@ -41,7 +27,7 @@ export function networkOf(
   const { spec, metadata } = pass.object;
   return defineNetwork({
     ...particulars,
-    owner: ownerOf(pass, spec.additionalTags),
+    owner: resourceOwner(pass, spec.additionalTags),
     spec: spec.network ?? {},
     notes: pass.claim,
     adopts: pass.claim.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),

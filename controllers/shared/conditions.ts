@@ -1,5 +1,6 @@
 import type { Condition } from '../../api/conditions.ts';
 import type { ConditionUpdate } from '../../cloud/engine/report.ts';
+import type { ManagedObject } from './draft.ts';
 
 const worstFirst = ['Error', 'Warning', 'Info', undefined];
 const maxMessageLength = 2000;
@@ -36,4 +37,9 @@ export function mergeConditions(
   }
   const order = ({ type }: Condition): string => (type === 'Ready' ? '' : type);
   return [...byType.values()].sort((a, b) => (order(a) < order(b) ? -1 : 1));
+}
+
+/** For conditions that nothing sets any more, which would otherwise keep their last value for ever. */
+export function dropConditions({ status }: Pick<ManagedObject, 'status'>, types: string[]): void {
+  if (status?.conditions) status.conditions = status.conditions.filter(({ type }) => !types.includes(type));
 }

@@ -7,13 +7,7 @@ import { keyOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from './context.ts';
 import { Draft, type ManagedObject } from './draft.ts';
 import { Memory } from './memory.ts';
-import {
-  deleteForMoveAnnotation,
-  hasAnnotation,
-  ownerIdAnnotation,
-  pausedAnnotation,
-  watchFilterLabel,
-} from './metadata.ts';
+import { deleteForMoveAnnotation, hasAnnotation, isWatched, ownerIdAnnotation, pausedAnnotation } from './metadata.ts';
 import { protectionCheck } from './protection.ts';
 import { type KindDefinition, reconcileObject } from './reconciler.ts';
 
@@ -43,8 +37,7 @@ export function addObjectController<T extends ManagedObject>(
   const controller = manager.controller({ name: type.kind.toLowerCase(), concurrency, reconcile });
 
   function isOurs(object: T): boolean {
-    if (options.watchFilter && object.metadata.labels?.[watchFilterLabel] !== options.watchFilter) return false;
-    return !hasAnnotation(object, deleteForMoveAnnotation) && !definition.ignores?.(object);
+    return isWatched(object, options.watchFilter) && !definition.ignores?.(object);
   }
 
   async function reconcile(key: string, run: Pass): Promise<Outcome> {

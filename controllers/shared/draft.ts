@@ -6,7 +6,7 @@ import { deleteForMoveAnnotation, journalAnnotation, ownerIdAnnotation, pausedAn
 
 export type ManagedObject = ApiObject<object, { conditions?: Condition[]; observedGeneration?: number }>;
 
-export interface Store<T> {
+interface Store<T> {
   client: KubeClient;
   type: ResourceType<T>;
   informer: { remember(object: T): void };

@@ -5,10 +5,10 @@ import type { Aws } from '../../cloud/account/aws.ts';
 import { createFailedReason } from '../../cloud/eks/compute.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { roleResource, type RoleScope } from '../../cloud/iam/role.ts';
+import { jsonNote } from '../../cloud/notes.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { parseRefText } from '../identity/store.ts';
-import { identityNote } from './claim.ts';
-import { journalOf } from './claim.ts';
+import { identityNote, journalOf } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import type { ManagedObject } from './draft.ts';
 import { type Infrastructure, infrastructureReader } from './infrastructure.ts';
@@ -80,8 +80,8 @@ export class EksCompute<T extends RoleUser> {
       };
       pass.claim.set(placeNote, JSON.stringify(place));
     }
-    const noted = pass.claim.get(placeNote);
-    return noted === undefined ? undefined : { place: JSON.parse(noted) as Place, infrastructure };
+    const noted = jsonNote<Place>(pass.claim, placeNote);
+    return noted && { place: noted, infrastructure };
   }
 
   waitForControlPlane(pass: ObjectPass<T>, conditionType: string): void {

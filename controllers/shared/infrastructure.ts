@@ -42,7 +42,7 @@ export interface Infrastructure {
   eks?: { controlPlaneName: string; clusterName: string; version?: string };
 }
 
-export type InfrastructureReader = (pass: ObjectPass) => Infrastructure | undefined;
+type InfrastructureReader = (pass: ObjectPass) => Infrastructure | undefined;
 
 /** Call it while setting up a controller. Using the reader wakes the object when its infrastructure changes. */
 export function infrastructureReader({ manager, options }: ControllerContext): InfrastructureReader {

@@ -1,4 +1,4 @@
-import { ownerIdAnnotation } from '../../api/annotations.ts';
+import { deleteForMoveAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Machine } from '../../api/core.ts';
 import type { ObjectMeta } from '../../api/kind.ts';
 import { coreGroup } from '../../api/resources.ts';
@@ -36,6 +36,18 @@ export function hasAnnotation({ metadata }: WithMetadata, key: string): boolean 
 export function coreOwnerName({ metadata }: WithMetadata, kind: string): string | undefined {
   return metadata.ownerReferences?.find((owner) => owner.kind === kind && owner.apiVersion.startsWith(`${coreGroup}/`))
     ?.name;
+}
+
+/** An orphaning delete of the Cluster takes the owner reference away, and leaves only the label. */
+export function owningClusterName(object: WithMetadata): string | undefined {
+  const { deletionTimestamp, labels } = object.metadata;
+  return coreOwnerName(object, 'Cluster') ?? (deletionTimestamp && labels?.[clusterNameLabel]);
+}
+
+/** Whether the object is this manager's to act on: it passes the watch filter, and has not been moved away. */
+export function isWatched(object: WithMetadata, watchFilter: string | undefined): boolean {
+  if (watchFilter && object.metadata.labels?.[watchFilterLabel] !== watchFilter) return false;
+  return !hasAnnotation(object, deleteForMoveAnnotation);
 }
 
 /** Capstan stores its finalizer and owner id together, so a finalizer alone is CAPA's. */

@@ -16,7 +16,7 @@ import type { Dependencies } from './dependencies.ts';
 import type { ManagedObject } from './draft.ts';
 import type { Memory } from './memory.ts';
 
-export interface PassInputs<T> {
+interface PassInputs<T> {
   controller: string;
   context: ControllerContext;
   run: Pass;
@@ -27,7 +27,7 @@ export interface PassInputs<T> {
   cluster: Cluster | undefined;
 }
 
-export interface AwsTarget {
+interface AwsTarget {
   region?: string;
   identityRef?: IdentityRef;
 }

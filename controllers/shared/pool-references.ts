@@ -15,13 +15,13 @@ interface ControlPlane extends KubeObject {
   status?: { version?: string; versions?: { version: string }[] };
 }
 
-export interface ControlPlaneVersions {
+interface ControlPlaneVersions {
   /** That of its oldest API server. */
   running?: string;
   wanted?: string;
 }
 
-export interface References {
+interface References {
   /** Undefined if the object, or its kind, does not exist. */
   get<T extends KubeObject>(pass: ObjectPass, reference: ContractReference): Promise<T | undefined>;
   /** Why nodes of this version must not start yet, if so. The pool is woken when that changes. */

@@ -6,13 +6,13 @@ import { coreSecurityGroups } from '../../cloud/instances/references.ts';
 import type { Launch } from '../../cloud/scaling/launch.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { Tags } from '../../cloud/tags.ts';
-import { ownerOf } from './cluster-network.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { ManagedObject } from './draft.ts';
 import type { Infrastructure } from './infrastructure.ts';
 import { clusterNameLabel, coreOwnerName } from './metadata.ts';
 import type { ObjectPass } from './pass.ts';
+import { resourceOwner } from './resource-owner.ts';
 
 const replicasManagedByAnnotation = 'cluster.x-k8s.io/replicas-managed-by';
 const autoscalerMaxSizeAnnotation = 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size';
@@ -69,7 +69,7 @@ export function poolScope(
   infrastructure: Pick<Infrastructure, 'cloudProviderName' | 'additionalTags'>,
   { name, additionalTags, adopts }: { name: string; additionalTags?: Tags; adopts: boolean },
 ): PoolScope {
-  const owner = ownerOf(pass, { ...infrastructure.additionalTags, ...additionalTags });
+  const owner = resourceOwner(pass, { ...infrastructure.additionalTags, ...additionalTags });
   return { name, adopts, notes: pass.claim, owner: { ...owner, clusterName: infrastructure.cloudProviderName } };
 }
 

@@ -5,6 +5,7 @@ import { backoffMs } from '../../cloud/engine/progress.ts';
 import type { ConditionUpdate } from '../../cloud/engine/report.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
+import { messageOf } from '../../runtime/errors.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { keyOf } from '../../runtime/objects.ts';
 import { Claim, damagedJournal, journalOf } from './claim.ts';
@@ -30,7 +31,7 @@ export interface KindDefinition<T extends ManagedObject> {
   finalize?(pass: ObjectPass<T>): Promise<boolean>;
 }
 
-export interface Reconciliation<T extends ManagedObject> {
+interface Reconciliation<T extends ManagedObject> {
   context: ControllerContext;
   definition: KindDefinition<T>;
   siblings: Informer<T>;
@@ -155,7 +156,7 @@ async function runPass<T extends ManagedObject>(
     memory.failedPasses = 0;
   } catch (error) {
     const reason = (error instanceof Problem && error.reason) || 'ReconcileFailed';
-    const message = error instanceof Error ? error.message : String(error);
+    const message = messageOf(error);
     pass.setCondition({ type: 'Ready', status: 'False', severity: 'Warning', reason, message });
     pass.errors.push(error);
     pass.runAgainAt(Date.now() + backoffMs(++memory.failedPasses));

@@ -13,11 +13,3 @@ function sortKeys(_: string, value: unknown): unknown {
 export function digest(value: object): string {
   return sha256(JSON.stringify(value, sortKeys)).slice(0, 16);
 }
-
-/** A kubeadm token as the value of a `token` key or flag: in YAML, JSON, a command, or one of Ignition's data URLs. */
-const joinToken = /([Tt]oken(?:[\s:="'\\]|%[0-9A-Fa-f]{2}){1,8})[a-z0-9]{6}\.[a-z0-9]{16}(?![a-z0-9.])/g;
-
-/** Cluster API renders a pool's bootstrap data anew for each join token. This is what stays the same. */
-export function withoutJoinTokens(bootstrapData: Buffer): string {
-  return bootstrapData.toString('latin1').replace(joinToken, '$1');
-}

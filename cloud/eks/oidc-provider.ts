@@ -17,7 +17,7 @@ import { clusterTags, ownsCluster } from './cluster.ts';
 import { clusterByName } from './lookups.ts';
 import type { EksScope } from './scope.ts';
 
-export const issuerCondition = { type: 'OIDCProviderReady', failedReason: 'OIDCProviderReconciliationFailed' };
+export const oidcProviderCondition = { type: 'OIDCProviderReady', failedReason: 'OIDCProviderReconciliationFailed' };
 
 const id = 'oidc-provider';
 /** The provider's ARN, which has to outlast a cluster that is deleted from outside. */
@@ -29,7 +29,7 @@ interface Observed {
 }
 
 /** Registers the cluster's issuer in IAM. Its output has the provider's ARN for as long as the spec asks for one. */
-export function issuerResource(
+export function oidcProviderResource(
   scope: EksScope,
   cluster: Resource<Cluster>,
   mayWriteIam: boolean,
@@ -39,7 +39,7 @@ export function issuerResource(
   if (!isWanted && !scope.notes.get(note) && !isOutstanding(scope.notes, id, providerKey)) return undefined;
   return resource({
     id,
-    condition: issuerCondition,
+    condition: oidcProviderCondition,
     needs: { cluster },
     observe: (aws) => (mayWriteIam ? observe(aws, scope) : Promise.resolve<Observed>({})),
     diff(observed): Plan<{ arn?: string }> {
