@@ -183,8 +183,10 @@ test.concurrent("the user's bucket gets read grants, and is neither tagged nor d
   });
   expect(s3Writes(scenario)).toEqual([]);
 
-  denial.remove();
   await scenario.kube.patch(awsCluster, { spec: { s3Bucket: { nodesIAMInstanceProfiles: ['more'] } } });
+  await scenario.until(awsCluster, ({ metadata, status }) => status?.observedGeneration === metadata.generation);
+  denial.remove();
+  await scenario.kube.patch(awsCluster, { metadata: { annotations: { look: 'again' } } });
   await scenario.condition(awsCluster, 'S3BucketPolicySynced');
   expect(await bucket.policy()).toEqual([
     'Allow control control-plane/*',
