@@ -1,5 +1,4 @@
 import { Problem } from '../../cloud/engine/resource.ts';
-import type { Secret } from '../../runtime/objects.ts';
 import type { ControllerContext } from './context.ts';
 import type { ObjectPass } from './pass.ts';
 import { secretReader, secretText } from './secrets.ts';
