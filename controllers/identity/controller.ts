@@ -1,16 +1,11 @@
 import type { ResourceType } from '../../api/kind.ts';
-import {
-  awsClusters,
-  awsMachinePools,
-  awsMachines,
-  awsManagedControlPlanes,
-  controllerIdentities,
-} from '../../api/resources.ts';
+import { awsClusters, awsManagedControlPlanes, controllerIdentities } from '../../api/resources.ts';
 import { isConflict, isNotFound } from '../../runtime/client.ts';
 import { done, type Outcome, requeueAfter } from '../../runtime/controller.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { apiVersionOf, type KubeObject, type ObjectMeta, type OwnerReference } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../shared/context.ts';
+import { dependantTypes } from '../shared/dependants.ts';
 import { defaultIdentity, refText } from './store.ts';
 import { identitiesOf, type IdentityUser, withSources } from './usage.ts';
 
@@ -33,12 +28,7 @@ class IdentityKeeper {
   constructor(context: ControllerContext) {
     const { gates } = context.options;
     this.#context = context;
-    this.#userTypes = [
-      awsClusters,
-      awsMachines,
-      ...(gates.EKS ? [awsManagedControlPlanes] : []),
-      ...(gates.MachinePool ? [awsMachinePools] : []),
-    ];
+    this.#userTypes = [awsClusters, ...(gates.EKS ? [awsManagedControlPlanes] : []), ...dependantTypes(gates)];
   }
 
   start(): void {

@@ -400,16 +400,27 @@ test.concurrent(
   },
 );
 
-test.concurrent("deletes a pool whose control plane's object is gone", async ({ scenario }) => {
-  const { aws, kube } = scenario;
-  const eks = await cluster(scenario);
+test.concurrent("deletes a pool whose control plane's object is gone, with its identity", async ({ scenario }) => {
+  const { aws, kube, namespace: name } = scenario;
+  const secret = await kube.create({
+    ...{ apiVersion: 'v1', kind: 'Secret', metadata: { namespace: 'capa-system', name } },
+    stringData: { AccessKeyID: 'AKIAKEPT', SecretAccessKey: 'secret' },
+  });
+  const identityRef = { kind: 'AWSClusterStaticIdentity', name };
+  const identity = await kube.create({
+    ...{ apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta2', kind: identityRef.kind, metadata: { name } },
+    spec: { allowedNamespaces: {}, secretRef: name },
+  });
+  const eks = await cluster(scenario, { identityRef });
   const nodes = await readyNodePool(scenario, eks, 'nodes', { spec: { awsLaunchTemplate: {} } });
   const annotations = { 'cluster.x-k8s.io/paused': '' };
   await kube.patch(eks.controlPlane, { metadata: { annotations } });
   await scenario.condition(eks.controlPlane, 'Paused');
   await kube.patch(eks.controlPlane, { metadata: { finalizers: null } });
+  for (const part of [identity, secret]) await kube.delete(part);
   await scenario.delete(eks.controlPlane);
   await scenario.delete(nodes.machinePool);
+  for (const part of [identity, secret]) await scenario.gone(part);
   expect((await aws.eks.listNodegroups({ clusterName: eks.name })).nodegroups).toEqual([]);
   expect((await aws.inventory()).filter(({ kind }) => /launch-template|instance|auto-scaling/.test(kind))).toEqual([]);
   expect(await rolesOf(scenario)).toEqual([]);
