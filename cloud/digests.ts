@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
-export function sha256(data: Uint8Array | string): string {
-  return createHash('sha256').update(data).digest('hex');
+export function sha256(...parts: (Uint8Array | string)[]): string {
+  return parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest('hex');
 }
 
 function sortKeys(_: string, value: unknown): unknown {

@@ -6,7 +6,7 @@ import type { CloudInit } from '../../api/awsmachine.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import type { Service } from '../account/service.ts';
-import { sha256 } from '../digest.ts';
+import { sha256 } from '../digests.ts';
 import { deleteObject, putObject } from '../storage/objects.ts';
 import { type Tags, toTagList } from '../tags.ts';
 import { secretsManager, ssm } from './services.ts';

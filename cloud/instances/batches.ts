@@ -4,7 +4,7 @@ import { CallAbandoned, isAwsError, required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import type { Session } from '../account/session.ts';
 import type { Tags } from '../tags.ts';
-import { sha256 } from '../digest.ts';
+import { sha256 } from '../digests.ts';
 import { type Instance, toInstance } from './lookups.ts';
 import { batchTag } from './machine.ts';
 import { type BaseRequest, withTags } from './request.ts';

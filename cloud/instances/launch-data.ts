@@ -3,7 +3,7 @@ import type { Aws } from '../account/aws.ts';
 import { backendEndpoint, bootStub } from '../bootstrap-data/boot-stub.ts';
 import { chunksAt, type Delivery, packed } from '../bootstrap-data/delivery.ts';
 import { deleteData, storeData } from '../bootstrap-data/stored-data.ts';
-import { sha256 } from '../digest.ts';
+import { sha256 } from '../digests.ts';
 import { type MachineScope, machineTags } from './machine.ts';
 
 /** User data for instances that are launched together. */

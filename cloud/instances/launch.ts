@@ -5,7 +5,7 @@ import { type AwsError, isAwsError, required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { create, Detour, Problem, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag } from '../tags.ts';
-import { sha256 } from '../digest.ts';
+import { sha256 } from '../digests.ts';
 import type { LaunchData } from './launch-data.ts';
 import { launchQueue, type Seat } from './launch-queue.ts';
 import { type Instance, toInstance } from './lookups.ts';
