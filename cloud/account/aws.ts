@@ -60,7 +60,7 @@ export class Aws implements Calls {
 
   /** Adds a key to a write that many objects share, such as terminating instances. */
   async join<Value>(batch: Batch<Value>, key: string): Promise<Value> {
-    if (this.#options.signal?.aborted) throw new CallAbandoned('the call was given up before it was sent');
+    if (this.#options.signal?.aborted) throw new CallAbandoned();
     this.#options.onDelay?.();
     return this.session.batcher(batch).request(key);
   }
@@ -72,7 +72,7 @@ export class Aws implements Calls {
     return new Promise((resolve, reject) => {
       const abandon = (): void => {
         leave();
-        reject(new CallAbandoned('the call was given up before it was sent'));
+        reject(new CallAbandoned());
       };
       const leave = enter((value) => {
         signal?.removeEventListener('abort', abandon);

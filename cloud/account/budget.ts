@@ -44,7 +44,7 @@ export class Budget {
     return new Promise((resolve, reject) => {
       const abandon = (): void => {
         line.delete(admit);
-        reject(new CallAbandoned('the call was given up before it was sent'));
+        reject(new CallAbandoned());
       };
       const admit = (): void => {
         line.delete(admit);

@@ -78,7 +78,11 @@ export class AwsError extends Error {
 }
 
 /** A write that was given up while it waited for its turn, so AWS never saw it. */
-export class CallAbandoned extends Error {}
+export class CallAbandoned extends Error {
+  constructor() {
+    super('the call was given up before it was sent');
+  }
+}
 
 function classify(code: string, httpStatus: number | undefined): ErrorKind {
   const known = kindsByCode.find(([pattern]) => pattern.test(code))?.[1];

@@ -116,7 +116,3 @@ export function deleteBalancer(api: BalancerApi, { ref, name }: Balancer): Chang
   const change = destroy(`load balancer ${name}`, (aws) => api.delete(aws, ref));
   return { ...change, undoes: { key: balancerKey(name), anywhere: true } };
 }
-
-export function sameMembers<T>(a: T[], b: T[]): boolean {
-  return a.every((item) => b.includes(item)) && b.every((item) => a.includes(item));
-}

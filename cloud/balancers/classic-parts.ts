@@ -2,6 +2,7 @@ import * as sdk from '@aws-sdk/client-elastic-load-balancing';
 import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
 import { destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { wordsNote } from '../notes.ts';
 import { type Balancer, nameKey } from './balancer.ts';
 import type { Parts } from './balancers.ts';
 import { classicApi, classicAttributes, classicListener, elb } from './classic.ts';
@@ -106,7 +107,7 @@ function planListeners(scope: BalancerScope, open: number[]): Plan {
   const note = `${id}/ports`;
   const ports = wantedPorts(scope);
   const wanted = ports.map(({ port }) => port);
-  const earlier = network.notes.get(note)?.split(' ').map(Number) ?? [];
+  const earlier = wordsNote(network.notes, note).map(Number);
   const stale = open.filter((port) => earlier.includes(port) && !wanted.includes(port));
   const opening = ports
     .filter(({ port }) => !open.includes(port))

@@ -1,16 +1,10 @@
 import { lookup } from 'node:dns/promises';
 import { create, type Inputs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { sameMembers } from '../lists.ts';
 import type { Vpc } from '../network/scope.ts';
+import { wordsNote } from '../notes.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
-import {
-  type Balancer,
-  balancerKey,
-  deleteBalancer,
-  nameKey,
-  sameMembers,
-  tagChanges,
-  type Tagged,
-} from './balancer.ts';
+import { type Balancer, balancerKey, deleteBalancer, nameKey, tagChanges, type Tagged } from './balancer.ts';
 import { borrowedNote, clusterVpc, findBalancer, ownBalancer, stages } from './ownership.ts';
 import { addressesNote, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
 import { wantedPorts } from './ports.ts';
@@ -92,7 +86,7 @@ function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: I
 function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: GroupIds): Plan<ClusterBalancer> {
   const { api, network, spec, name } = scope;
   const note = `${scope.id}/groups`;
-  const earlier = network.notes.get(note)?.split(' ') ?? [];
+  const earlier = wordsNote(network.notes, note);
   // Groups that someone else attached stay.
   const wanted = [
     ...new Set([...wantedGroups(scope, groups), ...balancer.groupIds.filter((id) => !earlier.includes(id))]),

@@ -50,13 +50,17 @@ function missing({ id, slot, name, endpointHost, network, spec, replaceable }: B
   if (replaceable) {
     if (network.notes.get(borrowedNote({ id })) !== name) return { is: 'missing' };
     const why = `your load balancer ${name} is not found; create it again, or set another name to have one made`;
-    return { is: 'lost', blocked: { why, reason: 'LoadBalancerLost', severity: 'Error' } };
+    return loss(why);
   }
   const wasInUse = slot === 'primary' ? !!endpointHost : network.notes.get(id) === stages.active;
   if (!wasInUse) return { is: 'missing' };
   const why =
     `load balancer ${name} is not found, and is never replaced since a new one would have another address; ` +
     'create one of this name yourself, or move the workloads to a new cluster';
+  return loss(why);
+}
+
+function loss(why: string): Found {
   return { is: 'lost', blocked: { why, reason: 'LoadBalancerLost', severity: 'Error' } };
 }
 

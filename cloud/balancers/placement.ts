@@ -1,7 +1,9 @@
 import { type Resource, resource, update } from '../engine/resource.ts';
+import { sameMembers } from '../lists.ts';
 import { type ElasticIp, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
-import { type Balancer, nameKey, sameMembers } from './balancer.ts';
+import { wordsNote } from '../notes.ts';
+import { type Balancer, nameKey } from './balancer.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
 import { clusterVpc, findBalancer, ownBalancer } from './ownership.ts';
 import { balancerCondition, balancerRole, type BalancerScope, settingsCondition } from './scope.ts';
@@ -59,7 +61,7 @@ export function addressesResource(
     needs,
     async observe(aws, { vpc }) {
       const found = await findBalancer(aws, scope, await clusterVpc(aws, scope, vpc));
-      const used = [...allocationIds(ownBalancer(found)), ...(notes.get(addressesNote(scope))?.split(' ') ?? [])];
+      const used = [...allocationIds(ownBalancer(found)), ...wordsNote(notes, addressesNote(scope))];
       return { found, addresses: await findAddresses(aws, set, used) };
     },
     diff: set.pool?.publicIpv4Pool

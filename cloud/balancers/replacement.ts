@@ -7,6 +7,7 @@ import { singleLookup } from '../account/lookup.ts';
 import { isOutstanding } from '../engine/attempts.ts';
 import type { Journal } from '../engine/journal.ts';
 import { type Change, type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { wordsNote } from '../notes.ts';
 import { ownership } from '../tags.ts';
 import { balancerKey, deleteBalancer, nameKey, withTags } from './balancer.ts';
 import type { ApiBalancer } from './balancers.ts';
@@ -45,7 +46,7 @@ async function reachesApi(aws: Aws, scope: BalancerScope): Promise<boolean> {
   if (balancer.classic) return aws.read(hasHealthyInstance, balancer.ref);
   const [api] = wantedPorts(scope);
   const groups = (await aws.read(targetGroupsByVpc, balancer.vpcId)).filter(
-    ({ LoadBalancerArns, Port }) => LoadBalancerArns.includes(balancer.ref) && Port === api?.targetPort,
+    ({ LoadBalancerArns, Port }) => LoadBalancerArns.includes(balancer.ref) && Port === api.targetPort,
   );
   return (await Promise.all(groups.map(({ ref }) => aws.read(hasHealthyTarget, ref)))).includes(true);
 }
@@ -67,7 +68,7 @@ async function remains(aws: Aws, scope: BalancerScope, vpc: ClusterVpc): Promise
 
 export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Journal): Replacement {
   const [namesNote, movedNote] = [`${scope.id}/names`, `${scope.id}/moved`];
-  const known = journal.get(namesNote)?.split(' ') ?? [];
+  const known = wordsNote(journal, namesNote);
   const earlier = known.filter((name) => nameKey(name) !== nameKey(scope.name));
   if (known.at(-1) !== scope.name) journal.set(movedNote, undefined);
   journal.set(namesNote, [...earlier, scope.name].join(' '));

@@ -3,10 +3,11 @@ import type { AccessEntry, AccessPolicy } from '../../api/eks-access.ts';
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { sameMembers } from '../lists.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { type NodeIdentities, nodeRoleNames } from './node-roles.ts';
 import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
-import { eks, eksPollMs, sameMembers } from './service.ts';
+import { eks, eksPollMs } from './service.ts';
 
 export const accessEntriesCondition = { type: 'EKSAccessEntriesConfigured', failedReason: 'AccessEntriesFailed' };
 

@@ -43,7 +43,3 @@ export function describeFailure({ errors }: Pick<Update, 'errors'> = {}, otherwi
   const issues = errors?.map(({ errorCode, errorMessage }) => ({ code: errorCode, message: errorMessage }));
   return describeIssues(issues ?? otherwise).slice(0, 600);
 }
-
-export function sameMembers(a: string[] = [], b: string[] = []): boolean {
-  return a.every((item) => b.includes(item)) && b.every((item) => a.includes(item));
-}

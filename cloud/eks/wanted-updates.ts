@@ -1,8 +1,9 @@
 import * as sdk from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
+import { sameMembers } from '../lists.ts';
 import { fingerprint } from './last-try.ts';
 import type { EksScope } from './scope.ts';
-import { eks, sameMembers } from './service.ts';
+import { eks } from './service.ts';
 import {
   authenticationModeOf,
   autoModeOf,

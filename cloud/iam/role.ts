@@ -16,6 +16,7 @@ import {
   resource,
   update,
 } from '../engine/resource.ts';
+import { wordsNote } from '../notes.ts';
 import {
   cloudProviderTag,
   diffTags,
@@ -129,7 +130,7 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
     return { blocked: { why: 'spec.roleAdditionalPolicies needs the feature gate EKSAllowAddRoles' } };
   }
   const wanted = new Set([...needed, ...additional]);
-  const noted = scope.notes.get(policiesNote)?.split(' ') ?? [];
+  const noted = wordsNote(scope.notes, policiesNote);
   const stale = attached.filter((arn) => noted.includes(arn) && !wanted.has(arn));
   const attachments = [...wanted]
     .filter((arn) => !attached.includes(arn))
