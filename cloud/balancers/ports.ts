@@ -47,7 +47,7 @@ function checks(
   return { health, enforced: Object.fromEntries(enforced) };
 }
 
-function apiPort(wishes: Wishes, taken: number[]): Port {
+function mainPort(wishes: Wishes, taken: number[]): Port {
   const { spec, type, apiPort, capaDefaults } = wishes;
   // CAPA's listener is on 6443 whatever the API port, and its users serve that port with an additional listener.
   const keepsDefault = type !== 'classic' && (capaDefaults || taken.includes(apiPort));
@@ -75,7 +75,7 @@ function additionalPort(wishes: Wishes, { port, healthCheck = {}, targetGroupIPT
 export function wantedPorts(wishes: Wishes): [Port, ...Port[]] {
   // CAPA opens no additional port on a classic load balancer, and a takeover must not either.
   const listed = wishes.type === 'classic' && wishes.capaDefaults ? [] : (wishes.spec.additionalListeners ?? []);
-  const api = apiPort(
+  const api = mainPort(
     wishes,
     listed.map(({ port }) => port),
   );

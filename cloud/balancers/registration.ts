@@ -41,7 +41,7 @@ interface Member {
 }
 
 /** A classic load balancer or a target group: something that instances are registered in. */
-interface Pool {
+interface Backend {
   what: string;
   members: Member[];
   register(aws: Aws, id: string): Promise<unknown>;
@@ -50,7 +50,7 @@ interface Pool {
 
 interface Observed {
   target: Target | undefined;
-  pools: Pool[];
+  backends: Backend[];
   /** The names of the load balancers that are gone or take no instances. */
   unusable: string[];
 }
@@ -68,7 +68,7 @@ const membersByGroup = singleLookup(async (aws, TargetGroupArn): Promise<Member[
     .sort((a, b) => (`${a.id} ${a.port}` < `${b.id} ${b.port}` ? -1 : 1));
 });
 
-async function classicPools(aws: Aws, LoadBalancerName: string, vpcId: string | undefined): Promise<Pool[]> {
+async function classicBackends(aws: Aws, LoadBalancerName: string, vpcId: string | undefined): Promise<Backend[]> {
   const found = await aws.read(classicApi.balancers, nameKey(LoadBalancerName));
   const named = (ids: string[]): { LoadBalancerName: string; Instances: { InstanceId: string }[] } => ({
     LoadBalancerName,
@@ -85,7 +85,7 @@ async function classicPools(aws: Aws, LoadBalancerName: string, vpcId: string | 
     }));
 }
 
-async function groupPool(aws: Aws, { ref: TargetGroupArn, name, Port }: TargetGroup): Promise<Pool> {
+async function groupBackend(aws: Aws, { ref: TargetGroupArn, name, Port }: TargetGroup): Promise<Backend> {
   return {
     what: `target group ${name}`,
     members: await aws.read(membersByGroup, TargetGroupArn),
@@ -97,37 +97,41 @@ async function groupPool(aws: Aws, { ref: TargetGroupArn, name, Port }: TargetGr
   };
 }
 
-async function poolsOf(aws: Aws, { arn, name = '' }: LoadBalancerStatus, vpcId: string | undefined): Promise<Pool[]> {
-  if (!arn) return classicPools(aws, name, vpcId);
+async function backendsOf(
+  aws: Aws,
+  { arn, name = '' }: LoadBalancerStatus,
+  vpcId: string | undefined,
+): Promise<Backend[]> {
+  if (!arn) return classicBackends(aws, name, vpcId);
   const groups = await aws.readAll(targetGroupsByVpc, [vpcId]);
   const usable = groups.filter((group) => group.LoadBalancerArns.includes(arn) && group.TargetType === 'instance');
-  return Promise.all(usable.map((group) => groupPool(aws, group)));
+  return Promise.all(usable.map((group) => groupBackend(aws, group)));
 }
 
 async function observe(aws: Aws, registration: Registration): Promise<Observed> {
   const { balancers, vpcId } = registration;
-  const [target, pools] = await Promise.all([
+  const [target, backends] = await Promise.all([
     registration.findTarget(aws),
-    Promise.all(balancers.map((balancer) => poolsOf(aws, balancer, vpcId))),
+    Promise.all(balancers.map((balancer) => backendsOf(aws, balancer, vpcId))),
   ]);
-  const unusable = balancers.flatMap(({ name = '' }, index) => (pools[index]?.length ? [] : [name]));
-  return { target, pools: pools.flat(), unusable };
+  const unusable = balancers.flatMap(({ name = '' }, index) => (backends[index]?.length ? [] : [name]));
+  return { target, backends: backends.flat(), unusable };
 }
 
-function joining({ id }: Target, { pools, unusable }: Observed): Plan {
-  const missing = pools.filter(({ members }) => !members.some((member) => member.id === id && !member.draining));
+function joining({ id }: Target, { backends, unusable }: Observed): Plan {
+  const missing = backends.filter(({ members }) => !members.some((member) => member.id === id && !member.draining));
   const why = `load balancer ${unusable.join(' and ')} is not found, or has no target group for instances`;
   return {
-    changes: missing.map((pool) => update(`register ${id} in ${pool.what}`, (aws) => pool.register(aws, id))),
+    changes: missing.map((backend) => update(`register ${id} in ${backend.what}`, (aws) => backend.register(aws, id))),
     waiting: unusable.length > 0 ? { why, reason: 'ELBAttachFailed', everyMs: 4000 } : undefined,
   };
 }
 
-function departures({ id }: Target, pools: Pool[]): Change[] {
-  return pools.flatMap((pool) => {
-    const members = pool.members.filter((member) => member.id === id && !member.draining);
+function departures({ id }: Target, backends: Backend[]): Change[] {
+  return backends.flatMap((backend) => {
+    const members = backend.members.filter((member) => member.id === id && !member.draining);
     return members.length > 0
-      ? update(`deregister ${id} from ${pool.what}`, (aws) => pool.deregister(aws, members))
+      ? update(`deregister ${id} from ${backend.what}`, (aws) => backend.deregister(aws, members))
       : [];
   });
 }
@@ -144,21 +148,21 @@ export function registrationResource(registration: Registration, needs: Needs): 
     needs,
     observe: (aws) => observe(aws, registration),
     diff(observed): Plan {
-      const { target, pools } = observed;
+      const { target, backends } = observed;
       if (target && (leaving || !['pending', 'running'].includes(target.state))) {
-        return { changes: departures(target, pools) };
+        return { changes: departures(target, backends) };
       }
       // A target group takes only running instances.
       if (target?.state !== 'running') return { waiting: { why: 'the instance is not running yet', everyMs: 1000 } };
       return joining(target, observed);
     },
-    remove({ target, pools }): Plan {
+    remove({ target, backends }): Plan {
       if (!target) return {};
-      const pool = pools.find(({ members }) => members.some(({ id, draining }) => id === target.id && draining));
-      const mustWait = pool && drain && target.state === 'running';
+      const backend = backends.find(({ members }) => members.some(({ id, draining }) => id === target.id && draining));
+      const mustWait = backend && drain && target.state === 'running';
       return {
-        changes: departures(target, pools),
-        waiting: mustWait ? { why: `${target.id} is draining from ${pool.what}`, everyMs: 2000 } : undefined,
+        changes: departures(target, backends),
+        waiting: mustWait ? { why: `${target.id} is draining from ${backend.what}`, everyMs: 2000 } : undefined,
       };
     },
   });

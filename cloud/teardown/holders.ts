@@ -1,11 +1,12 @@
 // EC2 says only that a resource "has dependencies". These say which.
+import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import type { Balancer } from '../balancers/balancer.ts';
 import type { Change } from '../engine/resource.ts';
 import { endpointsByVpc, routeTablesByVpc, subnetsByVpc } from '../network/lookups.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { interfacesByVpc, type NetworkInterface } from './lookups.ts';
-import { balancerApis, listBalancers, listSome, namesGroup } from './scope.ts';
+import { balancerApis, listBalancers, listSome } from './scope.ts';
 
 type Holders = NonNullable<Change['holders']>;
 
@@ -37,6 +38,12 @@ export function holdersOfSubnet(vpcId: string | undefined, id: string | undefine
         interface: ({ subnetId }) => subnetId === id,
       }),
     );
+}
+
+function namesGroup({ IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup, id: string): boolean {
+  return [...IpPermissions, ...IpPermissionsEgress].some(({ UserIdGroupPairs }) =>
+    UserIdGroupPairs?.some(({ GroupId }) => GroupId === id),
+  );
 }
 
 export function holdersOfGroup(vpcId: string | undefined, id = ''): Holders {

@@ -1,4 +1,3 @@
-import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { type Balancer, type BalancerApi, type Tagged, vpcKey, withTags } from '../balancers/balancer.ts';
 import { classicApi } from '../balancers/classic.ts';
@@ -44,12 +43,6 @@ export async function otherBalancers(
     return withTags(aws, api, others);
   });
   return (await Promise.all(lists)).flat();
-}
-
-export function namesGroup({ IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup, id: string): boolean {
-  return [...IpPermissions, ...IpPermissionsEgress].some(({ UserIdGroupPairs }) =>
-    UserIdGroupPairs?.some(({ GroupId }) => GroupId === id),
-  );
 }
 
 const maxListed = 10;
