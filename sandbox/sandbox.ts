@@ -3,7 +3,6 @@ import { Core } from './core/core.ts';
 import { EksEndpoints } from './eks/endpoints.ts';
 import { Aws } from './gateway/aws.ts';
 import { Gateway } from './gateway/gateway.ts';
-import type { Model } from './gateway/model.ts';
 import type { Settings } from './gateway/settings.ts';
 import type { Kube } from './kube/client.ts';
 import {
@@ -22,17 +21,13 @@ import { Manager, managerNamespace, type ManagerOptions } from './processes/mana
 import { loopback, reservePort } from './processes/ports.ts';
 
 export interface SandboxOptions {
-  /** YAML files or directories with the provider's CRDs. Default: Capstan's. */
+  /** YAML files or directories with the provider's CRDs, whose manager then has every right. Default: Capstan's. */
   crds?: string[];
   /** The same for webhook configurations, which are installed when the first manager starts. */
   webhooks?: string[];
-  /** The same for the manager's roles. Default: Capstan's with Capstan's CRDs, and otherwise none, which allows all. */
-  roles?: string[];
   /** False leaves out the stand-in for Cluster API core and its CRDs, to make room for the real one. */
   core?: boolean;
   aws?: Partial<Settings>;
-  /** Gateway models that come before the standard ones. */
-  models?: Model[];
   apiServerFlags?: string[];
 }
 
@@ -160,14 +155,14 @@ async function startKubernetes(options: SandboxOptions, teardown: Teardown): Pro
   const caBundle = btoa(await writeCertificate(join(scratch.path, 'webhook')));
   const webhook = { url: `https://${loopback}:${await reservePort()}`, caBundle };
   const crds = [...(options.core === false ? [] : coreCrds), ...readManifests(options.crds ?? shipped('crd/bases'))];
-  const roles = readManifests(options.roles ?? (options.crds ? [] : shipped('rbac')));
+  const roles = readManifests(options.crds ? [] : shipped('rbac'));
   await Promise.all([installCrds(apiServer.kube, crds, webhook), admitManager(apiServer.kube, roles)]);
   return { options, teardown, scratch, etcdUrl: etcd.url, apiServer, webhook };
 }
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const teardown = new Teardown();
-  const gateway = new Gateway(options.models);
+  const gateway = new Gateway();
   gateway.configure(options.aws ?? {});
   teardown.add(() => gateway.stop());
   const starting = [startKubernetes(options, teardown), gateway.start()] as const;

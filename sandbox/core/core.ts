@@ -45,8 +45,8 @@ export class Core implements Surroundings {
   }
 
   /** Gives a Machine its nodeRef, as when its node has joined. */
-  async join({ metadata }: Ref, nodeName = metadata.name): Promise<void> {
-    await this.kube.patchStatus({ kind: 'Machine', metadata }, { nodeRef: { name: nodeName } });
+  async join({ metadata }: Ref): Promise<void> {
+    await this.kube.patchStatus({ kind: 'Machine', metadata }, { nodeRef: { name: metadata.name } });
   }
 
   subscribe(object: Ref, { kind, metadata }: Ref): void {

@@ -10,7 +10,6 @@ import type { Call } from './calls.ts';
 import { AwsError, denied, throttled } from './errors.ts';
 import { Dropped, type Fault } from './faults.ts';
 import { longPoll } from './long-poll.ts';
-import type { Model } from './model.ts';
 import { models } from './models/index.ts';
 import { Region, type World } from './region.ts';
 import { buildError, buildReply } from './replies.ts';
@@ -26,7 +25,7 @@ export const outsideKey = 'OUTSIDE';
 /** AWS on a loopback port: logs each call, applies faults and quotas, and hands it to the region's models. */
 export class Gateway implements World {
   readonly moto = new Moto();
-  readonly models: Model[];
+  readonly models = models;
   readonly accounts = new Map<string, string>();
   readonly regions = new Map<string, Region>();
   readonly calls: Call[] = [];
@@ -39,11 +38,6 @@ export class Gateway implements World {
     { keepAliveTimeout: 0 },
     (request, response) => void this.#respond(request, response),
   );
-
-  /** `extraModels` come before the standard ones. */
-  constructor(extraModels: Model[] = []) {
-    this.models = [...extraModels, ...models];
-  }
 
   get url(): string {
     return `http://${loopback}:${(this.#server.address() as AddressInfo).port}`;

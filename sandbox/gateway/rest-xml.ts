@@ -1,6 +1,5 @@
 // For models that answer a REST-XML service themselves.
-import type { Tree, Value } from '../tree.ts';
-import { isTree } from '../tree.ts';
+import { isTree, type Tree, type Value } from '../tree.ts';
 import type { Exchange } from './model.ts';
 import { buildXml, parseXml } from './xml.ts';
 

@@ -17,7 +17,7 @@ interface KindInfo {
 }
 
 /** The EC2 resources whose describes the gateway answers. Tag filters and the id filter work on all of them. */
-export const ec2Kinds = {
+const ec2Kinds = {
   vpc: {
     describe: 'DescribeVpcs',
     set: 'vpcSet',

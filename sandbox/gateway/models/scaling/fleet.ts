@@ -28,7 +28,7 @@ export interface Subnet {
 export class Fleet {
   /** The group's fields, under their names on the wire. */
   config: Tree;
-  subnets: Subnet[];
+  subnets: Subnet[] = [];
   readonly tags = new Map<string, Tree>();
   readonly hooks = new Map<string, Tree>();
   readonly suspended = new Set<string>();
@@ -41,10 +41,9 @@ export class Fleet {
   /** Lets the group act on what a timer has changed. */
   readonly #onTimer: () => Promise<void>;
 
-  constructor(region: Region, config: Tree, subnets: Subnet[], onTimer: () => Promise<void>) {
+  constructor(region: Region, config: Tree, onTimer: () => Promise<void>) {
     this.#region = region;
     this.config = config;
-    this.subnets = subnets;
     this.#onTimer = onTimer;
   }
 

@@ -76,7 +76,7 @@ export class Group {
     const AutoScalingGroupARN = `arn:aws:autoscaling:${region.name}:${region.account}:${path}`;
     const config = { ...defaults, AutoScalingGroupARN, CreatedTime: new Date().toISOString() };
     this.#region = region;
-    this.fleet = new Fleet(region, config, [], () => this.advance());
+    this.fleet = new Fleet(region, config, () => this.advance());
   }
 
   get activeRefresh(): Refresh | undefined {
