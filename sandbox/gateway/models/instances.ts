@@ -1,11 +1,11 @@
-import { isTree, merge, text, texts, tree, trees, type Tree, type Value } from '../../tree.ts';
+import { merge, text, texts, tree, trees, type Tree, type Value } from '../../tree.ts';
 import { idOf, notFound } from '../ec2/kinds.ts';
+import { checkUserData, inReplyCase, lowerFirst } from '../ec2/launch-data.ts';
 import { AwsError, onCode } from '../errors.ts';
 import type { Handler, Model } from '../model.ts';
 import { reservationsOf } from './describes.ts';
 
 export const defaultKeyName = 'default';
-const maxUserDataBytes = 16_384;
 const publicKey = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g sandbox';
 
 /** Launch parameters that moto drops, and that AWS shows on the instance under the same name. */
@@ -24,17 +24,6 @@ const metadataOptions = [
   'HttpProtocolIpv6',
   'InstanceMetadataTags',
 ];
-
-function lowerFirst(name: string): string {
-  return name.charAt(0).toLowerCase() + name.slice(1);
-}
-
-/** A request's structure as a reply spells it. */
-function inReplyCase(value: Value): Value {
-  if (!isTree(value)) return value;
-  const entries = Object.entries(value);
-  return Object.fromEntries(entries.map(([key, each]) => [lowerFirst(key), inReplyCase(each)]));
-}
 
 /** The request's volumes, with the image's root volume filled in and AWS's defaults. */
 function blockDevices(params: Tree, image: Tree): Tree[] {
@@ -67,9 +56,7 @@ export const instances: Model = (region) => {
   }
 
   async function validate(params: Tree): Promise<void> {
-    if (Buffer.byteLength(text(params, 'UserData') ?? '', 'base64') > maxUserDataBytes) {
-      throw new AwsError('InvalidParameterValue', `User data is limited to ${maxUserDataBytes} bytes`);
-    }
+    checkUserData(params, 'InvalidParameterValue');
     await seedKey();
     if (params.KeyName && params.KeyName !== defaultKeyName)
       await region.moto('ec2', 'DescribeKeyPairs', { KeyName: [params.KeyName] });

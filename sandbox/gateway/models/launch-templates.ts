@@ -1,5 +1,6 @@
-import { isTree, merge, text, texts, tree, trees, type Tree, type Value } from '../../tree.ts';
+import { merge, text, texts, tree, trees, type Tree } from '../../tree.ts';
 import { ec2Id } from '../ec2/ids.ts';
+import { checkUserData, inReplyCase } from '../ec2/launch-data.ts';
 import { AwsError } from '../errors.ts';
 import type { Exchange, Model } from '../model.ts';
 import { page } from '../paging.ts';
@@ -26,26 +27,9 @@ interface Template {
   lastNumber: number;
 }
 
-const maxUserDataBytes = 16_384;
 const maxVersions = 10_000;
 const maxPage = 200;
 const stores = new WeakMap<Region, Map<string, Template>>();
-
-/** Lists whose name in a reply is not the request's. */
-const replyNames: Record<string, string> = {
-  BlockDeviceMapping: 'blockDeviceMappingSet',
-  NetworkInterface: 'networkInterfaceSet',
-  SecurityGroupId: 'securityGroupIdSet',
-  TagSpecification: 'tagSpecificationSet',
-  Tag: 'tagSet',
-};
-
-function inReplyCase(value: Value): Value {
-  if (Array.isArray(value)) return value.map(inReplyCase);
-  if (!isTree(value)) return value;
-  const rename = (key: string): string => replyNames[key] ?? key.replace(/^./, (first) => first.toLowerCase());
-  return Object.fromEntries(Object.entries(value).map(([key, each]) => [rename(key), inReplyCase(each)]));
-}
 
 function templatesOf(region: Region): Map<string, Template> {
   const templates = stores.get(region) ?? new Map<string, Template>();
@@ -91,9 +75,7 @@ function addVersion(template: Template, params: Tree): TemplateVersion {
   const source = params.SourceVersion ? findVersion(template, text(params, 'SourceVersion')).data : {};
   const data = merge(source, tree(params, 'LaunchTemplateData') ?? {});
   const description = text(params, 'VersionDescription');
-  if (Buffer.byteLength(text(data, 'UserData') ?? '', 'base64') > maxUserDataBytes) {
-    throw new AwsError('InvalidUserData.Malformed', `User data is limited to ${maxUserDataBytes} bytes`);
-  }
+  checkUserData(data, 'InvalidUserData.Malformed');
   if ((description?.length ?? 0) > 255) throw new AwsError('InvalidParameterValue', 'The description is too long');
   if (template.versions.length >= maxVersions) throw new AwsError('VersionLimitExceeded', 'Too many versions');
   const version = { number: ++template.lastNumber, description, createTime: new Date().toISOString(), data };
