@@ -1,4 +1,4 @@
-import { text, trees } from '../../tree.ts';
+import { text, texts, trees, type Tree } from '../../tree.ts';
 import { checkName, checkNamed, elbPage, named } from '../elb.ts';
 import type { Model } from '../model.ts';
 
@@ -16,7 +16,13 @@ export const classicBalancers: Model = (region) => ({
       const reply = await region.moto('elb', 'DescribeLoadBalancers', { PageSize: 1_000_000 });
       const all = trees(reply, 'LoadBalancerDescriptions');
       const found = named(all, 'LoadBalancerName', call.params, 'LoadBalancerNames', 'LoadBalancerNotFound');
-      return elbPage(region, call, 'LoadBalancerDescriptions', found, 'LoadBalancerName');
+      const result = elbPage(region, call, 'LoadBalancerDescriptions', found, 'LoadBalancerName');
+      const shown: Tree[] = [];
+      for (const balancer of trees(result, 'LoadBalancerDescriptions')) {
+        const subnets = await region.list('subnet', texts(balancer, 'Subnets'));
+        shown.push({ ...balancer, AvailabilityZones: texts(subnets, 'availabilityZone') });
+      }
+      return { ...result, LoadBalancerDescriptions: shown };
     },
     'elb:DescribeTags': ({ params }, next) => {
       checkNamed(params, 'LoadBalancerNames');

@@ -1,6 +1,5 @@
 import type { Model } from '../model.ts';
 import { autoScaling } from './auto-scaling.ts';
-import { balancerParts } from './balancer-parts.ts';
 import { addressPools } from './address-pools.ts';
 import { balancers } from './balancers.ts';
 import { classicBalancers } from './classic-balancers.ts';
@@ -52,7 +51,6 @@ export const models: Model[] = [
   instances,
   instanceExtras,
   instanceStates,
-  balancerParts,
   balancers,
   targetGroups,
   classicBalancers,

@@ -8,8 +8,15 @@ function agrees(existing: Tree, params: Tree, paths: string[]): boolean {
   return paths.every((path) => (text(params, path) ?? text(existing, path)) === text(existing, path));
 }
 
-/** Target groups, their targets, and the listeners that lead to them. */
+/** Target groups, their targets, which take time to drain, and the listeners that lead to them. */
 export const targetGroups: Model = (region) => {
+  /** Each is a target group's ARN, a target's id and its port. */
+  const draining = new Set<string>();
+  const entries = (params: Tree): string[] =>
+    trees(params, 'Targets').map((target) =>
+      [text(params, 'TargetGroupArn'), text(target, 'Id'), text(target, 'Port')].join(' '),
+    );
+
   return {
     handlers: {
       'elbv2:CreateTargetGroup': async ({ params }, next) => {
@@ -34,6 +41,11 @@ export const targetGroups: Model = (region) => {
       'elbv2:DeleteTargetGroup': (_, next) => next().catch(onCode('TargetGroupNotFound', {})),
 
       'elbv2:CreateListener': async ({ params }, next) => {
+        const all = await region.balancers.list();
+        const balancer = all.find(({ LoadBalancerArn }) => LoadBalancerArn === params.LoadBalancerArn);
+        if (balancer?.Type === 'application' && !text(params, 'Protocol')?.startsWith('HTTP')) {
+          throw new AwsError('ValidationError', 'Listener protocol must be one of HTTP, HTTPS');
+        }
         const listeners = await region.moto('elbv2', 'DescribeListeners', { LoadBalancerArn: params.LoadBalancerArn });
         const onPort = trees(listeners, 'Listeners').find(({ Port }) => Port === params.Port);
         if (!onPort) return next();
@@ -41,7 +53,23 @@ export const targetGroups: Model = (region) => {
         throw new AwsError('DuplicateListener', 'A listener already exists on this port for this load balancer');
       },
 
+      'elbv2:DeregisterTargets': async ({ params }, next) => {
+        const result = await next();
+        for (const entry of entries(params)) region.mark(draining, entry, region.settings.targetDraining);
+        return result;
+      },
+
+      'elbv2:DescribeTargetHealth': async ({ params }, next) => {
+        const TargetHealth = { State: 'draining', Reason: 'Target.DeregistrationInProgress' };
+        const leaving = [...draining]
+          .map((entry) => entry.split(' '))
+          .filter(([arn]) => arn === params.TargetGroupArn && !params.Targets)
+          .map(([, Id, Port]) => ({ Target: { Id, Port: Port || undefined }, TargetHealth }));
+        return { TargetHealthDescriptions: [...trees(await next(), 'TargetHealthDescriptions'), ...leaving] };
+      },
+
       'elbv2:RegisterTargets': async ({ params }, next) => {
+        for (const entry of entries(params)) draining.delete(entry);
         for (const id of texts(params, 'Targets.Id').filter((each) => each.startsWith('i-'))) {
           if (text(await region.find('instance', id), 'instanceState.name') === 'running') continue;
           throw new AwsError(
