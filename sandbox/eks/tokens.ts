@@ -3,7 +3,7 @@ import { createHash, createHmac } from 'node:crypto';
 import { parse } from 'yaml';
 import { clusterAdminPolicy, policiesOf } from '../gateway/models/eks/access.ts';
 import type { EksCluster } from '../gateway/models/eks/state.ts';
-import { principalByKey } from '../gateway/models/iam.ts';
+import { principalByKey } from '../gateway/models/identity.ts';
 import { type Kube, ref } from '../kube/client.ts';
 import { text, texts, type Tree } from '../tree.ts';
 

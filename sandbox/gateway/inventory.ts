@@ -1,7 +1,6 @@
 import { text, texts, trees, type Tree } from '../tree.ts';
 import { allKinds, idOf, isGone, tagsOf, type Ec2Kind } from './ec2/kinds.ts';
-import { seededEksRoles } from './models/iam.ts';
-import { seededIamNames } from './models/identity.ts';
+import { seededEksRoles, seededIamNames } from './models/iam-seeds.ts';
 import { defaultKeyName } from './models/instances.ts';
 import { defaultDhcpOptionsId } from './models/network.ts';
 import type { Region } from './region.ts';

@@ -1,47 +1,47 @@
 import { text } from '../../tree.ts';
-import { onCode } from '../errors.ts';
-import type { Handler, Model } from '../model.ts';
+import type { Exchange, Model } from '../model.ts';
 import type { Region } from '../region.ts';
+import { credentialOf } from '../requests.ts';
+import { sharedState } from '../shared-state.ts';
 
-/** The roles and instance profiles that an account prepared for CAPA has. */
-export const seededIamNames = ['control-plane', 'controllers', 'nodes'].map(
-  (name) => `${name}.cluster-api-provider-aws.sigs.k8s.io`,
-);
-
-const trustEc2 = JSON.stringify({
-  Version: '2012-10-17',
-  Statement: [{ Effect: 'Allow', Principal: { Service: 'ec2.amazonaws.com' }, Action: 'sts:AssumeRole' }],
-});
-
-async function seed(region: Region): Promise<void> {
-  for (const name of seededIamNames) {
-    await region.moto('iam', 'CreateRole', { RoleName: name, AssumeRolePolicyDocument: trustEc2 });
-    await region.moto('iam', 'CreateInstanceProfile', { InstanceProfileName: name });
-    await region.moto('iam', 'AddRoleToInstanceProfile', { InstanceProfileName: name, RoleName: name });
-  }
+/** Who signed a request. */
+interface Principal {
+  /** Of the user or role, not of a session. */
+  arn: string;
+  secretKey: string;
+  expiresAt?: number;
 }
 
-/** Seeds IAM before its first use, and follows assumed roles into their accounts. */
-export const identity: Model = (region) => {
-  let seeded = false;
-  const seedFirst: Handler = async (_, next) => {
-    // IAM is global, so another region may have done it.
-    if (!seeded) await seed(region).catch(onCode('EntityAlreadyExists', undefined));
-    seeded = true;
-    return next();
-  };
+/** Assumed roles by access key. */
+const sessionsOf = sharedState(() => new Map<string, Principal>());
 
-  return {
-    handlers: {
-      'iam:*': seedFirst,
-      'autoscaling:*': seedFirst,
-      'ec2:RunInstances': seedFirst,
-      'sts:AssumeRole': async ({ params }, next) => {
-        const result = await next();
-        const account = text(params, 'RoleArn')?.split(':')[4] ?? region.account;
-        region.world.accounts.set(text(result, 'Credentials.AccessKeyId') ?? '', account);
-        return result;
-      },
+/** Every key that no AssumeRole gave out is a user of that name, whose secret is `sandbox`. */
+export function principalByKey(region: Region, accessKey: string): Principal {
+  return (
+    sessionsOf(region.world).get(accessKey) ?? {
+      arn: `arn:aws:iam::${region.account}:user/${accessKey}`,
+      secretKey: 'sandbox',
+    }
+  );
+}
+
+export function principalOf(region: Region, { http }: Exchange): Principal {
+  return principalByKey(region, http ? credentialOf(http).accessKey : 'sandbox');
+}
+
+/** Remembers who is behind temporary credentials, and in which account they act. */
+export const identity: Model = (region) => ({
+  handlers: {
+    'sts:AssumeRole': async ({ params }, next) => {
+      const result = await next();
+      const [accessKey = '', arn] = [text(result, 'Credentials.AccessKeyId'), text(params, 'RoleArn')];
+      region.world.accounts.set(accessKey, arn?.split(':')[4] ?? region.account);
+      sessionsOf(region.world).set(accessKey, {
+        arn: arn ?? '',
+        secretKey: text(result, 'Credentials.SecretAccessKey') ?? '',
+        expiresAt: Date.parse(text(result, 'Credentials.Expiration') ?? ''),
+      });
+      return result;
     },
-  };
-};
+  },
+});

@@ -13,8 +13,9 @@ import { eksClusters } from './eks/clusters.ts';
 import { eksFargate } from './eks/fargate.ts';
 import { eksNodegroups } from './eks/nodegroups.ts';
 import { eksUpdates } from './eks/updates.ts';
-import { iam } from './iam.ts';
 import { hosts } from './hosts.ts';
+import { iamSeeds } from './iam-seeds.ts';
+import { iam } from './iam.ts';
 import { identity } from './identity.ts';
 import { images } from './images.ts';
 import { instanceExtras } from './instance-extras.ts';
@@ -28,7 +29,6 @@ import { route53 } from './route53.ts';
 import { secrets } from './secrets.ts';
 import { securityGroups } from './security-groups.ts';
 import { subnets } from './subnets.ts';
-import { simulation } from './simulation.ts';
 import { targetGroups } from './target-groups.ts';
 
 /** A call passes through these from first to last, and views apply in the same order. */
@@ -37,8 +37,8 @@ export const models: Model[] = [
   clientTokens,
   dependencies,
   identity,
+  iamSeeds,
   iam,
-  simulation,
   network,
   addressPools,
   subnets,

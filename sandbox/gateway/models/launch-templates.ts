@@ -5,6 +5,7 @@ import { AwsError } from '../errors.ts';
 import type { Exchange, Model } from '../model.ts';
 import { page } from '../paging.ts';
 import type { Region } from '../region.ts';
+import { sharedState } from '../shared-state.ts';
 import { matcher } from '../wildcards.ts';
 
 interface TemplateVersion {
@@ -29,13 +30,7 @@ interface Template {
 
 const maxVersions = 10_000;
 const maxPage = 200;
-const stores = new WeakMap<Region, Map<string, Template>>();
-
-function templatesOf(region: Region): Map<string, Template> {
-  const templates = stores.get(region) ?? new Map<string, Template>();
-  stores.set(region, templates);
-  return templates;
-}
+const templatesOf = sharedState(() => new Map<string, Template>());
 
 /** By `LaunchTemplateId` or `LaunchTemplateName`. Consistency lag hides a new template from all but `outside`. */
 export function findTemplate(region: Region, params: Tree | undefined, outside = true): Template {

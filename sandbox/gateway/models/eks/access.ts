@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { text, texts, tree, type Tree } from '../../../tree.ts';
 import { AwsError } from '../../errors.ts';
 import type { Model } from '../../model.ts';
-import { requireRole } from '../iam.ts';
+import { requireRole } from './checks.ts';
 import { type EksCluster, eksOf, inUse, invalid, listed, namesOf, now } from './state.ts';
 
 export const clusterAdminPolicy = 'arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy';
@@ -112,7 +112,7 @@ export const eksAccess: Model = (region) => {
       'eks:CreatePodIdentityAssociation': async ({ params }) => {
         const cluster = eks.running(params);
         if (associationsFor(params).size > 0) throw inUse('Association already exists');
-        await requireRole(region, text(params, 'roleArn'), 'pods.eks.amazonaws.com', invalid);
+        await requireRole(region, text(params, 'roleArn'), 'pods.eks.amazonaws.com');
         const associationId = `a-${randomBytes(9).toString('hex').slice(1)}`;
         const { clientRequestToken, ...fields } = params;
         const made = {
@@ -133,7 +133,7 @@ export const eksAccess: Model = (region) => {
       },
       'eks:UpdatePodIdentityAssociation': async ({ params }) => {
         const { clientRequestToken, ...fields } = params;
-        if (fields.roleArn) await requireRole(region, text(params, 'roleArn'), 'pods.eks.amazonaws.com', invalid);
+        if (fields.roleArn) await requireRole(region, text(params, 'roleArn'), 'pods.eks.amazonaws.com');
         return { association: Object.assign(associationOf(params), fields) };
       },
       'eks:DeletePodIdentityAssociation': ({ params }) => {

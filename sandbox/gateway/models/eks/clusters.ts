@@ -4,8 +4,9 @@ import { text, texts, tree, type Tree } from '../../../tree.ts';
 import { AwsError, onCode } from '../../errors.ts';
 import type { Model } from '../../model.ts';
 import type { Region } from '../../region.ts';
-import { principalOf, requireRole } from '../iam.ts';
+import { principalOf } from '../identity.ts';
 import { addAccessEntry, clusterAdminPolicy } from './access.ts';
+import { requireRole } from './checks.ts';
 import { checkAutoMode, endpointAccess, eksVersions, withLogging } from './settings.ts';
 import { EksCluster, eksOf, idempotent, inUse, invalid, listed, namesOf, notFound, now } from './state.ts';
 
@@ -145,7 +146,7 @@ export const eksClusters: Model = (region) => {
         const name = text(params, 'name') ?? '';
         if (!/^[0-9A-Za-z][\w-]{0,99}$/.test(name)) throw invalid(`The name ${name} is not valid`);
         if (eks.clusters.has(name)) throw inUse(`Cluster already exists with name: ${name}`);
-        await requireRole(region, text(params, 'roleArn'), 'eks.amazonaws.com', invalid);
+        await requireRole(region, text(params, 'roleArn'), 'eks.amazonaws.com');
         const cluster = new EksCluster(region, name, describe(region, params, await subnetsOf(region, params)));
         cluster.hasStockAddons = params.bootstrapSelfManagedAddons !== false;
         if (tree(params, 'accessConfig')?.bootstrapClusterCreatorAdminPermissions !== false) {

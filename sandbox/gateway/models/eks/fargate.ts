@@ -1,7 +1,6 @@
 import { text, texts, trees, type Tree } from '../../../tree.ts';
 import type { Model } from '../../model.ts';
-import { requireRole } from '../iam.ts';
-import { healthOf, requireSubnets } from './nodegroups.ts';
+import { healthOf, requireRole, requireSubnets } from './checks.ts';
 import { type EksCluster, eksOf, inUse, invalid, listed, namesOf, now } from './state.ts';
 
 const kind = 'fargateprofile';
@@ -36,7 +35,7 @@ export const eksFargate: Model = (region) => {
           throw inUse('A Fargate Profile already exists with this name in this cluster.');
         if (trees(params, 'selectors').length === 0) throw invalid('A Fargate profile needs at least one selector');
         requireIdle(cluster);
-        await requireRole(region, text(params, 'podExecutionRoleArn'), 'eks-fargate-pods.amazonaws.com', invalid);
+        await requireRole(region, text(params, 'podExecutionRoleArn'), 'eks-fargate-pods.amazonaws.com');
         await requireSubnets(cluster, texts(params, 'subnets'));
         await requirePrivate(texts(params, 'subnets'));
         const fargateProfileArn = cluster.arnOf(kind, name);

@@ -1,27 +1,14 @@
 import { text, texts, tree, type Tree } from '../../../tree.ts';
 import { AwsError } from '../../errors.ts';
 import type { Model } from '../../model.ts';
-import type { Region } from '../../region.ts';
-import { requireRole } from '../iam.ts';
 import { imageId } from '../images.ts';
+import { healthOf, requireRole, requireSubnets } from './checks.ts';
 import { eksImages } from './images.ts';
 import { NodegroupFleet } from './nodegroup-fleet.ts';
 import { checkScaling, checkTemplateFields, configAfter, imageOf, templateOf } from './nodegroup-rules.ts';
 import { type EksCluster, eksOf, inUse, invalid, listed, namesOf, now } from './state.ts';
 
 const kind = 'nodegroup';
-
-export async function requireSubnets(cluster: EksCluster, ids: string[]): Promise<void> {
-  const vpcId = text(cluster.description, 'resourcesVpcConfig.vpcId');
-  const found = (await cluster.region.list('subnet', ids)).filter((subnet) => subnet.vpcId === vpcId);
-  if (ids.length === 0 || found.length < ids.length)
-    throw invalid(`Subnets specified must belong to the VPC: ${vpcId}`);
-}
-
-/** What the `eksNodesIssue` setting says is wrong. */
-export function healthOf({ settings: { eksNodesIssue: message } }: Region): Tree {
-  return { issues: message ? [{ code: 'NodeCreationFailure', message, resourceIds: [] }] : [] };
-}
 
 function describe(cluster: EksCluster, params: Tree, template: { reference: Tree; data: Tree } | undefined): Tree {
   const { clientRequestToken, ...given } = params;
@@ -68,7 +55,7 @@ export const eksNodegroups: Model = (region) => {
         const cluster = eks.running(params);
         const name = text(params, 'nodegroupName') ?? '';
         if (cluster.parts(kind).has(name)) throw inUse(`NodeGroup already exists with name ${name}`);
-        await requireRole(region, text(params, 'nodeRole'), 'ec2.amazonaws.com', invalid);
+        await requireRole(region, text(params, 'nodeRole'), 'ec2.amazonaws.com');
         await requireSubnets(cluster, texts(params, 'subnets'));
         const named = tree(params, 'launchTemplate');
         const template = named && templateOf(region, named);

@@ -6,14 +6,7 @@ import { AwsError } from '../../errors.ts';
 import type { Handler } from '../../model.ts';
 import { page } from '../../paging.ts';
 import type { Region } from '../../region.ts';
-
-/** Who signed a request. */
-export interface Principal {
-  /** Of the user or role, not of a session. */
-  arn: string;
-  secretKey: string;
-  expiresAt?: number;
-}
+import { sharedState } from '../../shared-state.ts';
 
 export class EksCluster {
   readonly name: string;
@@ -92,13 +85,7 @@ class Eks {
   }
 }
 
-const states = new WeakMap<Region, Eks>();
-
-export function eksOf(region: Region): Eks {
-  const state = states.get(region) ?? new Eks();
-  states.set(region, state);
-  return state;
-}
+export const eksOf: (region: Region) => Eks = sharedState(() => new Eks());
 
 /** Gives clusters their API servers. */
 export interface EksHost {
