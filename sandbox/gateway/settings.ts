@@ -38,7 +38,7 @@ export interface Settings {
   eksAddonIssues: Record<string, { code: string; message: string }>;
   /** How long a new EC2 resource is missing from describes and not found by other calls. */
   lag: number;
-  /** The most items on a page of an EC2 or ELB describe, whatever the caller asks for. */
+  /** The most items on a page of a describe or list, whatever the caller asks for. */
   pageSize: number;
   /** The most instances that one RunInstances call can start. */
   launchCapacity: number;
