@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { RunInstancesCommand } from '@aws-sdk/client-ec2';
+import { LRUCache } from 'lru-cache';
 import { CallAbandoned, isAwsError, required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import type { Session } from '../account/session.ts';
@@ -60,6 +61,21 @@ export async function sendShared(
   return { instances: required(Instances, 'instances').map(toInstance), shortfall: noCapacity };
 }
 
+/**
+ * By batch, so that one replay answers all its machines, and none follows a refusal or a call-off that let some of
+ * them go: their records can lag behind, and nobody would watch their seats.
+ */
+const outcomes = new LRUCache<string, Promise<Outcome>>({ ttl: 1000, ttlAutopurge: true });
+
+export function replayOnce(batch: string, call: SharedCall, send: () => Promise<Outcome>): Promise<Outcome> {
+  const known = outcomes.get(batch);
+  if (known) return known;
+  const outcome = send();
+  outcomes.set(batch, outcome, { ttl: Math.max(1000, call.replayBy - Date.now()) });
+  outcome.catch(() => outcomes.set(batch, outcome));
+  return outcome;
+}
+
 /** Whether this very call surely started nothing. */
 export function wasTurnedDown(error: unknown): boolean {
   return error instanceof CallAbandoned || (isAwsError(error) && !error.mayHaveTakenEffect);
@@ -85,13 +101,13 @@ export class Batch {
     const timer = setTimeout(() => this.callOff(), sendDelayMs(windowMs) / 2).unref();
     this.#outcome = new Promise<boolean>((resolve) => (this.#close = resolve)).then(async (isFull) => {
       clearTimeout(timer);
-      if (!isFull) return { instances: [] };
+      if (!isFull) return this.#startedNothing();
       try {
         return await sendShared(session, { batch: this.id, call: this.call, stub, sendBy });
       } catch (error) {
         if (!wasTurnedDown(error)) throw error;
         if (isAwsError(error, 'denied')) onDenied();
-        return { instances: [], shortfall: isAwsError(error) ? error.code : undefined };
+        return this.#startedNothing(isAwsError(error) ? error.code : undefined);
       }
     });
   }
@@ -104,5 +120,9 @@ export class Batch {
 
   callOff(): void {
     this.#close(false);
+  }
+
+  #startedNothing(shortfall?: string): Promise<Outcome> {
+    return replayOnce(this.id, this.call, () => Promise.resolve({ instances: [], shortfall }));
   }
 }

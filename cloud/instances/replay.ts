@@ -1,8 +1,15 @@
-import { LRUCache } from 'lru-cache';
 import type { Aws } from '../account/aws.ts';
 import { CallAbandoned, isAwsError } from '../account/errors.ts';
 import { type Change, type Plan, Problem, type Resource, resource, update } from '../engine/resource.ts';
-import { type Outcome, sendDelayMs, sendShared, type SharedCall, stubDigest, wasTurnedDown } from './batches.ts';
+import {
+  type Outcome,
+  replayOnce,
+  sendDelayMs,
+  sendShared,
+  type SharedCall,
+  stubDigest,
+  wasTurnedDown,
+} from './batches.ts';
 import { instancesByBatch } from './find.ts';
 import type { LaunchData } from './launch-data.ts';
 import { instanceCondition, type MachineScope } from './machine.ts';
@@ -12,9 +19,6 @@ interface HeldSeat extends Roster {
   batch: string;
   call: SharedCall;
 }
-
-/** By batch, so that one replay answers all its machines, and none follows a refusal that let some of them go. */
-const replays = new LRUCache<string, Promise<Outcome>>({ ttl: 1000, ttlAutopurge: true });
 
 function heldSeat(scope: MachineScope): HeldSeat | undefined {
   const { notes } = scope;
@@ -46,18 +50,9 @@ async function send(aws: Aws, { notes }: MachineScope, { batch, call }: HeldSeat
   }
 }
 
-function sendOnce(aws: Aws, scope: MachineScope, seat: HeldSeat, stub: Buffer): Promise<Outcome> {
-  const known = replays.get(seat.batch);
-  if (known) return known;
-  const outcome = send(aws, scope, seat, stub);
-  replays.set(seat.batch, outcome, { ttl: Math.max(1000, seat.call.replayBy - Date.now()) });
-  outcome.catch(() => replays.set(seat.batch, outcome));
-  return outcome;
-}
-
 function replay(scope: MachineScope, seat: HeldSeat, stub: Buffer): Change {
   return update(`replay the shared launch ${seat.batch}`, async (aws) => {
-    const { instances } = await sendOnce(aws, scope, seat, stub);
+    const { instances } = await replayOnce(seat.batch, seat.call, () => send(aws, scope, seat, stub));
     scope.notes.settleSeat(instances, { watchSeat: true });
   });
 }
