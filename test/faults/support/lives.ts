@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { ref } from '../../../sandbox/kube/client.ts';
+import { infrastructureGroup } from '../../../sandbox/objects.ts';
 import { texts, type Tree } from '../../../sandbox/tree.ts';
 import { createConfig, createNodePool, settled } from '../../envtest/support/eks-nodes.ts';
 import { createEks } from '../../envtest/support/eks.ts';
@@ -18,12 +19,15 @@ export interface Life {
   /** The writes that it is there for. Default: all. */
   writes?: RegExp;
   workload?: Connect;
+  gates?: string[];
+  /** The name of the cluster beside it. Default: its own. */
+  bystander?: string;
   create(scenario: Tenant, spec: Tree): Promise<void>;
   edit(scenario: Tenant): Promise<void>;
 }
 
-const zones = (count: number): Tree => ({ vpc: { availabilityZoneUsageLimit: count } });
-const [firstTags, laterTags] = [
+export const zones = (count: number): Tree => ({ vpc: { availabilityZoneUsageLimit: count } });
+export const [firstTags, laterTags] = [
   { team: 'red', trial: 'yes' },
   { team: 'blue', trial: null },
 ];
@@ -37,7 +41,7 @@ const scaledBy = (value: string | null): Tree => ({
   metadata: { annotations: { 'cluster.x-k8s.io/replicas-managed-by': value } },
 });
 
-async function allSettled(scenario: Scenario, ...kinds: string[]): Promise<void> {
+export async function allSettled(scenario: Scenario, ...kinds: string[]): Promise<void> {
   for (const kind of kinds) {
     for (const object of await eventually(() => scenario.kube.list(kind, scenario.namespace)))
       await settled(scenario, object);
@@ -140,6 +144,7 @@ async function unwindCni(scenario: Tenant): Promise<void> {
 export const eksLife: Life = {
   name: 'an EKS cluster with a node group',
   workload: eksCluster,
+  gates: ['EKSFargate'],
   async create(scenario, spec) {
     const access = { accessConfig: { authenticationMode: 'api_and_config_map' }, accessEntries: [viewers] };
     const parts = { associateOIDCProvider: true, addons: [addon], additionalTags: firstTags };
@@ -157,7 +162,13 @@ export const eksLife: Life = {
       bootstrap,
       spec: { awsLaunchTemplate: { instanceType: 't3.large' } },
     });
-    await allSettled(scenario, ...eksKinds);
+    await scenario.create({
+      apiVersion: `${infrastructureGroup}/v1beta2`,
+      kind: 'AWSFargateProfile',
+      metadata: { name: 'jobs' },
+      spec: { clusterName: 'test', selectors: [{ namespace: 'jobs' }] },
+    });
+    await allSettled(scenario, ...eksKinds, 'AWSFargateProfile');
     await scenario.condition(eks.controlPlane, 'TrustPolicyPublished');
   },
   async edit(scenario) {

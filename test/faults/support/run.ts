@@ -11,7 +11,7 @@ import { settled } from '../../envtest/support/eks-nodes.ts';
 import { allInstances } from '../../envtest/support/machines.ts';
 import type { KubeRequest } from './kube-proxy.ts';
 import { leaks, storedSecrets, tagsSent } from './leaks.ts';
-import { eksLife, joinSecret, type Life } from './lives.ts';
+import { eksLife, joinSecret, type Life, zones } from './lives.ts';
 import { Replica } from './replica.ts';
 import { comparable, describe, type Described } from './snapshot.ts';
 import { newAccount, Tenant } from './tenant.ts';
@@ -111,7 +111,7 @@ export class Run {
     const flags = [
       `--watch-filter=${namespace}`,
       '--aws-consistency-window=6s',
-      '--feature-gates=EKSEnableIAM=true',
+      `--feature-gates=${['EKSEnableIAM', ...(this.#life.gates ?? [])].map((gate) => `${gate}=true`)}`,
       '--v=5',
       ...(replicas > 1 ? election : []),
     ];
@@ -126,8 +126,9 @@ export class Run {
     const { sandbox, account, namespace, aws } = this.tenant;
     if (!this.#options.reference) return;
     const namesake = await Tenant.open(sandbox, namespace.replace('run', 'other'), account, namespace);
-    const { awsCluster } = await namesake.cluster({ spec: { network: { vpc: { availabilityZoneUsageLimit: 1 } } } });
-    const { awsMachine } = await namesake.machine('worker');
+    const name = this.#life.bystander ?? 'test';
+    const { awsCluster } = await namesake.cluster({ name, spec: { network: zones(1) } });
+    const { awsMachine } = await namesake.machine('worker', { cluster: name });
     await aws.ec2.createVpc({ CidrBlock: '10.0.0.0/16' });
     await aws.ec2.createInternetGateway({});
     await aws.ec2.allocateAddress({});
@@ -191,8 +192,13 @@ export class Run {
     return reference.states[stage];
   }
 
+  /** A hosted zone is left out: the user makes it during the life, and the manager writes in it. */
+  async #inventory() {
+    return (await this.tenant.wholeAccount.inventory()).filter(({ kind }) => kind !== 'hosted-zone');
+  }
+
   async #own() {
-    const resources = await this.tenant.wholeAccount.inventory();
+    const resources = await this.#inventory();
     const ids = new Set(this.#bystanders.map(({ id }) => id));
     // IAM's resources show in every region that has used it.
     return resources.filter(({ kind, id }, index) => {
@@ -209,7 +215,7 @@ export class Run {
     const ids = new Set(this.#bystanders.map(({ id }) => id));
     const touching = calls.filter(({ write, params }) => write && strings(params).some((each) => ids.has(each)));
     expect(touching, "writes to a bystander's resources").toEqual([]);
-    const now = await describe(this.tenant.aws, await this.tenant.wholeAccount.inventory());
+    const now = await describe(this.tenant.aws, await this.#inventory());
     expect(now, "the bystander's resources").toEqual(this.#bystanders);
   }
 

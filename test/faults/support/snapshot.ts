@@ -70,8 +70,19 @@ export function describe(aws: Aws, resources: Resource[]): Promise<Described[]> 
 }
 
 /** What differs between two runs that both did right: ids, addresses, hashes and the run's own IAM user. */
-const accidents =
-  /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b[\da-f]{8,}\b|\b[\dA-F]{32}\b|\b(\d+\.){3}\d+\/32|127\.0\.0\.1:\d+|RUN\d{12}/g;
+const accidents = new RegExp(
+  [
+    /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b[\da-f]{8,}\b|\b[\dA-F]{32}\b/,
+    /\b(\d+\.){3}\d+\/32|127\.0\.0\.1:\d+|[\da-f:]+::\/(56|64)/,
+    /(?<=capstan-issuer-|distribution\/)\w+/,
+    /RUN\d{12}/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
+
+const randomlyNamed = ['secret', 'parameter', 'host', 'distribution', 'dns-record', 'oidc-provider', 'queue'];
 
 function sorted(value: unknown): unknown {
   if (Array.isArray(value))
@@ -93,7 +104,7 @@ export function comparable(resources: Described[], workload: unknown, namespace:
   // A target group's name is a hash. A secret's name and the batch tag depend on who happened to share a launch.
   const rows = resources.map(({ kind, name, tags: { 'capstan:batch': _batch, ...tags }, details }) => {
     if (kind === 'target-group') return { kind, tags: { ...tags, Name: '' }, details };
-    return { kind, name: kind === 'secret' ? '' : name, tags, details };
+    return { kind, name: randomlyNamed.includes(kind) ? '' : name, tags, details };
   });
   const text = JSON.stringify({ rows, workload }, (_, value) => names.get(value) ?? value);
   return sorted(JSON.parse(text.replaceAll(namespace, 'NAMESPACE').replace(accidents, '*')));

@@ -14,7 +14,10 @@ const eksWaits = ['eksCreating', 'eksDeleting', 'eksUpdating', 'eksNodesCreating
 /** A sandbox with lag, quotas and short waits, whose first manager only serves the webhooks. */
 export function useFaultSandbox(): Harness {
   const aws = { lag: 600, quotas: true, ...Object.fromEntries([...waits, ...eksWaits].map((wait) => [wait, 400])) };
-  return useSandbox({ aws, manager: { flags: ['--namespace=capa-system'] } });
+  return useSandbox({
+    aws,
+    manager: { flags: ['--namespace=capa-system', '--feature-gates=EKSFargate=true,EKSEnableIAM=true'] },
+  });
 }
 
 const references = new Map<Life, Promise<Outcome>>();
