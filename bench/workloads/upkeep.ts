@@ -30,11 +30,17 @@ function timeFullPass(rig: Rig): Promise<Figures> {
   });
 }
 
+const terminated = new WeakMap<Rig, number>();
+
 export const restart: Workload = {
   name: 'restart',
   needs: ['join'],
   run: timeFullPass,
-  check: (rig) => rig.expectResources({ vpc: rig.profile.clusters, instance: rig.profile.machines }),
+  check(rig) {
+    // Those that `notice` has terminated are not replaced.
+    const instance = rig.profile.machines - (terminated.get(rig) ?? 0);
+    return rig.expectResources({ vpc: rig.profile.clusters, instance });
+  },
 };
 
 export const idle: Workload = {
@@ -66,6 +72,7 @@ export const notice: Workload = {
   alongside: 'idle',
   async run(rig) {
     const victims = rig.objects('AWSMachine').slice(0, 4);
+    terminated.set(rig, victims.length);
     const waits = victims.map((machine, index) => timeToNotice(rig, machine, index * terminationGap));
     await Promise.allSettled(waits);
     return { seconds: Math.max(...(await Promise.all(waits))) };
