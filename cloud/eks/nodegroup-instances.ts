@@ -7,8 +7,18 @@ import { scalingGroupOf } from './nodegroup.ts';
 
 const condition = { type: 'ASGReady', failedReason: 'ASGReconciliationFailed', waitingReason: 'Scaling' };
 
-/** The Auto Scaling group is EKS's. We only read its instances and add the user's tags, which new instances get too. */
-export function scalingGroupResource({ name, owner }: ComputeScope, nodegroup: Nodegroup): Resource<Group> {
+/** The user's tags, which instances get from the group at their launch and never later. */
+export function scalingGroupTagsResource({ owner }: ComputeScope, nodegroup: Nodegroup): Resource {
+  return resource({
+    id: 'scaling-group-tags',
+    condition,
+    observe: (aws) => scalingGroupOf(aws, nodegroup),
+    diff: (group) => ({ changes: group && groupTagChanges(group, owner.additionalTags, owner.appliedTagKeys, true) }),
+  });
+}
+
+/** The Auto Scaling group is EKS's. We only read its instances. */
+export function scalingGroupResource({ name }: ComputeScope, nodegroup: Nodegroup): Resource<Group> {
   return resource({
     id: 'scaling-group',
     condition,
@@ -17,11 +27,7 @@ export function scalingGroupResource({ name, owner }: ComputeScope, nodegroup: N
       const unseen = { why: `AWS does not show the Auto Scaling group of node group ${name}`, everyMs: 1000 };
       if (!group) return { waiting: unseen };
       const moving = { why: `instances are joining or leaving node group ${name}`, everyMs: 2000 };
-      return {
-        output: group,
-        changes: groupTagChanges(group, owner.additionalTags, owner.appliedTagKeys, true),
-        waiting: isSteady(group) ? undefined : moving,
-      };
+      return { output: group, waiting: isSteady(group) ? undefined : moving };
     },
   });
 }

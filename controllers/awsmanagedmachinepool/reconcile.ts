@@ -1,9 +1,10 @@
 import type { Nodegroup } from '@aws-sdk/client-eks';
 import type { AWSManagedMachinePool } from '../../api/awsmanagedmachinepool.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
+import { isAwsError } from '../../cloud/account/errors.ts';
 import { tick } from '../../cloud/account/reader.ts';
 import { computeResource, findLive } from '../../cloud/eks/compute.ts';
-import { scalingGroupResource } from '../../cloud/eks/nodegroup-instances.ts';
+import { scalingGroupResource, scalingGroupTagsResource } from '../../cloud/eks/nodegroup-instances.ts';
 import {
   configResource,
   templateVersionsInUse,
@@ -126,9 +127,14 @@ async function applyUpdates(
   aws: Aws,
   { pass, owner, versions }: PoolFacts,
   { scope }: Parts,
-  { template }: Running,
+  { group, template }: Running,
 ): Promise<void> {
+  const tags = scalingGroupTagsResource(scope, group);
+  const tagging = (await pass.converge(aws, [tags])).steps.get(tags);
   await pass.converge(aws, [configResource(scope, { spec: pass.object.spec, ...owner })]);
+  // New nodes would keep the old tags. A lasting refusal holds up no roll.
+  if (tagging?.state === 'waiting') return;
+  if (tagging?.state === 'failed' && isAwsError(tagging.error, 'throttled', 'unavailable')) return;
   // Without the template's present version, an upgrade would replace the nodes once now and once again later.
   if (pass.object.spec.awsLaunchTemplate && !template) return;
   await pass.converge(aws, [versionResource(scope, { ...versions, template })]);
@@ -162,6 +168,7 @@ async function followInstances(
   const view = group === before.group ? aws : aws.since(tick());
   const report = await pass.converge(view, [
     instances,
+    scalingGroupTagsResource(scope, group),
     specHooksResource(scope, instances, object.spec.lifecycleHooks),
   ]);
   const found = report.output(instances);

@@ -283,6 +283,18 @@ test.concurrent(
   },
 );
 
+test.concurrent('the nodes of a roll get the tags that were edited with it', async ({ scenario }) => {
+  const spec = { additionalTags: { old: 'a' }, awsLaunchTemplate: { instanceType: 't3.large' } };
+  const nodes = await readyNodePool(scenario, await cluster(scenario), 'nodes', { spec });
+  const fault = scenario.aws.fail({ action: 'CreateOrUpdateTags', times: 1 }, 'InternalFailure', 'try again', 500);
+  await nodes.edit({ additionalTags: { old: null, new: 'b' }, awsLaunchTemplate: { instanceType: 'm5.large' } });
+  await eventually(async () => expect(await nodes.instances()).toMatchObject([{ InstanceType: 'm5.large' }]));
+  const tags = tagsOf((await nodes.instances())[0]!);
+  expect([fault.hits, tags.old, tags.new]).toEqual([1, undefined, 'b']);
+  const order = scenario.aws.calls({ write: true, outcome: 'ok' }).map(({ action }) => action);
+  expect(order.lastIndexOf('CreateOrUpdateTags')).toBeLessThan(order.indexOf('UpdateNodegroupVersion'));
+});
+
 for (const mayDescribe of [true, false]) {
   test.concurrent(
     `reports a failed update, and applies the correction (DescribeUpdate: ${mayDescribe})`,
