@@ -43,7 +43,7 @@ export const full: Profile = {
   eksWait: minute,
   nodeGroupWait: 30 * second,
   quotas: true,
-  // The default sync period with its jitter, so the window holds exactly one periodic pass.
+  // The default sync period with its jitter, so the window holds a periodic pass.
   idle: 11 * minute,
   soak: 30 * minute,
   quiet: 10 * second,
