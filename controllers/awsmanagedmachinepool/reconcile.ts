@@ -168,7 +168,8 @@ async function followInstances(
   const view = group === before.group ? aws : aws.since(tick());
   const report = await pass.converge(view, [
     instances,
-    scalingGroupTagsResource(scope, group),
+    // After the step that polls for the group, or it could settle for a remembered answer without one.
+    { ...scalingGroupTagsResource(scope, group), needs: { instances } },
     specHooksResource(scope, instances, object.spec.lifecycleHooks),
   ]);
   const found = report.output(instances);
