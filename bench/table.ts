@@ -55,8 +55,9 @@ export function markdown(head: string[], body: string[][]): string[] {
   return [head, widths.map((width) => '-'.repeat(width)), ...body].map(line);
 }
 
-function remarks({ activity, ...outcome }: Outcome): string[] {
-  const others = activity?.cores.others ?? 0;
+function remarks(name: string, { activity, ...outcome }: Outcome): string[] {
+  // `memory` takes no time, over which a load could be measured.
+  const others = name === 'memory' ? 0 : (activity?.cores.others ?? 0);
   const late = activity?.lateMs.mean ?? 0;
   return [
     outcome.status !== 'ok' && `${outcome.status} (${outcome.reason.split('\n')[0]})`,
@@ -67,7 +68,7 @@ function remarks({ activity, ...outcome }: Outcome): string[] {
 
 function notes({ manager, workloads }: Results): string[] {
   return Object.entries(workloads).flatMap(([name, outcome]) => {
-    const all = remarks(outcome);
+    const all = remarks(name, outcome);
     return all.length > 0 ? `- ${manager}, \`${name}\`: ${all.join('; ')}.` : [];
   });
 }
