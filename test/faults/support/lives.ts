@@ -179,6 +179,12 @@ export const eksLife: Life = {
     await scenario.kube.patch(controlPlane, { spec });
     await settled(scenario, controlPlane);
     await scenario.condition(controlPlane, 'EKSControlPlaneUpToDate');
+    // The CNI's pod limit has changed, which rolls the nodes. An edit before that would rightly share the roll.
+    const names = { clusterName: `${scenario.namespace}_test`, nodegroupName: `${scenario.namespace}_nodes` };
+    await eventually(async () => {
+      const { nodegroup } = await scenario.aws.eks.describeNodegroup(names);
+      expect(nodegroup).toMatchObject({ status: 'ACTIVE', launchTemplate: { version: '2' } });
+    });
     await scenario.kube.patch(pool, { spec: { labels: { a: 'b' }, awsLaunchTemplate: { instanceType: 'm5.large' } } });
     await settled(scenario, pool);
     await scenario.condition(pool, 'EKSNodegroupUpToDate');
