@@ -1,5 +1,14 @@
 // Annotations that more than one part of the manager acts on or names.
 export const ownerIdAnnotation = 'capstan.cluster.x-k8s.io/owner-id';
+export const journalAnnotation = 'capstan.cluster.x-k8s.io/journal';
+/** `capa` on objects taken over from CAPA, until their owner removes it. */
+export const defaultsAnnotation = 'capstan.cluster.x-k8s.io/defaults';
+/** `true` lets an object take the resources that an earlier object of its namespace, kind and name left in AWS. */
+export const adoptAnnotation = 'capstan.cluster.x-k8s.io/adopt';
+/** `retain` lets an object go and leaves its resources in AWS. The default is `delete`. */
+export const deletionPolicyAnnotation = 'capstan.cluster.x-k8s.io/deletion-policy';
+/** The id of a resource that AWS created and never showed, once the user has made sure that it is gone. */
+export const forgetAnnotation = 'capstan.cluster.x-k8s.io/forget-resource';
 export const managedByAnnotation = 'cluster.x-k8s.io/managed-by';
 export const deleteForMoveAnnotation = 'clusterctl.cluster.x-k8s.io/delete-for-move';
 export const deletionProtectionAnnotation = 'aws.cluster.x-k8s.io/deletion-protection';

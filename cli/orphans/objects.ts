@@ -1,8 +1,9 @@
+import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import * as types from '../../api/resources.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
 import type { Claims } from '../../cloud/orphans/claims.ts';
-import { clusterNameLabel, coreOwnerName, ownerIdAnnotation } from '../../controllers/shared/metadata.ts';
+import { clusterNameLabel, coreOwnerName } from '../../controllers/shared/metadata.ts';
 import type { KubeClient } from '../../runtime/client.ts';
 import { listIfKnown } from '../shared/kube.ts';
 

@@ -1,5 +1,6 @@
+import { managedByAnnotation } from '../../api/annotations.ts';
 import type { Change } from '../../cloud/engine/resource.ts';
-import { hasAnnotation, managedByAnnotation } from '../../controllers/shared/metadata.ts';
+import { hasAnnotation } from '../../controllers/shared/metadata.ts';
 import type { ObjectPass } from '../../controllers/shared/pass.ts';
 import { WriteRefused } from '../../runtime/errors.ts';
 import type { KubeObject } from '../../runtime/objects.ts';

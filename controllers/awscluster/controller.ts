@@ -1,3 +1,4 @@
+import { managedByAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
 import { dnsCondition } from '../../cloud/dns/api-name.ts';
@@ -11,7 +12,7 @@ import { dropConditions } from '../shared/conditions.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { dependantsCheck } from '../shared/dependants.ts';
-import { clusterFinalizer, hasAnnotation, managedByAnnotation, owningClusterName } from '../shared/metadata.ts';
+import { clusterFinalizer, hasAnnotation, owningClusterName } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { forgetRemovedTags } from '../shared/resource-owner.ts';
 import { recordBalancers } from './endpoint.ts';

@@ -1,6 +1,7 @@
 // The cluster's signing keys come from Cluster API's Secret. Ours tells the control plane its issuer, and remembers keys.
 import { isDeepStrictEqual } from 'node:util';
 import parseDuration from 'parse-duration';
+import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters, machines } from '../../api/resources.ts';
 import { type Change, type Plan, Problem, type Resource, resource, update } from '../../cloud/engine/resource.ts';
@@ -16,7 +17,7 @@ import { issuerCondition, keysCondition, paths, type Site } from '../../cloud/is
 import { messageOf } from '../../runtime/errors.ts';
 import { apiVersionOf, type Secret, secrets } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../shared/context.ts';
-import { clusterNameLabel, controlPlanesByCluster, ownerIdAnnotation } from '../shared/metadata.ts';
+import { clusterNameLabel, controlPlanesByCluster } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { clusterSecretType, secretData, secretReader, secretText } from '../shared/secrets.ts';
 

@@ -1,3 +1,4 @@
+import { journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import { awsMachines, machines as machineType } from '../../api/resources.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
@@ -5,13 +6,7 @@ import { bootstrapDataReader } from '../shared/bootstrap-data.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
 import { infrastructureReader } from '../shared/infrastructure.ts';
-import {
-  clusterNameLabel,
-  coreOwnerName,
-  journalAnnotation,
-  machineFinalizer,
-  ownerIdAnnotation,
-} from '../shared/metadata.ts';
+import { clusterNameLabel, coreOwnerName, machineFinalizer } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { maintain, remove } from './lifecycle.ts';
 import { copiedFrom, factsOf, MachinePass } from './machine-pass.ts';

@@ -1,3 +1,4 @@
+import { journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import type { Machine } from '../../api/core.ts';
 import { awsMachines } from '../../api/resources.ts';
@@ -11,15 +12,7 @@ import { parseRefText } from '../identity/store.ts';
 import { hasNews } from '../instance-events/label.ts';
 import { identityNote, journalOf } from '../shared/claim.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import {
-  controlPlaneLabel,
-  coreOwnerName,
-  hasAnnotation,
-  isLeftByCapa,
-  journalAnnotation,
-  machineFinalizer,
-  ownerIdAnnotation,
-} from '../shared/metadata.ts';
+import { controlPlaneLabel, coreOwnerName, hasAnnotation, isLeftByCapa, machineFinalizer } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { appliedTags } from './last-applied.ts';
 

@@ -1,3 +1,4 @@
+import { managedByAnnotation } from '../../api/annotations.ts';
 import type { AWSManagedCluster } from '../../api/awsmanagedcluster.ts';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import type { Cluster } from '../../api/core.ts';
@@ -5,7 +6,7 @@ import { awsManagedClusters, awsManagedControlPlanes } from '../../api/resources
 import type { Informer } from '../../runtime/informer.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { addObjectController } from '../shared/controller.ts';
-import { coreOwnerName, hasAnnotation, managedByAnnotation } from '../shared/metadata.ts';
+import { coreOwnerName, hasAnnotation } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 
 /** An AWSManagedCluster makes nothing. It passes on to Cluster API what the control plane has made. */

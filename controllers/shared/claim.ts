@@ -1,7 +1,8 @@
+import { defaultsAnnotation, journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Journal } from '../../cloud/engine/journal.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { Draft, ManagedObject } from './draft.ts';
-import { defaultsAnnotation, isLeftByCapa, journalAnnotation, ownerIdAnnotation } from './metadata.ts';
+import { isLeftByCapa } from './metadata.ts';
 
 const takeoverNote = 'taken-over-from';
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { deleteForMoveAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import { clusters as clusterType } from '../../api/resources.ts';
 import { isConflict, isNotFound } from '../../runtime/client.ts';
 import { done, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
@@ -7,7 +8,7 @@ import { keyOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from './context.ts';
 import { Draft, type ManagedObject } from './draft.ts';
 import { Memory } from './memory.ts';
-import { deleteForMoveAnnotation, hasAnnotation, isWatched, ownerIdAnnotation, pausedAnnotation } from './metadata.ts';
+import { hasAnnotation, isWatched, pausedAnnotation } from './metadata.ts';
 import { protectionCheck } from './protection.ts';
 import { type KindDefinition, reconcileObject } from './reconciler.ts';
 

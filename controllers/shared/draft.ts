@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { deleteForMoveAnnotation, journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Condition } from '../../api/conditions.ts';
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { isConflict, type KubeClient } from '../../runtime/client.ts';
-import { deleteForMoveAnnotation, journalAnnotation, ownerIdAnnotation, pausedAnnotation } from './metadata.ts';
+import { pausedAnnotation } from './metadata.ts';
 
 export type ManagedObject = ApiObject<object, { conditions?: Condition[]; observedGeneration?: number }>;
 

@@ -1,4 +1,5 @@
 // What AWSManagedMachinePool and AWSFargateProfile have in common: a place in an EKS cluster, and an IAM role.
+import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
@@ -12,7 +13,7 @@ import { identityNote, journalOf } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import type { ManagedObject } from './draft.ts';
 import { type Infrastructure, infrastructureReader } from './infrastructure.ts';
-import { byCluster, ownerIdAnnotation } from './metadata.ts';
+import { byCluster } from './metadata.ts';
 import type { ObjectPass } from './pass.ts';
 
 type RoleUser = ApiObject<

@@ -1,3 +1,4 @@
+import { managedByAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import type { Cluster } from '../../api/core.ts';
@@ -8,13 +9,7 @@ import { awsClusters, awsManagedControlPlanes } from '../../api/resources.ts';
 import type { GroupIds } from '../../cloud/security-groups/wanted-rules.ts';
 import type { Tags } from '../../cloud/tags.ts';
 import type { ControllerContext } from './context.ts';
-import {
-  clusterFinalizer,
-  controlPlaneFinalizer,
-  hasAnnotation,
-  keepsCapaDefaults,
-  managedByAnnotation,
-} from './metadata.ts';
+import { clusterFinalizer, controlPlaneFinalizer, hasAnnotation, keepsCapaDefaults } from './metadata.ts';
 import type { ObjectPass } from './pass.ts';
 
 /** What machines and pools need to know of their AWSCluster or EKS control plane. */

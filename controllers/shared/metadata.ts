@@ -1,4 +1,4 @@
-import { deleteForMoveAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
+import { defaultsAnnotation, deleteForMoveAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Machine } from '../../api/core.ts';
 import type { ObjectMeta } from '../../api/kind.ts';
 import { coreGroup } from '../../api/resources.ts';
@@ -13,16 +13,6 @@ export const machineFinalizer = 'awsmachine.infrastructure.cluster.x-k8s.io';
 export const controlPlaneFinalizer = 'awsmanagedcontrolplane.controlplane.cluster.x-k8s.io';
 
 export const pausedAnnotation = 'cluster.x-k8s.io/paused';
-export {
-  deleteForMoveAnnotation,
-  deletionProtectionAnnotation,
-  managedByAnnotation,
-  ownerIdAnnotation,
-} from '../../api/annotations.ts';
-
-export const journalAnnotation = 'capstan.cluster.x-k8s.io/journal';
-/** `capa` on objects taken over from CAPA, until their owner removes it. */
-export const defaultsAnnotation = 'capstan.cluster.x-k8s.io/defaults';
 
 interface WithMetadata {
   metadata: ObjectMeta;

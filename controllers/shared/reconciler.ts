@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Cluster } from '../../api/core.ts';
 import type { ResourceType } from '../../api/kind.ts';
 import { backoffMs } from '../../cloud/engine/progress.ts';
@@ -14,7 +15,7 @@ import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Draft, ManagedObject } from './draft.ts';
 import type { Memory } from './memory.ts';
-import { byOwnerId, hasAnnotation, journalAnnotation, ownerIdAnnotation, pausedAnnotation } from './metadata.ts';
+import { byOwnerId, hasAnnotation, pausedAnnotation } from './metadata.ts';
 import { ObjectPass } from './pass.ts';
 
 /** What is particular to one kind's controller. */
