@@ -27,6 +27,10 @@ export class Cache<T extends KubeObject> {
     this.#log = log;
   }
 
+  get size(): number {
+    return this.#store.size;
+  }
+
   get(key: string): T | undefined {
     return this.#store.get(key);
   }
@@ -69,7 +73,7 @@ export class Cache<T extends KubeObject> {
   /** Takes a watch event: the key's state at this version. */
   protected watched(key: string, object: T | undefined, resourceVersion: string): void {
     const write = this.#writes.get(key);
-    this.#version = BigInt(resourceVersion);
+    this.#version = parseVersion(resourceVersion);
     if (write) write.watched = object;
     else this.#show(key, object);
     this.reached(resourceVersion);
@@ -77,7 +81,7 @@ export class Cache<T extends KubeObject> {
 
   /** Drops the writes that the watch has caught up with. */
   protected reached(resourceVersion: string): void {
-    this.#version = BigInt(resourceVersion);
+    this.#version = parseVersion(resourceVersion);
     for (const [key, write] of this.#writes) {
       if (!this.#caughtUp(write)) continue;
       this.#writes.delete(key);
@@ -90,7 +94,7 @@ export class Cache<T extends KubeObject> {
     // A list holds every write made before it began, even if a restored etcd has turned versions back.
     const covered = new Set(this.#writes.values());
     const { objects, resourceVersion } = await read();
-    this.#version = BigInt(resourceVersion);
+    this.#version = parseVersion(resourceVersion);
     for (const [key, write] of this.#writes) {
       write.watched = objects.get(key);
       if (covered.has(write) || this.#caughtUp(write)) this.#writes.delete(key);
@@ -141,7 +145,13 @@ export interface Listing<T> {
 
 /** Within one kind, resource versions are integers that grow with every write. */
 function versionOf({ metadata }: KubeObject): bigint {
-  return BigInt(metadata.resourceVersion ?? 0);
+  return parseVersion(metadata.resourceVersion ?? '0');
+}
+
+/** BigInt would take seconds over a few million digits. */
+function parseVersion(text: string): bigint {
+  if (!/^\d{0,40}$/.test(text)) throw new Error('the API server sent a resourceVersion that is not a number');
+  return BigInt(text);
 }
 
 function sameVersion(a: KubeObject | undefined, b: KubeObject | undefined): boolean {

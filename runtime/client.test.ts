@@ -108,7 +108,9 @@ describe('requests', () => {
   test('go through the proxy-url', async () => {
     const proxy = await serve((response) => json(response, 200, {}));
     const target = await serve((response) => json(response, 500, {}));
-    const client = KubeClient.fromKubeconfig(kubeconfig(target.url, {}, { 'proxy-url': proxy.url }));
+    const client = new KubeClient(
+      loadKubeconfig(tempFile('config', kubeconfig(target.url, {}, { 'proxy-url': proxy.url }))),
+    );
     onTestFinished(() => client.close());
     await client.get(configMaps, ref);
     expect(proxy.requests[0].url).toBe(`${target.url}/api/v1/namespaces/ns/configmaps/a`);
@@ -140,19 +142,8 @@ describe('credentials', () => {
     expect(tokens).not.toContain(await client.request('GET', '/'));
   });
 
-  test.each([
-    { exec: { command: 'true' } },
-    { tokenFile: 'token' },
-    { 'token-file': 'token' },
-    { 'client-key': 'key' },
-  ])("of a workload cluster may not reach the manager's machine: %o", (user) =>
-    expect(() => KubeClient.fromKubeconfig(kubeconfig('https://127.0.0.1:1', user))).toThrow(
-      `uses "${Object.keys(user)}"`,
-    ),
-  );
-
   test('stay out of the error for a broken kubeconfig', () => {
-    const load = () => KubeClient.fromKubeconfig('users:\n- user: {token: hunter2\n  x: [');
+    const load = () => loadKubeconfig(tempFile('config', 'users:\n- user: {token: hunter2\n  x: ['));
     expect(load).toThrow();
     expect(load).not.toThrow('hunter2');
   });
@@ -209,4 +200,20 @@ test('an informer gets over an error, silence, a dropped watch and an expired ve
     [undefined, 'c', false],
   ]);
   expect(informer.get('b').data.text).toBe('ü');
+});
+
+test('an informer takes an object that is nested as deeply as the API server allows', async () => {
+  const deep = `{"metadata":{"name":"deep","resourceVersion":"1"},"spec":${'{"a":'.repeat(9990)}1${'}'.repeat(9990)}}`;
+  const { client } = await serve((response, count) => {
+    response.setHeader('content-type', 'application/json');
+    if (count === 1)
+      response.end(
+        `{"metadata":{"resourceVersion":"1"},"items":[${deep},{"metadata":{"name":"b","resourceVersion":"1"}}]}`,
+      );
+  });
+  const informer = new Informer(client, configMaps, createLogger({ verbosity: 0, format: 'json', write: () => {} }));
+  const stop = new AbortController();
+  onTestFinished(() => stop.abort());
+  void informer.run(stop.signal);
+  await expect.poll(() => informer.size, poll).toBe(2);
 });

@@ -1,16 +1,28 @@
 import type { IncomingMessage } from 'node:http';
-import { text as readText } from 'node:stream/consumers';
-import { KubeError, isNotFound, SilentWatch, WriteRefused } from './errors.ts';
-import { parseKubeconfig, type KubeConfig } from './kubeconfig.ts';
+import { KubeError, isNotFound, LimitExceeded, SilentWatch, WriteRefused } from './errors.ts';
+import type { KubeConfig } from './kubeconfig.ts';
 import { apiVersionOf, type KubeObject, type ObjectRef, type ResourceType } from './objects.ts';
 import { collectionPath, objectPath, queryString, type Query } from './paths.ts';
-import { isJson, lines, parseJson } from './reply.ts';
+import { isJson, MiB, parseJson, type ReplyLimits, ReplyReader } from './reply.ts';
 import { sleep } from './time.ts';
 import { Transport } from './transport.ts';
 
 export { KubeError, isConflict, isNotFound } from './errors.ts';
 
+export interface Limits extends ReplyLimits {
+  pageSize: number;
+  /** Of one list, over all its pages. */
+  listObjects: number;
+  listPages: number;
+  listSeconds: number;
+  /** Of a list that is kept whole, rather than read a page at a time. */
+  wholeListMiB: number;
+  retryAfterSeconds: number;
+}
+
 export interface ClientOptions {
+  /** For a server that others control. */
+  limits?: Limits;
   userAgent?: string;
   /** Refuses to send anything but GET. */
   readOnly?: boolean;
@@ -61,23 +73,31 @@ interface Status {
 }
 
 const fieldManager = 'capstan';
-const pageSize = 500;
 const defaultRetries = 5;
-const maxRetryAfterSeconds = 30;
+const maxMessageLength = 32_768;
+const trusting: Limits = {
+  pageSize: 500,
+  replyMiB: Infinity,
+  mibPerSecond: Infinity,
+  listObjects: Infinity,
+  listPages: Infinity,
+  listSeconds: Infinity,
+  wholeListMiB: Infinity,
+  retryAfterSeconds: 30,
+};
 
 /** Plain JSON in and out of one Kubernetes API server. */
 export class KubeClient {
   readonly #transport: Transport;
   readonly #options: ClientOptions;
+  readonly #limits: Limits;
+  readonly #reader: ReplyReader;
 
   constructor(config: KubeConfig, options: ClientOptions = {}) {
     this.#transport = new Transport(config);
     this.#options = options;
-  }
-
-  /** For a workload cluster. Refuses a kubeconfig that would run a program or read a file here. */
-  static fromKubeconfig(text: string, options?: ClientOptions): KubeClient {
-    return new KubeClient(parseKubeconfig(text), options);
+    this.#limits = options.limits ?? trusting;
+    this.#reader = new ReplyReader(this.#limits);
   }
 
   async get<T>(type: ResourceType<T>, ref: ObjectRef, options?: CallOptions): Promise<T | undefined> {
@@ -86,7 +106,13 @@ export class KubeClient {
 
   async list<T>(type: ResourceType<T>, selection: Selection = {}, options?: CallOptions): Promise<T[]> {
     const items: T[] = [];
-    for await (const page of this.pages(type, selection, options)) items.push(...page.items);
+    const { wholeListMiB } = this.#limits;
+    let bytes = 0;
+    for await (const page of this.pages(type, selection, options)) {
+      if (wholeListMiB < Infinity) bytes += JSON.stringify(page.items).length;
+      if (bytes > wholeListMiB * MiB) throw new LimitExceeded(`over ${wholeListMiB} MiB of ${type.plural}`);
+      items.push(...page.items);
+    }
     return items;
   }
 
@@ -94,13 +120,20 @@ export class KubeClient {
   async *pages<T>(type: ResourceType<T>, selection: Selection, options?: CallOptions): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, metadataOnly } = selection;
     type List = { items: T[] | null; metadata: { resourceVersion: string; continue?: string } };
+    const { pageSize, listObjects, listPages, listSeconds } = this.#limits;
+    const deadline = performance.now() + listSeconds * 1000;
+    let [pages, objects] = [0, 0];
     let next: string | undefined;
     do {
+      if (++pages > listPages) throw new LimitExceeded(`over ${listPages} pages of ${type.plural}`);
+      if (performance.now() > deadline) throw new LimitExceeded(`${type.plural} for over ${listSeconds} s`);
       const { items, metadata } = await this.request<List>('GET', collectionPath(type, namespace), {
         ...options,
         query: { labelSelector, fieldSelector, limit: pageSize, continue: next },
         accept: metadataOnly ? acceptAs('PartialObjectMetadataList') : undefined,
       });
+      objects += items?.length ?? 0;
+      if (objects > listObjects) throw new LimitExceeded(`over ${listObjects} ${type.plural}`);
       // Lists of built-in kinds leave the type out of their items.
       yield { items: (items ?? []).map((item) => typed(type, item)), resourceVersion: metadata.resourceVersion };
       next = metadata.continue;
@@ -127,7 +160,7 @@ export class KubeClient {
       silenceMs,
     );
     try {
-      for await (const line of lines(reply)) {
+      for await (const line of this.#reader.lines(reply)) {
         silence.refresh();
         const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
         if (event.type === 'ERROR') throw statusError(event.object, 'the watch failed');
@@ -173,7 +206,7 @@ export class KubeClient {
   /** Any call. A reply that is not JSON comes back as text. */
   async request<T = unknown>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
     const reply = await this.#open(method, path, options);
-    const text = await readText(reply);
+    const text = await this.#reader.text(reply);
     return (text && isJson(reply) ? parseJson(text) : text) as T;
   }
 
@@ -194,12 +227,12 @@ export class KubeClient {
       if (!reply) continue;
       const status = reply.statusCode ?? 0;
       if (status < 300) return reply;
-      const text = await readText(reply);
+      const text = await this.#reader.text(reply);
       const retryAfter = Number(reply.headers['retry-after']);
       if (status === 401 && attempt === 0) {
         this.#transport.forgetCredentials();
       } else if ((status === 429 || (status >= 500 && method === 'GET')) && retryAfter >= 0 && attempt < retries) {
-        await sleep(Math.min(retryAfter, maxRetryAfterSeconds) * 1000, options.signal);
+        await sleep(Math.min(retryAfter, this.#limits.retryAfterSeconds) * 1000, options.signal);
       } else {
         const body = text && isJson(reply) ? (parseJson(text) as Status) : {};
         throw statusError({ ...body, code: status }, `${method} ${path}: ${status} ${text.trim().slice(0, 200)}`);
@@ -250,5 +283,7 @@ function ignoreNotFound(error: unknown): undefined {
 }
 
 function statusError({ code, message }: Status, fallback: string): KubeError {
-  return new KubeError(code ?? 500, message ?? fallback);
+  // Errors are kept, in conditions and logs.
+  const isFit = typeof message === 'string' && message.length <= maxMessageLength;
+  return new KubeError(code ?? 500, isFit ? message : fallback);
 }

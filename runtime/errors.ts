@@ -19,6 +19,13 @@ export class WriteRefused extends Error {
   }
 }
 
+/** A server sent more than its client takes. */
+export class LimitExceeded extends Error {
+  constructor(what: string) {
+    super(`the API server sent ${what}, which is more than Capstan accepts`);
+  }
+}
+
 /** The connection may be dead, but a kind without changes gets no bookmarks from some servers either. */
 export class SilentWatch extends Error {}
 

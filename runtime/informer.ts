@@ -1,6 +1,6 @@
 import { Cache, type Listing } from './cache.ts';
 import type { KubeClient, Selection } from './client.ts';
-import { KubeError, SilentWatch, isNotFound } from './errors.ts';
+import { KubeError, LimitExceeded, SilentWatch, isNotFound } from './errors.ts';
 import type { Logger } from './log.ts';
 import { apiVersionOf, keyOf, type KubeObject, type ObjectMeta, type ResourceType } from './objects.ts';
 import { backoffMs, sleep } from './time.ts';
@@ -12,10 +12,15 @@ export interface InformerOptions<T> extends Selection {
   optional?: boolean;
   /** How long a watch may say nothing before it is opened anew. The server sends a bookmark about every minute. */
   silenceMs?: number;
+  /** Told of each failure to list or watch, before the next try. */
+  onError?: (error: unknown) => void;
+  /** The most objects to keep. */
+  maxObjects?: number;
 }
 
 /** A watch that lasted this long was healthy, however it ended. */
 const healthyWatchMs = 10_000;
+const maxBackoffMs = 10_000;
 
 /** A live, read-only copy of the objects of one kind. */
 export class Informer<T extends KubeObject> extends Cache<T> {
@@ -65,10 +70,10 @@ export class Informer<T extends KubeObject> extends Cache<T> {
         this.#finishSync();
         await this.#watch(this.#resumeAt, signal);
       } catch (error) {
-        if (!signal.aborted) await this.#recover(error);
+        if (!signal.aborted) await this.#recover(error, signal);
       }
       failures = performance.now() - start > healthyWatchMs && this.#resumeAt ? 0 : failures + 1;
-      if (failures > 0) await sleep(backoffMs(failures, 100, 10_000), signal);
+      if (failures > 0) await sleep(backoffMs(failures, 100, maxBackoffMs), signal);
     }
   }
 
@@ -82,21 +87,24 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   }
 
   async #watch(resourceVersion: string, signal: AbortSignal): Promise<void> {
-    const { silenceMs = 150_000 } = this.#options;
+    const { silenceMs = 150_000, maxObjects = Infinity } = this.#options;
     const events = this.#client.watch(this.type, this.#options, { resourceVersion, silenceMs, signal });
     for await (const { type, object } of events) {
       const version = object.metadata.resourceVersion ?? resourceVersion;
+      if (type !== 'BOOKMARK' && type !== 'DELETED' && this.size >= maxObjects && !this.get(keyOf(object)))
+        throw new LimitExceeded(`over ${maxObjects} ${this.type.plural}`);
       if (type === 'BOOKMARK') this.reached(version);
       else this.watched(keyOf(object), type === 'DELETED' ? undefined : this.#prepare(object), version);
       this.#resumeAt = version;
     }
   }
 
-  async #recover(error: unknown): Promise<void> {
+  async #recover(error: unknown, signal: AbortSignal): Promise<void> {
+    this.#options.onError?.(error);
     const status = error instanceof KubeError ? error.status : 0;
     // After a network fault or a 429 the watch resumes. Any other refusal may be about our version, or about one
     // event that would fail again.
-    if (status !== 0 && status !== 429) this.#resumeAt = undefined;
+    if ((status !== 0 && status !== 429) || error instanceof LimitExceeded) this.#resumeAt = undefined;
     const absent = isNotFound(error) && this.#options.optional;
     if (absent) {
       await this.relisted(() => Promise.resolve({ objects: new Map(), resourceVersion: '0' }), false);
@@ -104,6 +112,8 @@ export class Informer<T extends KubeObject> extends Cache<T> {
     }
     const message = isNotFound(error) ? 'Waiting for the CRD to be installed' : 'The watch broke off; trying again';
     this.#log[absent || status === 410 || error instanceof SilentWatch ? 'debug' : 'warn']({ err: error }, message);
+    // Reading up to a limit is costly, and a quick retry would only reach it again.
+    if (error instanceof LimitExceeded) await sleep(maxBackoffMs, signal);
   }
 
   #finishSync(): void {
@@ -124,7 +134,12 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   }
 }
 
-function deepFreeze<T>(value: T): T {
-  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
-  return value;
+/** Without recursion: one object with deeply nested free-form fields would stop the cache for all others. */
+function deepFreeze<T>(root: T): T {
+  const pending: unknown[] = [root];
+  while (pending.length > 0) {
+    for (const child of Object.values(Object.freeze(pending.pop()) as object))
+      if (typeof child === 'object' && child !== null) pending.push(child);
+  }
+  return root;
 }

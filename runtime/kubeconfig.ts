@@ -10,21 +10,9 @@ export { KubeConfig };
 
 interface KubeconfigFile {
   users?: { name?: string; user?: Record<string, unknown> | null }[] | null;
-  clusters?: { cluster?: Record<string, unknown> | null }[] | null;
 }
 
 const serviceAccountNamespace = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
-
-/** Fields that make a client run a program or read a file on its own machine. */
-const localFields = [
-  'exec',
-  'auth-provider',
-  'tokenFile',
-  'token-file',
-  'client-certificate',
-  'client-key',
-  'certificate-authority',
-];
 
 /** Finds the cluster as controller-runtime does: the given file, KUBECONFIG, the pod's account, ~/.kube/config. */
 export function loadKubeconfig(file?: string): KubeConfig {
@@ -39,15 +27,6 @@ export function loadKubeconfig(file?: string): KubeConfig {
   const home = path.join(homedir(), '.kube', 'config');
   if (existsSync(home)) return mergeFiles([home]);
   throw new Error('no Kubernetes cluster is configured: pass --kubeconfig, set KUBECONFIG or run in a pod');
-}
-
-/** Reads a kubeconfig that someone else may have written, such as a workload cluster's Secret. */
-export function parseKubeconfig(text: string): KubeConfig {
-  const file = parseYaml(text);
-  const entries = [...(file.users ?? []).map(({ user }) => user), ...(file.clusters ?? []).map((c) => c.cluster)];
-  const local = localFields.find((field) => entries.some((entry) => entry?.[field]));
-  if (local) throw new Error(`the kubeconfig uses "${local}"; only credentials written in the file itself are allowed`);
-  return toConfig(file);
 }
 
 /** The namespace that this process runs in, if it can tell. */

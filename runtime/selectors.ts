@@ -15,3 +15,7 @@ export function matchesSelector(
     return { In: among, NotIn: !among, Exists: exists, DoesNotExist: !exists }[operator] === true;
   });
 }
+
+export function hasNoTerms({ matchLabels, matchExpressions }: LabelSelector): boolean {
+  return Object.keys(matchLabels ?? {}).length === 0 && !matchExpressions?.length;
+}

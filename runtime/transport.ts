@@ -1,6 +1,8 @@
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import type { Socket } from 'node:net';
 import type { KubeConfig } from './kubeconfig.ts';
+import { createAgent, parseProxyUrl } from './proxy-agent.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
 export interface Exchange {
@@ -28,10 +30,9 @@ const credentialsLifetimeMs = 30_000;
 export class Transport {
   readonly server: URL;
   readonly #config: KubeConfig;
-  readonly #proxyUrl: string | undefined;
+  readonly #agents: { pooled: http.Agent; dedicated: http.Agent };
   /** What ends each exchange in progress. */
   readonly #open = new Set<(error: Error) => void>();
-  #agents?: Promise<{ pooled: http.Agent; dedicated: http.Agent }>;
   #credentials?: { options: Promise<RequestOptions>; expires: number };
   #closed = false;
 
@@ -40,7 +41,13 @@ export class Transport {
     if (!cluster) throw new Error('the kubeconfig has no current context that names a cluster');
     this.server = new URL(cluster.server);
     this.#config = config;
-    this.#proxyUrl = cluster.proxyUrl || proxyFromEnvironment(this.server);
+    const proxyUrl = cluster.proxyUrl || proxyFromEnvironment(this.server);
+    const proxy = proxyUrl ? parseProxyUrl(proxyUrl) : undefined;
+    const options = { keepAlive: true, keepAliveMsecs: 30_000, timeout: idleMs };
+    this.#agents = {
+      pooled: createAgent(this.server, proxy, { ...options, maxSockets: poolSize }),
+      dedicated: createAgent(this.server, proxy, options),
+    };
   }
 
   /** Resolves once the reply's headers are in. The caller must read or destroy the reply. */
@@ -78,7 +85,11 @@ export class Transport {
         .then((options) => {
           if (!this.#open.has(fail)) return;
           const request = (this.server.protocol === 'http:' ? http : https).request(this.server, options, receive);
-          inFlight = request.on('error', fail).on('close', forget).end(body);
+          // Node closes a request without a reply or an error if the server switches protocols.
+          const closed = (): void => (inFlight === request ? fail(new Error(`${call} got no reply`)) : forget());
+          // If TLS cannot start in a proxy's tunnel, the tunnel is left open, and its next error would end the process.
+          request.on('proxy', ({ socket }: { socket?: Socket }) => socket?.on('error', () => undefined));
+          inFlight = request.on('error', fail).on('close', closed).end(body);
         })
         .catch(fail);
     });
@@ -92,18 +103,17 @@ export class Transport {
   close(): void {
     this.#closed = true;
     for (const fail of this.#open) fail(new Error('the Kubernetes client was closed'));
-    void this.#agents?.then((agents) => Object.values(agents).forEach((agent) => agent.destroy()));
+    for (const agent of Object.values(this.#agents)) agent.destroy();
   }
 
   async #requestOptions({ method, path, headers, dedicated }: Exchange): Promise<RequestOptions> {
-    const agents = await (this.#agents ??= this.#createAgents());
     const credentials = await this.#authenticate();
     return {
       ...credentials,
       method,
       path: this.server.pathname.replace(/\/$/, '') + path,
       headers: { ...credentials.headers, ...headers },
-      agent: dedicated ? agents.dedicated : agents.pooled,
+      agent: dedicated ? this.#agents.dedicated : this.#agents.pooled,
     };
   }
 
@@ -116,12 +126,6 @@ export class Transport {
     }
     return this.#credentials.options;
   }
-
-  async #createAgents(): Promise<{ pooled: http.Agent; dedicated: http.Agent }> {
-    const create = await agentFactory(this.server, this.#proxyUrl);
-    const options = { keepAlive: true, keepAliveMsecs: 30_000, timeout: idleMs };
-    return { pooled: create({ ...options, maxSockets: poolSize }), dedicated: create(options) };
-  }
 }
 
 async function loadCredentials(config: KubeConfig): Promise<RequestOptions> {
@@ -131,10 +135,4 @@ async function loadCredentials(config: KubeConfig): Promise<RequestOptions> {
   // Token files often end in a newline, which no header may hold.
   if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
   return options;
-}
-
-async function agentFactory(server: URL, proxyUrl?: string): Promise<(options: http.AgentOptions) => http.Agent> {
-  if (!proxyUrl) return (options) => new (server.protocol === 'http:' ? http : https).Agent(options);
-  const { ProxyAgent } = await import('proxy-agent');
-  return (options) => new ProxyAgent({ ...options, getProxyForUrl: () => proxyUrl });
 }

@@ -59,6 +59,13 @@ describe('aws-auth', () => {
     }
   });
 
+  it.each([
+    ['larger than 512 KiB', '- a\n'.repeat(2 ** 18)],
+    ['holds too much', `- &a [${'a,'.repeat(999)}]\n- groups: [${'*a,'.repeat(999)}]`],
+  ])('refuses a list with the cause: %s', (cause, mapRoles) => {
+    expect(() => settle({ data: { mapRoles } }, [user('a')])).toThrow(cause);
+  });
+
   it("takes CAPA's copies of an edited mapping along, but only when the mapping goes", () => {
     const capa = { data: { mapUsers: stringify([user('a', ['old']), user('a'), user('b')]) } };
     const takenOver = settle(capa, [user('a')], { mayHaveStaleCopies: true });

@@ -1,6 +1,8 @@
 // The aws-auth ConfigMap, which maps IAM principals to Kubernetes users. EKS, eksctl and people edit it too.
 import { createHash } from 'node:crypto';
 import { isSeq, parseDocument, YAMLSeq } from 'yaml';
+import { messageOf } from '../runtime/errors.ts';
+import { readYaml } from '../runtime/yaml.ts';
 
 export const awsAuth = { namespace: 'kube-system', name: 'aws-auth' };
 
@@ -28,6 +30,8 @@ export interface AwsAuthPlan {
   ours: string[];
 }
 
+/** Some 2,500 mappings. */
+const maxListKiB = 512;
 const nodeUser = 'system:node:';
 const hash = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 8);
@@ -45,14 +49,15 @@ function nodeMapping(rolearn: string): Mapping {
 
 /** Entries that are not ours keep their place and their comments. Throws if a list cannot be read. */
 export function planAwsAuth(data: Record<string, string>, wanted: WantedMappings): AwsAuthPlan {
-  const wantedIds = wanted.mappings.map(idOf);
-  const dropped = wanted.earlier.filter((id) => !wantedIds.includes(id));
+  const wantedIds = new Set(wanted.mappings.map(idOf));
+  const dropped = new Set(wanted.earlier.filter((id) => !wantedIds.has(id)));
+  const droppedPrincipals = new Set([...dropped].map((id) => id.split('.')[0]));
   const isStaleCopy = (entry: Mapping): boolean =>
-    wanted.mayHaveStaleCopies && !isNode(entry) && dropped.some((id) => id.startsWith(principalOf(entry)));
+    wanted.mayHaveStaleCopies && !isNode(entry) && droppedPrincipals.has(principalOf(entry));
   const goes = (entry: Mapping): boolean =>
-    !wantedIds.includes(idOf(entry)) &&
+    !wantedIds.has(idOf(entry)) &&
     !(isNode(entry) && wanted.nodeRoleArns.includes(entry.rolearn ?? '')) &&
-    (dropped.includes(idOf(entry)) || isStaleCopy(entry));
+    (dropped.has(idOf(entry)) || isStaleCopy(entry));
 
   const changed: Record<string, string> = {};
   for (const [key, field] of [
@@ -60,14 +65,29 @@ export function planAwsAuth(data: Record<string, string>, wanted: WantedMappings
     ['mapUsers', 'userarn'],
   ] as const) {
     const nodes = field === 'rolearn' ? wanted.nodeRoleArns : [];
-    const text = editList(key, data[key] ?? '', goes, (entries) => [
-      ...nodes.filter((arn) => !entries.some((entry) => entry.rolearn === arn && isNode(entry))).map(nodeMapping),
-      ...wanted.mappings.filter((mapping) => mapping[field] && !entries.some((entry) => idOf(entry) === idOf(mapping))),
-    ]);
+    const text = editList(key, data[key] ?? '', goes, (entries) => {
+      const present = new Set(entries.map(idOf));
+      return [
+        ...nodes.filter((arn) => !entries.some((entry) => entry.rolearn === arn && isNode(entry))).map(nodeMapping),
+        ...wanted.mappings.filter((mapping) => mapping[field] && !present.has(idOf(mapping))),
+      ];
+    });
     if (text !== undefined) changed[key] = text;
   }
   const isDone = Object.keys(changed).length === 0;
   return { data: changed, ours: [...new Set([...wantedIds, ...(isDone ? [] : dropped)])].sort() };
+}
+
+function readList(key: string, text: string): Mapping[] {
+  const unreadable = `${key} in the ConfigMap aws-auth is not a YAML list that Capstan can read`;
+  let content: unknown;
+  try {
+    content = readYaml(text, maxListKiB) ?? [];
+  } catch (error) {
+    throw new Error(`${unreadable}: ${messageOf(error)}; repair it`, { cause: error });
+  }
+  if (!Array.isArray(content)) throw new Error(`${unreadable}; repair it`);
+  return content.map((entry) => (entry ?? {}) as Mapping);
 }
 
 /** Undefined if there is nothing to remove or add. */
@@ -77,13 +97,12 @@ function editList(
   goes: (entry: Mapping) => boolean,
   missingFrom: (entries: Mapping[]) => Mapping[],
 ): string | undefined {
-  const document = parseDocument<YAMLSeq, false>(text, { version: '1.1' });
-  const content: unknown = document.errors.length === 0 ? (document.toJS() ?? []) : undefined;
-  if (!Array.isArray(content)) throw new Error(`${key} in the ConfigMap aws-auth is not a YAML list; repair it`);
-  const entries = content.map((entry) => (entry ?? {}) as Mapping);
+  const entries = readList(key, text);
   const missing = missingFrom(entries);
   if (missing.length === 0 && !entries.some(goes)) return undefined;
 
+  // This parser keeps comments, but is too slow for text that has not passed `readList`.
+  const document = parseDocument<YAMLSeq, false>(text, { version: '1.1', uniqueKeys: false });
   const list = isSeq(document.contents) && entries.length > 0 ? document.contents : new YAMLSeq();
   const kept = list.items.filter((_, index) => !goes(entries[index] ?? {}));
   list.items = [...kept, ...missing.map((mapping) => document.createNode(mapping))];

@@ -2,6 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { KubeClient } from '../runtime/client.ts';
 import { messageOf } from '../runtime/errors.ts';
 import { keyOf, type ObjectRef, secrets } from '../runtime/objects.ts';
+import { parseWorkloadKubeconfig } from './kubeconfig.ts';
+import { workloadLimits } from './limits.ts';
 
 /** The Cluster has no kubeconfig that we may use. The message says why, and is fit for a condition. */
 export class NoKubeconfig extends Error {}
@@ -81,7 +83,12 @@ export class WorkloadClusters {
       if (code === '401' || code === '<error>') this.recheck(cluster);
     };
     try {
-      return KubeClient.fromKubeconfig(kubeconfig, { timeoutMs: requestTimeoutMs, observe, readOnly: this.#readOnly });
+      return new KubeClient(parseWorkloadKubeconfig(kubeconfig), {
+        limits: workloadLimits,
+        timeoutMs: requestTimeoutMs,
+        observe,
+        readOnly: this.#readOnly,
+      });
     } catch (error) {
       throw new NoKubeconfig(`cannot use the Secret ${secretName}: ${messageOf(error)}`);
     }

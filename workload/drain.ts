@@ -1,3 +1,4 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { type KubeClient, KubeError } from '../runtime/client.ts';
 import { coreType, keyOf, type KubeObject, type ResourceType } from '../runtime/objects.ts';
 import { objectPath } from '../runtime/paths.ts';
@@ -40,6 +41,9 @@ const drainLabel = 'cluster.x-k8s.io/drain';
 const outOfBalancersLabel = 'node.kubernetes.io/exclude-from-external-load-balancers';
 /** A pod that outlives its grace period by this long is held by a finalizer, not by its containers. */
 const overdueMs = 60_000;
+/** More than the largest instance runs. */
+const maxEvictions = 1000;
+const maxExplained = 100;
 
 export async function cordon(client: KubeClient, { name }: NodeFacts): Promise<void> {
   const patch = { metadata: { labels: { [outOfBalancersLabel]: 'capstan' } }, spec: { unschedulable: true } };
@@ -60,14 +64,14 @@ export function treatmentOf({ metadata, status }: Pod, node: NodeFacts, now: num
 
 /** Evicts what may be evicted now, and never waits. Call it again until no pod is left. */
 export async function evictPods(client: KubeClient, node: NodeFacts): Promise<DrainProgress> {
-  const all = await client.list(pods, { fieldSelector: `spec.nodeName=${node.name}` });
+  // Finished jobs can leave thousands of pods behind.
+  const fieldSelector = `spec.nodeName=${node.name},status.phase!=Succeeded,status.phase!=Failed`;
+  const all = await client.list(pods, { fieldSelector });
   const left = all.filter((pod) => treatmentOf(pod, node, Date.now()) !== 'ignore');
-  const due = left.filter((pod) => treatmentOf(pod, node, Date.now()) === 'evict');
+  const due = left.filter((pod) => treatmentOf(pod, node, Date.now()) === 'evict').slice(0, maxEvictions);
   const refusals = await Promise.all(due.map((pod) => evict(client, pod)));
   const refused = due.flatMap((pod, index) => (refusals[index] ? [{ pod, error: refusals[index] }] : []));
-  const namespaces = [...new Set(refused.map(({ pod }) => pod.metadata.namespace))];
-  const known = (await Promise.all(namespaces.map((namespace) => client.list(budgets, { namespace })))).flat();
-  const obstacles = refused.map(({ pod, error }) => explain(pod, error, known));
+  const obstacles = await explainAll(client, refused.slice(0, maxExplained));
   return { pods: left.length, obstacles: [...new Map(obstacles.map((each) => [each.why, each])).values()] };
 }
 
@@ -89,6 +93,17 @@ async function evict(client: KubeClient, { metadata: { namespace, name, uid } }:
   }
 }
 
+/** One namespace and one pod at a time, since the cluster decides how many budgets there are, and how large. */
+async function explainAll(client: KubeClient, refused: { pod: Pod; error: KubeError }[]): Promise<Obstacle[]> {
+  const obstacles: Obstacle[] = [];
+  for (const namespace of new Set(refused.map(({ pod }) => pod.metadata.namespace))) {
+    const known = await client.list(budgets, { namespace });
+    for (const { pod, error } of refused.filter(({ pod }) => pod.metadata.namespace === namespace))
+      obstacles.push(await letOthersRun(explain(pod, error, known)));
+  }
+  return obstacles;
+}
+
 function explain(pod: Pod, error: KubeError, known: Budget[]): Obstacle {
   const { namespace, labels = {} } = pod.metadata;
   const [budget, ...others] = known.filter(
@@ -96,7 +111,7 @@ function explain(pod: Pod, error: KubeError, known: Budget[]): Obstacle {
       metadata.namespace === namespace && spec?.selector && matchesSelector(spec.selector, labels),
   );
   if (budget && others.length > 0) {
-    const names = [budget, ...others].map(keyOf).join(' and ');
+    const names = [budget, ...others.slice(0, 4)].map(keyOf).join(' and ');
     return { why: `the PodDisruptionBudgets ${names} overlap, so Kubernetes evicts none of their pods`, lasting: true };
   }
   if (!budget || error.status !== 429) return { why: `pod ${keyOf(pod)}: ${error.message}`, lasting: false };

@@ -1,11 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { KubeClient } from '../runtime/client.ts';
-import { messageOf } from '../runtime/errors.ts';
+import { LimitExceeded, messageOf } from '../runtime/errors.ts';
 import { Informer } from '../runtime/informer.ts';
 import type { Logger } from '../runtime/log.ts';
 import { coreType, keyOf, type KubeObject, type ObjectRef } from '../runtime/objects.ts';
 import { finishesWithin } from '../runtime/time.ts';
 import { MissingKubeconfig, type WorkloadClusters } from './connection.ts';
+import { workloadLimits } from './limits.ts';
 
 export interface Node extends KubeObject {
   spec?: { providerID?: string; unschedulable?: boolean };
@@ -24,6 +25,9 @@ const scaleDownDisabled = 'cluster-autoscaler.kubernetes.io/scale-down-disabled'
 /** Marks the annotation above as ours, so that one that the user set is never removed. */
 const rollingMark = 'capstan.cluster.x-k8s.io/rolling';
 const firstContactMs = 1000;
+const notYet: Reach = { state: 'unreachable', why: 'it has not answered yet' };
+/** Several times what the names, ids and times of a real Node add up to. */
+const maxEssentialsLength = 2048;
 
 export const nodesByInstance = {
   name: 'instance',
@@ -34,16 +38,20 @@ export const nodesByInstance = {
 /** A Node lists every image that it has, and reports every few minutes. None of that is kept, or wakes anybody. */
 function essentials({ metadata, spec, status }: Node): Node {
   const { name, uid, resourceVersion, creationTimestamp, annotations = {} } = metadata;
-  const kept = Object.entries(annotations).filter(([key]) => key === scaleDownDisabled || key === rollingMark);
+  const kept = [scaleDownDisabled, rollingMark].filter((key) => annotations[key] === 'true');
   const ready = status?.conditions?.filter(({ type }) => type === 'Ready');
-  return {
-    metadata: { name, uid, resourceVersion, creationTimestamp, annotations: Object.fromEntries(kept) },
+  const marks = Object.fromEntries(kept.map((key) => [key, 'true']));
+  const node = {
+    metadata: { name, uid, resourceVersion, creationTimestamp, annotations: marks },
     spec: { providerID: spec?.providerID, unschedulable: spec?.unschedulable },
     status: {
       conditions: ready?.map(({ type, status, lastTransitionTime }) => ({ type, status, lastTransitionTime })),
       nodeInfo: { kubeletVersion: status?.nodeInfo?.kubeletVersion },
     },
   };
+  if (JSON.stringify(node).length > maxEssentialsLength)
+    throw new LimitExceeded(`a Node whose name, ids and versions have over ${maxEssentialsLength} characters`);
+  return node;
 }
 
 export interface NodeFacts {
@@ -70,6 +78,15 @@ export function factsOf({ metadata, spec, status }: Node): NodeFacts {
   };
 }
 
+/** Asks the cluster itself, a page at a time. */
+export async function hasReadyNode(client: KubeClient, instanceId: string): Promise<boolean> {
+  const isIt = (node: Node): boolean => nodesByInstance.valuesOf(node).includes(instanceId);
+  for await (const { items } of client.pages(nodes, {})) {
+    if (items.some((node) => isIt(node) && factsOf(node).ready === 'True')) return true;
+  }
+  return false;
+}
+
 /** Keeps cluster-autoscaler from removing a Node, or lets it again. */
 export async function setScaleDown(client: KubeClient, name: string, allowed: boolean): Promise<void> {
   const value = allowed ? null : 'true';
@@ -87,7 +104,7 @@ export class NodeWatch {
   readonly contacted: Promise<void>;
   readonly #stop = new AbortController();
   readonly #waiting = new Map<string, () => void>();
-  #reach: Reach = { state: 'unreachable', why: 'it has not answered yet' };
+  #reach = notYet;
   #markContacted?: () => void;
 
   constructor(connect: () => Promise<KubeClient>, log: Logger) {
@@ -121,7 +138,14 @@ export class NodeWatch {
     };
     this.contacted = new Promise((resolve) => (this.#markContacted = resolve));
     // The pools' conditions tell of an unreachable cluster; the log would repeat it every few seconds.
-    this.informer = new Informer(source, nodes, log.child({}, { level: 'error' }), { transform: essentials });
+    this.informer = new Informer(source, nodes, log.child({}, { level: 'error' }), {
+      transform: essentials,
+      maxObjects: workloadLimits.listObjects,
+      // A watch that merely broke off is resumed, and its copy stays good.
+      onError: (error) => {
+        if (!this.informer.hasSynced || error instanceof LimitExceeded) failed(error);
+      },
+    });
     void this.informer.run(this.#stop.signal);
   }
 
@@ -136,7 +160,7 @@ export class NodeWatch {
   }
 
   #setReach(reach: Reach): void {
-    const changed = reach.state !== this.#reach.state;
+    const changed = reach.state !== this.#reach.state || this.#reach === notYet;
     this.#reach = reach;
     this.#markContacted?.();
     if (!changed) return;

@@ -9,7 +9,8 @@ const retryMs = { denied: 60_000, other: 5000 };
 /** Runs a side duty. Its failure goes into its own condition, and stops nothing else. */
 export async function runDuty<T>({ pass }: PoolPass, type: string, duty: () => Promise<T>): Promise<T | undefined> {
   try {
-    return await duty();
+    // A workload cluster that hangs must not use up the workers.
+    return await pass.patiently(duty());
   } catch (error) {
     pass.errors.push(error);
     pass.runAgainAt(Date.now() + retryMs[isAwsError(error, 'denied') ? 'denied' : 'other']);

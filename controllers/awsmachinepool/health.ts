@@ -3,7 +3,7 @@ import type { UnhealthyNodes } from '../../api/awsmachinepool.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
 import { readInstances, replaceInstance } from '../../cloud/scaling/instances.ts';
-import { factsOf, type NodeFacts, nodes, nodesByInstance } from '../../workload/nodes.ts';
+import { hasReadyNode, type NodeFacts } from '../../workload/nodes.ts';
 import { firstFew, reportDuty } from './duties.ts';
 import { durationMs, type PoolPass } from './pool-pass.ts';
 import type { Workload } from './workload.ts';
@@ -128,6 +128,5 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
 
 /** A watch whose connection has died shows old Nodes for a while, so the cluster itself is asked. */
 async function stillLooksBad(workload: Workload, id: string): Promise<boolean> {
-  const live = await (await workload.client()).list(nodes);
-  return !live.some((node) => nodesByInstance.valuesOf(node).includes(id) && factsOf(node).ready === 'True');
+  return !(await hasReadyNode(await workload.client(), id));
 }

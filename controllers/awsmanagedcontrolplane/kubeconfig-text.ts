@@ -1,6 +1,8 @@
 // The two kubeconfigs of an EKS cluster, with the names and keys that CAPA gives them.
-import { parse, stringify } from 'yaml';
+import { stringify } from 'yaml';
 import type { AWSManagedControlPlaneSpec } from '../../api/awsmanagedcontrolplane.ts';
+import { readYaml } from '../../runtime/yaml.ts';
+import { maxKubeconfigKiB } from '../../workload/kubeconfig.ts';
 
 /** Where an EKS cluster is, and how to know it. */
 export interface Server {
@@ -66,8 +68,7 @@ export function userKubeconfig(server: Server, spec: AWSManagedControlPlaneSpec)
 /** Undefined for text that names no server. */
 export function readKubeconfig(text: string): Kubeconfig | undefined {
   try {
-    // Warnings would quote the text, which holds a token.
-    const { clusters, users } = parse(text, { logLevel: 'error' }) as KubeconfigFile;
+    const { clusters, users } = readYaml(text, maxKubeconfigKiB) as KubeconfigFile;
     const { name, cluster } = clusters?.[0] ?? {};
     const [url, certificateAuthority] = [cluster?.server, cluster?.['certificate-authority-data']];
     if (!name || !url || !certificateAuthority) return undefined;

@@ -1,9 +1,10 @@
-import { beforeAll, describe, expect } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished } from 'vitest';
 import { spotNoticeTag } from '../../sandbox/gateway/models/auto-scaling.ts';
 import { type KubeObject, ref } from '../../sandbox/kube/client.ts';
 import type { ApiServer } from '../../sandbox/processes/api-server.ts';
 import { reservePort } from '../../sandbox/processes/ports.ts';
 import { texts, type Tree } from '../../sandbox/tree.ts';
+import { endless, scriptedApiServer } from '../support/scripted-api-server.ts';
 import { eventually, type Scenario, useSandbox } from './support/index.ts';
 import { readyCluster } from './support/machines.ts';
 import { Pool } from './support/pools.ts';
@@ -252,6 +253,18 @@ describe.concurrent('a node is drained', () => {
     denial.remove();
     await other.condition('DrainHookReady');
     expect(await other.hooks()).toHaveProperty('capstan-drain');
+  });
+
+  test('or left alone, in its cluster only, if the API server never stops sending', async ({ scenario }) => {
+    const server = await scriptedApiServer(() => endless(() => 'x'.repeat(2 ** 16)));
+    onTestFinished(server.close);
+    await connectedCluster(scenario, server.kubeconfig());
+    const pool = await new Pool(scenario, 'flooded').start();
+    await pool.condition('NodesHealthy', {
+      reason: 'WorkloadClusterUnreachable',
+      message: expect.stringContaining('a reply of more than 8 MiB'),
+    });
+    await startJoined('neighbour');
   });
 
   test('or given up, and never replaced, while its cluster is unreachable', async ({ scenario }) => {

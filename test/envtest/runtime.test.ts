@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import net from 'node:net';
 import path from 'node:path';
@@ -27,7 +26,7 @@ beforeAll(async () => {
   etcd = await startEtcd(scratch.path);
   server = await ApiServer.create({ directory: path.join(scratch.path, 'api'), etcdUrl: etcd.url });
   await server.start();
-  client = KubeClient.fromKubeconfig(readFileSync(server.kubeconfig, 'utf8'));
+  client = new KubeClient(loadKubeconfig(server.kubeconfig));
 });
 
 afterAll(async () => {
