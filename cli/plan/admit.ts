@@ -1,5 +1,6 @@
 import type { FeatureGates } from '../../api/gates.ts';
 import { kinds } from '../../api/kinds.ts';
+import { excessOf } from '../../api/sizes.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import { withDefaults } from '../../webhooks/admission/judge.ts';
 import type { Admitted } from '../../webhooks/admission/kind-rules.ts';
@@ -30,6 +31,8 @@ export function admit<T extends KubeObject>(object: T, previous: KubeObject | un
   const rules = allRules.find(({ resource }) => resource.kind === object.kind);
   if (!schema || !rules) return object;
   const { spec = {} } = object as { spec?: unknown };
+  const excess = excessOf(spec);
+  if (excess) throw new Error(`${object.kind} "${object.metadata.name}" is invalid: ${excess.path}: ${excess.message}`);
   const parsed = schema.safeParse(spec);
   const problems =
     parsed.error?.issues.map(({ path, message }) => `${pathText(path)}: ${message}`) ??

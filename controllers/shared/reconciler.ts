@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Cluster } from '../../api/core.ts';
 import type { ResourceType } from '../../api/kind.ts';
+import { excessOf } from '../../api/sizes.ts';
 import { backoffMs } from '../../cloud/engine/progress.ts';
 import type { ConditionUpdate } from '../../cloud/engine/report.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
@@ -58,6 +59,8 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   const deleting = object.metadata.deletionTimestamp !== undefined;
   if (deleting && !object.metadata.finalizers?.some((name) => name === definition.finalizer)) return done;
 
+  const excess = !deleting && excessOf(object.spec);
+  if (excess) return stop(work, { reason: 'SpecTooLarge', message: `${excess.path} ${excess.message}; shorten it` });
   if (!journalOf(object)) return stop(work, damagedJournal);
   const claim = new Claim(draft, definition.finalizer, memory.newOwnerId);
   const original = originalOf(work);

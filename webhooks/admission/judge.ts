@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { FeatureGates } from '../../api/gates.ts';
+import { excessOf } from '../../api/sizes.ts';
 import { Field, type Problem } from './field.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
 import { isClone, wasStoredBefore } from './origin.ts';
-import { checkSizes } from './sizes.ts';
 
 const topologyDryRunAnnotation = 'topology.cluster.x-k8s.io/dry-run';
 
@@ -14,6 +15,8 @@ export interface Submission {
 }
 
 export function withDefaults(rules: KindRules, object: Admitted, previous?: Admitted): Admitted {
+  // Too costly to copy, and about to be refused.
+  if (excessOf(object.spec)) return object;
   // Managed fields can outweigh the rest of the object, and no default touches them.
   const { metadata, spec } = object;
   const copy = { ...object, metadata: { ...metadata }, spec: structuredClone(spec ?? {}) };
@@ -24,6 +27,10 @@ export function withDefaults(rules: KindRules, object: Admitted, previous?: Admi
 /** Everything that is wrong with a create or an update. */
 export function judge(rules: KindRules, submission: Submission): Problem[] {
   const { object, previous } = submission;
+  const excess = excessOf(object.spec);
+  // Never a mere warning, since anyone can make an object look as if it was stored before. One that really is stored
+  // must still be able to lose its finalizer.
+  if (excess) return isDeepStrictEqual(object.spec, previous?.spec) ? [] : [{ ...excess, reason: 'FieldValueInvalid' }];
   if (!previous) return judgeCreate(rules, submission);
   // Both sides get today's defaults, so that a default added since the object was stored is no change.
   return judgeUpdate(rules, {
@@ -36,22 +43,21 @@ export function judge(rules: KindRules, submission: Submission): Problem[] {
 function judgeCreate(rules: KindRules, submission: Submission): Problem[] {
   const { object } = submission;
   const stored = wasStoredBefore(object) || rules.isProvisioned?.(object) === true;
-  const problems = collect(submission, !stored, (field) => checkObject(rules, field));
+  const problems = collect(submission, !stored, (field) => rules.check(field));
   return stored || isClone(rules, object) ? problems.map((problem) => ({ ...problem, reason: 'Warning' })) : problems;
 }
 
 function judgeUpdate(rules: KindRules, submission: Submission & { previous: Admitted }): Problem[] {
-  const check = (field: Field<Admitted>): void => checkObject(rules, field);
+  const check = (field: Field<Admitted>): void => rules.check(field);
   const now = collect(submission, false, check);
-  const before = now.length > 0 ? collect({ object: submission.previous, gates: submission.gates }, false, check) : [];
+  const mayHaveOldProblems = now.length > 0 && !excessOf(submission.previous.spec);
+  const before = mayHaveOldProblems
+    ? collect({ object: submission.previous, gates: submission.gates }, false, check)
+    : [];
   const changes = isTopologyDryRun(rules, submission)
     ? []
     : collect(submission, false, (field) => rules.checkChange?.(field));
   return [...changes, ...subtract(now, before)];
-}
-
-function checkObject(rules: KindRules, object: Field<Admitted>): void {
-  if (checkSizes(object.get('spec'))) rules.check(object);
 }
 
 function collect(submission: Submission, fresh: boolean, run: (object: Field<Admitted>) => void): Problem[] {

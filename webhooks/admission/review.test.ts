@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { kinds } from '../../api/kinds.ts';
+import { maxDepth, maxEntries } from '../../api/sizes.ts';
 import { objectOf, review } from '../../test/support/admission.ts';
 import { hooks, webhookRoutes } from '../index.ts';
-import { maxEntries } from './sizes.ts';
 
 const wrong = { rootVolume: { type: 'io1', size: 20_000 } };
 
@@ -63,6 +63,31 @@ describe('size', () => {
 
   it('past the limit is the only error', () => {
     expect(review(withSubnets(maxEntries + 1)).errors).toEqual(['network.subnets']);
+  });
+
+  const withRules = (length, metadata) => {
+    const rule = { description: 'a', protocol: 'tcp', fromPort: 1, toPort: 1, cidrBlocks: Array(1000).fill('x') };
+    return objectOf('AWSCluster', { network: { additionalNodeIngressRules: Array(length).fill(rule) } }, metadata);
+  };
+  const finalizers = ['awscluster.infrastructure.cluster.x-k8s.io'];
+
+  it.each([{}, { finalizers }])('counts over all lists, also with the metadata %j', (metadata) => {
+    const { status, object } = review(withRules(700, metadata));
+    expect(status.message).toMatch(/is invalid: spec: Invalid value: must have at most 50000 values in all$/);
+    expect(object.spec.identityRef).toBeUndefined();
+  });
+
+  it('does not trap an object that is stored already', () => {
+    const stored = withRules(60, { finalizers });
+    expect(review(withRules(60), stored).allowed).toBe(true);
+    expect(review(withRules(61), stored).errors).toEqual(['spec']);
+    expect(review(withRules(0), stored).allowed).toBe(true);
+  });
+
+  it('bounds the depth of free-form settings, but not their lists', () => {
+    const withConfig = (config) => review(objectOf('NodeadmConfig', { kubelet: { config } })).errors;
+    expect(withConfig({ list: Array(2 * maxEntries).fill(1) })).toEqual([]);
+    expect(withConfig(JSON.parse(`${'{"a":'.repeat(maxDepth)}1${'}'.repeat(maxDepth)}`))).toEqual(['spec']);
   });
 
   it('of the answer is bounded', () => {

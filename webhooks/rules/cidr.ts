@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import type { Field } from '../admission/field.ts';
 import type { Range } from './values.ts';
@@ -20,9 +21,12 @@ const examples = { IPv4: '10.0.0.0/16', IPv6: '2001:db8::/56' };
 
 export function parseBlock(text: string | undefined): Block | undefined {
   if (!text || text.length > maxBlockLength || text.includes('%')) return undefined;
-  const isIpv4 = ipaddr.IPv4.isValidCIDRFourPartDecimal(text);
-  if (!isIpv4 && !ipaddr.IPv6.isValidCIDR(text)) return undefined;
-  const [address, prefix] = (isIpv4 ? ipaddr.IPv4 : ipaddr.IPv6).parseCIDR(text);
+  const [, host = '', digits] = /^([^/]+)\/(\d+)$/.exec(text) ?? [];
+  // ipaddr.js finds bad text by throwing, which is too slow for long lists.
+  const version = isIP(host);
+  const [isIpv4, prefix] = [version === 4, Number(digits)];
+  if (version === 0 || prefix > (isIpv4 ? 32 : 128)) return undefined;
+  const address = (isIpv4 ? ipaddr.IPv4 : ipaddr.IPv6).parse(host);
   const size = 1n << BigInt((isIpv4 ? 32 : 128) - prefix);
   const number = BigInt(`0x${Buffer.from(address.toByteArray()).toString('hex')}`);
   const first = number - (number % size);
