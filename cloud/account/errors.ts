@@ -96,6 +96,7 @@ function classify(code: string, httpStatus: number | undefined): ErrorKind {
 // Signature errors quote the request, session token included. The rest would rewrite a condition on every retry.
 function stableText(message: string): string {
   return message
+    .slice(0, 4000)
     .replace(
       /\s*(Encoded authorization failure message|The Canonical String for this request|Deserialization error).*/s,
       '',

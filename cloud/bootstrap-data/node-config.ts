@@ -1,4 +1,4 @@
-const boundaryHeader = /^Content-Type:\s*multipart\/[^;]*;\s*boundary="?([^"\r\n]+)/im;
+const boundaryHeader = /^Content-Type:\s*multipart\/[^;\n]*;\s*boundary="?([^"\r\n]+)/im;
 const nodeConfigHeader = /^Content-Type:\s*application\/node\.eks\.aws/im;
 
 function headersOf(entity: string): string {

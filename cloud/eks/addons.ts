@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as sdk from '@aws-sdk/client-eks';
-import { parseDocument } from 'yaml';
+import { loadAll } from 'js-yaml';
 import type { Addon, AddonStatus } from '../../api/eks-addons.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { jsonNote, wordsNote } from '../notes.ts';
@@ -53,8 +53,12 @@ function wasSet({ notes }: EksScope, name: string, field: keyof Addon): boolean 
 
 /** EKS trims the text, and takes JSON and YAML alike. Nothing and `{}` are the same. */
 function valuesIn(configuration = ''): unknown {
-  const document = parseDocument(configuration);
-  return document.errors.length > 0 ? configuration.trim() : (document.toJS() ?? {});
+  try {
+    // A few nested aliases could take hours to compare, so text that has any is compared as text.
+    return loadAll(configuration, { maxAliases: 0 })[0] ?? {};
+  } catch {
+    return configuration.trim();
+  }
 }
 
 /** What the add-on should have. A field that the spec omits keeps EKS's value, unless the spec used to set it. */

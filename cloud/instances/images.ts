@@ -32,6 +32,8 @@ export interface ImageQuery {
 
 const defaults = { format: 'capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*', owner: '819546954734', baseOS: 'ubuntu-24.04' };
 
+const maxFilterLength = 255;
+
 function toImage({ ImageId, Architecture, Platform, RootDeviceName, BlockDeviceMappings }: Ec2Image): Image {
   const volume = BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === RootDeviceName)?.Ebs;
   return {
@@ -99,6 +101,10 @@ export async function findImage(aws: Aws, { spec, cluster, version, bootstrapKin
 
 /** Fills in the two fields that the Go template in `imageLookupFormat` can name. */
 export function imageName(format: string, baseOS: string, version: string): string {
+  if ([format, baseOS, version].some(({ length }) => length > maxFilterLength))
+    throw new Problem(
+      `imageLookupFormat, imageLookupBaseOS and the version may have ${maxFilterLength} characters each`,
+    );
   const values = new Map([
     ['.BaseOS', baseOS],
     ['.K8sVersion', version.replace(/^v/, '')],

@@ -38,6 +38,7 @@ describe('imageLookupFormat', () => {
 
   test('names what it cannot fill in', () => {
     expect(() => imageName('{{.Arch}}', 'os', 'v1')).toThrow('not {{.Arch}}');
+    expect(() => imageName('{{'.repeat(500_000), 'os', 'v1')).toThrow('255 characters');
   });
 });
 

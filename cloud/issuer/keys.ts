@@ -27,9 +27,13 @@ export const algorithms: Record<string, string> = {
   'P-521': 'ES512',
 };
 
+/** A rotation needs two or three, and each takes time to parse. */
+const maxKeys = 100;
+
 /** Of each key or certificate in the text. A private key gives only its public half. */
 export function publicKeys(pem: string): PublicKey[] {
   const blocks = pem.match(/-----BEGIN (?!EC PARAMETERS)[A-Z ]+-----[^-]+-----END [A-Z ]+-----/g) ?? [];
+  if (blocks.length > maxKeys) throw new Error(`there are more than ${maxKeys} keys`);
   return blocks.map((block) => {
     const key = createPublicKey(block);
     const jwk = key.export({ format: 'jwk' });

@@ -19,6 +19,8 @@ export interface BootstrapConfig extends KubeObject {
 export const readableBootstrapKinds = ['KubeadmConfig', 'EKSConfig', 'NodeadmConfig'];
 
 const prefix = 'k8s.io/cluster-autoscaler/';
+/** A longer entry fits no tag, and would be slow to match. */
+const maxEntryLength = 128 + 256;
 
 /** The comma-separated entries of every use of one kubelet flag. */
 function flagEntries({ spec = {} }: BootstrapConfig, flag: string): string[] {
@@ -33,6 +35,7 @@ function flagEntries({ spec = {} }: BootstrapConfig, flag: string): string[] {
 
 function templateTags(kind: 'label' | 'taint', entries: string[]): [string, string][] {
   return entries.flatMap((entry): [string, string][] => {
+    if (entry.length > maxEntryLength) return [];
     // Whatever is filled in at boot, such as {{ ds.meta_data.instance_id }}, does not match.
     const [, key, value = ''] = /^([\w./-]+)=?([\w.-]*(?::\w+)?)$/.exec(entry) ?? [];
     const tag = `${prefix}node-template/${kind}/${key}`;
