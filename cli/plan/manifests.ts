@@ -1,9 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { type Document, LineCounter, parseAllDocuments, type Tags, visit, isScalar } from 'yaml';
 import { messageOf } from '../../runtime/errors.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
+import { type Room, withoutAliases } from '../../runtime/yaml.ts';
 import { type Fields, isFields } from '../../webhooks/json.ts';
+import { documentsIn } from './documents.ts';
 
 export interface Manifest {
   /** `<file>:<line>`. */
@@ -12,21 +13,26 @@ export interface Manifest {
 }
 
 const maxMiB = 16;
+/** About twice what 16 MiB of real manifests hold. */
+const maxValues = 1_500_000;
+
+const newRoom = (): Room => ({ values: maxValues, characters: 2 * maxMiB * 2 ** 20 });
 
 /** Reads files, or standard input for `-`, as kubectl does. */
 export async function readManifests(files: string[]): Promise<Manifest[]> {
   const lists: Manifest[][] = [];
-  let room = maxMiB * 2 ** 20;
+  const room = newRoom();
+  let bytesLeft = maxMiB * 2 ** 20;
   for (const file of new Set(files)) {
     const name = file === '-' ? 'standard input' : file;
-    const bytes = await readUpTo(file === '-' ? process.stdin : createReadStream(file), room).catch(
+    const bytes = await readUpTo(file === '-' ? process.stdin : createReadStream(file), bytesLeft).catch(
       (error: unknown) => {
         throw new Error(`cannot read ${name}: ${messageOf(error)}`, { cause: error });
       },
     );
-    room -= bytes.length;
+    bytesLeft -= bytes.length;
     // Files that were joined each bring their own byte order mark.
-    lists.push(parseManifests(legacyHookDecode(bytes).replace(/^\uFEFF/gm, ''), name));
+    lists.push(parseManifests(legacyHookDecode(bytes).replace(/^\uFEFF/gm, ''), name, room));
   }
   const manifests = lists.flat();
   if (files.length > 0 && manifests.length === 0) throw new Error('the manifests hold no object');
@@ -44,54 +50,24 @@ async function readUpTo(stream: AsyncIterable<Buffer>, limit: number): Promise<B
   return Buffer.concat(chunks);
 }
 
-/** kubectl reads YAML 1.1, where `yes` is true, but leaves dates and times as text. */
-function withoutTimes(tags: Tags): Tags {
-  return tags.filter((tag) => typeof tag === 'string' || !(tag.format === 'TIME' || tag.tag.endsWith(':timestamp')));
-}
-
-export function parseManifests(text: string, name: string): Manifest[] {
+export function parseManifests(text: string, name: string, room = newRoom()): Manifest[] {
   if (text.includes('\uFFFD')) {
     const line = text.slice(0, text.indexOf('\uFFFD')).split('\n').length;
     throw new Error(`${name}:${line}: this is not UTF-8 text; save the file as UTF-8`);
   }
-  const lineCounter = new LineCounter();
-  const at = (offset = 0): string => `${name}:${lineCounter.linePos(offset).line}`;
-  // Pretty errors quote the text, which may hold a Secret. The library's check for repeated keys takes quadratic time.
-  const options = {
-    version: '1.1',
-    customTags: withoutTimes,
-    prettyErrors: false,
-    uniqueKeys: false,
-    lineCounter,
-  } as const;
-  return parseAllDocuments(text, options).flatMap((document) => {
-    const [error] = document.errors;
-    if (error) throw new Error(`${at(error.pos[0])}: this is not valid YAML: ${error.message}`);
-    refuseRepeatedKeys(document, at);
-    const source = at(document.contents?.range[0]);
-    return objectsIn(toValue(document, source), source);
-  });
+  const manifests: Manifest[] = [];
+  for (const { line, value } of documentsIn(text, name)) {
+    const source = `${name}:${line}`;
+    for (const manifest of objectsIn(spelledOut(value, source, room), source)) manifests.push(manifest);
+  }
+  return manifests;
 }
 
-/** Two objects that lack a `---` between them would otherwise read as the second alone. */
-function refuseRepeatedKeys(document: Document, at: (offset?: number) => string): void {
-  visit(document, {
-    Map(_, { items }) {
-      const seen = new Set<unknown>();
-      for (const key of items.map((item) => item.key).filter(isScalar)) {
-        if (seen.has(key.value))
-          throw new Error(`${at(key.range?.[0])}: the key "${key.source}" is given twice; is a --- missing?`);
-        seen.add(key.value);
-      }
-    },
-  });
-}
-
-function toValue(document: Document, source: string): unknown {
+function spelledOut(value: unknown, source: string, room: Room): unknown {
   try {
-    return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 }) ?? null));
+    return withoutAliases(value, room);
   } catch (error) {
-    throw new Error(`${source}: this is not valid YAML: ${messageOf(error)}`, { cause: error });
+    throw new Error(`${source}: ${messageOf(error)}`, { cause: error });
   }
 }
 
