@@ -1,9 +1,9 @@
 import type { AllowedNamespaces } from '../../api/identities.ts';
-import { matchesSelector } from '../../runtime/selectors.ts';
+import { hasNoTerms, matchesSelector } from '../../runtime/selectors.ts';
 
 type Labels = Record<string, string>;
 
-/** Absent allows none and `{}` allows all; otherwise the list or a selector with at least one term has to match. */
+/** CAPA's rule: absent allows none, and only a value with no list and no part of a selector allows all. */
 export function allowsNamespace(
   allowed: AllowedNamespaces | null | undefined,
   namespace: string,
@@ -11,7 +11,15 @@ export function allowsNamespace(
 ): boolean {
   if (!allowed) return false;
   const { list, selector = {} } = allowed;
-  const selects = Object.keys(selector.matchLabels ?? {}).length + (selector.matchExpressions ?? []).length > 0;
-  if (!list && !selects) return true;
+  if (!list && !selector.matchLabels && !selector.matchExpressions) return true;
+  const selects = !hasNoTerms(selector);
   return !!list?.includes(namespace) || (selects && matchesSelector(selector, labelsOf()));
+}
+
+/** What to do about a namespace that is not allowed. */
+export function howToAllow(allowed: AllowedNamespaces | null | undefined): string {
+  const cure = 'add the namespace to its spec.allowedNamespaces';
+  const { selector } = allowed ?? {};
+  const looksOpen = selector && (selector.matchLabels ?? selector.matchExpressions) && hasNoTerms(selector);
+  return looksOpen ? `its selector has no terms, and so matches no namespace; ${cure}` : cure;
 }

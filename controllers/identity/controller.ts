@@ -1,29 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ResourceType } from '../../api/kind.ts';
 import { awsClusters, awsManagedControlPlanes, controllerIdentities } from '../../api/resources.ts';
 import { isConflict, isNotFound } from '../../runtime/client.ts';
 import { done, type Outcome, requeueAfter } from '../../runtime/controller.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import { apiVersionOf, type KubeObject, type ObjectMeta, type OwnerReference } from '../../runtime/objects.ts';
+import {
+  apiVersionOf,
+  type KubeObject,
+  type ObjectMeta,
+  type OwnerReference,
+  type Secret,
+} from '../../runtime/objects.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { dependantTypes } from '../shared/dependants.ts';
-import { defaultIdentity, refText } from './store.ts';
-import { identitiesOf, type IdentityUser, withSources } from './usage.ts';
+import { heldBy, secretHold } from './holds.ts';
+import { defaultIdentity, identityKinds as kinds, refText } from './store.ts';
+import { type IdentityUser, type Use, usesOf } from './usage.ts';
 
 const inUseFinalizer = 'capstan.cluster.x-k8s.io/identity-in-use';
 
-const kinds = ['AWSClusterControllerIdentity', 'AWSClusterStaticIdentity', 'AWSClusterRoleIdentity'] as const;
 const otherShardsPollMs = 60_000;
 
-/** Keeps identities and their Secrets for as long as anything uses them, and creates the default identity. */
+/** Keeps identities and their Secrets for as long as a permitted object uses them, and creates the default identity. */
 export function addIdentityController(context: ControllerContext): void {
   new IdentityKeeper(context).start();
+}
+
+interface Needs {
+  held: Set<string>;
+  namesDefault: boolean;
 }
 
 class IdentityKeeper {
   readonly #context: ControllerContext;
   readonly #userTypes: ResourceType<IdentityUser>[];
-  /** How many objects in this manager's cache use each identity. */
-  readonly #users = new Map<string, number>();
+  /** The distinct uses in this manager's cache, and how many objects have each. */
+  readonly #uses = new Map<string, Use & { count: number }>();
+  /** What they called for at the last pass. */
+  #needs?: Needs;
 
   constructor(context: ControllerContext) {
     const { gates } = context.options;
@@ -34,49 +48,69 @@ class IdentityKeeper {
   start(): void {
     const { manager, identities } = this.#context;
     // Chains and shared Secrets tie identities together, and there are few, so one pass covers them all.
-    const controller = manager.controller({ name: 'identity', concurrency: 1, reconcile: () => this.#reconcile() });
-    const enqueue = (): void => controller.enqueue('all');
+    const controller = manager.controller({
+      name: 'identity',
+      concurrency: 1,
+      reconcile: async (key): Promise<Outcome> => {
+        if (key === 'all') return this.#reconcile();
+        // Most new clusters and labels change nothing, and a full pass may have to list every object.
+        if (!isDeepStrictEqual(this.#currentNeeds(), this.#needs)) controller.enqueue('all');
+        return done;
+      },
+    });
     for (const informer of [...kinds.map((kind) => identities.store[kind]), identities.store.secrets])
-      informer.onChange(enqueue);
+      informer.onChange(() => controller.enqueue('all'));
+    identities.store.namespaces.onChange(() => controller.enqueue('uses'));
     for (const type of this.#userTypes) {
       manager.informer(type).onChange((current, previous) => {
-        const before = this.#users.size;
+        const before = this.#uses.size;
         if (current) this.#count(current, 1);
-        const added = this.#users.size > before;
+        const added = this.#uses.size > before;
         if (previous) this.#count(previous, -1);
-        if (added || this.#users.size < before) enqueue();
+        if (added || this.#uses.size < before) controller.enqueue('uses');
       });
     }
   }
 
   #count(user: IdentityUser, step: number): void {
-    for (const ref of identitiesOf(user)) {
-      const count = (this.#users.get(ref) ?? 0) + step;
-      if (count > 0) this.#users.set(ref, count);
-      else this.#users.delete(ref);
+    for (const use of usesOf(user)) {
+      const key = JSON.stringify(use);
+      const count = (this.#uses.get(key)?.count ?? 0) + step;
+      if (count > 0) this.#uses.set(key, { ...use, count });
+      else this.#uses.delete(key);
     }
+  }
+
+  #currentNeeds(): Needs {
+    const { store } = this.#context.identities;
+    const uses = [...this.#uses.values()];
+    const held = heldBy(uses, store);
+    const sources = store.AWSClusterRoleIdentity.list().flatMap(({ metadata: { name }, spec }) =>
+      held.has(refText({ kind: 'AWSClusterRoleIdentity', name })) ? (spec?.sourceIdentityRef ?? []) : [],
+    );
+    const named = [...uses.map(({ identity }) => identity), ...sources.map(refText)];
+    return { held, namesDefault: named.includes(refText(defaultIdentity)) };
   }
 
   async #reconcile(): Promise<Outcome> {
     const { store } = this.#context.identities;
-    const roles = store.AWSClusterRoleIdentity.list();
-    const usedHere = withSources(this.#users.keys(), roles);
-    const held = kinds.flatMap((kind) =>
-      store[kind]
+    const { held: usedHere, namesDefault } = (this.#needs = this.#currentNeeds());
+    // An object that changes during the pass is looked at again, so the pass keeps to what it saw at its start.
+    const secrets = store.secrets.list();
+    const identities = kinds.flatMap((kind) => {
+      const informer = store[kind] as unknown as Informer<KubeObject>;
+      return informer
         .list()
-        .filter(isHeld)
-        .map(({ metadata }) => refText({ kind, name: metadata.name })),
-    );
-    const releasing = held.some((ref) => !usedHere.has(ref));
-    const used = releasing ? withSources([...usedHere, ...(await this.#usedAnywhere())], roles) : usedHere;
+        .map((object) => ({ informer, object, ref: refText({ kind, name: object.metadata.name }) }));
+    });
+    const releasing =
+      identities.some(({ object, ref }) => isHeld(object) && !usedHere.has(ref)) ||
+      secrets.some((secret) => isHeld(secret) && !usedHere.has(secretHold(secret.metadata.name)));
+    const used = releasing ? new Set([...usedHere, ...(await this.#usedAnywhere())]) : usedHere;
     try {
-      if (usedHere.has(refText(defaultIdentity))) await this.#createDefault();
-      await this.#keepSecrets(used);
-      for (const kind of kinds) {
-        const informer = store[kind] as unknown as Informer<KubeObject>;
-        for (const identity of informer.list())
-          await this.#keep(informer, identity, used.has(refText({ kind, name: identity.metadata.name })));
-      }
+      if (namesDefault) await this.#createDefault();
+      for (const secret of secrets) await this.#keepSecret(secret, used);
+      for (const { informer, object, ref } of identities) await this.#keep(informer, object, used.has(ref));
     } catch (error) {
       if (isConflict(error) || isNotFound(error)) return requeueAfter(200);
       throw error;
@@ -86,10 +120,11 @@ class IdentityKeeper {
 
   /** Asks the API server, since the cache may trail it or cover only one namespace. */
   async #usedAnywhere(): Promise<Set<string>> {
+    const { manager, identities } = this.#context;
     const used = new Set<string>();
     for (const type of this.#userTypes) {
-      for await (const { items } of this.#context.manager.client.pages(type, {}))
-        items.flatMap(identitiesOf).forEach((ref) => used.add(ref));
+      for await (const { items } of manager.client.pages(type, {}))
+        heldBy(items.flatMap(usesOf), identities.store).forEach((ref) => used.add(ref));
     }
     return used;
   }
@@ -107,24 +142,19 @@ class IdentityKeeper {
     informer.remember(await manager.client.create(controllerIdentities, identity));
   }
 
-  async #keepSecrets(used: Set<string>): Promise<void> {
+  async #keepSecret(secret: Secret, used: Set<string>): Promise<void> {
     const { secrets, AWSClusterStaticIdentity: statics } = this.#context.identities.store;
-    for (const secret of secrets.list()) {
-      const identities = statics.list().filter(({ spec }) => spec?.secretRef === secret.metadata.name);
-      // The owner reference is what takes the Secret along in a `clusterctl move`.
-      const owners = identities
-        .filter(({ metadata }) => !metadata.deletionTimestamp)
-        .map(({ metadata: { name, uid = '' } }) => ({
-          apiVersion: apiVersionOf(statics.type),
-          kind: statics.type.kind,
-          name,
-          uid,
-        }));
-      const inUse = identities.some(({ metadata }) =>
-        used.has(refText({ kind: 'AWSClusterStaticIdentity', name: metadata.name })),
-      );
-      await this.#keep(secrets, secret, inUse, owners);
-    }
+    // The owner reference is what takes the Secret along in a `clusterctl move`.
+    const owners = statics
+      .list()
+      .filter(({ metadata, spec }) => spec?.secretRef === secret.metadata.name && !metadata.deletionTimestamp)
+      .map(({ metadata: { name, uid = '' } }) => ({
+        apiVersion: apiVersionOf(statics.type),
+        kind: statics.type.kind,
+        name,
+        uid,
+      }));
+    await this.#keep(secrets, secret, used.has(secretHold(secret.metadata.name)), owners);
   }
 
   async #keep<T extends KubeObject>(

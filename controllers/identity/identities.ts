@@ -11,18 +11,28 @@ import type { Informer } from '../../runtime/informer.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import type { Dependencies } from '../shared/dependencies.ts';
 import { secretText } from '../shared/secrets.ts';
-import { allowsNamespace } from './allowed-namespaces.ts';
+import { allowsNamespace, howToAllow } from './allowed-namespaces.ts';
 import { defaultIdentity, type IdentityStore, refText } from './store.ts';
+import { comesTooLate, type IdentityUser, newcomerSince } from './usage.ts';
 
 interface IdentityRequest {
   identityRef: IdentityRef | undefined;
   region: string;
   /** The namespace of the object that wants to use the identity. */
   namespace: string;
+  /** The object itself, if the credentials could start a cluster. */
+  user?: IdentityUser;
   dependencies: Dependencies;
 }
 
 const unusable = (message: string): Problem => new Problem(message, 'CredentialProviderBuildFailed');
+
+const deletionTimeOf = ({ metadata }: KubeObject): string | undefined => metadata.deletionTimestamp;
+
+function refuseIfGoing(name: string, deletionTimestamp: string | undefined, { user }: IdentityRequest): void {
+  if (!comesTooLate(user && newcomerSince(user), deletionTimestamp)) return;
+  throw new Problem(`${name} is being deleted, and serves no new cluster; name another identity`, 'IdentityDeleting');
+}
 
 /** Turns an object's `identityRef` into credentials. Each pass walks the chain anew, so every edit counts at once. */
 export class Identities {
@@ -70,23 +80,29 @@ export class Identities {
     informer: Informer<T>,
     ref: IdentityRef,
     chain: string[],
-    { namespace, dependencies }: IdentityRequest,
+    request: IdentityRequest,
   ): T['spec'] {
+    const { namespace, dependencies } = request;
     const spec = dependencies.get(informer, ref.name, (identity) => ({ ...identity.spec }));
     if (!spec) throw unusable(`${refText(ref)} does not exist; create it`);
     const labelsOf = (): Record<string, string> =>
       dependencies.get(this.store.namespaces, namespace, ({ metadata }) => metadata.labels) ?? {};
-    if (allowsNamespace(spec.allowedNamespaces, namespace, labelsOf)) return spec;
-    throw new Problem(
-      `${refText(ref)} may not be used from namespace ${namespace}; add the namespace to its spec.allowedNamespaces`,
-      chain.length === 0 ? 'PrincipalUsageUnauthorized' : 'SourcePrincipalUsageUnauthorized',
-    );
+    if (!allowsNamespace(spec.allowedNamespaces, namespace, labelsOf)) {
+      throw new Problem(
+        `${refText(ref)} may not be used from namespace ${namespace}; ${howToAllow(spec.allowedNamespaces)}`,
+        chain.length === 0 ? 'PrincipalUsageUnauthorized' : 'SourcePrincipalUsageUnauthorized',
+      );
+    }
+    refuseIfGoing(refText(ref), dependencies.get(informer, ref.name, deletionTimeOf), request);
+    return spec;
   }
 
-  #fromSecret(name: string, { dependencies }: IdentityRequest): Credentials {
+  #fromSecret(name: string, request: IdentityRequest): Credentials {
+    const { dependencies } = request;
     const key = `${this.store.ownNamespace}/${name}`;
     const data = dependencies.get(this.store.secrets, key, (secret) => secret.data ?? {});
     if (!data) throw unusable(`the identity's Secret ${key} does not exist; create it`);
+    refuseIfGoing(`the identity's Secret ${key}`, dependencies.get(this.store.secrets, key, deletionTimeOf), request);
     // Values made with `echo | base64` or from a file end in a newline.
     const text = (field: string): string => secretText({ data }, field).trim();
     const missing = ['AccessKeyID', 'SecretAccessKey'].filter((field) => !text(field));

@@ -9,6 +9,12 @@ import type { Informer } from '../../runtime/informer.ts';
 import type { Manager } from '../../runtime/manager.ts';
 import { type KubeObject, namespaces, type Secret, secrets } from '../../runtime/objects.ts';
 
+export const identityKinds = [
+  'AWSClusterControllerIdentity',
+  'AWSClusterStaticIdentity',
+  'AWSClusterRoleIdentity',
+] as const;
+
 export const defaultIdentity: IdentityRef = { kind: 'AWSClusterControllerIdentity', name: 'default' };
 
 export function refText({ kind, name }: IdentityRef): string {
@@ -17,7 +23,8 @@ export function refText({ kind, name }: IdentityRef): string {
 
 export function parseRefText(text: string | undefined): IdentityRef | undefined {
   const [kind, name] = text?.split('/') ?? [];
-  return name ? ({ kind, name } as IdentityRef) : undefined;
+  const known = identityKinds.find((each) => each === kind);
+  return known && name ? { kind: known, name } : undefined;
 }
 
 export interface IdentityStore {

@@ -1,25 +1,39 @@
-import type { AWSClusterRoleIdentity, IdentityRef } from '../../api/identities.ts';
+import type { IdentityRef } from '../../api/identities.ts';
 import type { ApiObject } from '../../api/kind.ts';
 import { identityNote, journalOf } from '../shared/claim.ts';
 import { refText } from './store.ts';
 
 export type IdentityUser = Pick<ApiObject<object>, 'metadata'> & { spec?: object };
 
-/** The identities that an object names, or last reached AWS with: a machine may outlive the cluster that named it. */
-export function identitiesOf(object: IdentityUser): string[] {
-  const { identityRef } = (object.spec ?? {}) as { identityRef?: IdentityRef };
-  return [identityRef && refText(identityRef), journalOf(object)?.get(identityNote)].filter((ref) => ref !== undefined);
+/** One object's need of one identity. Whether it is permitted is for others to say. */
+export interface Use {
+  identity: string;
+  namespace: string;
+  /** As `newcomerSince`. */
+  since?: string;
 }
 
-/** Adds the sources of the given identities, to the end of each chain. */
-export function withSources(used: Iterable<string>, roles: AWSClusterRoleIdentity[]): Set<string> {
-  const sourceOf = new Map<string, string>();
-  const result = new Set(used);
-  for (const { metadata, spec } of roles) {
-    if (!spec?.sourceIdentityRef) continue;
-    sourceOf.set(refText({ kind: 'AWSClusterRoleIdentity', name: metadata.name }), refText(spec.sourceIdentityRef));
-  }
-  // Iteration also visits what is added along the way, and each identity only once.
-  for (const ref of result) result.add(sourceOf.get(ref) ?? ref);
-  return result;
+const namedBy = ({ spec }: IdentityUser): IdentityRef | undefined =>
+  (spec as { identityRef?: IdentityRef } | undefined)?.identityRef;
+
+/** The identities that an object names, or last reached AWS with: a machine may outlive the cluster that named it. */
+export function usesOf(object: IdentityUser): Use[] {
+  const { namespace = '' } = object.metadata;
+  const named = namedBy(object);
+  const noted = journalOf(object)?.get(identityNote);
+  return [
+    ...(named ? [{ identity: refText(named), namespace, since: newcomerSince(object) }] : []),
+    ...(noted ? [{ identity: String(noted), namespace }] : []),
+  ];
+}
+
+/** When a cluster came to be. Undefined for what follows its cluster, and for a deletion, which must always end. */
+export function newcomerSince(object: IdentityUser): string | undefined {
+  const { creationTimestamp, deletionTimestamp } = object.metadata;
+  return namedBy(object) && !deletionTimestamp ? creationTimestamp : undefined;
+}
+
+/** An identity or Secret that is being deleted serves only the clusters that came before. The API server sets both times. */
+export function comesTooLate(since: string | undefined, deletionTimestamp: string | undefined): boolean {
+  return since !== undefined && deletionTimestamp !== undefined && since > deletionTimestamp;
 }

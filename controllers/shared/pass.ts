@@ -75,8 +75,8 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
     const { controller, context, memory, run } = this.#inputs;
     if (!region) throw new Problem('the cluster has no spec.region; set it to an AWS region', 'MissingRegion');
     try {
-      const { namespace, dependencies } = this;
-      const credentials = await context.identities.credentials({ identityRef, region, namespace, dependencies });
+      const { namespace, dependencies, object: user } = this;
+      const credentials = await context.identities.credentials({ identityRef, region, namespace, user, dependencies });
       // An account whose STS hangs must not use up the workers.
       const session = await this.patiently(context.sessions.open(credentials, region));
       this.#noteAccount(session.accountId, identityRef ?? defaultIdentity);

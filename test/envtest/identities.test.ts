@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { eventually, ref, useSandbox } from './support/index.ts';
 import { readyCluster } from './support/network.ts';
 
-const { test } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
+const { test, newScenario } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
 
 const apiVersion = 'infrastructure.cluster.x-k8s.io/v1beta2';
 const everyone = { allowedNamespaces: {} };
@@ -200,6 +200,60 @@ test.concurrent('identities and their Secret outlive the clusters that use them'
   await scenario.delete(cluster);
   expect(await scenario.sandbox.aws.in(scenario.region, '444444444444').inventory()).toEqual([]);
   for (const part of parts) await scenario.gone(part);
+});
+
+test.concurrent('a selector without terms allows no namespace, and the condition says so', async ({ scenario }) => {
+  const source = await staticIdentity(scenario, 'keys', 'AKIANOBODY', {
+    allowedNamespaces: { selector: { matchLabels: {} } },
+  });
+  const { awsCluster } = await scenario.cluster(using(source));
+  await scenario.condition(awsCluster, 'PrincipalUsageAllowed', {
+    status: 'False',
+    message: expect.stringContaining('selector has no terms'),
+  });
+  expect(scenario.aws.calls()).toEqual([]);
+});
+
+test.concurrent('a namespace that may not use an identity does not keep it from deletion', async ({ scenario }) => {
+  const { kube } = scenario;
+  const stranger = await newScenario();
+  const source = await staticIdentity(scenario, 'keys', 'AKIAPINNED', {
+    allowedNamespaces: { list: [scenario.namespace] },
+  });
+  const front = await role(scenario, 'front', '123456789012', source);
+  for (const [name, identityRef] of Object.entries({ direct: source, chained: front })) {
+    const { awsCluster } = await stranger.cluster(using(identityRef, name));
+    await stranger.condition(awsCluster, 'PrincipalUsageAllowed', { status: 'False' });
+  }
+  const { cluster } = await readyCluster(scenario, using(source));
+  const parts = [secretOf(source), objectOf(source)];
+  for (const part of parts) await scenario.until(part, ({ metadata }) => metadata.finalizers?.length === 1);
+  for (const part of parts) await kube.delete(part);
+  await scenario.delete(cluster);
+  for (const part of parts) await scenario.gone(part);
+});
+
+test.concurrent.for([
+  ['identity', objectOf],
+  ['Secret', secretOf],
+])('a deleted %s serves its clusters, but no new one', async ([, partOf], { scenario }) => {
+  const source = await staticIdentity(scenario, 'keys', 'AKIAGOING');
+  const front = await role(scenario, 'front', '123456789012', source);
+  const { cluster } = await readyCluster(scenario, using(front));
+  const part = partOf(source);
+  await scenario.until(part, ({ metadata }) => metadata.finalizers?.length === 1);
+  await scenario.kube.delete(part);
+  // Timestamps count whole seconds.
+  await scenario.until(part, ({ metadata }) => Date.now() > Date.parse(metadata.deletionTimestamp) + 1000);
+
+  const { awsCluster: late } = await scenario.cluster(using(front, 'late'));
+  await scenario.condition(late, 'Ready', { status: 'False', reason: 'IdentityDeleting' });
+  const { machine, awsMachine } = await scenario.machine('worker');
+  await scenario.ready(awsMachine);
+  await scenario.delete(machine);
+  await scenario.delete(cluster);
+  await scenario.gone(part);
+  expect(await scenario.aws.inventory()).toEqual([]);
 });
 
 test.concurrent.for([

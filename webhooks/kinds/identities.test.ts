@@ -51,3 +51,11 @@ it.each([Controller, Static, Role])('labels an %s for clusterctl move unless it 
   expect(labelled()).toEqual({ 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' });
   expect(labelled({ a: 'b' })).toEqual({ a: 'b' });
 });
+
+it.each([
+  [{ selector: { matchLabels: {} } }, ['allowedNamespaces.selector']],
+  [{ selector: { matchExpressions: [] } }, ['allowedNamespaces.selector']],
+  [{ selector: {} }, []],
+])('allowedNamespaces: %j is admitted with the warnings %j', (allowedNamespaces, warned) => {
+  expect(review(objectOf(Controller, { allowedNamespaces }))).toMatchObject({ allowed: true, warned });
+});

@@ -5,6 +5,7 @@ import type {
   AWSClusterStaticIdentity,
 } from '../../api/identities.ts';
 import { controllerIdentities, roleIdentities, staticIdentities } from '../../api/resources.ts';
+import { hasNoTerms } from '../../runtime/selectors.ts';
 import type { Field } from '../admission/field.ts';
 import type { Admitted, KindRules } from '../admission/kind-rules.ts';
 import { immutable } from '../rules/changes.ts';
@@ -19,7 +20,11 @@ function setDefaults({ metadata }: Admitted): void {
 }
 
 function checkAllowedNamespaces(object: Field<AWSClusterControllerIdentity>): void {
-  checkSelector(object.get('spec').get('allowedNamespaces').get('selector'));
+  const selector = object.get('spec').get('allowedNamespaces').get('selector');
+  checkSelector(selector);
+  const { matchLabels, matchExpressions } = selector.value ?? {};
+  if ((matchLabels ?? matchExpressions) && hasNoTerms({ matchLabels, matchExpressions }))
+    selector.warn('has no terms, and so matches no namespace; to allow all, write allowedNamespaces: {}');
 }
 
 export const controllerIdentity: KindRules<AWSClusterControllerIdentity> = {
