@@ -1,6 +1,6 @@
 import { autoModePolicies } from '../../controllers/awsmanagedcontrolplane/role.ts';
 import { controllerGrants } from './controller-policy.ts';
-import { defaultNameSuffix, type PolicyDocument, type Setup, toDocument } from './grants.ts';
+import { arn, defaultNameSuffix, type PolicyDocument, type Setup, type Statement, toDocument } from './grants.ts';
 import { controlPlaneGrants, nodeGrants } from './node-policies.ts';
 
 export interface Policy {
@@ -31,6 +31,17 @@ function trusting(services: string[], Action = ['sts:AssumeRole']): PolicyDocume
   return { Version: '2012-10-17', Statement: [{ Effect: 'Allow', Principal: { Service }, Action }] };
 }
 
+/** An instance, node group or pod that gets the manager's own role can do all that the manager can, to any cluster. */
+function keepOwnRole(setup: Setup): Statement[] {
+  const isOwn = (role: string): boolean => role.endsWith(`:role/controllers${setup.nameSuffix}`);
+  if (setup.passRoles.some(isOwn)) return [];
+  // Also the roles of other installations in the account, which the grants match too.
+  const Resource = [...new Set([setup.nameSuffix, defaultNameSuffix])].map((suffix) =>
+    arn(setup, 'iam', `role/controllers*${suffix}`),
+  );
+  return [{ Effect: 'Deny', Action: ['iam:PassRole'], Resource }];
+}
+
 export interface RoleChoices {
   /** Lets the manager run on control plane nodes with their instance profile. */
   selfHosted?: boolean;
@@ -41,7 +52,7 @@ export function blueprintOf(setup: Setup, { selfHosted, eksAutoMode }: RoleChoic
   const { gates, nameSuffix, partition } = setup;
   const policy = (id: string, document: PolicyDocument): Policy => ({ id, name: id + nameSuffix, document });
   const controllers = Object.entries(controllerGrants(setup))
-    .map(([id, grants]) => policy(id, toDocument(grants)))
+    .map(([id, grants]) => policy(id, toDocument(grants, id === 'controllers' ? keepOwnRole(setup) : [])))
     .filter(({ document }) => document.Statement.length > 0);
   const nodes = policy('nodes', toDocument(nodeGrants(setup)));
   const controlPlane = policy('control-plane', toDocument(controlPlaneGrants(setup)));

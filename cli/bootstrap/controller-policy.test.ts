@@ -97,3 +97,30 @@ test('Auto Mode can be added to an account later, with policies and a node role 
     'AmazonEC2ContainerRegistryPullOnly',
   ]);
 });
+
+/** IAM's verdict from resources alone, so a grant to one service counts as one to all. */
+function mayPass(setup, name) {
+  const role = `arn:aws:iam::111122223333:role/${name}`;
+  const covers = (pattern) => new RegExp(`^${pattern.replaceAll('.', '\\.').replaceAll('*', '.*')}$`).test(role);
+  const effects = blueprintOf({ ...fullSetup, ...setup })
+    .roles.find(({ id }) => id === 'controllers')
+    .policies.flatMap(({ document }) => document.Statement)
+    .filter(({ Action, Resource }) => Action.includes('iam:PassRole') && Resource.some(covers))
+    .map(({ Effect }) => Effect);
+  return effects.includes('Allow') && !effects.includes('Deny');
+}
+
+const { nameSuffix } = fullSetup;
+
+test.each([
+  [`nodes${nameSuffix}`, {}, true],
+  [`control-plane${nameSuffix}`, {}, true],
+  [`controllers${nameSuffix}`, {}, false],
+  [`controllers${nameSuffix}`, { passRoles: ['arn:aws:iam::*:role/*'] }, false],
+  [`controllers.staging${nameSuffix}`, {}, false],
+  [`controllers${nameSuffix}`, { nameSuffix: '.example.com' }, false],
+  ['controllers.example.com', { nameSuffix: '.example.com' }, false],
+  [`controllers${nameSuffix}`, { passRoles: [`arn:aws:iam::*:role/controllers${nameSuffix}`] }, true],
+])('the role %s, with %j, can be passed: %s', (name, setup, expected) => {
+  expect(mayPass(setup, name)).toBe(expected);
+});

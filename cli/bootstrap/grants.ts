@@ -32,7 +32,7 @@ export interface Grant {
 }
 
 export interface Statement {
-  Effect: 'Allow';
+  Effect: 'Allow' | 'Deny';
   Action: string[];
   Resource?: string[];
   Principal?: { Service: string[] };
@@ -65,7 +65,7 @@ export function serviceLinkedRole(setup: Setup, name: string, purpose: string): 
 }
 
 /** Grants with the same limits share a statement, which keeps a policy within IAM's size limit. */
-export function toDocument(grants: Grant[]): PolicyDocument {
+export function toDocument(grants: Grant[], denials: Statement[] = []): PolicyDocument {
   const statements = new Map<string, Statement>();
   for (const { actions, on: Resource = ['*'], condition } of grants) {
     if (Resource.length === 0) continue;
@@ -74,5 +74,5 @@ export function toDocument(grants: Grant[]): PolicyDocument {
     const limit = condition && { Condition: { [condition.test]: { [condition.key]: condition.values } } };
     statements.set(key, { Effect: 'Allow', Action, Resource, ...limit });
   }
-  return { Version: '2012-10-17', Statement: [...statements.values()] };
+  return { Version: '2012-10-17', Statement: [...statements.values(), ...denials] };
 }
