@@ -35,7 +35,9 @@ export class EksEndpoints implements EksHost {
   #certificate?: Promise<string>;
   #sharing = false;
 
-  constructor(directory: string, startApiServer: () => Promise<ApiServer>) {
+  /** With a `certificate`, its key is the file tls.key in `directory`. */
+  constructor(directory: string, startApiServer: () => Promise<ApiServer>, certificate?: string) {
+    if (certificate) this.#certificate = Promise.resolve(certificate);
     this.#directory = directory;
     this.#startApiServer = startApiServer;
   }
@@ -105,6 +107,7 @@ async function forward(
 ): Promise<void> {
   const headers = {
     ...incoming.headers,
+    host: new URL(server.url).host,
     authorization: `Bearer ${server.tokens.admin}`,
     'impersonate-user': user.name,
     'impersonate-group': [...user.groups, 'system:authenticated'],

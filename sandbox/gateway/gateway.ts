@@ -33,6 +33,8 @@ export class Gateway implements World {
   /** Failures of moto or a model, as opposed to AWS errors. */
   readonly errors: string[] = [];
   eksHost: World['eksHost'];
+  /** Hears of each write, from outside too, as its region takes it up: the order in which to replay them. */
+  onWrite: ((call: Call, http: HttpRequest) => void) | undefined;
   readonly #settings = new Map<string | undefined, Partial<Settings>>();
   readonly #server = createServer(
     { keepAliveTimeout: 0 },
@@ -100,7 +102,10 @@ export class Gateway implements World {
     const serve = (): Promise<Tree> =>
       operation.action === 'ReceiveMessage'
         ? longPoll(place, operation.params, () => this.#server.listening)
-        : place.inTurn(() => place.serve({ ...operation, outside, http }));
+        : place.inTurn(() => {
+            if (call.write) this.onWrite?.(call, http);
+            return place.serve({ ...operation, outside, http });
+          });
     try {
       const reply = buildReply(call, await (outside ? serve() : this.#intercept(call, place, serve)));
       call.outcome = 'ok';

@@ -7,6 +7,7 @@ import { elbCopies } from './elb.ts';
 import type { Exchange, Handler, Model } from './model.ts';
 import type { EksHost } from './models/eks/state.ts';
 import { Quotas } from './quotas.ts';
+import { IdSequence, nextSeed } from './random.ts';
 import { parseReply } from './replies.ts';
 import { buildRequest } from './requests.ts';
 import { isWrite, serviceOf, type ServiceName } from './services.ts';
@@ -42,12 +43,14 @@ export class Region {
   readonly #mirror = new Ec2Mirror(this);
   readonly #turn = pLimit(1);
   readonly #models: ReturnType<Model>[];
+  readonly #ids: IdSequence;
   #waits: { due: number; action: () => unknown }[] = [];
 
   constructor(world: World, name: string, account: string) {
     this.world = world;
     this.name = name;
     this.account = account;
+    this.#ids = new IdSequence(`${account} ${name}`);
     this.#models = world.models.map((model) => model(this));
   }
 
@@ -57,13 +60,14 @@ export class Region {
 
   /** Runs `work` in its turn, after the waits that are due by `now`. Models are already inside a turn. */
   inTurn<T>(work: () => T | Promise<T>, now?: number): Promise<T> {
-    return this.#turn(async () => {
+    const turn = async (): Promise<T> => {
       const limit = now ?? performance.now();
       const due = this.#waits.filter((wait) => wait.due <= limit).sort((a, b) => a.due - b.due);
       this.#waits = this.#waits.filter((wait) => wait.due > limit);
       for (const { action } of due) await action();
       return work();
-    });
+    };
+    return this.#turn(() => (this.settings.repeatableIds ? this.#ids.during(turn) : turn()));
   }
 
   /** Runs `action` before the first call that arrives `delay` milliseconds from now or later. */
@@ -140,6 +144,7 @@ export class Region {
       'user-agent': 'gateway',
       'x-moto-account-id': this.account,
     };
-    return parseReply(call, await this.world.moto.call(backend, { ...request, headers }));
+    const seed = isWrite(call.action) ? nextSeed(`${call.service}:${call.action}`) : undefined;
+    return parseReply(call, await this.world.moto.call(backend, { ...request, headers }, seed));
   }
 }

@@ -44,6 +44,8 @@ export interface Settings {
   launchCapacity: number;
   /** IAM actions, with wildcards. Every other call is denied. */
   allowedActions: string[];
+  /** Whether the same writes, in the same account and region, give the same ids in every run. */
+  repeatableIds: boolean;
 }
 
 export const defaultSettings: Settings = {
@@ -75,6 +77,7 @@ export const defaultSettings: Settings = {
   pageSize: Infinity,
   launchCapacity: Infinity,
   allowedActions: ['*'],
+  repeatableIds: false,
 };
 
 /** A wait that lasts until `finishWaits()`. */

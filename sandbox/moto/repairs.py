@@ -1,12 +1,20 @@
 """Corrects state inside moto that no AWS call can set. Everything else belongs in the gateway's models."""
 
 import ipaddress
-import itertools
 import re
 from collections import defaultdict
 
-# Balancer names must resolve without a query leaving the machine, which only a literal address guarantees.
-dns_names = (str(ipaddress.ip_address("127.1.0.1") + n) for n in itertools.count())
+from moto.moto_api._internal import mock_random
+
+dns_names = set()
+
+
+def new_dns_name():
+    """Balancer names must resolve without a query leaving the machine, which only a literal address guarantees."""
+    while (name := "127.1.%d.%d" % (mock_random.randrange(256), mock_random.randrange(1, 255))) in dns_names:
+        pass
+    dns_names.add(name)
+    return name
 
 
 def wrap(owner, name):
@@ -19,6 +27,7 @@ def ec2():
     from moto.ec2.models import vpcs
     from moto.ec2.models.elastic_network_interfaces import NetworkInterface
     from moto.ec2.models.instances import Instance
+    from moto.ec2.models.tags import TagBackend
 
     # moto adds the groups that the instance was launched with, so they could never be taken away.
     NetworkInterface.group_set = property(lambda self: self._group_set)
@@ -26,6 +35,17 @@ def ec2():
     @wrap(vpcs, "random_ipv6_cidr")
     def drop_leading_zeros(original):
         return str(ipaddress.ip_network(original()))
+
+    @wrap(TagBackend, "create_tags")
+    def count_only_users_tags(original, self, resource_ids, tags):
+        """AWS's own tags take none of the 50 places."""
+        held = [self.tags[each] for each in resource_ids if each in self.tags]
+        reserved = [{key: own.pop(key) for key in list(own) if key.startswith("aws:") and key not in tags} for own in held]
+        try:
+            return original(self, resource_ids, tags)
+        finally:
+            for own, taken in zip(held, reserved):
+                own.update(taken)
 
     @wrap(Instance, "prep_nics")
     def delete_own_interfaces_on_termination(original, self, specs, **kwargs):
@@ -44,7 +64,7 @@ def elb():
     @wrap(LoadBalancer, "__init__")
     def resolve_locally(original, self, *args, **kwargs):
         original(self, *args, **kwargs)
-        self.dns_name = next(dns_names)
+        self.dns_name = new_dns_name()
 
     @wrap(LoadBalancer, "add_tag")
     def allow_fifty_tags(_, self, key, value):
@@ -60,7 +80,16 @@ def actions_of(balancer):
 
 
 def elbv2():
+    from moto.elbv2.exceptions import TooManyTagsError
     from moto.elbv2.models import ELBv2Backend
+
+    @wrap(ELBv2Backend, "add_tags")
+    def allow_fifty_tags(_, self, resource_arns, tags):
+        for arn in resource_arns:
+            self._get_resource_by_arn(arn)
+            if len({*self.tagging_service.get_tag_dict_for_resource(arn), *(tag["Key"] for tag in tags)}) > 50:
+                raise TooManyTagsError()
+            self.tagging_service.tag_resource(arn, tags)
 
     @wrap(ELBv2Backend, "create_load_balancer")
     def name_by_type(original, self, *args, tags=None, **kwargs):
@@ -68,7 +97,7 @@ def elbv2():
         del self.load_balancers[balancer.arn]
         prefix = {"network": "net", "gateway": "gwy"}.get(balancer.type, "app")
         balancer.arn = balancer.arn.replace("/app/", f"/{prefix}/", 1)
-        balancer.dns_name = next(dns_names)
+        balancer.dns_name = new_dns_name()
         self.load_balancers[balancer.arn] = balancer
         self.tagging_service.tag_resource(balancer.arn, tags)
         return balancer

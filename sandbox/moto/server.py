@@ -15,6 +15,7 @@ gc.disable()
 import speed  # Comes first: it changes how moto loads.
 import repairs
 from moto.core.utils import get_service_model
+from moto.moto_api._internal import mock_random
 from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug.test import run_wsgi_app
 
@@ -25,7 +26,9 @@ def app(service):
     return create_backend_app(service)
 
 
-def call(service, method, url, headers, body):
+def call(service, method, url, headers, body, seed=None):
+    if seed:
+        mock_random.seed(seed)
     path, _, query = url.partition("?")
     content = base64.b64decode(body)
     environ = {

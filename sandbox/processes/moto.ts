@@ -60,9 +60,10 @@ export class Moto {
     await this.#ask('load', { service });
   }
 
-  async call(service: string, request: HttpRequest): Promise<HttpReply> {
-    const body = request.body.toString('base64');
-    const reply = await this.#ask<Omit<HttpReply, 'body'> & { body: string }>('call', { service, ...request, body });
+  /** A `seed` fixes the ids that the call makes. */
+  async call(service: string, request: HttpRequest, seed?: string): Promise<HttpReply> {
+    const input = { service, ...request, body: request.body.toString('base64'), seed };
+    const reply = await this.#ask<Omit<HttpReply, 'body'> & { body: string }>('call', input);
     return { ...reply, body: Buffer.from(reply.body, 'base64') };
   }
 

@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { text, texts, tree, trees, type Tree } from '../../tree.ts';
 import { AwsError } from '../errors.ts';
 import type { Exchange, Model } from '../model.ts';
+import { randomHex } from '../random.ts';
 import { xmlBody, xmlResult } from '../rest-xml.ts';
 
 interface Versioned {
@@ -15,7 +15,7 @@ interface Distribution extends Versioned {
   tags: Tree[];
 }
 
-const newId = (): string => `E${randomBytes(6).toString('hex').toUpperCase()}`;
+const newId = (): string => `E${randomHex('cloudfront', 12).toUpperCase()}`;
 const controlsOf = (config: Tree): string[] => texts(config, 'Origins.Items.Origin.OriginAccessControlId');
 
 function named<Item extends Versioned>(items: Map<string, Item>, kind: string, call: Exchange): Item {

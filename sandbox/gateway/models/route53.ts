@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { text, tree, trees, type Tree } from '../../tree.ts';
 import { AwsError } from '../errors.ts';
 import type { Exchange, Model } from '../model.ts';
+import { randomHex } from '../random.ts';
 import { xmlBody, xmlResult } from '../rest-xml.ts';
 
 interface Zone {
@@ -11,7 +11,7 @@ interface Zone {
   records: Map<string, Tree>;
 }
 
-const newId = (prefix: string): string => prefix + randomBytes(8).toString('hex').toUpperCase();
+const newId = (prefix: string): string => prefix + randomHex(`route53-${prefix}`, 16).toUpperCase();
 const absolute = (name = ''): string => name.toLowerCase().replace(/\.?$/, '.');
 
 /** Sorts as Route 53 lists: by name with its labels reversed, then by type and set. */

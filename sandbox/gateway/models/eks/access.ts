@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { text, texts, tree, type Tree } from '../../../tree.ts';
 import { AwsError } from '../../errors.ts';
 import type { Model } from '../../model.ts';
+import { randomHex } from '../../random.ts';
 import { requireRole } from './checks.ts';
 import { type EksCluster, eksOf, inUse, invalid, listed, namesOf, now } from './state.ts';
 
@@ -113,7 +113,7 @@ export const eksAccess: Model = (region) => {
         const cluster = eks.running(params);
         if (associationsFor(params).size > 0) throw inUse('Association already exists');
         await requireRole(region, text(params, 'roleArn'), 'pods.eks.amazonaws.com');
-        const associationId = `a-${randomBytes(9).toString('hex').slice(1)}`;
+        const associationId = `a-${randomHex('association', 17)}`;
         const { clientRequestToken, ...fields } = params;
         const made = {
           disableSessionTags: false,

@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { loopback } from '../../../processes/ports.ts';
 import { text, texts, tree, type Tree } from '../../../tree.ts';
 import { AwsError, onCode } from '../../errors.ts';
 import type { Model } from '../../model.ts';
+import { randomHex } from '../../random.ts';
 import type { Region } from '../../region.ts';
 import { principalOf } from '../identity.ts';
 import { addAccessEntry, clusterAdminPolicy } from './access.ts';
@@ -28,7 +28,7 @@ async function subnetsOf(region: Region, params: Tree): Promise<Tree[]> {
 
 function networkOf(params: Tree, subnets: Tree[]): Tree {
   const given = tree(params, 'kubernetesNetworkConfig');
-  if (given?.ipFamily === 'ipv6') return { ...given, serviceIpv6Cidr: `fd${randomBytes(1).toString('hex')}:1:2::/108` };
+  if (given?.ipFamily === 'ipv6') return { ...given, serviceIpv6Cidr: `fd${randomHex('services', 2)}:1:2::/108` };
   const unused = text(subnets, 'cidrBlock')?.startsWith('10.') ? '172.20.0.0/16' : '10.100.0.0/16';
   return { ipFamily: 'ipv4', serviceIpv4Cidr: unused, ...given };
 }
@@ -72,7 +72,7 @@ export const eksClusters: Model = (region) => {
   const interfaces = new Map<string, EksCluster>();
 
   async function connect(cluster: EksCluster, vpcConfig: Tree): Promise<void> {
-    const GroupName = `eks-cluster-sg-${cluster.name}-${randomBytes(4).readUInt32BE()}`;
+    const GroupName = `eks-cluster-sg-${cluster.name}-${parseInt(randomHex('cluster-group', 8), 16)}`;
     const tags = {
       Name: GroupName,
       [`kubernetes.io/cluster/${cluster.name}`]: 'owned',
@@ -102,7 +102,7 @@ export const eksClusters: Model = (region) => {
       return void Object.assign(description, { status: 'FAILED', health: { issues: [{ code: 'Other', message }] } });
     await connect(cluster, tree(description, 'resourcesVpcConfig') ?? {});
     const server = await region.world.eksHost?.open(cluster);
-    const id = randomBytes(16).toString('hex').toUpperCase();
+    const id = randomHex('issuer', 32).toUpperCase();
     Object.assign(description, {
       status: 'ACTIVE',
       endpoint: server?.url ?? `https://${loopback}:0`,

@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { text, texts, tree, trees, type Tree } from '../../../tree.ts';
 import { onCode } from '../../errors.ts';
+import { randomUuid } from '../../random.ts';
 import { imageId } from '../images.ts';
 import { eksImage } from './images.ts';
 import type { EksCluster } from './state.ts';
@@ -9,13 +9,13 @@ import type { EksCluster } from './state.ts';
 export class NodegroupFleet {
   readonly #cluster: EksCluster;
   readonly #group: Tree;
-  readonly #templateName = `eks-${randomUUID()}`;
+  readonly #templateName = `eks-${randomUuid('nodegroup-fleet')}`;
   readonly #name: string;
 
   constructor(cluster: EksCluster, group: Tree) {
     this.#cluster = cluster;
     this.#group = group;
-    this.#name = `eks-${text(group, 'nodegroupName')}-${randomUUID()}`;
+    this.#name = `eks-${text(group, 'nodegroupName')}-${randomUuid('nodegroup-fleet')}`;
   }
 
   /** `data` is that of the user's launch template, if there is one. */

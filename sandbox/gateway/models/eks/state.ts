@@ -1,10 +1,10 @@
 // moto lacks most of EKS, so all of it lives here. Each file beside this one is a model over this state.
-import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { text, type Tree } from '../../../tree.ts';
 import { AwsError } from '../../errors.ts';
 import type { Handler } from '../../model.ts';
 import { page } from '../../paging.ts';
+import { randomUuid } from '../../random.ts';
 import type { Region } from '../../region.ts';
 import { sharedState } from '../../shared-state.ts';
 
@@ -41,7 +41,7 @@ export class EksCluster {
   }
 
   arnOf(kind: string, name: string): string {
-    return `arn:aws:eks:${this.region.name}:${this.region.account}:${kind}/${this.name}/${name}/${randomUUID()}`;
+    return `arn:aws:eks:${this.region.name}:${this.region.account}:${kind}/${this.name}/${name}/${randomUuid(kind)}`;
   }
 
   /** The description that has this ARN: its own or a part's. */
@@ -52,7 +52,7 @@ export class EksCluster {
 
   /** Records an update that ends after the `eksUpdating` setting. `finish` learns whether it succeeded. */
   startUpdate(type: string, finish: (succeeded: boolean) => unknown): Tree {
-    const id = randomUUID();
+    const id = randomUuid('update');
     const update: Tree = { id, type, status: 'InProgress', params: [], createdAt: now(), errors: [] };
     this.updates.set(id, update);
     this.region.after(this.region.settings.eksUpdating, () => {

@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { merge, text, tree, type Tree } from '../../../tree.ts';
 import { AwsError } from '../../errors.ts';
+import { randomUuid } from '../../random.ts';
 import type { Region } from '../../region.ts';
 import { findTemplate, findVersion } from '../launch-templates.ts';
 import { Fleet, type Member, type Subnet } from './fleet.ts';
@@ -72,7 +72,7 @@ export class Group {
   #deleted = false;
 
   constructor(region: Region, name: string) {
-    const path = `autoScalingGroup:${randomUUID()}:autoScalingGroupName/${name}`;
+    const path = `autoScalingGroup:${randomUuid('scaling-group')}:autoScalingGroupName/${name}`;
     const AutoScalingGroupARN = `arn:aws:autoscaling:${region.name}:${region.account}:${path}`;
     const config = { ...defaults, AutoScalingGroupARN, CreatedTime: new Date().toISOString() };
     this.#region = region;

@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { text, texts, type Tree } from '../../../tree.ts';
+import { randomUuid } from '../../random.ts';
 import type { Fleet, Member } from './fleet.ts';
 
 const stallLimitMs = 3_600_000;
@@ -8,7 +8,7 @@ const maxAbandonedLaunches = 3;
 
 /** One instance refresh. It replaces the instances that were there when it began, a batch at a time. */
 export class Refresh {
-  readonly id = randomUUID();
+  readonly id = randomUuid('refresh');
   status: 'InProgress' | 'Cancelling' | 'Cancelled' | 'Failed' | 'Successful' = 'InProgress';
   /** How many instances above the desired capacity it wants right now. */
   surge = 0;
