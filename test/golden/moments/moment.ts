@@ -1,0 +1,11 @@
+import type { Recording } from '../support/recording.ts';
+
+/** A point in a cluster's life at which the manager is killed. Each has an account and a region of its own. */
+export interface Moment {
+  name: string;
+  account: string;
+  region: string;
+  /** All EKS clusters share one API server, so only one of them may write to aws-auth and the CNI. */
+  ownsEksWorkload?: boolean;
+  reach(site: Recording): Promise<void>;
+}
