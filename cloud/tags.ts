@@ -1,5 +1,4 @@
 import { CreateTagsCommand, DeleteTagsCommand, type ResourceType, type TagSpecification } from '@aws-sdk/client-ec2';
-import { ownerIdAnnotation } from '../api/annotations.ts';
 import type { Aws } from './account/aws.ts';
 import { ec2 } from './account/services.ts';
 import { type Change, update } from './engine/resource.ts';
@@ -9,8 +8,8 @@ export type TagList = { Key?: string; Value?: string }[];
 
 export const capaTagPrefix = 'sigs.k8s.io/cluster-api-provider-aws/';
 export const roleTag = `${capaTagPrefix}role`;
-/** Its value is the random id of the Kubernetes object that owns the resource. */
-export const ownerIdTag = 'capstan:owner-id';
+/** `<namespace>/<name>` of the Machine that an instance or its bootstrap data is for. */
+export const machineNameTag = 'MachineName';
 /** Tells apart resources that have no name or place of their own until they are attached. */
 export const slotTag = 'capstan:slot';
 
@@ -21,51 +20,6 @@ export function clusterTag(clusterName: string): string {
 /** The tag by which the cloud controller and other in-cluster programs find a cluster's resources. */
 export function cloudProviderTag(clusterName: string): string {
   return `kubernetes.io/cluster/${clusterName}`;
-}
-
-/** The Kubernetes object for which resources are made. */
-export interface Owner {
-  id: string;
-  clusterName: string;
-  additionalTags: Tags;
-  /** Additional tags that were applied earlier, and so are ours to remove. */
-  appliedTagKeys?: string[];
-}
-
-export function ownedTags(owner: Owner, role: string, name?: string, extra: Tags = {}): Tags {
-  return {
-    ...(name === undefined ? {} : { Name: name }),
-    ...owner.additionalTags,
-    ...extra,
-    [clusterTag(owner.clusterName)]: 'owned',
-    [roleTag]: role,
-    [ownerIdTag]: owner.id,
-  };
-}
-
-/**
- * - `ours`: it carries the owner's id.
- * - `unclaimed`: CAPA made it for a cluster of this name. It is ours only if an id in the spec leads to it.
- * - `namesake`: it belongs to another object, in a cluster of the same name.
- * - `foreign`: no provider made it for a cluster of this name.
- */
-export type Ownership = 'ours' | 'unclaimed' | 'namesake' | 'foreign';
-
-export function ownership(owner: Pick<Owner, 'id' | 'clusterName'>, list: TagList | undefined): Ownership {
-  if (tagValue(list, clusterTag(owner.clusterName)) !== 'owned') return 'foreign';
-  const id = tagValue(list, ownerIdTag);
-  if (id === undefined) return 'unclaimed';
-  return id === owner.id ? 'ours' : 'namesake';
-}
-
-/** Ends a message about a resource that is in the way: its owner id, if it has one, may be the one that we have lost. */
-export function lostIdAdvice(ownerId: string | undefined, whose: string): string {
-  return ownerId ? `, or if it is this ${whose}'s, set the annotation ${ownerIdAnnotation} to ${ownerId}` : '';
-}
-
-/** Whether Capstan or CAPA made it, for whichever cluster. */
-export function isProviderMade(list: TagList | undefined): boolean {
-  return (list ?? []).some(({ Key, Value }) => Key?.startsWith(clusterTag('')) && Value === 'owned');
 }
 
 export function tagValue(list: TagList | undefined, key: string): string | undefined {

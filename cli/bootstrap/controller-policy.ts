@@ -1,6 +1,6 @@
 // Every IAM action that the manager needs. A test holds this list against the SDK commands in cloud/, both ways.
 import { issuerBucketPrefix } from '../../cloud/issuer/scope.ts';
-import { ownerIdTag } from '../../cloud/tags.ts';
+import { ownerIdTag } from '../../cloud/ownership/binding.ts';
 import { allow, arn, type Grant, serviceLinkedRole, type Setup } from './grants.ts';
 
 // prettier-ignore

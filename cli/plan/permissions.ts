@@ -16,7 +16,7 @@ import { sts } from '../../cloud/account/services.ts';
 import { roleByName } from '../../cloud/iam/lookups.ts';
 import { iam } from '../../cloud/iam/service.ts';
 import { defaultIdentity, refText } from '../../controllers/identity/store.ts';
-import { identityNote } from '../../controllers/shared/claim.ts';
+import { identityEntry } from '../../controllers/shared/entries.ts';
 import type { ObjectPass } from '../../controllers/shared/pass.ts';
 import { controllerGrants } from '../bootstrap/controller-policy.ts';
 import { defaultBucketPrefix, defaultNameSuffix, type Grant } from '../bootstrap/grants.ts';
@@ -129,7 +129,7 @@ export function checkPermissions(
   return Promise.all(
     [...sessions].map(async (session) => {
       const [aws, users] = [viewOf(session), passes.filter((pass) => pass.session === session)];
-      const identity = users[0]?.claim.get(identityNote) ?? '';
+      const identity = users[0]?.claim.get(identityEntry) ?? '';
       const principal = (identity === refText(defaultIdentity) && manager) || (await principalOf(aws));
       return {
         identity,

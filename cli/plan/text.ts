@@ -1,4 +1,4 @@
-import { ownerIdTag } from '../../cloud/tags.ts';
+import { ownerIdTag } from '../../cloud/ownership/binding.ts';
 import { count } from '../shared/output.ts';
 import type { ObjectName, ObjectPlan } from './findings.ts';
 import type { PermissionCheck } from './permissions.ts';

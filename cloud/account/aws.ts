@@ -3,9 +3,23 @@ import type { CallOptions, Command } from './caller.ts';
 import { CallAbandoned } from './errors.ts';
 import type { Batch, Calls, Lookup } from './lookup.ts';
 import { patiently } from './patience.ts';
-import type { Reader, Subscription } from './reader.ts';
+import { Reader, type Subscription } from './reader.ts';
 import type { Service } from './service.ts';
 import type { Session } from './session.ts';
+
+/** For a look outside any pass, which nobody is woken for. */
+export async function readOnce<Value>(
+  session: Session,
+  controller: string,
+  read: (aws: Aws) => Promise<Value>,
+): Promise<Value> {
+  const reader = new Reader(() => undefined);
+  try {
+    return await read(new Aws(session, reader, { controller }));
+  } finally {
+    reader.close();
+  }
+}
 
 /** AWS as one pass over one object sees it. */
 export class Aws implements Calls {

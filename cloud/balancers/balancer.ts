@@ -4,7 +4,8 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { type Calls, listLookup, type Lookup } from '../account/lookup.ts';
 import { type Change, destroy } from '../engine/resource.ts';
-import { diffTags, fromTagList, type Owner, tagDiffChanges, type TagList, type Tags, toTagList } from '../tags.ts';
+import type { Owner } from '../ownership/owner.ts';
+import { diffTags, fromTagList, tagDiffChanges, type TagList, type Tags, toTagList } from '../tags.ts';
 
 /** A load balancer of any type. */
 export interface Balancer {

@@ -2,7 +2,8 @@ import * as sdk from '@aws-sdk/client-elastic-load-balancing';
 import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
 import { destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { wordsNote } from '../notes.ts';
+import { words } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { type Balancer, nameKey } from './balancer.ts';
 import type { Parts } from './balancers.ts';
 import { classicApi, classicAttributes, classicListener, elb } from './classic.ts';
@@ -81,7 +82,8 @@ function healthCheckResource(scope: BalancerScope, needs: Needs): Resource<LoadB
   });
 }
 
-/** A classic listener has no tags, so the journal holds the ports that are ours to close. */
+/** By slot: the ports that are ours to close. A classic listener has no tags. */
+const portEntries = entryFamily('*-balancer/ports', words);
 function listenersResource(scope: BalancerScope, needs: Needs): Resource<LoadBalancerStatus['listeners']> {
   return resource({
     id: `${scope.id}-listeners`,
@@ -103,11 +105,10 @@ function listenersResource(scope: BalancerScope, needs: Needs): Resource<LoadBal
 }
 
 function planListeners(scope: BalancerScope, open: number[]): Plan {
-  const { name: LoadBalancerName, id, network } = scope;
-  const note = `${id}/ports`;
+  const { name: LoadBalancerName, slot, network } = scope;
   const ports = wantedPorts(scope);
   const wanted = ports.map(({ port }) => port);
-  const earlier = wordsNote(network.notes, note).map(Number);
+  const earlier = (network.notes.get(portEntries(slot)) ?? []).map(Number);
   const stale = open.filter((port) => earlier.includes(port) && !wanted.includes(port));
   const opening = ports
     .filter(({ port }) => !open.includes(port))
@@ -124,7 +125,7 @@ function planListeners(scope: BalancerScope, open: number[]): Plan {
     ),
   );
   // The API server's port is never closed.
-  const notes = { [note]: [...wanted.slice(1), ...stale].join(' ') || undefined };
+  const notes = [note(portEntries(slot), [...wanted.slice(1), ...stale].map(String))];
   return { notes, changes: [...opening, ...closing] };
 }
 

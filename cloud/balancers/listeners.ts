@@ -5,7 +5,8 @@ import {
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Aws } from '../account/aws.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { ownership, toTagList } from '../tags.ts';
+import { owns } from '../ownership/owner.ts';
+import { toTagList } from '../tags.ts';
 import { tagChanges, type Tagged, withTags } from './balancer.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
 import { balancerCondition, type BalancerScope, settingsCondition } from './scope.ts';
@@ -51,8 +52,7 @@ export function listenersResource(scope: BalancerScope, needs: ListenerNeeds): R
       }
       const plans = forwards.map((forward) => planListener(scope, balancer, forward, observed));
       const stale = observed.listeners.filter(
-        ({ port, tags }) =>
-          ownership(scope.network.owner, tags) === 'ours' && !forwards.some((forward) => forward.port === port),
+        ({ port, tags }) => owns(scope.network.owner, tags) && !forwards.some((forward) => forward.port === port),
       );
       const unused = observed.groups.filter(
         ({ ref, LoadBalancerArns }) => LoadBalancerArns.length === 0 && spare.some((group) => group.ref === ref),
@@ -79,7 +79,7 @@ function planListener(scope: BalancerScope, balancer: ClusterBalancer, forward: 
   const listener = observed.listeners.find((each) => each.port === port);
   if (!listener) return planCreate(scope, balancer, forward);
   const { owner } = scope.network;
-  const isOurs = ['ours', 'unclaimed'].includes(ownership(owner, listener.tags));
+  const isOurs = owns(owner, listener.tags, true);
   const isShown = observed.groups.some(({ ref, LoadBalancerArns }) => ref === group.ref && LoadBalancerArns.length > 0);
   if (!listener.groupArns.includes(group.ref)) {
     // It is made again in the next round: CAPA's IAM policy does not allow changing a listener.
@@ -127,7 +127,7 @@ export function certificateResource(scope: BalancerScope, needs: ListenerNeeds &
     observe: (aws, { balancer }) => observe(aws, balancer),
     diff: ({ listeners }) => ({
       changes: listeners
-        .filter(({ tags }) => ownership(scope.network.owner, tags) === 'ours')
+        .filter(({ tags }) => owns(scope.network.owner, tags))
         .filter(({ certificateArn }) => CertificateArn && certificateArn !== CertificateArn)
         .map(({ ref, port }) =>
           update(`give ${describe(scope, port)} the certificate ${CertificateArn}`, (aws) =>

@@ -1,12 +1,13 @@
 import { lookup } from 'node:dns/promises';
 import { create, type Inputs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { words } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
 import type { Vpc } from '../network/scope.ts';
-import { wordsNote } from '../notes.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
 import { type Balancer, balancerKey, deleteBalancer, nameKey, tagChanges, type Tagged } from './balancer.ts';
-import { borrowedNote, clusterVpc, findBalancer, ownBalancer, stages } from './ownership.ts';
-import { addressesNote, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
+import { borrowedEntries, clusterVpc, findBalancer, ownBalancer, stageEntries, stages } from './ownership.ts';
+import { addressEntries, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
 import { wantedPorts } from './ports.ts';
 import { balancerCondition, type BalancerScope } from './scope.ts';
 
@@ -14,6 +15,9 @@ export interface ClusterBalancer extends Tagged<Balancer> {
   /** False for the user's own. */
   managed: boolean;
 }
+
+/** By slot: the additional security groups that we attached. */
+const groupEntries = entryFamily('*-balancer/groups', words);
 
 type BalancerNeeds = Placement & {
   vpc: Resource<Vpc>;
@@ -42,7 +46,7 @@ export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Re
         case 'borrowed':
           return {
             output: { ...found.balancer, managed: false },
-            notes: scope.replaceable ? { [borrowedNote(scope)]: scope.name } : {},
+            notes: scope.replaceable ? [note(borrowedEntries(scope.slot), scope.name)] : [],
           };
         case 'ours':
           return planUpkeep(scope, found.balancer, inputs.groups);
@@ -53,7 +57,7 @@ export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Re
       const balancer = ownBalancer(found);
       if (!balancer) return {};
       // Once it is gone, nothing else shows that CAPA's addresses were this cluster's.
-      const notes = { [addressesNote(scope)]: allocationIds(balancer).join(' ') || undefined };
+      const notes = [note(addressEntries(scope.slot), allocationIds(balancer))];
       return { notes, changes: [deleteBalancer(scope.api, balancer)] };
     },
   });
@@ -80,13 +84,12 @@ function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: I
   const change = create(`load balancer ${name}`, { key: balancerKey(name), repeatable: true }, (aws) =>
     scope.api.create(aws, wanted),
   );
-  return { changes: [{ ...change, notes: { [scope.id]: stages.created } }] };
+  return { changes: [{ ...change, notes: [note(stageEntries(scope.slot), stages.created)] }] };
 }
 
 function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: GroupIds): Plan<ClusterBalancer> {
   const { api, network, spec, name } = scope;
-  const note = `${scope.id}/groups`;
-  const earlier = wordsNote(network.notes, note);
+  const earlier = network.notes.get(groupEntries(scope.slot)) ?? [];
   // Groups that someone else attached stay.
   const wanted = [
     ...new Set([...wantedGroups(scope, groups), ...balancer.groupIds.filter((id) => !earlier.includes(id))]),
@@ -106,7 +109,7 @@ function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: Gr
   ]);
   return {
     output: { ...balancer, managed: true },
-    notes: { [note]: [...ours].sort().join(' ') || undefined },
+    notes: [note(groupEntries(scope.slot), [...ours].sort())],
     changes,
   };
 }
@@ -138,7 +141,7 @@ export function servingResource(scope: BalancerScope, balancer: Resource<Cluster
         return { blocked: { why, severity: 'Error' } };
       }
       if (!isActive) return { waiting: { why: `load balancer ${name} is provisioning`, everyMs: 4000 } };
-      if (resolved) return { notes: { [id]: stages.active } };
+      if (resolved) return { notes: [note(stageEntries(slot), stages.active)] };
       const why = `${current?.dnsName} does not resolve from the manager yet; dnsResolutionCheck: None skips this wait`;
       return { waiting: { why, reason: 'WaitForDNSNameResolve', everyMs: 2000 } };
     },

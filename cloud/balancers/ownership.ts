@@ -1,9 +1,13 @@
 import type { Aws } from '../account/aws.ts';
 import type { Plan } from '../engine/resource.ts';
+import { text } from '../journal/codecs.ts';
+import { entryFamily } from '../journal/entry.ts';
+import type { ApiSighting } from '../network/evidence.ts';
 import { findVpc } from '../network/find-vpc.ts';
-import { isProviderMade, lostIdAdvice, ownerIdTag, ownership, tagValue } from '../tags.ts';
+import { namespaceOf } from '../ownership/binding.ts';
+import { adoptionAdvice, bindingIn, isProviderMade, owns } from '../ownership/owner.ts';
 import { type Balancer, nameKey, type Tagged, withTags } from './balancer.ts';
-import type { BalancerScope } from './scope.ts';
+import { balancerName, type BalancerScope } from './scope.ts';
 
 export interface ClusterVpc {
   id: string | undefined;
@@ -22,8 +26,11 @@ export type Found =
   /** The user's own: instances are registered in it, and nothing else is done to it. */
   | { is: 'borrowed'; balancer: Tagged<Balancer> };
 
-/** The values of the note under a balancer's id. */
 export const stages = { created: 'created', active: 'active' };
+/** By slot: which of the stages the load balancer has reached. */
+export const stageEntries = entryFamily('*-balancer', text);
+/** By slot: the name of a replaceable load balancer that is the user's, and so not ours to make again. */
+export const borrowedEntries = entryFamily('*-balancer/borrowed', text);
 
 /** A teardown has no inputs, so it looks the VPC up. */
 export async function clusterVpc(aws: Aws, scope: BalancerScope, known: ClusterVpc | undefined): Promise<ClusterVpc> {
@@ -34,25 +41,25 @@ export async function findBalancer(aws: Aws, scope: BalancerScope, vpc: ClusterV
   const listed = await aws.read(scope.api.balancers, nameKey(scope.name));
   if (listed.length === 0) return missing(scope);
   const [balancer] = await withTags(aws, scope.api, listed);
-  if (!balancer || (balancer.tags.length === 0 && scope.network.notes.get(scope.id) === stages.created)) {
+  if (
+    !balancer ||
+    (balancer.tags.length === 0 && scope.network.notes.get(stageEntries(scope.slot)) === stages.created)
+  ) {
     return { is: 'unseen', waiting: { why: `the tags of load balancer ${scope.name} are not visible yet` } };
   }
   return judge(scope, vpc, balancer);
 }
 
-/** Holds the name of a replaceable load balancer that is the user's, and so not ours to make again. */
-export const borrowedNote = ({ id }: Pick<BalancerScope, 'id'>): string => `${id}/borrowed`;
-
-function missing({ id, slot, name, endpointHost, network, spec, replaceable }: BalancerScope): Found {
+function missing({ slot, name, endpointHost, network, spec, replaceable }: BalancerScope): Found {
   if (spec.loadBalancerType === 'elb') {
     return refusal('loadBalancerType elb means a Gateway Load Balancer, which cannot serve an API server; use nlb');
   }
   if (replaceable) {
-    if (network.notes.get(borrowedNote({ id })) !== name) return { is: 'missing' };
+    if (network.notes.get(borrowedEntries(slot)) !== name) return { is: 'missing' };
     const why = `your load balancer ${name} is not found; create it again, or set another name to have one made`;
     return loss(why);
   }
-  const wasInUse = slot === 'primary' ? !!endpointHost : network.notes.get(id) === stages.active;
+  const wasInUse = slot === 'primary' ? !!endpointHost : network.notes.get(stageEntries(slot)) === stages.active;
   if (!wasInUse) return { is: 'missing' };
   const why =
     `load balancer ${name} is not found, and is never replaced since a new one would have another address; ` +
@@ -76,11 +83,9 @@ function leadsTo({ endpointHost, network }: BalancerScope, vpc: ClusterVpc, bala
 
 function judge(scope: BalancerScope, vpc: ClusterVpc, balancer: Tagged<Balancer>): Found {
   const { name, tags } = balancer;
-  const status = ownership(scope.network.owner, tags);
-  const isOurs = status === 'ours' || (status === 'unclaimed' && leadsTo(scope, vpc, balancer));
-  if (!isOurs && isProviderMade(tags)) {
-    const otherId = tagValue(tags, ownerIdTag);
-    const cure = lostIdAdvice(otherId, 'cluster');
+  const isOurs = owns(scope.network.owner, tags, leadsTo(scope, vpc, balancer));
+  if (!isOurs && (isProviderMade(tags) || bindingIn(tags))) {
+    const cure = adoptionAdvice(tags);
     const why = `load balancer ${name} belongs to another cluster; create this one again under another name, or with another load balancer name${cure}`;
     return refusal(why, 'OwnedByAnotherCluster');
   }
@@ -93,6 +98,23 @@ function whyUnfit(wanted: BalancerScope, vpc: ClusterVpc, { name, vpcId, scheme 
   if (vpcId !== vpc.id) return `load balancer ${name} exists already, in ${vpcId} and not in the cluster's ${vpc.id}`;
   if (scheme !== wanted.scheme) return `load balancer ${name} exists already, and is ${scheme}, not ${wanted.scheme}`;
   return undefined;
+}
+
+/** What shows whose a cluster in a borrowed VPC is. A DNS name of the cluster's own is an endpoint that leads to it. */
+export async function balancerSighting(aws: Aws, scope: BalancerScope): Promise<ApiSighting | undefined> {
+  const { name, api, endpointHost, replaceable, network } = scope;
+  const [balancer] = await withTags(aws, api, await aws.read(api.balancers, nameKey(name)));
+  if (!balancer) return undefined;
+  const isAtAddress = bindingIn(balancer.tags)?.address === network.owner.address;
+  return {
+    what: `load balancer ${name}`,
+    tags: balancer.tags,
+    named:
+      endpointHost?.toLowerCase() === balancer.dnsName.toLowerCase() ||
+      (!!endpointHost && !!replaceable && isAtAddress),
+    isNamedAfter: (address) =>
+      name === balancerName({ loadBalancerType: 'nlb' }, namespaceOf(address), network.owner.clusterName),
+  };
 }
 
 /** The load balancer that a teardown has to delete. */

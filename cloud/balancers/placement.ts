@@ -1,8 +1,9 @@
 import { type Resource, resource, update } from '../engine/resource.ts';
+import { words } from '../journal/codecs.ts';
+import { entryFamily } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
 import { type ElasticIp, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
-import { wordsNote } from '../notes.ts';
 import { type Balancer, nameKey } from './balancer.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
 import { clusterVpc, findBalancer, ownBalancer } from './ownership.ts';
@@ -42,7 +43,8 @@ export function withAddresses(ids: string[], addresses?: Addresses, existing?: B
   return ids.map((id) => attached(id) ?? { id, allocationId: addresses?.get(id)?.allocationId });
 }
 
-export const addressesNote = ({ id }: BalancerScope): string => `${id}/addresses`;
+/** By slot: the allocation ids that the load balancer had when it was deleted. */
+export const addressEntries = entryFamily('*-balancer/addresses', words);
 
 export function allocationIds(balancer: Balancer | undefined): string[] {
   return (balancer?.subnets ?? []).flatMap(({ allocationId }) => allocationId ?? []);
@@ -61,7 +63,7 @@ export function addressesResource(
     needs,
     async observe(aws, { vpc }) {
       const found = await findBalancer(aws, scope, await clusterVpc(aws, scope, vpc));
-      const used = [...allocationIds(ownBalancer(found)), ...wordsNote(notes, addressesNote(scope))];
+      const used = [...allocationIds(ownBalancer(found)), ...(notes.get(addressEntries(scope.slot)) ?? [])];
       return { found, addresses: await findAddresses(aws, set, used) };
     },
     diff: set.pool?.publicIpv4Pool

@@ -12,9 +12,10 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Change, type Needs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { isOfOtherNamespace, type Owner } from '../ownership/owner.ts';
 import { nameKey } from './balancer.ts';
 import { classicApi, elb } from './classic.ts';
-import { elbv2, type TargetGroup, targetGroupsByVpc } from './v2.ts';
+import { elbv2, type TargetGroup, targetGroupsByVpc, v2Api } from './v2.ts';
 
 export interface Target {
   id: string;
@@ -26,6 +27,7 @@ export interface Registration {
   /** From the cluster's `networkStatus`, whether Capstan or CAPA wrote it. */
   balancers: LoadBalancerStatus[];
   vpcId: string | undefined;
+  owner: Owner;
   /** Reads the machine's instance through `aws.read`. */
   findTarget(aws: Aws): Promise<Target | undefined>;
   /** The Machine is being deleted: the instance leaves now, though it is terminated only later. */
@@ -97,11 +99,15 @@ async function groupBackend(aws: Aws, { ref: TargetGroupArn, name, Port }: Targe
   };
 }
 
-async function backendsOf(
-  aws: Aws,
-  { arn, name = '' }: LoadBalancerStatus,
-  vpcId: string | undefined,
-): Promise<Backend[]> {
+/** A cluster's status can be written by whoever manages it from outside, so it may name another tenant's. */
+async function isOfOtherTenant(aws: Aws, owner: Owner, { arn, name = '' }: LoadBalancerStatus): Promise<boolean> {
+  const tags = await unless(aws.remembered().read((arn ? v2Api : classicApi).tags, arn ?? name), 'not-found');
+  return isOfOtherNamespace(owner, tags);
+}
+
+async function backendsOf(aws: Aws, balancer: LoadBalancerStatus, { vpcId, owner }: Registration): Promise<Backend[]> {
+  const { arn, name = '' } = balancer;
+  if (await isOfOtherTenant(aws, owner, balancer)) return [];
   if (!arn) return classicBackends(aws, name, vpcId);
   const groups = await aws.readAll(targetGroupsByVpc, [vpcId]);
   const usable = groups.filter((group) => group.LoadBalancerArns.includes(arn) && group.TargetType === 'instance');
@@ -109,10 +115,10 @@ async function backendsOf(
 }
 
 async function observe(aws: Aws, registration: Registration): Promise<Observed> {
-  const { balancers, vpcId } = registration;
+  const { balancers } = registration;
   const [target, backends] = await Promise.all([
     registration.findTarget(aws),
-    Promise.all(balancers.map((balancer) => backendsOf(aws, balancer, vpcId))),
+    Promise.all(balancers.map((balancer) => backendsOf(aws, balancer, registration))),
   ]);
   const unusable = balancers.flatMap(({ name = '' }, index) => (backends[index]?.length ? [] : [name]));
   return { target, backends: backends.flat(), unusable };
@@ -120,7 +126,7 @@ async function observe(aws: Aws, registration: Registration): Promise<Observed> 
 
 function joining({ id }: Target, { backends, unusable }: Observed): Plan {
   const missing = backends.filter(({ members }) => !members.some((member) => member.id === id && !member.draining));
-  const why = `load balancer ${unusable.join(' and ')} is not found, or has no target group for instances`;
+  const why = `load balancer ${unusable.join(' and ')} is not found, is another namespace's, or has no target group for instances`;
   return {
     changes: missing.map((backend) => update(`register ${id} in ${backend.what}`, (aws) => backend.register(aws, id))),
     waiting: unusable.length > 0 ? { why, reason: 'ELBAttachFailed', everyMs: 4000 } : undefined,

@@ -5,10 +5,11 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { isOutstanding } from '../engine/attempts.ts';
-import type { Journal } from '../engine/journal.ts';
 import { type Change, type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
-import { wordsNote } from '../notes.ts';
-import { ownership } from '../tags.ts';
+import { text, words } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import type { Journal } from '../journal/journal.ts';
+import { owns } from '../ownership/owner.ts';
 import { balancerKey, deleteBalancer, nameKey, withTags } from './balancer.ts';
 import type { ApiBalancer } from './balancers.ts';
 import { elb } from './classic.ts';
@@ -29,6 +30,11 @@ export interface Replacement {
 }
 
 const condition: ConditionSpec = { type: 'LoadBalancerReplaced', failedReason: 'LoadBalancerFailed', optional: true };
+
+/** The names of the primary load balancer and of those that it replaces, with the one in the spec last. */
+export const balancerNamesEntry = entry('primary-balancer/names', words);
+/** When the DNS name began to lead to the last of them. */
+const movedEntry = entry('primary-balancer/moved', text);
 
 const hasHealthyInstance = singleLookup(async (aws, LoadBalancerName): Promise<boolean> => {
   const reply = await unless(aws.send(elb, new DescribeInstanceHealthCommand({ LoadBalancerName })), 'not-found');
@@ -63,15 +69,14 @@ async function remains(aws: Aws, scope: BalancerScope, vpc: ClusterVpc): Promise
       users.every((arn) => isOf(scope, arn)) && (users.length > 0 || names.includes(name)),
   );
   const tagged = await withTags(aws, v2Api, groups);
-  return tagged.filter(({ tags }) => ownership(scope.network.owner, tags) === 'ours').map(deleteTargetGroup);
+  return tagged.filter(({ tags }) => owns(scope.network.owner, tags)).map(deleteTargetGroup);
 }
 
 export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Journal): Replacement {
-  const [namesNote, movedNote] = [`${scope.id}/names`, `${scope.id}/moved`];
-  const known = wordsNote(journal, namesNote);
+  const known = journal.get(balancerNamesEntry) ?? [];
   const earlier = known.filter((name) => nameKey(name) !== nameKey(scope.name));
-  if (known.at(-1) !== scope.name) journal.set(movedNote, undefined);
-  journal.set(namesNote, [...earlier, scope.name].join(' '));
+  if (known.at(-1) !== scope.name) journal.set(movedEntry, undefined);
+  journal.set(balancerNamesEntry, [...earlier, scope.name]);
   const replaced = earlier.map((name) => ({ ...scope, name, id: `replaced-balancer/${name}` }));
   if (replaced.length === 0) return { replaced, target: balancer, retire: () => [] };
 
@@ -80,7 +85,7 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
     condition,
     needs: { balancer },
     async observe(aws) {
-      if (journal.get(movedNote) || (await reachesApi(aws, scope))) return true;
+      if (journal.get(movedEntry) || (await reachesApi(aws, scope))) return true;
       return !(await Promise.all(replaced.map((old) => reachesApi(aws, old)))).includes(true);
     },
     diff(isDue, { balancer: output }): Plan<ClusterBalancer> {
@@ -100,15 +105,15 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
         return { changes, now: new Date() };
       },
       diff({ changes, now }): Plan {
-        const movedAt = journal.get(movedNote) ?? now.toISOString();
+        const movedAt = journal.get(movedEntry) ?? now.toISOString();
         if (now.getTime() < Date.parse(movedAt) + graceMs) {
           const why = `${earlier.join(', ')} stays until clients have looked up the DNS name again`;
-          return { notes: { [movedNote]: movedAt }, waiting: { why, everyMs: graceMs / 8 } };
+          return { notes: [note(movedEntry, movedAt)], waiting: { why, everyMs: graceMs / 8 } };
         }
         // One that we made and have not deleted may only be hidden, so its name is kept.
         if (changes.length > 0 || earlier.some((name) => isOutstanding(journal, scope.id, balancerKey(name))))
           return { changes };
-        return { notes: { [namesNote]: scope.name, [movedNote]: undefined } };
+        return { notes: [note(balancerNamesEntry, [scope.name]), note(movedEntry, undefined)] };
       },
       remove: ({ changes }) => ({ changes }),
     });

@@ -2,7 +2,8 @@ import type { LoadBalancerSpec } from '../../api/load-balancer.ts';
 import { base36Hash } from '../../api/names.ts';
 import type { ConditionSpec } from '../engine/resource.ts';
 import type { NetworkScope } from '../network/scope.ts';
-import { ownedTags, type Tags } from '../tags.ts';
+import { ownedTags } from '../ownership/owner.ts';
+import type { Tags } from '../tags.ts';
 import type { BalancerApi, NewBalancer } from './balancer.ts';
 import { classicApi } from './classic.ts';
 import { v2Api } from './v2.ts';
@@ -23,7 +24,7 @@ export interface BalancerOptions {
 export interface BalancerScope extends BalancerOptions, Pick<NewBalancer, 'name' | 'type' | 'scheme'> {
   network: NetworkScope;
   slot: 'primary' | 'secondary';
-  /** Starts the ids of its resources and the keys of its notes. */
+  /** Starts the ids of its resources. */
   id: string;
   spec: LoadBalancerSpec;
   api: BalancerApi;

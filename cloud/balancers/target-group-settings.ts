@@ -4,6 +4,8 @@ import {
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { base36Hash } from '../../api/names.ts';
 import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { text } from '../journal/codecs.ts';
+import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { type Tags, toTagList } from '../tags.ts';
 import { correctedHealth } from './ports.ts';
 import { balancerCondition, type BalancerScope, settingsCondition } from './scope.ts';
@@ -49,7 +51,11 @@ function groupAttributes({ type, spec, capaDefaults }: BalancerScope): Tags {
   };
 }
 
-/** CAPA's IAM policy does not let these be read, so the journal holds what each group was last given. */
+/** By port: the digest of what its target group was last given. CAPA's IAM policy does not let that be read. */
+const attributeEntries = {
+  primary: entryFamily('primary-balancer/attributes/*', text),
+  secondary: entryFamily('secondary-balancer/attributes/*', text),
+};
 export function groupAttributesResource(scope: BalancerScope, targetGroups: Resource<TargetGroups>): Resource {
   const attributes = groupAttributes(scope);
   return resource({
@@ -58,15 +64,15 @@ export function groupAttributesResource(scope: BalancerScope, targetGroups: Reso
     needs: { targetGroups },
     observe: () => Promise.resolve(),
     diff(_, inputs): Plan {
-      const notes: Plan['notes'] = {};
+      const notes: Note[] = [];
       const changes: Change[] = [];
       for (const forward of inputs.targetGroups.forwards.filter(({ managed }) => managed)) {
         const { ref, name } = forward.group;
-        const note = `${scope.id}/attributes/${forward.port}`;
-        const [given, wanted] = [scope.network.notes.get(note), base36Hash(ref + JSON.stringify(attributes), 8)];
+        const applied = attributeEntries[scope.slot](String(forward.port));
+        const [given, wanted] = [scope.network.notes.get(applied), base36Hash(ref + JSON.stringify(attributes), 8)];
         const isFromCapa = given === undefined && name !== groupName(scope, forward);
         if (isFromCapa || given === wanted || Object.keys(attributes).length === 0) {
-          notes[note] = wanted;
+          notes.push(note(applied, wanted));
           continue;
         }
         const command = new ModifyTargetGroupAttributesCommand({
@@ -74,7 +80,7 @@ export function groupAttributesResource(scope: BalancerScope, targetGroups: Reso
           Attributes: toTagList(attributes),
         });
         const change = update(`set the attributes of target group ${name}`, (aws) => aws.send(elbv2, command));
-        changes.push({ ...change, notes: { [note]: wanted } });
+        changes.push({ ...change, notes: [note(applied, wanted)] });
       }
       return { notes, changes };
     },

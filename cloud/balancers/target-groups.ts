@@ -7,7 +7,8 @@ import { base36Hash } from '../../api/names.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Change, create, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
-import { ownership, slotTag, tagValue, toTagList } from '../tags.ts';
+import { bindingIn, owns } from '../ownership/owner.ts';
+import { slotTag, tagValue, toTagList } from '../tags.ts';
 import { tagChanges, type Tagged, withTags } from './balancer.ts';
 import { clusterVpc, type ClusterVpc, findBalancer, type Found } from './ownership.ts';
 import { additionalPrefix, apiPrefix, type HealthCheck, type Port, wantedPorts } from './ports.ts';
@@ -58,10 +59,9 @@ async function observe(aws: Aws, scope: BalancerScope, known: ClusterVpc | undef
 }
 
 function isOurs(scope: BalancerScope, { vpc, found }: Observed, { tags }: Tagged<TargetGroup>): boolean {
-  const status = ownership(scope.network.owner, tags);
   const isGone = found.is === 'missing' || found.is === 'lost';
   const mayAdopt = found.is === 'ours' || (isGone && (vpc.managed || scope.network.adopts));
-  return status === 'ours' || (status === 'unclaimed' && mayAdopt);
+  return owns(scope.network.owner, tags, mayAdopt);
 }
 
 /** CAPA's groups have random names, so one that is in use for the port comes before the one that we would make. */
@@ -111,14 +111,15 @@ function plan(scope: BalancerScope, observed: Observed, vpc: Vpc, subnets: Subne
       changes.push(createGroup(scope, vpc, port, port.ipType ?? defaultIpType(vpc, subnets)));
       continue;
     }
-    const managed = group.name === groupName(scope, port) || isOurs(scope, observed, group);
+    // A new group's tags may not show yet.
+    const managed = isOurs(scope, observed, group) || (group.name === groupName(scope, port) && !bindingIn(group.tags));
     forwards.push({ ...port, group, managed });
     if (managed)
       changes.push(...tagChanges(v2Api, scope.network.owner, `target group ${group.name}`, group, scope.tags));
   }
   const spare = groups.filter(
     (group) =>
-      ownership(scope.network.owner, group.tags) === 'ours' &&
+      owns(scope.network.owner, group.tags) &&
       (group.LoadBalancerArns.length > 0 || tagValue(group.tags, slotTag) === scope.slot) &&
       !forwards.some((forward) => forward.group === group),
   );

@@ -1,19 +1,37 @@
-import { RunInstancesCommand, type RunInstancesRequest, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
+import {
+  type Reservation,
+  RunInstancesCommand,
+  type RunInstancesRequest,
+  TerminateInstancesCommand,
+} from '@aws-sdk/client-ec2';
 import type { Bastion } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { describeAll } from '../account/ec2-lookup.ts';
 import { listLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import {
+  type Change,
+  create,
+  destroy,
+  type Once,
+  type Plan,
+  Problem,
+  type Resource,
+  resource,
+} from '../engine/resource.ts';
 import { describeInstance } from '../instances/description.ts';
 import { type Image, imageById, imageByPattern } from '../instances/images.ts';
 import { architectureOf } from '../instances/instance-types.ts';
-import { describeInstances, type Instance, isEnding } from '../instances/lookups.ts';
+import { describeInstances, type Instance, instancesByOwnerId, isEnding } from '../instances/lookups.ts';
+import { flag } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
 import { isGeneralPurpose, type NetworkScope, retag, type Subnet } from '../network/scope.ts';
+import { ownedTags, owns } from '../ownership/owner.ts';
+import { findGroups } from '../security-groups/groups.ts';
 import type { SecurityGroups } from '../security-groups/security-groups.ts';
-import { clusterTag, ownedTags, ownership, roleTag, type Tags, tagSpecifications } from '../tags.ts';
+import { clusterTag, roleTag, type Tags, tagSpecifications } from '../tags.ts';
 
 interface BastionOptions {
   bastion?: Bastion;
@@ -21,7 +39,8 @@ interface BastionOptions {
   capaDefaults: boolean;
 }
 
-const bastionNote = 'bastion';
+/** Set once one was launched, so that it is still looked for after it has left the spec. */
+const launchedEntry = entry('bastion', flag);
 const canonicalAccounts: Record<string, string> = { 'aws-us-gov': '513442679011', 'aws-cn': '837727238323' };
 
 const bastionsByTag = listLookup({
@@ -48,7 +67,14 @@ export function bastionResource(
     id: 'bastion',
     condition: { type: 'BastionHostReady', failedReason: 'BastionHostFailed', waitingReason: 'BastionCreationStarted' },
     needs: { subnets: network.subnets, groups: groups.ids, internetGateway: network.internetGateway },
-    observe: async (aws) => (enabled || scope.adopts || scope.notes.get(bastionNote) ? findBastions(aws, scope) : []),
+    async observe(aws) {
+      const mayExist =
+        enabled ||
+        scope.adopts ||
+        scope.notes.get(launchedEntry) ||
+        (await findGroups(aws.remembered(), scope)).ours.has('bastion');
+      return mayExist ? findBastions(aws, scope) : [];
+    },
     diff(instances, inputs): Plan<Instance | null> {
       // Without private subnets there is nothing to jump to.
       if (!enabled || inputs.subnets.every(({ isPublic }) => isPublic))
@@ -58,17 +84,18 @@ export function bastionResource(
         const changes = [...retag(scope.owner, instance.id, instance.Tags, tags), ...twins.map(terminate)];
         if (instance.state === 'pending')
           return { changes, waiting: { why: `the bastion ${instance.id} is pending`, everyMs: 2000 } };
-        return { changes, output: instance };
+        return { changes, output: instance, notes: [note(launchedEntry, true)] };
       }
       const subnet = inputs.subnets.find((each) => each.isPublic && isGeneralPurpose(each));
       if (!subnet)
         return { blocked: { why: 'the bastion needs a public subnet; add one, or turn spec.bastion.enabled off' } };
-      const once = { key: instances.at(-1)?.id ?? 'first', repeatable: true };
-      const launch: Change['apply'] = async (aws, ClientToken) => {
+      const key = instances.at(-1)?.id ?? 'first';
+      const once: Once<Reservation> = { key, repeatable: true, idIn: (reply) => reply.Instances?.[0]?.InstanceId };
+      const launch = async (aws: Aws, ClientToken: string): Promise<Reservation> => {
         const request = await launchRequest(aws, options, subnet, inputs.groups.bastion, tags).catch(Problem.rethrow);
         return aws.send(ec2, new RunInstancesCommand({ ...request, ClientToken }));
       };
-      return { notes: { [bastionNote]: 'launched' }, changes: [create('the bastion', once, launch)] };
+      return { notes: [note(launchedEntry, true)], changes: [create('the bastion', once, launch)] };
     },
     remove: terminateAll,
   });
@@ -81,12 +108,14 @@ async function findBastions(aws: Aws, scope: NetworkScope): Promise<Instance[]> 
     aws.read(bastionsByTag, clusterTag(scope.owner.clusterName)),
   ]);
   const mayAdopt = scope.adopts && vpcOwnership !== 'namesake';
-  return named
-    .filter(({ Tags, vpcId }) => {
-      const status = ownership(scope.owner, Tags);
-      return status === 'ours' || (status === 'unclaimed' && mayAdopt && id !== undefined && vpcId === id);
-    })
-    .sort((a, b) => a.launchedAt - b.launchedAt);
+  const ours = named.filter(({ Tags, vpcId }) => owns(scope.owner, Tags, mayAdopt && id !== undefined && vpcId === id));
+  // No other instance has the cluster's owner id, so that finds one from which someone has removed CAPA's tags.
+  const isMissing = scope.notes.get(launchedEntry) && ours.every(isEnding);
+  const bound = isMissing ? await aws.read(instancesByOwnerId, scope.owner.id) : [];
+  return [
+    ...ours,
+    ...bound.filter((each) => owns(scope.owner, each.Tags) && !ours.some(({ id }) => id === each.id)),
+  ].sort((a, b) => a.launchedAt - b.launchedAt);
 }
 
 function terminate({ id }: Instance): Change {

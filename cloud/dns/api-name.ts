@@ -1,7 +1,6 @@
 import type { Change as RecordChange, VPCRegion } from '@aws-sdk/client-route-53';
 import type { ControlPlaneDns } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
-import type { Journal } from '../engine/journal.ts';
 import {
   type ConditionSpec,
   create,
@@ -12,6 +11,9 @@ import {
   update,
 } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
+import { flag, text } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
+import type { Journal } from '../journal/journal.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
 import { isPending, markerName, plainName, recordsByName, zoneById } from './lookups.ts';
@@ -20,7 +22,6 @@ import { type Holding, holdingOf, swap, type Target, wantedRecords } from './rec
 export const dnsCondition: ConditionSpec = { type: 'ControlPlaneDNSReady', failedReason: 'ControlPlaneDNSFailed' };
 
 interface NameScope extends ControlPlaneDns {
-  /** Also the key of the note which says that the cluster may have records there. */
   id: string;
   network: Network;
   journal: Journal;
@@ -32,8 +33,11 @@ export interface ApiName {
   resources: Resource[];
 }
 
-const held = 'held';
-const idOf = ({ hostedZoneID, name }: ControlPlaneDns): string => `dns/${hostedZoneID}/${name}`;
+/** By `<zone id>/<name>`: the cluster may have records there. */
+const heldEntries = entryFamily('dns/*', flag);
+/** By the same: the id of a change that has yet to reach all name servers. */
+const changeEntries = entryFamily('dns/*/change', text);
+const placeOf = ({ hostedZoneID, name }: ControlPlaneDns): string => `${hostedZoneID}/${name}`;
 
 /** The name in the spec, and those that it had before a correction, which go with the cluster. */
 export function defineApiName(
@@ -42,14 +46,14 @@ export function defineApiName(
   spec: ControlPlaneDns | undefined,
   target: Resource<Target> | undefined,
 ): ApiName {
-  const scopeOf = (name: ControlPlaneDns): NameScope => ({ ...name, id: idOf(name), network, journal });
+  const scopeOf = (name: ControlPlaneDns): NameScope => ({ ...name, id: `dns/${placeOf(name)}`, network, journal });
   const record = spec && target && recordResource(scopeOf(spec), zoneResource(scopeOf(spec)), target);
-  const former = journal.keys().flatMap((key) => {
-    const [, hostedZoneID, name] = /^dns\/([^/]+)\/([^/]+)$/.exec(key) ?? [];
-    if (!hostedZoneID || !name || (record && key === idOf(spec))) return [];
+  const former = journal.names(heldEntries).flatMap((place) => {
+    const [, hostedZoneID, name] = /^([^/]+)\/([^/]+)$/.exec(place) ?? [];
+    if (!hostedZoneID || !name || (record && place === placeOf(spec))) return [];
     const scope = scopeOf({ hostedZoneID, name });
     const nowhere: Resource<Target> = {
-      id: `${key}/target`,
+      id: `${scope.id}/target`,
       condition: dnsCondition,
       observe: () => Promise.resolve(),
     };
@@ -81,7 +85,7 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
       if (!`.${name}`.endsWith(`.${zone.name}`)) {
         return { blocked: { why: `${name} is not a name in hosted zone ${HostedZoneId}, which serves ${zone.name}` } };
       }
-      const notes = { [id]: held };
+      const notes = [note(heldEntries(placeOf({ hostedZoneID: HostedZoneId, name })), true)];
       if (!vpcId || zone.vpcIds.includes(vpcId)) return { notes };
       const summary = `associate ${vpcId} with hosted zone ${HostedZoneId}`;
       return { notes, changes: [update(summary, (aws) => associate(aws, vpcId, true))] };
@@ -97,32 +101,35 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
 
 function recordResource(scope: NameScope, zone: Resource, target: Resource<Target>): Resource {
   const { id, name, hostedZoneID, network, journal } = scope;
-  const ownerId = network.scope.owner.id;
-  const changeNote = `${id}/change`;
+  const { owner } = network.scope;
+  const changeEntry = changeEntries(placeOf(scope));
   const send = async (aws: Aws, Changes: RecordChange[]): Promise<void> => {
     const { route53, ChangeResourceRecordSetsCommand: Command } = await import('./sdk.ts');
     const reply = await aws.send(route53, new Command({ HostedZoneId: hostedZoneID, ChangeBatch: { Changes } }));
-    journal.set(changeNote, reply.ChangeInfo?.Id?.split('/').at(-1));
+    journal.set(changeEntry, reply.ChangeInfo?.Id?.split('/').at(-1));
   };
   return extraResource(journal, {
     id,
     condition: dnsCondition,
     needs: { zone, target },
     async observe(aws, inputs) {
-      const changeId = inputs.target && journal.get(changeNote);
+      const changeId = inputs.target && journal.get(changeEntry);
       const records = await aws.read(recordsByName, `${hostedZoneID}/${name}`);
-      return { ...holdingOf(records, name, ownerId), pending: !!changeId && (await aws.read(isPending, changeId)) };
+      return { ...holdingOf(records, name, owner), pending: !!changeId && (await aws.read(isPending, changeId)) };
     },
     diff({ ours, foreign, pending }, { target }): Plan {
       if (foreign.length > 0) return { blocked: inTheWay(scope, foreign), found: ours.length > 0 };
-      const batch = swap(ours, wantedRecords(name, ownerId, target));
+      const batch = swap(ours, wantedRecords(name, owner, target));
+      if (batch.length > 0 && batch.every(({ ResourceRecordSet }) => ResourceRecordSet?.Type === 'TXT')) {
+        return { changes: [update(`bind the DNS record ${name} to this object`, (aws) => send(aws, batch))] };
+      }
       if (batch.length > 0) {
         const what = `the DNS record ${name} for ${target.dnsName}`;
         return { changes: [create(what, { key: 'record', repeatable: true }, (aws) => send(aws, batch))] };
       }
       // Resolvers remember a miss for minutes, so nobody may be given the name before it is everywhere.
       if (pending) return { waiting: { why: `${name} is reaching Route 53's name servers`, everyMs: 2000 } };
-      return { notes: { [changeNote]: undefined } };
+      return { notes: [note(changeEntry, undefined)] };
     },
     remove({ ours }): Plan {
       if (ours.length === 0) return {};

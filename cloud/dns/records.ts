@@ -1,7 +1,8 @@
 // Which records of a name are a cluster's, and the change batches that put and remove them.
 import type { Change as RecordChange, ResourceRecordSet } from '@aws-sdk/client-route-53';
 import type { Balancer } from '../balancers/balancer.ts';
-import { ownerIdTag } from '../tags.ts';
+import { type Binding, ownerIdTag } from '../ownership/binding.ts';
+import { bindingInMark, isBoundTo, type Owner } from '../ownership/owner.ts';
 import { markerName, plainName } from './lookups.ts';
 
 export type Target = Pick<Balancer, 'dnsName' | 'hostedZoneId' | 'ipAddressType'>;
@@ -14,8 +15,15 @@ export interface Holding {
 }
 
 /** It names the target too, so that a record which someone has pointed elsewhere is no longer taken for ours. */
-function markerText(ownerId: string, target: string): string {
-  return `"${ownerIdTag}=${ownerId} target=${plainName(target)}"`;
+function markerText({ id, address }: Binding, target: string): string {
+  // One string of a TXT record holds only 255 characters. Format 1, and a user who hands a name over, give no address.
+  return `"${ownerIdTag}=${id} target=${plainName(target)}"${address ? ` "${address}"` : ''}`;
+}
+
+function readMarker(record: ResourceRecordSet): (Binding & { target: string }) | undefined {
+  const [, mark, target = '', address] = /^"(\S+) target=(\S*)"(?: "(\S+)")?$/.exec(textOf(record)) ?? [];
+  const id = bindingInMark(mark)?.id;
+  return id ? { id, address, target } : undefined;
 }
 
 /** The console puts `dualstack.` in front of the name of a load balancer. */
@@ -27,22 +35,22 @@ function textOf({ ResourceRecords = [] }: ResourceRecordSet): string {
   return ResourceRecords.map(({ Value }) => Value).join();
 }
 
-export function holdingOf(records: ResourceRecordSet[], name: string, ownerId: string): Holding {
+export function holdingOf(records: ResourceRecordSet[], name: string, owner: Pick<Owner, 'id' | 'address'>): Holding {
   const ofTypes = (wanted: string, ...types: string[]): ResourceRecordSet[] =>
     records.filter(({ Name, Type = '' }) => plainName(Name) === wanted && types.includes(Type));
   const markers = ofTypes(markerName(name), 'TXT', 'CNAME');
   const addresses = ofTypes(name, 'A', 'AAAA', 'CNAME');
-  const marker = markers.find((record) => textOf(record).startsWith(`"${ownerIdTag}=${ownerId} `));
+  const marker = markers.find((record) => isBoundTo(owner, readMarker(record)));
   const isVouchedFor = (record: ResourceRecordSet): boolean =>
-    !record.SetIdentifier && !!record.AliasTarget && textOf(marker ?? record) === markerText(ownerId, aliasOf(record));
+    !record.SetIdentifier && !!record.AliasTarget && readMarker(marker ?? record)?.target === aliasOf(record);
   const ours = marker ? [marker, ...addresses.filter(isVouchedFor)] : [];
   return { ours, foreign: [...markers, ...addresses].filter((record) => !ours.includes(record)) };
 }
 
-export function wantedRecords(Name: string, ownerId: string, target: Target): ResourceRecordSet[] {
+export function wantedRecords(Name: string, owner: Binding, target: Target): ResourceRecordSet[] {
   const AliasTarget = { DNSName: target.dnsName, HostedZoneId: target.hostedZoneId, EvaluateTargetHealth: false };
   const types = target.ipAddressType?.startsWith('dualstack') ? (['A', 'AAAA'] as const) : (['A'] as const);
-  const ResourceRecords = [{ Value: markerText(ownerId, target.dnsName) }];
+  const ResourceRecords = [{ Value: markerText(owner, target.dnsName) }];
   return [
     { Name: markerName(Name), Type: 'TXT', TTL: 300, ResourceRecords },
     ...types.map((Type) => ({ Name, Type, AliasTarget })),
@@ -54,14 +62,11 @@ export function wantedRecords(Name: string, ownerId: string, target: Target): Re
  * an upsert, this fails if anyone has changed the records since they were read.
  */
 export function swap(actual: ResourceRecordSet[], wanted: ResourceRecordSet[]): RecordChange[] {
-  const meaning = (records: ResourceRecordSet[]): string =>
-    records
-      .map((record) => `${record.Type} ${aliasOf(record)} ${textOf(record)}`)
-      .sort()
-      .join();
-  if (meaning(actual) === meaning(wanted)) return [];
+  const meaning = (record: ResourceRecordSet): string => `${record.Type} ${aliasOf(record)} ${textOf(record)}`;
+  const without = (all: ResourceRecordSet[], others: ResourceRecordSet[]): ResourceRecordSet[] =>
+    all.filter((record) => !others.some((other) => meaning(other) === meaning(record)));
   return [
-    ...actual.map((ResourceRecordSet): RecordChange => ({ Action: 'DELETE', ResourceRecordSet })),
-    ...wanted.map((ResourceRecordSet): RecordChange => ({ Action: 'CREATE', ResourceRecordSet })),
+    ...without(actual, wanted).map((ResourceRecordSet): RecordChange => ({ Action: 'DELETE', ResourceRecordSet })),
+    ...without(wanted, actual).map((ResourceRecordSet): RecordChange => ({ Action: 'CREATE', ResourceRecordSet })),
   ];
 }

@@ -3,6 +3,8 @@ import type { AccessEntry, AccessPolicy } from '../../api/eks-access.ts';
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { text } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { type NodeIdentities, nodeRoleNames } from './node-roles.ts';
@@ -11,8 +13,8 @@ import { eks, eksPollMs } from './service.ts';
 
 export const accessEntriesCondition = { type: 'EKSAccessEntriesConfigured', failedReason: 'AccessEntriesFailed' };
 
-/** Its value is `named` while the user name is the spec's and not EKS's. */
-const prefix = 'access/';
+/** By principal: an entry that the spec has listed. It is `named` while the user name is the spec's and not EKS's. */
+export const accessEntries = entryFamily('access/*', text);
 
 interface Observed {
   entry?: sdk.AccessEntry;
@@ -52,11 +54,11 @@ export function accessEntryResources(
   const listed = scope.spec.accessEntries ?? [];
   return listedOrNoted(
     scope,
-    prefix,
+    accessEntries,
     listed.map(({ principalARN }) => principalARN),
   ).map((arn) =>
     resource({
-      id: prefix + arn,
+      id: `access/${arn}`,
       condition: accessEntriesCondition,
       needs: { cluster },
       observe: async (aws, inputs) =>
@@ -67,7 +69,7 @@ export function accessEntryResources(
         if (wanted) return planEntry(scope, wanted, observed);
         const { entry, admitsNodes } = observed;
         if (entry && ownsPart(scope, entry) && !admitsNodes) return { changes: [deleteEntry(scope, arn)] };
-        return { notes: { [prefix + arn]: undefined } };
+        return { notes: [note(accessEntries(arn), undefined)] };
       },
     }),
   );
@@ -85,10 +87,10 @@ async function observe(aws: Aws, key: string, nodes: NodeIdentities): Promise<Ob
 
 function planEntry(scope: EksScope, wanted: AccessEntry, { entry, policies }: Observed): Plan {
   const { principalARN: principalArn, kubernetesGroups = [], accessPolicies = [] } = wanted;
-  const [what, key] = [`the access entry for ${principalArn}`, prefix + principalArn];
+  const [what, key] = [`the access entry for ${principalArn}`, accessEntries(principalArn)];
   const type = (wanted.type ?? 'standard').toUpperCase();
   const request = { clusterName: scope.name, principalArn, username: wanted.username || undefined };
-  const notes = { [key]: wanted.username ? 'named' : '' };
+  const notes = [note(key, wanted.username ? 'named' : '')];
   if (!entry) {
     const groups = kubernetesGroups.length > 0 ? kubernetesGroups : undefined;
     const command = new sdk.CreateAccessEntryCommand({

@@ -3,17 +3,19 @@ import * as sdk from '@aws-sdk/client-eks';
 import { loadAll } from 'js-yaml';
 import type { Addon, AddonStatus } from '../../api/eks-addons.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { jsonNote, wordsNote } from '../notes.ts';
-import { fingerprint, isRecent, noteOf, retryAdvice, type Try } from './last-try.ts';
+import { keptWords } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
+import { fingerprint, isRecent, retryAdvice, tryCodec } from './last-try.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { createPart, type EksScope, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
 import { describeIssues, eks, eksPollMs } from './service.ts';
 
 export const addonsCondition = { type: 'EKSAddonsConfigured', failedReason: 'EKSAddonsConfiguredFailed' };
 
-/** Its value lists the fields that the spec has set, since they matter after they have left it. */
-const prefix = 'addon/';
-const tryPrefix = 'addon-try/';
+/** By add-on: the fields that the spec has set, since they matter after they have left it. */
+export const addonEntries = entryFamily('addon/*', keptWords);
+/** By add-on: its last install or update. */
+const tryEntries = entryFamily('addon-try/*', tryCodec);
 
 const addonByName = inCluster(
   async (aws, clusterName, addonName) =>
@@ -28,12 +30,12 @@ export function addonResources(
   const listed = scope.spec.addons ?? [];
   const names = listedOrNoted(
     scope,
-    prefix,
+    addonEntries,
     listed.map(({ name }) => name),
   );
   const addonResource = (name: string): Resource<{ status?: AddonStatus }> =>
     resource({
-      id: prefix + name,
+      id: `addon/${name}`,
       condition: addonsCondition,
       needs: { cluster },
       observe: (aws) => aws.read(addonByName, keyIn(scope.name, name)),
@@ -48,7 +50,7 @@ export function addonResources(
 }
 
 function wasSet({ notes }: EksScope, name: string, field: keyof Addon): boolean {
-  return wordsNote(notes, prefix + name).includes(field);
+  return notes.get(addonEntries(name))?.includes(field) ?? false;
 }
 
 /** EKS trims the text, and takes JSON and YAML alike. Nothing and `{}` are the same. */
@@ -91,17 +93,17 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
   const fields = (['configuration', 'serviceAccountRoleARN'] as const).filter(
     (field) => wanted[field] || (!isSettled && wasSet(scope, name, field)),
   );
-  const notes = { [prefix + name]: [...fields, ...(wanted.preserveOnDelete ? ['preserveOnDelete'] : [])].join(' ') };
+  const notes = [note(addonEntries(name), [...fields, ...(wanted.preserveOnDelete ? ['preserveOnDelete'] : [])])];
   if (actual?.status?.endsWith('ING')) return { notes, ...busy(actual) };
   // A degraded add-on is installed, and usually only waits for nodes. Status lists its issues.
   if (isSettled) {
     const changes = retagPart(scope, `the add-on ${name}`, actual.addonArn, actual);
-    return { notes: { ...notes, [tryPrefix + name]: undefined }, changes };
+    return { notes: [...notes, note(tryEntries(name), undefined)], changes };
   }
 
-  const [asked, last] = [fingerprint(wanted), jsonNote<Try>(scope.notes, tryPrefix + name)];
+  const [asked, last] = [fingerprint(wanted), scope.notes.get(tryEntries(name))];
   const tried = (change: Change): Change[] => [
-    { ...change, notes: { [tryPrefix + name]: noteOf({ of: asked, at: Date.now() }) } },
+    { ...change, notes: [note(tryEntries(name), { of: asked, at: Date.now() })] },
   ];
   const request = { clusterName: scope.name, addonName: name, ...settings };
   if (!actual) {
@@ -111,7 +113,7 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
   // A failure that we did not cause, such as one from before a takeover, gets the same rest as our own.
   const rest = last ?? (hasFailed ? { of: asked, at: Date.now() } : undefined);
   if (rest?.of === asked && isRecent({ ...rest, at: Math.max(rest.at, actual.modifiedAt?.getTime() ?? 0) })) {
-    return { notes: { ...notes, [tryPrefix + name]: noteOf(rest) }, ...(hasFailed ? failure(actual) : busy(actual)) };
+    return { notes: [...notes, note(tryEntries(name), rest)], ...(hasFailed ? failure(actual) : busy(actual)) };
   }
   // An update does not always cure a failed installation. What is running stays, for the next try to take over.
   if (actual.status === 'CREATE_FAILED') {
@@ -126,7 +128,7 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
 
 function planRemoval(scope: EksScope, name: string, actual: sdk.Addon | undefined): Plan {
   if (!actual || !ownsPart(scope, actual))
-    return { notes: { [prefix + name]: undefined, [tryPrefix + name]: undefined } };
+    return { notes: [note(addonEntries(name), undefined), note(tryEntries(name), undefined)] };
   if (actual.status === 'DELETING') return busy(actual);
   const changes = [deleteAddon(scope, name, wasSet(scope, name, 'preserveOnDelete'))];
   return { changes, ...(actual.status === 'DELETE_FAILED' && failure(actual)) };

@@ -2,16 +2,18 @@
 import type { Cluster } from '@aws-sdk/client-eks';
 import type { SecurityGroupStatus } from '../../api/network.ts';
 import { type Resource, resource } from '../engine/resource.ts';
+import { text } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { fromTagList } from '../tags.ts';
 import { controlPlaneCondition } from './cluster.ts';
 
 /** The group's id, for the rules that allow it: they must not come and go with status. */
-export const clusterGroupNote = 'eks-security-group';
+export const clusterGroupEntry = entry('eks-security-group', text);
 
 export function clusterGroupResource(cluster: Resource<Cluster>): Resource<SecurityGroupStatus> {
   return resource({
-    id: clusterGroupNote,
+    id: 'eks-security-group',
     condition: controlPlaneCondition,
     needs: { cluster },
     observe: (aws, inputs) => aws.readAll(securityGroupsByVpc, [inputs.cluster?.resourcesVpcConfig?.vpcId]),
@@ -20,7 +22,7 @@ export function clusterGroupResource(cluster: Resource<Cluster>): Resource<Secur
       const group = groups.find(({ GroupId }) => GroupId === id);
       if (!id || !group) return { waiting: { why: `the security group of EKS (${id}) is not visible`, everyMs: 1000 } };
       return {
-        notes: { [clusterGroupNote]: id },
+        notes: [note(clusterGroupEntry, id)],
         output: { id, name: group.GroupName ?? '', tags: fromTagList(group.Tags) },
       };
     },

@@ -5,12 +5,15 @@ import {
   DeleteClusterCommand,
 } from '@aws-sdk/client-eks';
 import { create, destroy, type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { flag } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { isIpv6Block } from '../network/cidr.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
+import { adoptionAdvice, ownedTags, type OwnerIdentity, owns } from '../ownership/owner.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
-import { cloudProviderTag, clusterTag, lostIdAdvice, ownedTags, ownerIdTag, type Tags } from '../tags.ts';
+import { cloudProviderTag, type Tags } from '../tags.ts';
 import { clusterByName } from './lookups.ts';
-import type { EksScope } from './scope.ts';
+import { capaClusterKeys, type EksScope } from './scope.ts';
 import { describeIssues, eks, eksPollMs, eksTagChanges } from './service.ts';
 import {
   authenticationModeOf,
@@ -31,7 +34,7 @@ export const controlPlaneCondition = {
 export const terminalReasons = { failed: 'ClusterFailed', lost: 'ClusterLost' };
 
 /** Set once the cluster has been seen to be ours. */
-export const clusterNote = 'eks-cluster';
+export const clusterSeenEntry = entry('eks-cluster', flag);
 
 type Foundations = {
   vpc: Resource<Vpc>;
@@ -58,22 +61,21 @@ export function clusterResource(scope: EksScope, foundations: Foundations | unde
   });
 }
 
+type ClusterOwner = Pick<EksScope, 'name' | 'spec' | 'adopts'> & { owner: OwnerIdentity };
+
 /** Whether the spec's endpoint or VPC leads to this cluster. A name alone proves nothing. */
-function isNamedBySpec({ spec, adopts }: EksScope, { endpoint, resourcesVpcConfig }: Cluster): boolean {
+function isNamedBySpec({ spec, adopts }: ClusterOwner, { endpoint, resourcesVpcConfig }: Cluster): boolean {
   const host = spec.controlPlaneEndpoint?.host?.toLowerCase();
   if (!adopts) return false;
   return host ? host === endpoint?.toLowerCase() : resourcesVpcConfig?.vpcId === spec.network?.vpc?.id;
 }
 
-export function ownsCluster(scope: EksScope, cluster: Cluster): boolean {
-  const { tags = {} } = cluster;
-  if (tags[ownerIdTag] !== undefined) return tags[ownerIdTag] === scope.owner.id;
-  const capaTags = [cloudProviderTag(scope.name), cloudProviderTag(scope.owner.clusterName), clusterTag(scope.name)];
-  return capaTags.some((key) => tags[key] === 'owned') && isNamedBySpec(scope, cluster);
+export function ownsCluster(scope: ClusterOwner, cluster: Cluster): boolean {
+  return owns(scope.owner, cluster.tags, isNamedBySpec(scope, cluster), capaClusterKeys(scope));
 }
 
 function otherOwner({ name }: EksScope, { tags }: Cluster): Plan<never> {
-  const cure = lostIdAdvice(tags?.[ownerIdTag], 'one');
+  const cure = adoptionAdvice(tags);
   const why = `EKS cluster ${name} exists and is not this control plane's; use another spec.eksClusterName${cure}`;
   return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
 }
@@ -85,7 +87,7 @@ export function clusterTags({ owner, name }: EksScope): Tags {
 function keepCluster(scope: EksScope, cluster: Cluster): Plan<Cluster> {
   if (!ownsCluster(scope, cluster)) return otherOwner(scope, cluster);
   const what = `EKS cluster ${scope.name}`;
-  const notes = { [clusterNote]: 'seen' };
+  const notes = [note(clusterSeenEntry, true)];
   if (cluster.status === 'DELETING') return { notes, ...lost(`${what} is being deleted from outside`) };
   const changes = eksTagChanges(what, cluster.arn, cluster.tags, clusterTags(scope), scope.owner.appliedTagKeys);
   switch (cluster.status) {
@@ -108,7 +110,7 @@ function lost(fact: string): Plan<never> {
 
 function missingCluster(scope: EksScope, inputs: Inputs<Foundations>): Plan<Cluster> {
   const { name, spec, notes, adopts } = scope;
-  if (notes.get(clusterNote) || (adopts && spec.controlPlaneEndpoint?.host)) {
+  if (notes.get(clusterSeenEntry) || (adopts && spec.controlPlaneEndpoint?.host)) {
     return lost(`EKS cluster ${name} no longer exists`);
   }
   const subnets = inputs.subnets.filter(
@@ -160,10 +162,7 @@ function createRequest(scope: EksScope, { vpc, subnets, groups, role }: Inputs<F
 }
 
 function removeCluster(scope: EksScope, cluster: Cluster): Plan {
-  if (!ownsCluster(scope, cluster)) {
-    // Under a lost owner id, going on would leave a live cluster behind without a word.
-    return cluster.tags?.[ownerIdTag] && isNamedBySpec(scope, cluster) ? otherOwner(scope, cluster) : {};
-  }
+  if (!ownsCluster(scope, cluster)) return {};
   const what = `EKS cluster ${scope.name}`;
   if (cluster.deletionProtection) {
     const why = `${what} has deletion protection turned on in AWS; turn it off`;

@@ -1,7 +1,6 @@
 // The life cycle that managed node groups and Fargate profiles share.
 import type { Aws } from '../account/aws.ts';
 import { digest } from '../digests.ts';
-import type { Journal } from '../engine/journal.ts';
 import {
   type ConditionSpec,
   create,
@@ -12,7 +11,11 @@ import {
   type Resource,
   resource,
 } from '../engine/resource.ts';
-import { cloudProviderTag, lostIdAdvice, type Owner, ownerIdTag, type Tags } from '../tags.ts';
+import { text } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import type { Journal } from '../journal/journal.ts';
+import { adoptionAdvice, bindingTag, type Owner, owns } from '../ownership/owner.ts';
+import { cloudProviderTag, type Tags } from '../tags.ts';
 import { describeIssues, eksPollMs, eksTagChanges, type Issue } from './service.ts';
 
 export interface ComputeScope {
@@ -51,25 +54,24 @@ interface Creation<N extends Needs, Request> {
 }
 
 /** The end of the ARN that was last seen. It tells a create from the one for a predecessor of the same name. */
-const seenNote = 'eks-id';
+const seenEntry = entry('eks-id', text);
 /** The digest of the request, until it has led to something that runs. */
-const requestNote = 'eks-request';
+const requestEntry = entry('eks-request', text);
 /** Creation takes minutes, and each look is a call that cannot be merged. */
 const creationPollMs = 4 * eksPollMs;
 export const createFailedReason = 'CreateFailed';
 
-function ownsCompute({ owner, adopts }: ComputeScope, { tags = {} }: Compute): boolean {
-  if (tags[ownerIdTag] !== undefined) return tags[ownerIdTag] === owner.id;
-  return adopts && tags[cloudProviderTag(owner.clusterName)] === 'owned';
+function ownsCompute({ owner, adopts }: ComputeScope, { tags }: Compute): boolean {
+  return owns(owner, tags, adopts, [cloudProviderTag(owner.clusterName)]);
 }
 
-/** Ours, unless its creation has failed. It costs no call for an object that never had one. */
+/** Ours, unless its creation has failed.  */
 export async function findLive<Item extends Compute>(
   aws: Aws,
   kind: Pick<ComputeKind<Item, never>, 'read'>,
   scope: ComputeScope,
 ): Promise<Item | undefined> {
-  const item = scope.adopts || scope.notes.get(seenNote) ? await kind.read(aws, scope) : undefined;
+  const item = await kind.read(aws, scope);
   return item && ownsCompute(scope, item) && item.status !== 'CREATE_FAILED' ? item : undefined;
 }
 
@@ -109,9 +111,9 @@ class Plans<Item extends Compute, Request extends object> {
     if (!request) return { waiting: { why: `${this.#what} no longer exists, and will be created again` } };
     const tagged = { ...request, tags: this.#tags };
     // EKS refuses a token that comes again with other content.
-    const once = { key: digest([this.#scope.notes.get(seenNote), tagged]).slice(0, 8), repeatable: true };
+    const once = { key: digest([this.#scope.notes.get(seenEntry), tagged]).slice(0, 8), repeatable: true };
     return {
-      notes: { [requestNote]: digest(request) },
+      notes: [note(requestEntry, digest(request))],
       changes: [
         create(this.#what, once, (aws, clientRequestToken) =>
           this.#kind.create(aws, { ...tagged, clientRequestToken }),
@@ -123,7 +125,7 @@ class Plans<Item extends Compute, Request extends object> {
   keep(item: Item, request: Request | undefined): Plan<Item> {
     if (!ownsCompute(this.#scope, item)) return this.#taken(item);
     const [what, arn] = [this.#what, this.#kind.arnOf(item)];
-    const notes = { [seenNote]: arn?.slice(-8) };
+    const notes = [note(seenEntry, arn?.slice(-8))];
     if (item.status === 'DELETING' || item.status === 'DELETE_FAILED') return { notes, ...this.#beingDeleted(item) };
     const changes = eksTagChanges(what, arn, item.tags, this.#tags, this.#scope.owner.appliedTagKeys);
     if (item.status === 'CREATING') {
@@ -131,11 +133,11 @@ class Plans<Item extends Compute, Request extends object> {
     }
     if (item.status === 'CREATE_FAILED') {
       const plan = this.#failed(item, request);
-      return { changes, ...plan, notes: { ...notes, ...plan.notes } };
+      return { changes, ...plan, notes: [...notes, ...(plan.notes ?? [])] };
     }
     const why = `${what} is degraded: ${describeIssues(item.health?.issues)}`;
     return {
-      notes: { ...notes, [requestNote]: undefined },
+      notes: [...notes, note(requestEntry, undefined)],
       changes,
       output: item,
       blocked: item.status === 'DEGRADED' ? { why, reason: 'Degraded' } : undefined,
@@ -143,25 +145,24 @@ class Plans<Item extends Compute, Request extends object> {
   }
 
   remove(item: Item): Plan {
-    // Under a lost owner id, going on would leave live nodes behind without a word.
-    if (!ownsCompute(this.#scope, item)) return this.#scope.adopts && item.tags?.[ownerIdTag] ? this.#taken(item) : {};
+    if (!ownsCompute(this.#scope, item)) return {};
     if (item.status === 'DELETING') return this.#beingDeleted(item);
     const changes = [destroy(this.#what, (aws) => this.#kind.delete(aws, this.#scope))];
     return { changes, ...(item.status === 'DELETE_FAILED' && this.#beingDeleted(item)) };
   }
 
   get #tags(): Tags {
-    const { additionalTags, clusterName, id } = this.#scope.owner;
-    return { ...additionalTags, [cloudProviderTag(clusterName)]: 'owned', [ownerIdTag]: id };
+    const { owner } = this.#scope;
+    return { ...owner.additionalTags, [cloudProviderTag(owner.clusterName)]: 'owned', ...bindingTag(owner) };
   }
 
   /** EKS cannot update what failed to come up, so a corrected spec takes a new one. */
   #failed(item: Item, request: Request | undefined): Plan<Item> {
     if (!request) return { waiting: { why: `EKS could not create ${this.#what}` } };
-    const failed = this.#scope.notes.get(requestNote) ?? digest(request);
+    const failed = this.#scope.notes.get(requestEntry) ?? digest(request);
     if (failed !== digest(request)) return { changes: this.remove(item).changes, rolls: true };
     const why = `EKS could not create ${this.#what}; correct the spec, or delete it in EKS to have it tried again: ${describeIssues(item.health?.issues)}`;
-    return { notes: { [requestNote]: failed }, blocked: { why, reason: createFailedReason, severity: 'Error' } };
+    return { notes: [note(requestEntry, failed)], blocked: { why, reason: createFailedReason, severity: 'Error' } };
   }
 
   #beingDeleted({ status, health }: Item): Plan<never> {
@@ -171,8 +172,7 @@ class Plans<Item extends Compute, Request extends object> {
   }
 
   #taken({ tags }: Item): Plan<never> {
-    const lost = lostIdAdvice(tags?.[ownerIdTag], 'one');
-    const why = `${this.#what} exists and is not this object's; use another spec.${this.#kind.nameField}${lost}`;
+    const why = `${this.#what} exists and is not this object's; use another spec.${this.#kind.nameField}${adoptionAdvice(tags)}`;
     return { blocked: { why, reason: 'NameTaken', severity: 'Error' } };
   }
 }

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as sdk from '@aws-sdk/client-eks';
+import * as z from 'zod/mini';
 import type { OidcIdentityProviderConfig } from '../../api/eks-access.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
-import { jsonNote } from '../notes.ts';
+import { json } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { fingerprint } from './last-try.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { type EksScope, foreignPart, listedOrNoted, ownsPart, partTags } from './scope.ts';
@@ -18,8 +20,8 @@ export const identityProviderCondition = {
 
 type Config = sdk.OidcIdentityProviderConfig;
 
-/** Its value is the keys of the provider's own tags. */
-const prefix = 'identity-provider/';
+/** By provider: the keys of its own tags. */
+export const providerEntries = entryFamily('identity-provider/*', json(z.array(z.string())));
 
 const configByName = inCluster(async (aws, clusterName, name) => {
   const identityProviderConfig = { type: 'oidc', name };
@@ -29,7 +31,7 @@ const configByName = inCluster(async (aws, clusterName, name) => {
 
 function namesOf(scope: EksScope): string[] {
   const name = scope.spec.oidcIdentityProviderConfig?.identityProviderConfigName;
-  return listedOrNoted(scope, prefix, name ? [name] : []);
+  return listedOrNoted(scope, providerEntries, name ? [name] : []);
 }
 
 /** CAPA does not tag its own, so in a cluster that it made the spec's name for one has to do. */
@@ -99,8 +101,8 @@ export function identityProviderResource(
   if (names.length === 0) return undefined;
   const wanted = scope.spec.oidcIdentityProviderConfig;
   // Noted at once, since the update may be sent before this resource runs.
-  const key = wanted && prefix + wanted.identityProviderConfigName;
-  if (key) scope.notes.set(key, scope.notes.get(key) ?? '[]');
+  const key = wanted && providerEntries(wanted.identityProviderConfigName);
+  if (key) scope.notes.set(key, scope.notes.get(key) ?? []);
   return resource({
     id: 'identity-provider',
     condition: identityProviderCondition,
@@ -115,15 +117,15 @@ export function identityProviderResource(
         const why = 'the identity provider does not match the spec yet; see the condition EKSControlPlaneUpToDate';
         return { output, waiting: { why, everyMs: eksPollMs } };
       }
-      const notes = Object.fromEntries(names.map((name) => [prefix + name, undefined]));
+      const notes = names.map((name) => note(providerEntries(name), undefined));
       if (!config || !wanted || !key) return { output, notes };
-      const earlier = jsonNote<string[]>(scope.notes, key) ?? [];
+      const earlier = scope.notes.get(key) ?? [];
       const tags = ownsPart(scope, config) ? partTags(scope, wanted.tags) : (wanted.tags ?? {});
       const ours = [...earlier, ...(scope.owner.appliedTagKeys ?? [])];
       const what = `the identity provider ${config.identityProviderConfigName}`;
       const changes = eksTagChanges(what, config.identityProviderConfigArn, config.tags, tags, ours);
       const kept = new Set([...Object.keys(wanted.tags ?? {}), ...(changes.length > 0 ? earlier : [])]);
-      return { output, changes, notes: { ...notes, [key]: JSON.stringify([...kept]) } };
+      return { output, changes, notes: [...notes, note(key, [...kept])] };
     },
   });
 }

@@ -1,6 +1,8 @@
 // EKS accepts a change and may fail it minutes later. The journal remembers each such try, so that a failure is
 // reported and not repeated in a loop.
 import { createHash } from 'node:crypto';
+import * as z from 'zod/mini';
+import { json } from '../journal/codecs.ts';
 
 export interface Try {
   /** The fingerprint of what was asked for. */
@@ -22,9 +24,17 @@ export function fingerprint(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
 }
 
-export function noteOf(attempt: Try): string {
-  return JSON.stringify(attempt);
-}
+const [maybeText, maybeFlag] = [z.optional(z.string()), z.optional(z.boolean())];
+export const tryCodec = json<Try>(
+  z.object({
+    of: z.string(),
+    at: z.number(),
+    updateId: maybeText,
+    blind: maybeFlag,
+    refused: maybeFlag,
+    error: maybeText,
+  }),
+);
 
 export function isRecent({ at }: Try): boolean {
   return Date.now() - at < retryAfterMinutes * 60_000;

@@ -4,6 +4,8 @@ import type { Aws } from '../account/aws.ts';
 import { tick } from '../account/reader.ts';
 import { type Change, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { roleByName, roleNameOfProfile } from '../iam/lookups.ts';
+import { flag } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { accessEntriesCondition, entryByPrincipal, noEntriesYet, takesEntries } from './access-entries.ts';
 import { keyIn } from './lookups.ts';
 import type { NodeIdentities } from './node-roles.ts';
@@ -11,7 +13,7 @@ import { createPart, type EksScope, partTags } from './scope.ts';
 import { authenticationModeOf } from './settings.ts';
 
 /** Set while a node group is being deleted, and until the entries have been read after that. */
-const leavingNote = 'groups-leaving';
+const leavingEntry = entry('groups-leaving', flag);
 
 interface NodeRole {
   profile: string;
@@ -60,7 +62,7 @@ export function nodeEntriesResource(
       if (!takesEntries(inputs.cluster)) return undefined;
       const [roles, listed] = [await nodeRoles(aws, profiles), listedPrincipals(scope)];
       const unlisted = roles.flatMap(({ arn }) => (arn && !listed.includes(arn) ? arn : []));
-      const view = scope.notes.get(leavingNote) ? aws.since(tick()) : aws;
+      const view = scope.notes.get(leavingEntry) ? aws.since(tick()) : aws;
       return { roles, missing: await withoutEntry(view, scope, unlisted) };
     },
     diff(observed): Plan {
@@ -68,7 +70,7 @@ export function nodeEntriesResource(
       const unknown = observed.roles.find(({ arn }) => !arn)?.profile;
       const why = `the role of instance profile ${unknown} is not found, so its nodes get no access entry; create it, or allow iam:GetInstanceProfile`;
       return {
-        notes: { [leavingNote]: leavingGroups > 0 && observed.roles.length > 0 ? 'yes' : undefined },
+        notes: [note(leavingEntry, leavingGroups > 0 && observed.roles.length > 0)],
         changes: observed.missing.map((arn) => createEntry(scope, arn)),
         blocked: unknown ? { why } : undefined,
       };

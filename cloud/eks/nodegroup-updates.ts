@@ -5,10 +5,12 @@ import {
   UpdateNodegroupConfigCommand,
   UpdateNodegroupVersionCommand,
 } from '@aws-sdk/client-eks';
+import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { digest } from '../digests.ts';
 import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { jsonNote } from '../notes.ts';
+import { json } from '../journal/codecs.ts';
+import { entry, type Entry, note } from '../journal/entry.ts';
 import type { ComputeScope } from './compute.ts';
 import { keyIn, updateById } from './lookups.ts';
 import { configUpdate, sizeConflict, type WantedConfig } from './nodegroup-config.ts';
@@ -54,14 +56,26 @@ const configCondition = {
 };
 export const versionCondition = { ...configCondition, type: 'EKSNodegroupUpToDate' };
 
-const notes = { config: 'update/config', version: 'update/version' };
+const maybeText = z.optional(z.string());
+const attemptCodec = json<Attempt>(
+  z.object({
+    request: z.string(),
+    id: maybeText,
+    at: z.number(),
+    started: z.optional(z.boolean()),
+    error: maybeText,
+    failures: z.number(),
+    template: z.optional(z.number()),
+  }),
+);
+const entries = { config: entry('update/config', attemptCodec), version: entry('update/version', attemptCodec) };
 /** How long a group may stay ACTIVE after EKS has accepted an update. */
 const statusLagMs = 60_000;
 /** A failed update has already disturbed nodes, so the same one is repeated slowly. */
 const retryMs = { first: 300_000, slowest: 3_600_000 };
 
 export function configResource(scope: UpdateScope, wanted: WantedConfig): Resource<undefined> {
-  return updateResource(scope, notes.config, configCondition, async (aws, group) => {
+  return updateResource(scope, entries.config, configCondition, async (aws, group) => {
     const scalingGroup = wanted.externallyScaled ? await scalingGroupOf(aws, group) : undefined;
     const request = configUpdate(wanted, group, scalingGroup?.DesiredCapacity);
     if (!request) return { blocked: sizeConflict(wanted) };
@@ -72,7 +86,7 @@ export function configResource(scope: UpdateScope, wanted: WantedConfig): Resour
 }
 
 export function versionResource(scope: UpdateScope, wanted: WantedVersion): Resource<undefined> {
-  return updateResource(scope, notes.version, versionCondition, (_, group) => {
+  return updateResource(scope, entries.version, versionCondition, (_, group) => {
     const { update: request, blocked } = versionPlan(wanted, group);
     if (!request) return { blocked };
     const { version, releaseVersion, launchTemplate } = request;
@@ -92,7 +106,7 @@ export function versionResource(scope: UpdateScope, wanted: WantedVersion): Reso
 /** The launch template versions that the group runs or is moving to. */
 export async function templateVersionsInUse(aws: Aws, scope: ComputeScope): Promise<(number | undefined)[]> {
   const group = await nodegroups.read(aws, scope);
-  return [Number(group?.launchTemplate?.version), jsonNote<Attempt>(scope.notes, notes.version)?.template];
+  return [Number(group?.launchTemplate?.version), scope.notes.get(entries.version)?.template];
 }
 
 function target({ clusterName, name }: ComputeScope): { clusterName: string; nodegroupName: string } {
@@ -101,22 +115,22 @@ function target({ clusterName, name }: ComputeScope): { clusterName: string; nod
 
 function updateResource(
   scope: UpdateScope,
-  note: string,
+  record: Entry<Attempt>,
   condition: ConditionSpec,
   wishFor: (aws: Aws, group: Nodegroup) => Wish | Promise<Wish>,
 ): Resource<undefined> {
   return resource({
-    id: note,
+    id: record.key,
     condition,
     async observe(aws): Promise<Observed> {
       const group = await nodegroups.read(aws, scope);
-      const attempt = jsonNote<Attempt>(scope.notes, note);
+      const attempt = scope.notes.get(record);
       const mayHaveEnded = attempt?.id && !attempt.error && group?.status !== 'UPDATING';
       const key = keyIn(scope.clusterName, attempt?.id ?? '', scope.name);
       const outcome = mayHaveEnded ? await aws.read(updateById, key) : undefined;
       return { group, wish: group ? await wishFor(aws, group) : {}, outcome, now: Date.now() };
     },
-    diff: (observed) => follow(scope, note, observed) ?? next(scope, note, observed),
+    diff: (observed) => follow(scope, record, observed) ?? next(scope, record, observed),
   });
 }
 
@@ -125,17 +139,17 @@ function busy({ name }: ComputeScope): Plan {
 }
 
 /** The plan while our own last update has not been seen to end. */
-function follow(scope: UpdateScope, note: string, { group, wish, outcome, now }: Observed): Plan | undefined {
-  const attempt = jsonNote<Attempt>(scope.notes, note);
+function follow(scope: UpdateScope, record: Entry<Attempt>, { group, wish, outcome, now }: Observed): Plan | undefined {
+  const attempt = scope.notes.get(record);
   if (!attempt || attempt.error || !group) return undefined;
-  const noting = (fields: Partial<Attempt>): Plan['notes'] => ({ [note]: JSON.stringify({ ...attempt, ...fields }) });
+  const noting = (fields: Partial<Attempt>): Plan['notes'] => [note(record, { ...attempt, ...fields })];
   if (group.status === 'UPDATING') return { ...busy(scope), notes: noting({ started: true }) };
   const known = typeof outcome === 'object' ? outcome : undefined;
   if (known?.status === 'InProgress') return busy(scope);
   if (!wish.update || digest(wish.update.request) !== attempt.request) return undefined;
 
   // The group may have been read just before the update ended, so look again before repeating it.
-  if (known?.status === 'Successful') return { ...busy(scope), notes: { [note]: undefined } };
+  if (known?.status === 'Successful') return { ...busy(scope), notes: [note(record, undefined)] };
   const mayLag = !attempt.started && now < attempt.at + Math.min(statusLagMs, scope.consistencyWindowMs);
   if (!known && mayLag) return busy(scope);
   const error = errorOf(group, known);
@@ -156,26 +170,26 @@ function failed(summary: string, error: string): Plan {
   };
 }
 
-function next(scope: UpdateScope, note: string, { group, wish, now }: Observed): Plan {
-  if (!wish.update) return { notes: { [note]: undefined }, blocked: wish.blocked };
+function next(scope: UpdateScope, record: Entry<Attempt>, { group, wish, now }: Observed): Plan {
+  if (!wish.update) return { notes: [note(record, undefined)], blocked: wish.blocked };
   const { summary, request } = wish.update;
-  const last = jsonNote<Attempt>(scope.notes, note);
+  const last = scope.notes.get(record);
   const { error, at = 0, failures = 0 } = last?.request === digest(request) ? last : {};
   if (error && now < at + Math.min(retryMs.slowest, retryMs.first * 2 ** (failures - 1))) return failed(summary, error);
 
-  const other = jsonNote<Attempt>(scope.notes, note === notes.config ? notes.version : notes.config);
+  const other = scope.notes.get(record === entries.config ? entries.version : entries.config);
   const isIdle = group?.status === 'ACTIVE' || group?.status === 'DEGRADED';
-  if (!isIdle || (other && !other.error)) return { ...busy(scope), notes: error ? {} : { [note]: undefined } };
+  if (!isIdle || (other && !other.error)) return { ...busy(scope), notes: error ? [] : [note(record, undefined)] };
   return {
-    notes: { [note]: undefined },
-    changes: [start(scope, note, wish.update, failures)],
-    rolls: note === notes.version,
+    notes: [note(record, undefined)],
+    changes: [start(scope, record, wish.update, failures)],
+    rolls: record === entries.version,
   };
 }
 
 function start(
   { notes: journal }: UpdateScope,
-  note: string,
+  record: Entry<Attempt>,
   wished: NonNullable<Wish['update']>,
   failures: number,
 ): Change {
@@ -188,6 +202,6 @@ function start(
       failures,
       template: wished.template,
     };
-    journal.set(note, JSON.stringify(attempt));
+    journal.set(record, attempt);
   });
 }

@@ -12,16 +12,18 @@ import {
   retagOidcProvider,
   stsAudience,
 } from '../iam/oidc-provider.ts';
-import { cloudProviderTag, clusterTag, ownerIdTag } from '../tags.ts';
+import { text } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import { owns } from '../ownership/owner.ts';
 import { clusterTags, ownsCluster } from './cluster.ts';
 import { clusterByName } from './lookups.ts';
-import type { EksScope } from './scope.ts';
+import { capaClusterKeys, type EksScope } from './scope.ts';
 
 export const oidcProviderCondition = { type: 'OIDCProviderReady', failedReason: 'OIDCProviderReconciliationFailed' };
 
 const id = 'oidc-provider';
 /** The provider's ARN, which has to outlast a cluster that is deleted from outside. */
-const note = 'oidc-provider';
+export const oidcProviderEntry = entry('oidc-provider', text);
 
 interface Observed {
   arn?: string;
@@ -36,7 +38,8 @@ export function oidcProviderResource(
 ): Resource<{ arn?: string }> | undefined {
   const isWanted = scope.spec.associateOIDCProvider;
   // The note goes when AWS shows no provider, which a new one may only be hidden from.
-  if (!isWanted && !scope.notes.get(note) && !isOutstanding(scope.notes, id, providerKey)) return undefined;
+  if (!isWanted && !scope.notes.get(oidcProviderEntry) && !isOutstanding(scope.notes, id, providerKey))
+    return undefined;
   return resource({
     id,
     condition: oidcProviderCondition,
@@ -53,18 +56,17 @@ export function oidcProviderResource(
 async function observe(aws: Aws, scope: EksScope): Promise<Observed> {
   const cluster = await aws.read(clusterByName, scope.name);
   const issuer = cluster && ownsCluster(scope, cluster) ? cluster.identity?.oidc?.issuer : undefined;
-  const arn = issuer ? oidcProviderArn(aws, issuer) : scope.notes.get(note);
+  const arn = issuer ? oidcProviderArn(aws, issuer) : scope.notes.get(oidcProviderEntry);
   return { arn, provider: arn ? await aws.read(oidcProviderByArn, arn) : undefined };
 }
 
-function ownsProvider({ owner, name, adopts }: EksScope, { tags }: OidcProvider): boolean {
-  if (tags[ownerIdTag] !== undefined) return tags[ownerIdTag] === owner.id;
-  return adopts && [cloudProviderTag(name), clusterTag(name)].some((key) => tags[key] === 'owned');
+export function ownsProvider(scope: EksScope, { tags }: OidcProvider): boolean {
+  return owns(scope.owner, tags, scope.adopts, capaClusterKeys(scope));
 }
 
 function planProvider(scope: EksScope, { arn, provider }: Observed): Plan<{ arn?: string }> {
   if (!arn) return { waiting: { why: `EKS cluster ${scope.name} has no OIDC issuer yet` } };
-  const notes = { [note]: arn };
+  const notes = [note(oidcProviderEntry, arn)];
   if (!provider) return { notes, changes: [createOidcProvider(arn, clusterTags(scope))] };
   if (!provider.audiences.includes(stsAudience)) {
     return { blocked: { why: `${arn} exists without the audience ${stsAudience}; add it` } };
@@ -76,5 +78,5 @@ function planProvider(scope: EksScope, { arn, provider }: Observed): Plan<{ arn?
 
 function planRemoval(scope: EksScope, { arn, provider }: Observed): Plan {
   if (arn && provider && ownsProvider(scope, provider)) return { changes: [deleteOidcProvider(arn)], found: true };
-  return { notes: { [note]: undefined }, found: !!provider };
+  return { notes: [note(oidcProviderEntry, undefined)], found: !!provider };
 }

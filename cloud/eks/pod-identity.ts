@@ -2,6 +2,8 @@ import * as sdk from '@aws-sdk/client-eks';
 import type { PodIdentityAssociation } from '../../api/eks-access.ts';
 import { allPages } from '../account/lookup.ts';
 import { destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { flag } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
 import { eks } from './service.ts';
@@ -13,7 +15,8 @@ export const podIdentityCondition = {
   optional: true,
 };
 
-const prefix = 'pod-identity/';
+/** By `<namespace>/<name>` of a service account that the spec has listed. */
+export const podIdentityEntries = entryFamily('pod-identity/*', flag);
 
 const associationByAccount = inCluster(async (aws, clusterName, namespace, serviceAccount) => {
   const [summary] = await allPages(async (nextToken) => {
@@ -34,17 +37,18 @@ function accountOf({ serviceAccountNamespace, serviceAccountName }: PodIdentityA
 /** One resource per service account. */
 export function podIdentityResources(scope: EksScope, cluster: Resource<sdk.Cluster>): Resource[] {
   const listed = scope.spec.podIdentityAssociations ?? [];
-  return listedOrNoted(scope, prefix, listed.map(accountOf)).map((account) =>
+  return listedOrNoted(scope, podIdentityEntries, listed.map(accountOf)).map((account) =>
     resource({
-      id: prefix + account,
+      id: `pod-identity/${account}`,
       condition: podIdentityCondition,
       needs: { cluster },
       observe: (aws) => aws.read(associationByAccount, keyIn(scope.name, ...account.split('/'))),
       diff(actual): Plan {
         const what = `the Pod Identity association of ${account}`;
         const wanted = listed.find((association) => accountOf(association) === account);
-        if (wanted) return { ...planAssociation(scope, what, wanted, actual), notes: { [prefix + account]: '' } };
-        if (!actual || !ownsPart(scope, actual)) return { notes: { [prefix + account]: undefined } };
+        if (wanted)
+          return { ...planAssociation(scope, what, wanted, actual), notes: [note(podIdentityEntries(account), true)] };
+        if (!actual || !ownsPart(scope, actual)) return { notes: [note(podIdentityEntries(account), undefined)] };
         const command = new sdk.DeletePodIdentityAssociationCommand({
           clusterName: scope.name,
           associationId: actual.associationId,

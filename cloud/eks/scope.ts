@@ -1,9 +1,11 @@
 import type { MetadataBearer } from '@smithy/types';
 import type { AWSManagedControlPlaneSpec } from '../../api/awsmanagedcontrolplane.ts';
 import type { Command } from '../account/caller.ts';
-import type { Journal } from '../engine/journal.ts';
 import type { Change, Plan } from '../engine/resource.ts';
-import { cloudProviderTag, type Owner, type Tags } from '../tags.ts';
+import type { EntryFamily } from '../journal/entry.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { Owner, OwnerIdentity } from '../ownership/owner.ts';
+import { cloudProviderTag, clusterTag, type Tags } from '../tags.ts';
 import { eks, eksTagChanges } from './service.ts';
 
 /** What an AWSManagedControlPlane asks of EKS. */
@@ -13,7 +15,7 @@ export interface EksScope {
   spec: AWSManagedControlPlaneSpec;
   owner: Owner;
   notes: Journal;
-  /** The object was provisioned before, by CAPA or under a lost owner id. */
+  /** The object was provisioned before, so what CAPA made under its name is its own. */
   adopts: boolean;
   /** CAPA managed the object before. Unlike `adopts`, it never holds for a cluster that we made. */
   takenOver: boolean;
@@ -21,6 +23,11 @@ export interface EksScope {
   serviceBlocks: string[];
   /** How long an accepted update may take to show. */
   consistencyWindowMs: number;
+}
+
+/** The tags by which CAPA, over its releases, has marked an EKS cluster and its OIDC provider. */
+export function capaClusterKeys({ name, owner }: { name: string; owner: OwnerIdentity }): string[] {
+  return [cloudProviderTag(name), cloudProviderTag(owner.clusterName), clusterTag(name)];
 }
 
 /** The tags of add-ons, access entries and the like. Inside our own cluster, CAPA's tag is proof enough of ownership. */
@@ -56,7 +63,6 @@ export function foreignPart({ owner }: EksScope, what: string): Plan {
  * The names that the spec lists now or, by the journal, listed earlier. Nothing else is ever read or removed, so a
  * feature that is not used costs no call, and what others made stays.
  */
-export function listedOrNoted({ notes }: EksScope, prefix: string, listed: string[]): string[] {
-  const noted = notes.keys().flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
-  return [...new Set([...listed, ...noted])];
+export function listedOrNoted({ notes }: EksScope, family: EntryFamily<unknown>, listed: string[]): string[] {
+  return [...new Set([...listed, ...notes.names(family)])];
 }

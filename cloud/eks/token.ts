@@ -10,7 +10,10 @@ interface Token {
 /** EKS accepts a token for this long after it was signed, whatever the URL inside it says. */
 const lifetimeMs = 15 * 60_000;
 
-/** A bearer token for an EKS cluster: a presigned call to STS, which EKS makes to learn who signed it. It costs no call. */
+/**
+ * A bearer token for an EKS cluster: a presigned call to STS, which EKS makes to learn who signed it. It costs no call.
+ * It is good for any cluster of this name, so sign one only for a cluster that is proven to be the object's.
+ */
 export async function clusterToken({ caller }: Session, clusterName: string): Promise<Token> {
   const { config } = caller.client(sts);
   const credentials = await caller.credentials.provider();

@@ -2,12 +2,12 @@ import type { Cluster, OidcIdentityProviderConfig, Update } from '@aws-sdk/clien
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { jsonNote } from '../notes.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { findIdentityProvider, identityProviderUpdate } from './identity-provider.ts';
-import { isRecent, noteOf, retryAdvice, type Try } from './last-try.ts';
+import { isRecent, retryAdvice, type Try, tryCodec } from './last-try.ts';
 import { clusterByName, keyIn, updateById } from './lookups.ts';
 import { principalsWithoutEntry } from './node-entries.ts';
-import { type EksScope, listedOrNoted } from './scope.ts';
+import type { EksScope } from './scope.ts';
 import { describeFailure, eksPollMs } from './service.ts';
 import { authenticationModeOf } from './settings.ts';
 import { minorOf } from './versions.ts';
@@ -15,7 +15,7 @@ import {
   authenticationModeKind,
   type ClusterUpdate,
   endpointAccessUpdate,
-  endpointNote,
+  endpointEntry,
   setsEndpointAccess,
   wantedUpdates,
 } from './wanted-updates.ts';
@@ -27,7 +27,8 @@ export const updatesCondition = {
 };
 export const versionAheadReason = 'VersionAhead';
 
-const prefix = 'update/';
+/** By the kind of update: the last one that was sent. */
+const tryEntries = entryFamily('update/*', tryCodec);
 
 interface Observed {
   cluster: Cluster | undefined;
@@ -61,14 +62,14 @@ export function updatesResource(
       if (!observed.cluster) return { waiting: { why: `EKS cluster ${scope.name} is not found` } };
       const plan = planUpdates(scope, observed.cluster, observed);
       const decidesEndpoint = setsEndpointAccess(scope) || endpointAccessUpdate(scope, observed.cluster);
-      const notes = { ...plan.notes, [endpointNote]: decidesEndpoint ? 'set' : undefined };
+      const notes = [...(plan.notes ?? []), note(endpointEntry, !!decidesEndpoint)];
       return { ...plan, notes, output: observed.cluster };
     },
   });
 }
 
 function triesOf(scope: EksScope): Map<string, Try | undefined> {
-  return new Map(listedOrNoted(scope, prefix, []).map((kind) => [kind, jsonNote<Try>(scope.notes, prefix + kind)]));
+  return new Map(scope.notes.names(tryEntries).map((kind) => [kind, scope.notes.get(tryEntries(kind))]));
 }
 
 async function observe(aws: Aws, scope: EksScope, known: Cluster | undefined): Promise<Observed> {
@@ -93,8 +94,8 @@ function planUpdates(scope: EksScope, cluster: Cluster, { open, provider, locked
   if (open) {
     const isUnmet = wanted.some(({ kind, fingerprint }) => kind === open.kind && fingerprint === open.sent.of);
     if (isRunning(scope, cluster, open, isUnmet)) {
-      const note = noteOf({ ...open.sent, blind: open.outcome === 'denied' || undefined });
-      return { notes: { [prefix + open.kind]: note }, ...busy(`EKS is updating cluster ${scope.name} (${open.kind})`) };
+      const notes = [note(tryEntries(open.kind), { ...open.sent, blind: open.outcome === 'denied' || undefined })];
+      return { notes, ...busy(`EKS is updating cluster ${scope.name} (${open.kind})`) };
     }
     tries.set(open.kind, isUnmet ? { of: open.sent.of, at: Date.now(), error: errorOf(open.outcome) } : undefined);
   }
@@ -103,11 +104,8 @@ function planUpdates(scope: EksScope, cluster: Cluster, { open, provider, locked
     const last = tries.get(next.kind);
     return { next, last: last?.of === next.fingerprint ? last : undefined };
   });
-  const notes = Object.fromEntries(
-    [...tries.keys()].map((kind) => {
-      const last = pending.find(({ next }) => next.kind === kind)?.last;
-      return [prefix + kind, last && noteOf(last)];
-    }),
+  const notes = [...tries.keys()].map((kind) =>
+    note(tryEntries(kind), pending.find(({ next }) => next.kind === kind)?.last),
   );
   if (cluster.status !== 'ACTIVE') return { notes, ...busy(`EKS cluster ${scope.name} is ${cluster.status}`) };
 
@@ -142,13 +140,13 @@ function errorOf(outcome: Update | 'denied' | undefined): string {
 }
 
 function sendUpdate({ notes }: EksScope, next: ClusterUpdate): Change {
-  const note = (fields: Partial<Try>): void =>
-    notes.set(prefix + next.kind, noteOf({ of: next.fingerprint, at: Date.now(), ...fields }));
+  const record = (fields: Partial<Try>): void =>
+    notes.set(tryEntries(next.kind), { of: next.fingerprint, at: Date.now(), ...fields });
   return update(next.summary, async (aws) => {
     try {
-      note({ updateId: (await next.send(aws)).update?.id });
+      record({ updateId: (await next.send(aws)).update?.id });
     } catch (error) {
-      if (isAwsError(error, 'invalid', 'denied', 'quota')) note({ refused: true, at: 0 });
+      if (isAwsError(error, 'invalid', 'denied', 'quota')) record({ refused: true, at: 0 });
       throw error;
     }
   });

@@ -1,5 +1,7 @@
 import * as sdk from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
+import { flag } from '../journal/codecs.ts';
+import { entry } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
 import { fingerprint } from './last-try.ts';
 import type { EksScope } from './scope.ts';
@@ -25,7 +27,7 @@ export interface ClusterUpdate {
 type Check = (scope: EksScope, cluster: sdk.Cluster) => ClusterUpdate | undefined;
 
 /** Set while the endpoint's settings are the spec's to decide. */
-export const endpointNote = 'endpoint-access';
+export const endpointEntry = entry('endpoint-access', flag);
 
 export const authenticationModeKind = 'authentication-mode';
 
@@ -51,7 +53,7 @@ export function setsEndpointAccess({ spec }: EksScope): boolean {
 
 /** A spec that never spoke of the endpoint does not reopen one that someone has closed. */
 export const endpointAccessUpdate: Check = (scope, { resourcesVpcConfig: actual = {}, endpoint }) => {
-  if (!setsEndpointAccess(scope) && !scope.notes.get(endpointNote)) return undefined;
+  if (!setsEndpointAccess(scope) && !scope.notes.get(endpointEntry)) return undefined;
   const wanted = endpointAccessOf(scope.spec);
   // Only a dual-stack endpoint, which is known by its name, takes IPv6 ranges.
   const blocks = wanted.publicAccessCidrs ?? anywhere.slice(0, endpoint?.endsWith('.api.aws') ? 2 : 1);

@@ -1,4 +1,5 @@
 import type { Aws } from '../account/aws.ts';
+import type { Note } from '../journal/entry.ts';
 
 /** One write to AWS. The summary names it in plans, events and conditions, and tells it from the step's others. */
 export interface Change {
@@ -11,7 +12,7 @@ export interface Change {
   /** The creates that this change takes back. By default a teardown's deletion takes back all of its resource's. */
   undoes?: Undone;
   /** Journal entries to keep once AWS has accepted the change: the only record of a setting that cannot be read back. */
-  notes?: Plan['notes'];
+  notes?: Note[];
   /** Names what is in the way, or gives an empty string, when AWS keeps refusing the change without saying. */
   holders?(aws: Aws): Promise<string>;
 }
@@ -19,11 +20,13 @@ export interface Change {
 /** With `anywhere`, the create may be another resource's, so its key must be unique in the graph. */
 export type Undone = 'all' | 'none' | { key: string; anywhere?: boolean };
 
-export interface Once {
+export interface Once<Reply = unknown> {
   /** Tells this create from the resource's others. Short and stable: it is stored on the object. */
   key: string;
   /** Whether AWS refuses or ignores a second call, because of the token or a unique name. */
   repeatable: boolean;
+  /** For what only a search can find. While AWS has given an id and does not show it, nothing is created again. */
+  idIn?(reply: Reply): string | undefined;
 }
 
 /** The verdict of a diff. An empty plan means that all is as wanted. */
@@ -32,8 +35,8 @@ export interface Plan<Output = undefined> {
   output?: Output;
   /** Applied side by side; then the resource is observed and diffed again. List a create for as long as it is unseen. */
   changes?: Change[];
-  /** Journal entries to keep, or with undefined to drop. They are stored before any change is applied. */
-  notes?: Record<string, string | undefined>;
+  /** For the journal. They are stored before any change is applied. */
+  notes?: Note[];
   /** These changes, or those that follow from them, replace a pool's nodes. Only `capstan plan` reads it. */
   rolls?: boolean;
   /** The one thing that this resource creates is in view, even if blocked, being removed or left: no other can turn up. */
@@ -99,7 +102,11 @@ export function removalOnly<Output>(resource: Resource<Output>): Resource<Output
  * A create is noted in the journal before it is sent, so that neither a crash nor a lost reply repeats it blindly.
  * It must be the last call in `apply`: an error that AWS answers with is taken to mean that nothing was made.
  */
-export function create(what: string, once: Once, apply: Change['apply']): Change {
+export function create<Reply>(
+  what: string,
+  once: Once<Reply>,
+  apply: (aws: Aws, token: string) => Promise<Reply>,
+): Change {
   return { kind: 'create', summary: `create ${what}`, once, apply };
 }
 

@@ -1,8 +1,10 @@
+import { forgetAnnotation } from '../../api/annotations.ts';
 import type { Aws } from '../account/aws.ts';
 import { CallAbandoned, isAwsError, unless } from '../account/errors.ts';
 import { tick } from '../account/reader.ts';
+import type { Note } from '../journal/entry.ts';
+import type { Journal } from '../journal/journal.ts';
 import { Attempts } from './attempts.ts';
-import type { Journal } from './journal.ts';
 import { backoffMs, nextPollAt, noteSent, type Progress, type StepProgress } from './progress.ts';
 import { type Change, Detour, type Plan, Problem, type Resource } from './resource.ts';
 
@@ -138,12 +140,13 @@ export class Step {
     if (plan.output !== undefined) this.#goal.publish(plan.output);
   }
 
-  #note(notes: Plan['notes'] = {}): void {
-    for (const [key, value] of Object.entries(notes)) this.#context.journal.set(key, value);
+  #note(notes: Note[] = []): void {
+    this.#context.journal.apply(notes);
   }
 
   #isDue({ summary, once }: Change): boolean {
     if (this.#tried.has(summary)) return false;
+    if (once && this.#attempts.unseenId(once.key)) return false;
     if (once && !once.repeatable && this.#attempts.remainingMs(once.key) > 0) return false;
     return Date.now() >= (this.#progress.sent.get(summary)?.resendAt ?? 0);
   }
@@ -172,9 +175,10 @@ export class Step {
     this.#tried.set(change.summary, undefined);
     const { once } = change;
     try {
-      await change.apply(aws, once ? this.#attempts.token(ownerId, once.key) : '').finally(() => {
+      const reply = await change.apply(aws, once ? this.#attempts.token(ownerId, once.key) : '').finally(() => {
         if (once && !once.repeatable) this.#attempts.restart(once.key);
       });
+      if (once?.idIn) this.#attempts.keepId(once.key, once.idIn(reply));
     } catch (error) {
       if (wasRefused(error)) withdraw();
       // A deletion whose reply was lost has as a rule been carried out; one that met a server error has not.
@@ -211,14 +215,29 @@ export class Step {
       const { why, reason, severity } = plan.blocked;
       return { state: 'blocked', message: why, reason, severity };
     }
-    const waiting = this.#outstanding(plan) ?? this.#hiddenCreate(plan);
+    const neverShown = this.#neverShown(plan);
+    const waiting = neverShown ?? this.#outstanding(plan) ?? this.#hiddenCreate(plan);
     if (!waiting) return { state: 'done' };
     const now = Date.now();
     const since = (this.#progress.waitingSince ??= now);
     const [next, due = 0] = [nextPollAt(now, since, waiting.everyMs), this.#progress.pollAt];
     const retryAt = (this.#progress.pollAt = due > now ? Math.min(due, next) : next);
-    const severity = this.#keepsMissingSomething() ? 'Warning' : undefined;
+    const severity = this.#keepsMissingSomething() || neverShown ? 'Warning' : undefined;
     return { state: 'waiting', message: waiting.why, reason: waiting.reason, retryAt, severity };
+  }
+
+  /** A create that AWS answered with an id, and whose result has stayed out of view for longer than is usual. */
+  #neverShown({ changes }: Plan<unknown>): Plan['waiting'] {
+    // A deletion that has other things to do may yet meet it, and need not wait for what something else would notice.
+    if (this.#goal.direction === 'remove' && (changes?.length || this.#resource.cannotBeMissed)) return undefined;
+    const overdue = this.#attempts.unseen().filter((key) => this.#attempts.remainingMs(key) === 0);
+    const [id] = overdue.flatMap((key) => this.#attempts.unseenId(key) ?? []);
+    if (!id) return undefined;
+    this.#context.aws.reader.distrustMemory();
+    const why =
+      `AWS created ${id} but does not show it, so no other is made in its place; ` +
+      `if you have made sure that it is gone, set the annotation ${forgetAnnotation} to ${id}`;
+    return { why, reason: 'NotVisible', everyMs: 2000 };
   }
 
   #keepsMissingSomething(): boolean {
@@ -241,7 +260,9 @@ export class Step {
 
   #awaitedCreates(): string[] {
     const open = this.#resource.cannotBeMissed ? this.#attempts.unseen() : this.#attempts.all();
-    return open.filter((key) => this.#attempts.remainingMs(key) > 0);
+    return open.filter(
+      (key) => this.#attempts.remainingMs(key) > 0 || (!this.#resource.cannotBeMissed && this.#attempts.unseenId(key)),
+    );
   }
 
   #hiddenCreate({ found }: Plan<unknown>): Plan['waiting'] {

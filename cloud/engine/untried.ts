@@ -1,6 +1,6 @@
 import { type AwsError, isAwsError } from '../account/errors.ts';
+import type { JournalView } from '../journal/journal.ts';
 import { hasTried } from './attempts.ts';
-import type { Journal } from './journal.ts';
 import { type Needs, type Resource, resource, type ResourceDefinition } from './resource.ts';
 
 /**
@@ -8,7 +8,7 @@ import { type Needs, type Resource, resource, type ResourceDefinition } from './
  * to create it, there is nothing to remove, so the missing permission does not hold up a deletion.
  */
 export function extraResource<Observed, Output = undefined, N extends Needs = Record<never, never>>(
-  journal: Pick<Journal, 'keys'>,
+  journal: JournalView,
   definition: ResourceDefinition<Observed, N, Output>,
 ): Resource<Output> {
   return resource<{ seen: Observed } | { denial: AwsError }, Output, N>({

@@ -3,7 +3,6 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
 import { inheritedCreate, wasTried } from '../engine/attempts.ts';
-import type { Journal } from '../engine/journal.ts';
 import {
   type Change,
   type ConditionSpec,
@@ -16,17 +15,11 @@ import {
   resource,
   update,
 } from '../engine/resource.ts';
-import { wordsNote } from '../notes.ts';
-import {
-  cloudProviderTag,
-  diffTags,
-  fromTagList,
-  type Owner,
-  ownerIdTag,
-  tagDiffChanges,
-  type Tags,
-  toTagList,
-} from '../tags.ts';
+import { words } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import type { JournalView } from '../journal/journal.ts';
+import { bindingTag, type Owner, owns } from '../ownership/owner.ts';
+import { cloudProviderTag, diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import { policiesByRole, roleByName } from './lookups.ts';
 import { iam } from './service.ts';
 import { type Trust, withTrust } from './trust.ts';
@@ -38,7 +31,7 @@ export interface RoleScope {
   gates: { EKSEnableIAM: boolean; EKSAllowAddRoles: boolean };
   /** Its `clusterName` goes into the `kubernetes.io/cluster/` tag. Objects that may share a role give the same id. */
   owner: Owner;
-  notes: Pick<Journal, 'get'>;
+  notes: JournalView;
   /** Whether a role that CAPA made for a cluster of this name is ours. */
   adopts: boolean;
   trust: Trust;
@@ -59,7 +52,8 @@ interface Observed {
 
 const id = 'role';
 const createKey = 'role';
-const policiesNote = 'role-policies';
+/** The additional policies that we attached. */
+const policiesEntry = entry('role-policies', words);
 
 /** Gives the role's ARN. A role that is not ours is used as it is, and never changed or deleted. */
 export function roleResource(scope: RoleScope): Resource<string> {
@@ -87,14 +81,12 @@ function isMadeForNamesake({ owner }: RoleScope, role: sdk.Role): boolean {
   return fromTagList(role.Tags)[cloudProviderTag(owner.clusterName)] === 'owned';
 }
 
-function ownsRole(scope: RoleScope, role: sdk.Role): boolean {
-  const ownerId = fromTagList(role.Tags)[ownerIdTag];
-  if (!scope.gates.EKSEnableIAM) return false;
-  return ownerId === undefined ? scope.adopts && isMadeForNamesake(scope, role) : ownerId === scope.owner.id;
+function ownsRole({ gates, owner, adopts }: RoleScope, role: sdk.Role): boolean {
+  return gates.EKSEnableIAM && owns(owner, role.Tags, adopts, [cloudProviderTag(owner.clusterName)]);
 }
 
 function tagsOf({ owner }: RoleScope): Tags {
-  return { ...owner.additionalTags, [cloudProviderTag(owner.clusterName)]: 'owned', [ownerIdTag]: owner.id };
+  return { ...owner.additionalTags, [cloudProviderTag(owner.clusterName)]: 'owned', ...bindingTag(owner) };
 }
 
 function missingRole(scope: RoleScope): Plan<string> {
@@ -130,7 +122,7 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
     return { blocked: { why: 'spec.roleAdditionalPolicies needs the feature gate EKSAllowAddRoles' } };
   }
   const wanted = new Set([...needed, ...additional]);
-  const noted = wordsNote(scope.notes, policiesNote);
+  const noted = scope.notes.get(policiesEntry) ?? [];
   const stale = attached.filter((arn) => noted.includes(arn) && !wanted.has(arn));
   const attachments = [...wanted]
     .filter((arn) => !attached.includes(arn))
@@ -144,10 +136,10 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
   const madeAt = scope.shared && !wasTried(scope.notes, id, createKey) ? role.CreateDate : undefined;
   return {
     output: trust.length === 0 && needed.every((arn) => attached.includes(arn)) ? role.Arn : undefined,
-    notes: {
-      [policiesNote]: [...additional, ...stale].join(' ') || undefined,
-      ...(madeAt && inheritedCreate(id, createKey, madeAt)),
-    },
+    notes: [
+      note(policiesEntry, [...additional, ...stale]),
+      ...(madeAt ? [inheritedCreate(id, createKey, madeAt)] : []),
+    ],
     changes: [...attachments, ...trust, ...stale.map((arn) => detach(RoleName, arn)), ...tagChanges(scope, role)],
   };
 }

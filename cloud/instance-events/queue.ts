@@ -2,18 +2,19 @@ import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { note } from '../journal/entry.ts';
+import { bindingInMark, bindingMark, isBoundTo, type OwnerIdentity } from '../ownership/owner.ts';
 import {
   arnOf,
   createTagged,
-  type EventScope,
   eventsCondition,
+  type EventScope,
   isOwn,
-  markOf,
   mayHaveQueue,
   nameIsTaken,
+  queueEntry,
   queueId,
   queueName,
-  queueNote,
   ruleName,
 } from './scope.ts';
 
@@ -68,7 +69,7 @@ function policyText(aws: Aws, scope: EventScope, present: QueuePolicy = {}): str
     Condition: { ArnEquals: { 'aws:SourceArn': arnOf(aws, 'events', `rule/${ruleName(scope.owner)}`) } },
   };
   const Statement = [...statementsOf(present).filter(({ Sid }) => Sid !== own.Sid), own];
-  return JSON.stringify({ Version: '2012-10-17', Id: markOf(scope.owner), Statement });
+  return JSON.stringify({ Version: '2012-10-17', Id: bindingMark(scope.owner), Statement });
 }
 
 /** SQS refuses to create a queue again with another policy, so of two namesakes that race only one gets it. */
@@ -101,6 +102,12 @@ export function observeOwn<T>(scope: EventScope, needs: object, read: Promise<T>
   return Object.keys(needs).length > 0 || mayHaveQueue(scope.notes) ? read : unless(read, 'denied');
 }
 
+/** The URL of the owner's queue, if it has one and may ask. */
+export async function findOwnQueue(aws: Aws, owner: OwnerIdentity): Promise<string | undefined> {
+  const queue = await unless(aws.read(queueByName, queueName(owner)), 'denied');
+  return queue && isBoundTo(owner, bindingInMark(queue.policy.Id)) ? queue.url : undefined;
+}
+
 export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue> {
   const name = queueName(scope.owner);
   return resource({
@@ -109,10 +116,14 @@ export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue>
     needs: { vpc },
     observe: (aws, needs) => observeOwn(scope, needs, aws.read(queueByName, name)),
     diff(queue): Plan<Queue> {
-      if (!queue) return { notes: { [queueNote]: undefined }, changes: [createQueue(scope)] };
-      if (!isOwnQueue(scope, queue)) return { notes: { [queueNote]: undefined }, ...nameIsTaken(`queue ${name}`) };
-      const isSet = queue.policy.Id === markOf(scope.owner) && admitsRule(scope, queue);
-      return { output: queue, notes: { [queueNote]: queue.url }, changes: isSet ? [] : [setPolicy(scope, queue)] };
+      if (!queue) return { notes: [note(queueEntry, undefined)], changes: [createQueue(scope)] };
+      if (!isOwnQueue(scope, queue)) return { notes: [note(queueEntry, undefined)], ...nameIsTaken(`queue ${name}`) };
+      const isSet = queue.policy.Id === bindingMark(scope.owner) && admitsRule(scope, queue);
+      return {
+        output: queue, // The poller starts on this note, and accepts only a queue that is bound to the cluster.
+        notes: isSet ? [note(queueEntry, queue.url)] : [],
+        changes: isSet ? [] : [setPolicy(scope, queue)],
+      };
     },
     remove: (queue) => ({
       changes: queue && isOwnQueue(scope, queue) ? [deleteQueue(scope, queue)] : [],

@@ -12,18 +12,10 @@ import {
   resource,
   update,
 } from '../engine/resource.ts';
+import { bindingMark } from '../ownership/owner.ts';
 import { type Tags, toTagList } from '../tags.ts';
 import { observeOwn, type Queue } from './queue.ts';
-import {
-  createTagged,
-  type EventScope,
-  eventsCondition,
-  isOwn,
-  markOf,
-  nameIsTaken,
-  queueName,
-  ruleName,
-} from './scope.ts';
+import { createTagged, eventsCondition, type EventScope, isOwn, nameIsTaken, queueName, ruleName } from './scope.ts';
 
 export const endStates = ['shutting-down', 'terminated'];
 export const stateChange = 'EC2 Instance State-change Notification';
@@ -75,7 +67,7 @@ async function putRule(aws: Aws, scope: EventScope, tags?: Tags): Promise<unknow
   const { eventBridge, PutRuleCommand } = await import('./sdk.ts');
   const command = new PutRuleCommand({
     Name: ruleName(scope.owner),
-    Description: markOf(scope.owner),
+    Description: bindingMark(scope.owner),
     EventPattern: JSON.stringify(eventPattern(scope.instanceIds)),
     State: stateOf(scope),
     Tags: tags && toTagList(tags),
@@ -85,7 +77,7 @@ async function putRule(aws: Aws, scope: EventScope, tags?: Tags): Promise<unknow
 
 function ruleChanges(scope: EventScope, { description, state, pattern }: Rule): Change[] {
   const { owner, instanceIds } = scope;
-  const wanted = [markOf(owner), stateOf(scope), eventPattern(instanceIds)];
+  const wanted = [bindingMark(owner), stateOf(scope), eventPattern(instanceIds)];
   if (isDeepStrictEqual([description, state, JSON.parse(pattern)], wanted)) return [];
   const summary = `set rule ${ruleName(owner)} to the cluster's ${instanceIds.length} instances`;
   return [update(summary, (aws) => putRule(aws, scope))];

@@ -2,13 +2,16 @@ import { base36Hash } from '../../api/names.ts';
 import { isAwsError } from '../account/errors.ts';
 import type { Calls } from '../account/lookup.ts';
 import { wasTried } from '../engine/attempts.ts';
-import type { Journal } from '../engine/journal.ts';
 import type { ConditionSpec, Plan } from '../engine/resource.ts';
-import { ownedTags, type Owner, ownerIdTag, type Tags } from '../tags.ts';
+import { text } from '../journal/codecs.ts';
+import { entry } from '../journal/entry.ts';
+import type { JournalView } from '../journal/journal.ts';
+import { bindingInMark, isBoundTo, ownedTags, type Owner, type OwnerIdentity } from '../ownership/owner.ts';
+import type { Tags } from '../tags.ts';
 
 export interface EventScope {
   owner: Owner;
-  notes: Pick<Journal, 'get'>;
+  notes: JournalView;
   /** CAPA managed the cluster before, so the queue and rule that CAPA made under its name are its own. */
   takenOver: boolean;
   instanceIds: string[];
@@ -21,12 +24,12 @@ export const eventsCondition: ConditionSpec = {
 };
 
 export const queueId = 'event-queue';
-/** Holds the queue's URL while the queue is known to be the cluster's. */
-export const queueNote = 'event-queue';
+/** The queue's URL, while the queue is known to be the cluster's. */
+export const queueEntry = entry('event-queue', text);
 
 const maxRuleName = 64;
 
-export function queueName({ clusterName }: Owner): string {
+export function queueName({ clusterName }: OwnerIdentity): string {
   return `${clusterName.replaceAll('.', '-')}-queue`;
 }
 
@@ -44,19 +47,16 @@ export function tagsOf({ owner }: EventScope): Tags {
 }
 
 export function mayHaveQueue(notes: EventScope['notes']): boolean {
-  return notes.get(queueNote) !== undefined || wasTried(notes, queueId, 'queue');
+  return notes.get(queueEntry) !== undefined || wasTried(notes, queueId, 'queue');
 }
 
 /**
- * CAPA's IAM policy can neither write nor read the tags of queues and rules. The owner id therefore also stands in the
- * Id of the queue's policy and in the rule's description.
+ * CAPA's IAM policy can neither write nor read the tags of queues and rules. The owner's binding therefore also stands
+ * in the Id of the queue's policy and in the rule's description.
  */
-export function markOf({ id }: Owner): string {
-  return `${ownerIdTag}=${id}`;
-}
-
 export function isOwn({ owner, takenOver }: EventScope, mark: string | undefined, looksLikeCapas: boolean): boolean {
-  return mark?.startsWith(`${ownerIdTag}=`) ? mark === markOf(owner) : takenOver && looksLikeCapas;
+  const binding = bindingInMark(mark);
+  return binding ? isBoundTo(owner, binding) : takenOver && looksLikeCapas;
 }
 
 export function nameIsTaken(what: string): Plan<never> {

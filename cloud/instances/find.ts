@@ -1,8 +1,17 @@
 import type { Aws } from '../account/aws.ts';
 import { Problem } from '../engine/resource.ts';
-import { capaTagPrefix, clusterTag, ownerIdTag, ownership, tagValue } from '../tags.ts';
-import { type Instance, instancesById, instancesByTag, isEnding, parseProviderId } from './lookups.ts';
-import { batchTag, machineNameTag, type MachineScope } from './machine.ts';
+import { bindingIn, isProviderMade, ownership, owns } from '../ownership/owner.ts';
+import { machineNameTag, roleTag, tagValue } from '../tags.ts';
+import {
+  groupNameOf,
+  type Instance,
+  instancesById,
+  instancesByOwnerId,
+  instancesByTag,
+  isEnding,
+  parseProviderId,
+} from './lookups.ts';
+import { batchTag, type MachineScope } from './machine.ts';
 
 export interface Found {
   instance?: Instance;
@@ -10,9 +19,10 @@ export interface Found {
   strays: Instance[];
   /** Why the machine cannot be tied to an instance. */
   conflict?: string;
+  /** The instance in the way is shown to be someone else's, so a deletion leaves nothing behind. */
+  isAnothers?: boolean;
 }
 
-const instancesByOwner = instancesByTag(ownerIdTag);
 export const instancesByBatch = instancesByTag(batchTag);
 const instancesByName = instancesByTag('Name');
 
@@ -32,38 +42,42 @@ export async function findInstances(aws: Aws, scope: MachineScope): Promise<Foun
   if (providerId) {
     const id = instanceIdOf(providerId);
     const instance = launched.find((each) => each.id === id) ?? (await aws.read(instancesById, id))[0];
-    const conflict = instance && otherOwner(scope, instance);
-    return conflict ? { strays: [], conflict } : beside(instance);
+    return instance && !isMachines(scope, instance) ? { strays: [], ...conflictOver(instance) } : beside(instance);
   }
   if (launched.length > 0) return beside(launched.find((each) => !isEnding(each)) ?? launched[0]);
   return scope.takenOver ? leftByCapa(aws, scope) : { strays: [] };
 }
 
 /** In every state, oldest first. */
-async function launchedFor(aws: Aws, { owner, notes, claimed, machineName }: MachineScope): Promise<Instance[]> {
+async function launchedFor(aws: Aws, scope: MachineScope): Promise<Instance[]> {
+  const { owner, notes, claimed } = scope;
   const seat = notes.get('seat');
   const [tagged, batch] = await Promise.all([
-    claimed || notes.get('providerId') ? aws.read(instancesByOwner, owner.id) : [],
+    claimed || notes.get('providerId') ? aws.read(instancesByOwnerId, owner.id) : [],
     seat ? aws.read(instancesByBatch, seat.batch) : [],
   ]);
-  // A copy of an AWSMachine's manifest has its owner id too.
-  const own = tagged.filter(({ Tags }) => tagValue(Tags, machineNameTag) === machineName);
-  const seated = batch.filter(({ id, launchIndex }) => launchIndex === seat?.index && !own.some((it) => it.id === id));
+  const own = tagged.filter((each) => isMachines(scope, each));
+  const seated = batch.filter(
+    (each) => each.launchIndex === seat?.index && isMachines(scope, each) && !own.some(({ id }) => id === each.id),
+  );
   return [...own, ...seated].sort((a, b) => a.launchedAt - b.launchedAt);
 }
 
-function otherOwner({ owner, machineName }: MachineScope, { id, Tags }: Instance): string | undefined {
-  const [ownerId, machine] = [tagValue(Tags, ownerIdTag), tagValue(Tags, machineNameTag)];
-  if (ownerId !== undefined && ownerId !== owner.id) {
-    return `instance ${id} belongs to another object; if it is this machine's, remove its tag ${ownerIdTag}`;
-  }
-  if (ownerId !== undefined && machine !== undefined && machineName && machine !== machineName) {
-    return `instance ${id} belongs to the Machine ${machine}; if it is this machine's, remove its tag ${machineNameTag}`;
-  }
-  const cluster = Tags.find(({ Key }) => Key?.startsWith(`${capaTagPrefix}cluster/`));
-  return cluster && tagValue(Tags, clusterTag(owner.clusterName)) === undefined
-    ? `instance ${id} belongs to another cluster (${cluster.Key}); correct spec.providerID`
-    : undefined;
+/** For an instance that an id has led to. The address tells machines apart; without one, the Machine's name has to. */
+function isMachines({ owner, machineName }: MachineScope, instance: Instance): boolean {
+  const { Tags } = instance;
+  const isOfOther = !!machineName && (tagValue(Tags, machineNameTag) ?? machineName) !== machineName;
+  const isShared = groupNameOf(instance) !== undefined || tagValue(Tags, roleTag) === 'bastion';
+  const binding = bindingIn(Tags);
+  return owns(owner, Tags, true) && !isShared && !(isOfOther && binding && !binding.address);
+}
+
+function conflictOver(instance: Instance): Pick<Found, 'conflict' | 'isAnothers'> {
+  const { id, Tags } = instance;
+  const isAnothers = !!bindingIn(Tags) || isProviderMade(Tags) || groupNameOf(instance) !== undefined;
+  const fact = isAnothers ? 'belongs to another object' : "has no tag that shows it to be this machine's";
+  const cure = "correct spec.providerID, or if the instance is this machine's, have an operator run `capstan adopt`";
+  return { conflict: `instance ${id} ${fact}; ${cure}`, isAnothers };
 }
 
 /** CAPA may have launched an instance and stopped before it wrote the providerID. */

@@ -1,15 +1,18 @@
 import { AllocateHostsCommand, DescribeHostsCommand, type Host, ReleaseHostsCommand } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
-import { byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { ec2Describe } from '../account/ec2-lookup.ts';
 import { required, unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, Problem, type Resource, resource } from '../engine/resource.ts';
-import { clusterTag, ownership, tagSpecifications } from '../tags.ts';
+import { ownerLookup } from '../ownership/lookups.ts';
+import { bindingIn, bindingTag, owns, withoutReservedTags } from '../ownership/owner.ts';
+import { ec2TagChanges, tagSpecifications } from '../tags.ts';
+import type { Instance } from './lookups.ts';
 import { instanceCondition, type MachineScope, machineTags } from './machine.ts';
 import { asJournalEntries } from './notes.ts';
 
-const hostsByTag = byTagKey(
+const hostsAround = ownerLookup(
   ec2Describe({
     command: (Filter, NextToken) => new DescribeHostsCommand({ Filter, NextToken, MaxResults: 500 }),
     itemsOf: (page) => page.Hosts,
@@ -23,12 +26,19 @@ const hostById = singleLookup(async (aws, id): Promise<Host[]> => {
   return reply?.Hosts ?? [];
 });
 
-async function findHosts(aws: Aws, { owner, notes }: MachineScope): Promise<string[]> {
-  const [tagged, noted] = await Promise.all([
-    aws.read(hostsByTag, clusterTag(owner.clusterName)),
-    aws.readAll(hostById, [notes.get('host')]),
-  ]);
-  const hosts = [...noted, ...tagged.filter(({ Tags }) => ownership(owner, Tags) === 'ours')];
+/** CAPA's hosts have no tags, so one is bound to the machine while the machine's instance is seen to run on it. */
+export async function hostTagChanges(aws: Aws, scope: MachineScope, { hostId }: Instance): Promise<Change[]> {
+  if (!scope.spec.dynamicHostAllocation || !hostId) return [];
+  const [host] = await aws.read(hostById, hostId);
+  const mayBind = host && (bindingIn(host.Tags) ? owns(scope.owner, host.Tags) : scope.takenOver);
+  return mayBind ? ec2TagChanges(hostId, host.Tags, bindingTag(scope.owner)) : [];
+}
+
+async function findHosts(aws: Aws, { owner, notes, takenOver }: MachineScope): Promise<string[]> {
+  const [tagged, noted] = await Promise.all([hostsAround(aws, owner), aws.readAll(hostById, [notes.get('host')])]);
+  // A machine that was deleted before its first pass has had no chance to bind CAPA's host.
+  const isLeftByCapa = ({ Tags }: Host): boolean => takenOver && !bindingIn(Tags);
+  const hosts = [...noted.filter(isLeftByCapa), ...[...noted, ...tagged].filter(({ Tags }) => owns(owner, Tags))];
   const held = hosts.filter(({ State }) => !State?.startsWith('released'));
   return [...new Set(held.map(({ HostId }) => required(HostId, 'host id')))];
 }
@@ -37,7 +47,7 @@ function allocate(scope: MachineScope): Change {
   const { spec, notes } = scope;
   const zone = notes.get('pin')?.subnet?.zone;
   if (!zone) throw new Problem('dynamicHostAllocation cannot be used with networkInterfaces; use hostID');
-  const tags = { ...machineTags(scope), ...spec.dynamicHostAllocation?.tags };
+  const tags = { ...machineTags(scope), ...withoutReservedTags(spec.dynamicHostAllocation?.tags) };
   return create(`a Dedicated Host in ${zone}`, { key: 'host', repeatable: true }, (aws, ClientToken) => {
     const command = new AllocateHostsCommand({
       ClientToken,

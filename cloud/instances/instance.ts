@@ -1,4 +1,5 @@
 import { TerminateInstancesCommand } from '@aws-sdk/client-ec2';
+import { deletionPolicyAnnotation } from '../../api/annotations.ts';
 import type { Batch } from '../account/lookup.ts';
 import { tick } from '../account/reader.ts';
 import { ec2 } from '../account/services.ts';
@@ -6,7 +7,7 @@ import { type Change, destroy, type Needs, type Plan, type Resource, resource } 
 import { tagValue } from '../tags.ts';
 import { findInstances, type Found } from './find.ts';
 import { describeState, type Instance, isEnding } from './lookups.ts';
-import { batchTag, launchedCondition, instanceCondition, type MachineScope } from './machine.ts';
+import { batchTag, instanceCondition, launchedCondition, type MachineScope } from './machine.ts';
 import { asJournalEntries, instanceResourceId } from './notes.ts';
 import { seatOpenUntil } from './replay.ts';
 
@@ -79,11 +80,11 @@ export function instanceResource(scope: MachineScope, needs: Needs = {}): Resour
       if (!instance) return planMissing(notes.get('providerId'), notes.expectsInstance);
       return { ...planState<Instance>(instance, 'Error'), output: instance, changes: strays.map(terminate) };
     },
-    remove({ instance, strays, conflict }) {
+    remove({ instance, strays, conflict, isAnothers }) {
+      if (isAnothers) return {};
       if (conflict && !instance) {
-        return {
-          blocked: { why: `${conflict}, or remove the finalizer to leave it as it is`, reason: 'InstanceConflict' },
-        };
+        const why = `${conflict}; to leave it as it is, set the annotation ${deletionPolicyAnnotation} to retain`;
+        return { blocked: { why, reason: 'InstanceConflict' } };
       }
       const isBound = notes.get('providerId') !== undefined;
       if (!instance) {

@@ -3,9 +3,10 @@ import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, type ConditionSpec, type Resource, resource, update } from '../engine/resource.ts';
+import { isOfOtherNamespace } from '../ownership/owner.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { findInstances } from './find.ts';
-import type { Instance } from './lookups.ts';
+import { type Instance, parseProviderId } from './lookups.ts';
 import type { MachineScope } from './machine.ts';
 import { asJournalEntries } from './notes.ts';
 import { findSecurityGroups } from './references.ts';
@@ -16,12 +17,16 @@ export const interfacesById = byFilter(
   ec2Describe({
     command: (Filters, NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken, MaxResults: 1000 }),
     itemsOf: (page) =>
-      page.NetworkInterfaces?.map(({ NetworkInterfaceId, AvailabilityZone, VpcId, Groups = [] }) => ({
-        id: required(NetworkInterfaceId, 'interface id'),
-        zone: AvailabilityZone,
-        vpcId: VpcId,
-        groupIds: Groups.flatMap(({ GroupId }) => GroupId ?? []).sort(),
-      })),
+      page.NetworkInterfaces?.map(
+        ({ NetworkInterfaceId, AvailabilityZone, VpcId, Groups = [], Attachment, TagSet }) => ({
+          instanceId: Attachment?.InstanceId,
+          tags: TagSet,
+          id: required(NetworkInterfaceId, 'interface id'),
+          zone: AvailabilityZone,
+          vpcId: VpcId,
+          groupIds: Groups.flatMap(({ GroupId }) => GroupId ?? []).sort(),
+        }),
+      ),
     idOf: ({ id }) => id,
   }),
   'network-interface-id',
@@ -79,13 +84,18 @@ export function groupsResource(
 }
 
 /** Supplied interfaces outlive the instance, and the cluster's groups could not be deleted while they use them. */
-export function suppliedInterfacesResource({ spec, notes }: MachineScope): Resource {
+export function suppliedInterfacesResource({ spec, notes, owner }: MachineScope): Resource {
   const lent = notes.get('lentGroups') ?? [];
   return resource({
     id: 'interfaces',
     condition,
     async observe(aws) {
-      const interfaces = await aws.readAll(interfacesById, spec.networkInterfaces ?? []);
+      const named = await aws.readAll(interfacesById, spec.networkInterfaces ?? []);
+      const ownId = parseProviderId(notes.get('providerId') ?? '')?.id;
+      // A spec can name any interface, so one that someone else uses is left as it is.
+      const interfaces = named.filter(
+        ({ instanceId, tags }) => (!instanceId || instanceId === ownId) && !isOfOtherNamespace(owner, tags),
+      );
       const groups = await aws.readAll(securityGroupsByVpc, [interfaces[0]?.vpcId]);
       return { interfaces, fallback: groups.find(({ GroupName }) => GroupName === 'default')?.GroupId };
     },

@@ -3,13 +3,14 @@ import { RunInstancesCommand } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { type AwsError, isAwsError, required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { create, Detour, Problem, type Resource, resource } from '../engine/resource.ts';
-import { ownerIdTag } from '../tags.ts';
 import { sha256 } from '../digests.ts';
+import { create, Detour, Problem, type Resource, resource } from '../engine/resource.ts';
+import { ownerIdTag, reservationFor } from '../ownership/binding.ts';
+import { machineNameTag } from '../tags.ts';
 import type { LaunchData } from './launch-data.ts';
 import { launchQueue, type Seat } from './launch-queue.ts';
 import { type Instance, toInstance } from './lookups.ts';
-import { instanceCondition, machineNameTag, type MachineScope, machineTags } from './machine.ts';
+import { instanceCondition, type MachineScope, machineTags } from './machine.ts';
 import { instanceResourceId, launchKey } from './notes.ts';
 import { describeOffer } from './offers.ts';
 import { type BaseRequest, type Prepared, withTags } from './request.ts';
@@ -82,7 +83,11 @@ export class Launch {
     const stub = await this.#data.sharedStub(aws);
     if (!stub) return undefined;
     const { request } = this.#prepared;
-    const tags = owner.additionalTags.Name && Name ? { ...shared, Name } : shared;
+    const tags = {
+      ...shared,
+      ...(owner.additionalTags.Name && Name && { Name }),
+      [ownerIdTag]: reservationFor(owner.address),
+    };
     const order = { request, tags, windowMs: notes.windowMs, stub: stub.build };
     return launchQueue(aws.session).join(aws, JSON.stringify([request, tags, stub.key]), order);
   }

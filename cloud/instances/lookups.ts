@@ -2,8 +2,10 @@ import { DescribeInstancesCommand, type Instance as Ec2Instance } from '@aws-sdk
 import { chunks } from '../account/batcher.ts';
 import { byFilter, describeAll, ec2Describe, literalFilterValue, maxFilterValues } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
-import type { Calls, Lookup } from '../account/lookup.ts';
-import { clusterTag, tagValue } from '../tags.ts';
+import { type Calls, listLookup, type Lookup } from '../account/lookup.ts';
+import { ownerIdTag } from '../ownership/binding.ts';
+import { bindingIn } from '../ownership/owner.ts';
+import { clusterTag, machineNameTag, tagValue } from '../tags.ts';
 
 export interface NetworkInterface {
   id: string;
@@ -109,6 +111,31 @@ export const instancesById = instancesBy('instance-id', ({ id }) => id);
 /** Keyed by the tag's value. Call it once per tag, for a constant. */
 export function instancesByTag(key: string): Lookup<Instance[]> {
   return instancesBy(`tag:${key}`, ({ Tags }) => tagValue(Tags, key));
+}
+
+export const instancesByMachine = instancesByTag(machineNameTag);
+
+/** `pattern` puts wildcards around a key, to match the owner tags that hold it. */
+function instancesByBinding(part: 'id' | 'address', pattern: (key: string) => string): Lookup<Instance[]> {
+  const lookup = listLookup({
+    maxKeys: maxFilterValues,
+    refresh: 'fast',
+    list: (aws, keys) =>
+      describeAll(aws, describeInstances, [
+        { Name: `tag:${ownerIdTag}`, Values: keys.map(literalFilterValue).map(pattern) },
+      ]),
+    keysOf: ({ Tags }) => [bindingIn(Tags)?.[part]],
+    idOf: ({ id }) => id,
+  });
+  return { ...lookup, screen: screenStates };
+}
+
+export const instancesByOwnerId = instancesByBinding('id', (id) => `${id}*`);
+export const instancesByAddress = instancesByBinding('address', (address) => `*@${address}`);
+
+/** The Auto Scaling group that has the instance. AWS sets this tag, and nobody else can. */
+export function groupNameOf({ Tags }: Pick<Instance, 'Tags'>): string | undefined {
+  return tagValue(Tags, 'aws:autoscaling:groupName');
 }
 
 export function isEnding({ state }: Instance): boolean {

@@ -1,6 +1,7 @@
 import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { ConditionSpec } from '../engine/resource.ts';
-import { cloudProviderTag, ownedTags, type Owner, type Tags } from '../tags.ts';
+import { ownedTags, type Owner } from '../ownership/owner.ts';
+import { cloudProviderTag, machineNameTag, type Tags } from '../tags.ts';
 import type { Batchmate, MachineNotes } from './notes.ts';
 
 /** One AWSMachine, as far as AWS is concerned. */
@@ -19,7 +20,6 @@ export interface MachineScope {
   takenOver: boolean;
 }
 
-export const machineNameTag = 'MachineName';
 /** On instances that were launched together, which get their own tags only afterwards. */
 export const batchTag = 'capstan:batch';
 

@@ -1,6 +1,9 @@
+import * as z from 'zod/mini';
 import type { StoredData } from '../bootstrap-data/stored-data.ts';
 import { Attempts, wasTried } from '../engine/attempts.ts';
-import type { Journal } from '../engine/journal.ts';
+import { json } from '../journal/codecs.ts';
+import { type Entry, entry, type Note, note } from '../journal/entry.ts';
+import type { Journal, JournalView } from '../journal/journal.ts';
 import type { SharedCall } from './batches.ts';
 import { type Instance, providerIdOf } from './lookups.ts';
 import type { Offer } from './shortages.ts';
@@ -36,6 +39,42 @@ interface Notes {
   terminating: boolean;
 }
 
+const [name, time] = [z.string(), z.number()];
+const strings = z.array(name);
+const subnet = z.object({ id: name, zone: name, ipv6: z.boolean() });
+const chunks = z.object({
+  backend: z.enum(['secrets-manager', 'ssm-parameter-store']),
+  prefix: name,
+  count: z.number(),
+});
+const object = z.object({ bucket: z.object({ name, bestEffortDeleteObjects: z.optional(z.boolean()) }), key: name });
+const call = z.object({
+  size: z.number(),
+  request: z.object({}),
+  tags: z.record(name, name),
+  stubDigest: name,
+  replayBy: time,
+});
+
+const entries: { [Key in keyof Notes]: Entry<Notes[Key]> } = {
+  providerId: entry('providerId', json(name)),
+  pin: entry(
+    'pin',
+    json<Pin>(z.object({ instanceType: name, spot: z.boolean(), subnet: z.optional(subnet), imageId: name })),
+  ),
+  round: entry('round', json(z.number())),
+  refused: entry('refused', json(strings)),
+  doubtUntil: entry('doubtUntil', json(time)),
+  data: entry('data', json<Notes['data']>(z.union([chunks, object]))),
+  seat: entry('seat', json(z.object({ batch: name, index: z.number() }))),
+  call: entry('call', json<SharedCall>(call)),
+  batch: entry('batch', json(name)),
+  unseenUntil: entry('unseenUntil', json(time)),
+  host: entry('host', json(name)),
+  lentGroups: entry('lentGroups', json(strings)),
+  terminating: entry('terminating', json(z.boolean())),
+};
+
 /** Another machine in the same shared launch, as it was last saved. */
 export interface Batchmate {
   notes: Pick<MachineNotes, 'get'>;
@@ -62,7 +101,7 @@ export class MachineNotes {
   }
 
   set(notes: Partial<Notes>): void {
-    for (const [key, value] of Object.entries(asJournalEntries(notes))) this.#journal.set(key, value);
+    this.#journal.apply(asJournalEntries(notes));
   }
 
   save(): Promise<void> {
@@ -120,12 +159,12 @@ export class MachineNotes {
   }
 }
 
-export function readNote<Key extends keyof Notes>(journal: Pick<Journal, 'get'>, key: Key): Notes[Key] | undefined {
-  const text = journal.get(key);
-  return text === undefined ? undefined : (JSON.parse(text) as Notes[Key]);
+export function readNote<Key extends keyof Notes>(journal: JournalView, key: Key): Notes[Key] | undefined {
+  return journal.get(entries[key]);
 }
 
 /** For the `notes` of a plan or a change. */
-export function asJournalEntries(notes: Partial<Notes>): Record<string, string | undefined> {
-  return Object.fromEntries(Object.entries(notes).map(([key, value]) => [key, JSON.stringify(value)]));
+export function asJournalEntries(notes: Partial<Notes>): Note[] {
+  const noteOf = <Key extends keyof Notes>(key: Key): Note => note(entries[key], notes[key]);
+  return (Object.keys(notes) as (keyof Notes)[]).map(noteOf);
 }

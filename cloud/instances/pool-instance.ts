@@ -2,13 +2,22 @@ import { TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
 import { destroy, type Resource, resource } from '../engine/resource.ts';
+import { type OwnerIdentity, owns } from '../ownership/owner.ts';
+import { groupsByName } from '../scaling/groups.ts';
+import type { PoolScope } from '../scaling/scope.ts';
 import { autoScaling } from '../scaling/service.ts';
-import { tagValue } from '../tags.ts';
 import { instanceIdOf } from './find.ts';
 import { planMissing, planState, terminate } from './instance.ts';
-import { type Instance, instancesById, isEnding } from './lookups.ts';
+import { groupNameOf, type Instance, instancesById, isEnding } from './lookups.ts';
 import { launchedCondition } from './machine.ts';
 import { asJournalEntries, instanceResourceId, type MachineNotes } from './notes.ts';
+
+export interface PoolMachineScope {
+  /** Absent if the machine has no AWSMachinePool. */
+  pool: (Pick<PoolScope, 'name' | 'adopts'> & { owner: OwnerIdentity }) | undefined;
+  notes: MachineNotes;
+  createdAt: number;
+}
 
 /** The group replaces the instance, and runs its lifecycle hooks first, so the node is drained. */
 async function terminateThroughGroup(aws: Aws, instance: Instance): Promise<unknown> {
@@ -26,19 +35,32 @@ async function terminateThroughGroup(aws: Aws, instance: Instance): Promise<unkn
 }
 
 /** An instance that an Auto Scaling group launched. It is the group's: we only report on it and ask for its end. */
-export function poolInstanceResource(providerId: string, notes: MachineNotes, createdAt: number): Resource<Instance> {
-  return resource<Instance | undefined, Instance>({
+export function poolInstanceResource(
+  providerId: string,
+  { pool, notes, createdAt }: PoolMachineScope,
+): Resource<Instance> {
+  return resource<{ instance?: Instance; isOfPool: boolean }, Instance>({
     id: instanceResourceId,
     condition: launchedCondition,
-    observe: async (aws) => (await aws.read(instancesById, instanceIdOf(providerId)))[0],
-    diff(instance) {
+    async observe(aws) {
+      const [instance] = await aws.read(instancesById, instanceIdOf(providerId));
+      // The instance's own tags come from a template, so its group has to show whose it is.
+      const isMember = pool && instance && groupNameOf(instance) === pool.name;
+      const groups = isMember ? await aws.remembered().read(groupsByName, pool.name) : [];
+      return { instance, isOfPool: groups.some(({ Tags }) => pool && owns(pool.owner, Tags, pool.adopts)) };
+    },
+    diff({ instance, isOfPool }) {
+      if (instance && !isOfPool && !isEnding(instance)) {
+        const why = `instance ${instance.id} is not shown to be in the group of this machine's AWSMachinePool, so it is left alone`;
+        return { blocked: { why, reason: 'InstanceConflict' } };
+      }
       if (!instance) return planMissing(providerId, Date.now() < createdAt + notes.windowMs);
       // That a pool's instance ends is routine.
       return { ...planState<Instance>(instance, isEnding(instance) ? 'Info' : 'Error'), output: instance };
     },
-    remove(instance) {
+    remove({ instance, isOfPool }) {
       // An instance that someone has detached from its group is theirs now.
-      if (!instance || isEnding(instance) || !tagValue(instance.Tags, 'aws:autoscaling:groupName')) return {};
+      if (!instance || isEnding(instance) || !isOfPool) return {};
       if (notes.get('terminating')) return { waiting: { why: `its group is ending ${instance.id}`, everyMs: 1000 } };
       const change = destroy(`instance ${instance.id}`, (aws) => terminateThroughGroup(aws, instance));
       return { changes: [{ ...change, notes: asJournalEntries({ terminating: true }) }] };

@@ -1,6 +1,8 @@
 import type { Aws } from '../account/aws.ts';
 import { CallAbandoned, isAwsError } from '../account/errors.ts';
 import { type Change, type Plan, Problem, type Resource, resource, update } from '../engine/resource.ts';
+import { ownerIdTag, reservationFor } from '../ownership/binding.ts';
+import { machineNameTag } from '../tags.ts';
 import {
   type Outcome,
   replayOnce,
@@ -83,7 +85,10 @@ export function replayResource(scope: MachineScope, data: LaunchData): Resource 
       if (state === 'gathering' && !notes.get('data')?.complete && !data.isOutdated) {
         return { changes: [update('store the bootstrap data', (aws) => data.store(aws))] };
       }
-      const isUnchanged = stub !== undefined && stubDigest(stub) === seat.call.stubDigest;
+      // Whoever can edit the journal must not get to launch instances in another namespace's name.
+      const reservation = reservationFor(scope.owner.address);
+      const isOwn = (seat.call.tags[ownerIdTag] ?? reservation) === reservation && !seat.call.tags[machineNameTag];
+      const isUnchanged = isOwn && stub !== undefined && stubDigest(stub) === seat.call.stubDigest;
       if (state !== 'gathering' && isUnchanged && Date.now() < seat.call.replayBy) {
         return { changes: [replay(scope, seat, stub)] };
       }

@@ -5,6 +5,7 @@ import { type Change, type Resource, resource, update } from '../engine/resource
 import { ec2TagChanges, fromTagList } from '../tags.ts';
 import { metadataOptions } from './description.ts';
 import { findInstances } from './find.ts';
+import { hostTagChanges } from './host.ts';
 import { type Instance, isEnding } from './lookups.ts';
 import { type MachineScope, machineTags } from './machine.ts';
 
@@ -59,14 +60,18 @@ export function settingsResource(scope: MachineScope, instance: Resource<Instanc
     id: 'settings',
     condition: { type: 'InstanceSettingsApplied', failedReason: 'InstanceSettingsFailed', optional: true },
     needs: { instance },
-    observe: async (aws) => (await findInstances(aws, scope)).instance,
-    diff(found) {
+    async observe(aws) {
+      const found = (await findInstances(aws, scope)).instance;
+      return { found, hostChanges: found ? await hostTagChanges(aws, scope, found) : [] };
+    },
+    diff({ found, hostChanges }) {
       if (!found || isEnding(found)) return {};
       // Its volumes are not all listed yet.
       if (found.state === 'pending') return { waiting: { why: `${found.id} is pending`, everyMs: 1000 } };
       return {
         changes: [
           ...tagChanges(scope, found),
+          ...hostChanges,
           ...metadataChanges(spec.instanceMetadataOptions, found),
           ...dnsChanges(spec.privateDnsName, found),
         ],

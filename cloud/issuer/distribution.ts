@@ -1,7 +1,11 @@
 import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
 import type { Aws } from '../account/aws.ts';
+import { unless } from '../account/errors.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
+import { words } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import { bindingIn, isBoundTo } from '../ownership/owner.ts';
 import { diffTags, tagDiffChanges, toTagList } from '../tags.ts';
 import { type Distribution, distributionById, distributionsByOrigin, tagsByArn } from './lookups.ts';
 import {
@@ -14,20 +18,28 @@ import {
   type Site,
 } from './scope.ts';
 
-/** Also the key of the note that holds its id and domain. */
 const id = 'issuer-distribution';
+/** Its id and its domain. */
+const distributionEntry = entry('issuer-distribution', words);
 /** AWS's managed policy CachingDisabled: a new key must be served at once. */
 const cachingDisabled = '4135ea2d-6df8-44a3-9df3-4b5a84be39ad';
 const deploymentPollMs = 4000;
 
-/** The caller reference cannot be changed or used twice, so it proves whose a distribution is and rules out a twin. */
+/** The caller reference cannot be changed or used twice, so it ties a distribution to its bucket and rules out a twin. */
 async function find(aws: Aws, { journal, bucket }: IssuerScope): Promise<Distribution | undefined> {
   const ours = async (ids: string[]): Promise<Distribution | undefined> =>
     (await Promise.all(ids.map((each) => aws.read(distributionById, each)))).find((found) =>
       found?.config.CallerReference?.startsWith(bucket),
     );
-  const noted = await ours(journal.get(id)?.split(' ', 1) ?? []);
+  const noted = await ours(journal.get(distributionEntry)?.slice(0, 1) ?? []);
   return noted ?? ours((await aws.read(distributionsByOrigin, bucket)).map((each) => each.id));
+}
+
+/** The bucket is named after the owner id, which can be copied, so the tags have the last word. */
+export async function findDistribution(aws: Aws, scope: IssuerScope): Promise<Distribution | undefined> {
+  const found = await find(aws, scope);
+  const binding = found && bindingIn(await unless(aws.remembered().read(tagsByArn, found.arn), 'not-found'));
+  return !binding || isBoundTo(scope.owner, binding) ? found : undefined;
 }
 
 function createDistribution(scope: IssuerScope, OriginAccessControlId: string, lostDomain = ''): Change {
@@ -60,7 +72,7 @@ function setEnabled({ id: Id, version, config }: Distribution, Enabled: boolean)
 }
 
 function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
-  const lostDomain = scope.journal.get(id)?.split(' ')[1];
+  const lostDomain = scope.journal.get(distributionEntry)?.[1];
   if (!lostDomain || lostDomain === scope.replaces)
     return { changes: [createDistribution(scope, controlId, lostDomain)] };
   const why =
@@ -88,12 +100,12 @@ export function distributionResource(scope: IssuerScope, control: Resource<strin
     id,
     condition: issuerCondition,
     needs: { control },
-    observe: (aws) => find(aws, scope),
+    observe: (aws) => findDistribution(aws, scope),
     diff(found, inputs): Plan<Site> {
       if (!found) return planMissing(scope, inputs.control);
       return {
         output: { url: `https://${found.domain}`, distribution: { id: found.id, arn: found.arn } },
-        notes: { [id]: `${found.id} ${found.domain}` },
+        notes: [note(distributionEntry, [found.id, found.domain])],
         changes: found.config.Enabled ? [] : [setEnabled(found, true)],
       };
     },

@@ -14,10 +14,11 @@ import {
 import { extraResource } from '../engine/untried.ts';
 import { mergedPolicy, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
 import { protect } from '../storage/bucket-settings.ts';
+import { findBucket } from '../storage/bucket-state.ts';
 import { deleteObject, headObject } from '../storage/objects.ts';
 import { policies, putPolicy } from '../storage/policy-sync.ts';
 import { algorithms } from './keys.ts';
-import { type IssuerScope, paths, providerCondition, type Site } from './scope.ts';
+import { issuerBucketScope, type IssuerScope, paths, providerCondition, type Site } from './scope.ts';
 
 const readersSid = 'ReadIssuerDocuments';
 
@@ -55,7 +56,12 @@ export function documentResource<N extends Needs>(
     id: `issuer/${key}`,
     condition,
     needs,
-    observe: (aws) => headObject(aws, { name }, key),
+    async observe(aws, inputs) {
+      // The bucket is named after the owner id, which can be copied. Outside a teardown, the step's needs vouch for it.
+      const isOurs =
+        Object.keys(inputs).length > 0 || (await findBucket(aws.remembered(), issuerBucketScope(scope))).is === 'owner';
+      return isOurs ? headObject(aws, { name }, key) : undefined;
+    },
     diff(head, inputs): Plan {
       const body = JSON.stringify(content(inputs));
       const digest = createHash('md5').update(body).digest('hex');

@@ -1,4 +1,5 @@
-import { base36Hash } from '../../api/names.ts';
+import { Aws } from '../account/aws.ts';
+import { unless } from '../account/errors.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import {
@@ -9,17 +10,27 @@ import {
   retagOidcProvider,
   stsAudience,
 } from '../iam/oidc-provider.ts';
+import { flag, text } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import type { Journal } from '../journal/journal.ts';
 import type { Network } from '../network/network.ts';
+import { type Owner, owns } from '../ownership/owner.ts';
 import type { UsableBucket } from '../storage/bucket-state.ts';
 import { bucketResource } from '../storage/bucket.ts';
-import { ownerIdTag } from '../tags.ts';
 import { accessControlResource } from './access-control.ts';
-import { deploymentResource, distributionResource, distributionTagsResource } from './distribution.ts';
+import {
+  deploymentResource,
+  distributionResource,
+  distributionTagsResource,
+  findDistribution,
+} from './distribution.ts';
 import { discoveryDocument, documentResource, readersResource } from './documents.ts';
 import type { PublicKey } from './keys.ts';
+import type { Distribution } from './lookups.ts';
 import {
   bucketHost,
-  issuerBucketPrefix,
+  issuerBucketName,
+  issuerBucketScope,
   issuerCondition,
   type IssuerScope,
   issuerTags,
@@ -38,12 +49,28 @@ interface Issuer {
   publish(keys: Resource<PublicKey[]>): Resource;
 }
 
+/** Set once the spec has asked for an issuer, which then goes with the cluster even if it leaves the spec. */
+export const issuerEntry = entry('issuer', flag);
+/** The ARN of the issuer's entry in IAM. */
+const providerEntry = entry('issuer-provider', text);
+
+/** For a journal that is lost or older than the issuer: notes what its teardown needs. */
+export async function noteIssuer(aws: Aws, owner: Owner, journal: Journal): Promise<void> {
+  journal.set(issuerEntry, true);
+  if (journal.get(providerEntry)) return;
+  const bucket = issuerBucketName(owner);
+  const lookup = (): Promise<Distribution | undefined> =>
+    findDistribution(aws, { owner, journal, bucket, replaces: undefined });
+  const host = aws.partition === 'aws' ? (await unless(lookup(), 'denied'))?.domain : await bucketHost(aws, bucket);
+  journal.set(providerEntry, host && oidcProviderArn(aws, host));
+}
+
 /** A cluster's OpenID issuer: a bucket, what serves it, and its entry in IAM. */
 export function defineIssuer(
   { scope: { owner }, vpc }: Network,
   { partition, ...options }: Pick<IssuerScope, 'journal' | 'replaces'> & { partition: string },
 ): Issuer {
-  const name = issuerBucketPrefix + base36Hash(owner.id, 24);
+  const name = issuerBucketName(owner);
   const scope = { ...options, owner, bucket: name };
   const bucket = ownBucket(scope, vpc);
   // China's CloudFront has no origin access control and no usable default domain; the other partitions have none.
@@ -77,9 +104,9 @@ export function defineIssuer(
 }
 
 /** Whoever can write to the bucket can forge tokens, so unlike one for bootstrap data it is never borrowed. */
-function ownBucket({ owner, journal, bucket: name }: IssuerScope, vpc: Resource): Resource {
-  const scope = { owner, spec: { name }, notes: journal, cluster: '', takenOver: false };
-  const why = `bucket ${name} exists and was not made for this cluster; delete it`;
+function ownBucket(issuer: IssuerScope, vpc: Resource): Resource {
+  const scope = issuerBucketScope(issuer);
+  const why = `bucket ${issuer.bucket} exists and was not made for this cluster; delete it`;
   return resource({
     id: 'issuer-bucket',
     condition: issuerCondition,
@@ -111,20 +138,20 @@ function providerResource(
     condition: providerCondition,
     needs,
     async observe(aws, { site }) {
-      const [arn = '', noted] = [site && oidcProviderArn(aws, site.url), journal.get(id)];
+      const [arn = '', noted] = [site && oidcProviderArn(aws, site.url), journal.get(providerEntry)];
       // At a teardown, or after the issuer was replaced.
       const former = noted && noted !== arn ? await aws.read(oidcProviderByArn, noted) : undefined;
-      const removals = noted && former?.tags[ownerIdTag] === owner.id ? [deleteOidcProvider(noted)] : [];
+      const removals = noted && owns(owner, former?.tags) ? [deleteOidcProvider(noted)] : [];
       return { arn, removals, provider: arn ? await aws.read(oidcProviderByArn, arn) : undefined };
     },
     diff({ arn, removals, provider }): Plan<string> {
       if (removals.length > 0) return { changes: removals };
-      const notes = { [id]: arn };
+      const notes = [note(providerEntry, arn)];
       if (!provider) return { notes, changes: [createOidcProvider(arn, issuerTags(scope))] };
       if (!provider.audiences.includes(stsAudience)) {
         return { notes, found: true, blocked: { why: `${arn} exists without the audience ${stsAudience}; add it` } };
       }
-      const isOurs = provider.tags[ownerIdTag] === owner.id;
+      const isOurs = owns(owner, provider.tags);
       const changes = isOurs ? retagOidcProvider(arn, provider.tags, issuerTags(scope), owner.appliedTagKeys) : [];
       return { output: arn, notes, changes };
     },

@@ -1,7 +1,10 @@
+import { base36Hash } from '../../api/names.ts';
 import type { Aws } from '../account/aws.ts';
-import type { Journal } from '../engine/journal.ts';
 import type { ConditionSpec } from '../engine/resource.ts';
-import { type Owner, ownedTags, type Tags } from '../tags.ts';
+import type { Journal } from '../journal/journal.ts';
+import { ownedTags, type Owner } from '../ownership/owner.ts';
+import type { BucketScope } from '../storage/bucket-state.ts';
+import type { Tags } from '../tags.ts';
 
 export interface IssuerScope {
   owner: Owner;
@@ -35,6 +38,14 @@ export const keysCondition: ConditionSpec = {
 export const issuerBucketPrefix = 'capstan-issuer-';
 export const replaceIssuerAnnotation = 'capstan.cluster.x-k8s.io/replace-issuer';
 export const paths = { discovery: '.well-known/openid-configuration', keys: 'openid/v1/jwks' };
+
+export function issuerBucketScope({ owner, journal, bucket: name }: IssuerScope): BucketScope {
+  return { owner, spec: { name }, notes: journal, cluster: '', takenOver: false };
+}
+
+export function issuerBucketName({ id }: Owner): string {
+  return issuerBucketPrefix + base36Hash(id, 24);
+}
 
 export const issuerTags = ({ owner }: IssuerScope): Tags => ownedTags(owner, 'issuer');
 

@@ -7,21 +7,13 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { VpcSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
-import { byFilter, byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, Problem } from '../engine/resource.ts';
-import {
-  clusterTag,
-  ownedTags,
-  type Owner,
-  ownership,
-  roleTag,
-  slotTag,
-  type Tags,
-  tagSpecifications,
-  tagValue,
-} from '../tags.ts';
+import { type Change, create, destroy, type Once, type Plan, Problem } from '../engine/resource.ts';
+import { ownerLookup } from '../ownership/lookups.ts';
+import { ownedTags, type Owner, owns } from '../ownership/owner.ts';
+import { roleTag, slotTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
 import { retag } from './scope.ts';
 
 /** The Elastic IPs that one owner holds for one purpose, one per slot (a zone, say). */
@@ -41,7 +33,7 @@ const addresses = ec2Describe({
   itemsOf: (page) => page.Addresses,
   idOf: (address) => address.AllocationId,
 });
-const addressesByTag = byTagKey(addresses);
+const addressesAround = ownerLookup(addresses);
 export const addressesById = byFilter(addresses, 'allocation-id', ({ AllocationId }) => [AllocationId]);
 
 /** Ours, and those of CAPA's that one of our resources is known to use: `any` where the role names that resource. */
@@ -50,13 +42,11 @@ export async function findAddresses(
   { owner, role }: AddressSet,
   used: (string | undefined)[] | 'any' = [],
 ): Promise<Address[]> {
-  const named = await aws.read(addressesByTag, clusterTag(owner.clusterName));
-  return named.filter(({ AllocationId, Tags }) => {
-    const status = ownership(owner, Tags);
-    return (
-      tagValue(Tags, roleTag) === role &&
-      (status === 'ours' || (status === 'unclaimed' && (used === 'any' || used.includes(AllocationId))))
-    );
+  return (await addressesAround(aws, owner)).filter(({ AllocationId, Tags }) => {
+    const isUsed = used === 'any' || used.includes(AllocationId);
+    const given = tagValue(Tags, roleTag);
+    // Where someone has removed the role tag, its use tells what an address is for.
+    return given === undefined ? isUsed && owns(owner, Tags) : given === role && owns(owner, Tags, isUsed);
   });
 }
 
@@ -129,7 +119,8 @@ export function releaseAddresses(found: Address[]): Plan {
 }
 
 function allocate({ pool }: AddressSet, slot: string, tags: Tags): Change {
-  return create(`an Elastic IP for ${slot}`, { key: slot, repeatable: false }, async (aws) => {
+  const once: Once<{ AllocationId?: string }> = { key: slot, repeatable: false, idIn: (reply) => reply.AllocationId };
+  return create(`an Elastic IP for ${slot}`, once, async (aws) => {
     const PublicIpv4Pool = await usablePool(aws, pool).catch(Problem.rethrow);
     const TagSpecifications = tagSpecifications('elastic-ip', tags);
     return aws.send(ec2, new AllocateAddressCommand({ Domain: 'vpc', PublicIpv4Pool, TagSpecifications }));

@@ -1,11 +1,14 @@
 import type { Vpc as AwsVpc } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import type { Lookup } from '../account/lookup.ts';
-import { clusterTag, type Ownership, ownership } from '../tags.ts';
-import { vpcsById, vpcsByTag } from './lookups.ts';
+import { text } from '../journal/codecs.ts';
+import { entry } from '../journal/entry.ts';
+import { type Ownership, ownership, owns } from '../ownership/owner.ts';
+import { vpcsAround, vpcsById } from './lookups.ts';
 import type { NetworkScope } from './scope.ts';
 
-export const vpcNote = 'vpc';
+/** The id of the VPC that the cluster manages. */
+export const vpcEntry = entry('vpc', text);
 
 export interface FoundVpc {
   /** The VPC that the cluster is tied to, even while AWS does not show it. */
@@ -13,8 +16,8 @@ export interface FoundVpc {
   vpc: AwsVpc | undefined;
   ownership: Ownership | undefined;
   managed: boolean;
-  /** Every VPC that was made for a cluster of this name. */
-  named: AwsVpc[];
+  /** Every VPC that has the cluster's name, or the owner's id or address. */
+  related: AwsVpc[];
 }
 
 /** For the steps that work inside the VPC. Those that change it keep the answer current. */
@@ -23,12 +26,12 @@ export function findVpc(aws: Aws, scope: NetworkScope): Promise<FoundVpc> {
 }
 
 export async function observeVpc(aws: Aws, { owner, spec, notes }: NetworkScope): Promise<FoundVpc> {
-  const named = await aws.read(vpcsByTag, clusterTag(owner.clusterName));
-  const id = spec.vpc?.id || (notes.get(vpcNote) ?? named.find(({ Tags }) => ownership(owner, Tags) === 'ours')?.VpcId);
-  const vpc = named.find(({ VpcId }) => VpcId === id) ?? (await aws.readAll(vpcsById, [id]))[0];
+  const related = await vpcsAround(aws, owner);
+  const id = spec.vpc?.id || (notes.get(vpcEntry) ?? related.find(({ Tags }) => owns(owner, Tags))?.VpcId);
+  const vpc = related.find(({ VpcId }) => VpcId === id) ?? (await aws.readAll(vpcsById, [id]))[0];
   const status = vpc && ownership(owner, vpc.Tags);
-  const managed = status ? status === 'ours' || status === 'unclaimed' : notes.get(vpcNote) !== undefined;
-  return { id, vpc, ownership: status, managed, named };
+  const managed = status ? status === 'ours' || status === 'unclaimed' : notes.get(vpcEntry) !== undefined;
+  return { id, vpc, ownership: status, managed, related };
 }
 
 /** Sees nothing in a borrowed VPC, where CAPA tagged gateways as its own that were not. */

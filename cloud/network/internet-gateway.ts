@@ -1,6 +1,7 @@
 import {
   AttachInternetGatewayCommand,
   CreateInternetGatewayCommand,
+  type CreateInternetGatewayResult,
   DeleteInternetGatewayCommand,
   DetachInternetGatewayCommand,
   type InternetGateway,
@@ -8,12 +9,19 @@ import {
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Resource, resource, update } from '../engine/resource.ts';
-import { clusterTag, ownedTags, ownership, tagSpecifications } from '../tags.ts';
+import { type Change, create, destroy, type Once, type Resource, resource, update } from '../engine/resource.ts';
+import { ownedTags, owns } from '../ownership/owner.ts';
+import { tagSpecifications } from '../tags.ts';
 import { holdersOfGateway } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
-import { internetGatewaysByTag } from './lookups.ts';
+import { internetGatewaysAround } from './lookups.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
+
+const once: Once<CreateInternetGatewayResult> = {
+  key: 'gateway',
+  repeatable: false,
+  idIn: (reply) => reply.InternetGateway?.InternetGatewayId,
+};
 
 /** Its output is the id of the attached gateway; there is none in a borrowed VPC. */
 export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
@@ -43,9 +51,7 @@ export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>)
         TagSpecifications: tagSpecifications('internet-gateway', tags),
       });
       return {
-        changes: [
-          create('the internet gateway', { key: 'gateway', repeatable: false }, (aws) => aws.send(ec2, command)),
-        ],
+        changes: [create('the internet gateway', once, (aws) => aws.send(ec2, command))],
       };
     },
     remove: (gateways) => ({ changes: gateways.map(deleteGateway) }),
@@ -55,13 +61,11 @@ export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>)
 async function observe(aws: Aws, scope: NetworkScope): Promise<InternetGateway[]> {
   const { id, managed } = await findVpc(aws, scope);
   if (id && !managed) return [];
-  const named = await aws.read(internetGatewaysByTag, clusterTag(scope.owner.clusterName));
-  return named.filter((gateway) => {
+  return (await internetGatewaysAround(aws, scope.owner)).filter((gateway) => {
     const vpcId = attachedVpc(gateway);
     if (vpcId && vpcId !== id) return false;
     const leadsHere = vpcId !== undefined || gateway.InternetGatewayId === scope.spec.vpc?.internetGatewayId;
-    const status = ownership(scope.owner, gateway.Tags);
-    return status === 'ours' || (status === 'unclaimed' && leadsHere);
+    return owns(scope.owner, gateway.Tags, leadsHere);
   });
 }
 

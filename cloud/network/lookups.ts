@@ -1,7 +1,8 @@
 import * as sdk from '@aws-sdk/client-ec2';
-import { byFilter, byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
+import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
+import { ownerLookup } from '../ownership/lookups.ts';
 
 const inVpc = ({ VpcId }: { VpcId?: string }): (string | undefined)[] => [VpcId];
 
@@ -10,7 +11,7 @@ const vpcs = ec2Describe({
   itemsOf: (page) => page.Vpcs,
   idOf: (vpc) => vpc.VpcId,
 });
-export const vpcsByTag = byTagKey(vpcs);
+export const vpcsAround = ownerLookup(vpcs);
 export const vpcsById = byFilter(vpcs, 'vpc-id', inVpc);
 
 export const subnetsByVpc = byFilter(
@@ -54,7 +55,7 @@ export const endpointsByVpc = byFilter(
   inVpc,
 );
 
-export const internetGatewaysByTag = byTagKey(
+export const internetGatewaysAround = ownerLookup(
   ec2Describe({
     command: (Filters, NextToken) => new sdk.DescribeInternetGatewaysCommand({ Filters, NextToken, MaxResults: 1000 }),
     itemsOf: (page) => page.InternetGateways,
@@ -62,7 +63,7 @@ export const internetGatewaysByTag = byTagKey(
   }),
 );
 
-export const egressOnlyGatewaysByTag = byTagKey(
+export const egressOnlyGatewaysAround = ownerLookup(
   ec2Describe({
     command: (Filters, NextToken) =>
       new sdk.DescribeEgressOnlyInternetGatewaysCommand({ Filters, NextToken, MaxResults: 255 }),

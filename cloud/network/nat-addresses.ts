@@ -1,6 +1,7 @@
 import type { Address, NatGateway } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { isOfOtherNamespace } from '../ownership/owner.ts';
 import {
   addressesById,
   type AddressSet,
@@ -83,7 +84,11 @@ async function observe(aws: Aws, scope: NetworkScope, set: AddressSet, lentIds: 
     NatGatewayAddresses.map(({ AllocationId }) => AllocationId),
   );
   const found = managed ? await findAddresses(aws, set, used) : [];
-  return { gateways, lent, ours: found.filter(({ AllocationId = '' }) => !lentIds.includes(AllocationId)) };
+  return {
+    gateways,
+    lent: lent.filter(({ Tags }) => !isOfOtherNamespace(scope.owner, Tags)),
+    ours: found.filter(({ AllocationId = '' }) => !lentIds.includes(AllocationId)),
+  };
 }
 
 /** Zones and addresses are both taken in order, so a gateway that is still unseen gets the same address again. */

@@ -1,8 +1,9 @@
 import { CreateNatGatewayCommand, DeleteNatGatewayCommand, type NatGateway } from '@aws-sdk/client-ec2';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
-import { ownedTags, tagSpecifications, type Tags } from '../tags.ts';
+import { type Change, create, destroy, type Once, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ownedTags } from '../ownership/owner.ts';
+import { type Tags, tagSpecifications } from '../tags.ts';
 import type { ElasticIp } from './addresses.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { natGatewaysByVpc } from './lookups.ts';
@@ -116,7 +117,12 @@ function createGateway(site: Subnet, address: ElasticIp, tags: Tags, predecessor
     AllocationId: address.allocationId,
     TagSpecifications: tagSpecifications('natgateway', tags),
   };
-  return create(`a NAT gateway in ${site.availabilityZone}`, { key, repeatable: true }, (aws, ClientToken) =>
+  const once: Once<{ NatGateway?: NatGateway }> = {
+    key,
+    repeatable: true,
+    idIn: (reply) => reply.NatGateway?.NatGatewayId,
+  };
+  return create(`a NAT gateway in ${site.availabilityZone}`, once, (aws, ClientToken) =>
     aws.send(ec2, new CreateNatGatewayCommand({ ...request, ClientToken })),
   );
 }

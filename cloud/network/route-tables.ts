@@ -7,8 +7,18 @@ import {
 } from '@aws-sdk/client-ec2';
 import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { cloudProviderTag, ownedTags, slotTag, tagSpecifications, tagValue } from '../tags.ts';
+import {
+  type Change,
+  create,
+  destroy,
+  type Once,
+  type Plan,
+  type Resource,
+  resource,
+  update,
+} from '../engine/resource.ts';
+import { ownedTags } from '../ownership/owner.ts';
+import { cloudProviderTag, slotTag, tagSpecifications, tagValue } from '../tags.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { routeTablesByVpc } from './lookups.ts';
 import { type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
@@ -90,9 +100,15 @@ function planTable(
     VpcId: vpc.id,
     TagSpecifications: tagSpecifications('route-table', { ...tags, [slotTag]: SubnetId }),
   };
-  const send: Change['apply'] = (aws, ClientToken) =>
-    aws.send(ec2, new CreateRouteTableCommand({ ...request, ClientToken }));
-  return { changes: [create(`a route table for ${SubnetId}`, { key: SubnetId, repeatable: true }, send)] };
+  const once: Once<{ RouteTable?: RouteTable }> = {
+    key: SubnetId,
+    repeatable: true,
+    idIn: (reply) => reply.RouteTable?.RouteTableId,
+  };
+  const change = create(`a route table for ${SubnetId}`, once, (aws, ClientToken) =>
+    aws.send(ec2, new CreateRouteTableCommand({ ...request, ClientToken })),
+  );
+  return { changes: [change] };
 }
 
 function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {

@@ -8,7 +8,8 @@ import {
 import type { AdditionalRoute } from '../../api/network.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { wordsNote } from '../notes.ts';
+import { words } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { anyIpv4, anyIpv6, canonicalBlock, isIpv6Block } from './cidr.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { natGatewaysByVpc, routeTablesByVpc } from './lookups.ts';
@@ -29,7 +30,8 @@ type Tables = Resource<RoutedSubnet[]>;
 type Gateway = Resource<string | undefined>;
 
 const nat64Prefix = '64:ff9b::/96';
-const listedNote = 'routes';
+/** `<destination>><target>` of each route that we made from the spec, so that only those go when they leave it. */
+const listedEntry = entry('routes', words);
 
 export function gatewayRoutesResource(
   scope: NetworkScope,
@@ -95,10 +97,9 @@ export function natRoutesResource(scope: NetworkScope, needs: { tables: Tables; 
   });
 }
 
-/** The journal lists the routes that we made from the spec, so that only those go when they leave it. */
 export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource<Vpc>; tables: Tables }): Resource {
   const listed = scope.spec.additionalRoutes ?? [];
-  const entry = ({ destination, target }: WantedRoute): string => `${destination}>${target}`;
+  const textOf = ({ destination, target }: WantedRoute): string => `${destination}>${target}`;
   return resource({
     id: 'listed-routes',
     condition: routeTablesCondition,
@@ -111,7 +112,7 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
             why: `spec.network.additionalRoutes cannot apply to ${vpc.id}, which this cluster does not manage`,
           },
         };
-      const noted = wordsNote(scope.notes, listedNote);
+      const noted = scope.notes.get(listedEntry) ?? [];
       const changes = withTables(observed, tables).flatMap(([subnet, table]) => {
         const wanted = listedRoutes(scope, subnet);
         const dropped = (table.Routes ?? [])
@@ -125,8 +126,8 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
           ...dropped.map(([destination]) => deleteRoute(table, destination)),
         ];
       });
-      const ours = new Set([...(changes.length > 0 ? noted : []), ...listed.map(toRoute).map(entry)]);
-      return { changes, notes: { [listedNote]: [...ours].sort().join(' ') || undefined } };
+      const ours = new Set([...(changes.length > 0 ? noted : []), ...listed.map(toRoute).map(textOf)]);
+      return { changes, notes: [note(listedEntry, [...ours].sort())] };
     },
   });
 }

@@ -10,13 +10,15 @@ import {
   type Change,
   create,
   destroy,
+  type Once,
   type Plan,
   Problem,
   type Resource,
   resource,
   update,
 } from '../engine/resource.ts';
-import { ownedTags, tagSpecifications } from '../tags.ts';
+import { ownedTags } from '../ownership/owner.ts';
+import { tagSpecifications } from '../tags.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { endpointsByVpc } from './lookups.ts';
 import type { RoutedSubnet } from './route-tables.ts';
@@ -78,9 +80,15 @@ function planEndpoint(
       RouteTableIds: missing,
       TagSpecifications: tagSpecifications('vpc-endpoint', tags),
     };
-    const send: Change['apply'] = (aws, ClientToken) =>
-      aws.send(ec2, new CreateVpcEndpointCommand({ ...request, VpcEndpointType: 'Gateway', ClientToken }));
-    return { changes: missing.length > 0 ? [create('the S3 endpoint', { key: 's3', repeatable: true }, send)] : [] };
+    const once: Once<{ VpcEndpoint?: VpcEndpoint }> = {
+      key: 's3',
+      repeatable: true,
+      idIn: (reply) => reply.VpcEndpoint?.VpcEndpointId,
+    };
+    const change = create('the S3 endpoint', once, (aws, ClientToken) =>
+      aws.send(ec2, new CreateVpcEndpointCommand({ ...request, VpcEndpointType: 'Gateway', ClientToken })),
+    );
+    return { changes: missing.length > 0 ? [change] : [] };
   }
   const VpcEndpointId = required(ours.VpcEndpointId, 'endpoint id');
   const extend = update(`add ${missing.join(', ')} to ${VpcEndpointId}`, (aws) =>

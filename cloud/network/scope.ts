@@ -1,19 +1,19 @@
 import type { NetworkSpec, SubnetSpec } from '../../api/network.ts';
-import type { Journal } from '../engine/journal.ts';
 import type { Change } from '../engine/resource.ts';
-import { capaTagPrefix, ec2TagChanges, type Owner, ownership, type TagList, type Tags } from '../tags.ts';
+import type { JournalView } from '../journal/journal.ts';
+import { type Owner, owns } from '../ownership/owner.ts';
+import { capaTagPrefix, ec2TagChanges, type TagList, type Tags } from '../tags.ts';
 
 /** What an AWSCluster or an EKS control plane asks of its network. */
 export interface NetworkScope {
   owner: Owner;
   spec: NetworkSpec;
-  notes: Pick<Journal, 'get'>;
+  notes: JournalView;
   /** The cluster's name to the cloud controller: the Cluster's, or on EKS the EKS cluster's. */
   cloudProviderName: string;
   /** The object was provisioned before, so what CAPA made under its name in its VPC is its own. */
   adopts: boolean;
-  /** The object has no owner id stored: it is new, comes from CAPA, or has lost its id. */
-  lacksOwnerId?: boolean;
+
   /** Whether borrowed subnets get the tags by which in-cluster programs discover them. */
   tagBorrowedSubnets: boolean;
   s3Endpoint: boolean;
@@ -56,7 +56,7 @@ export function isGeneralPurpose(subnet: SubnetSpec): boolean {
 
 /** For a resource inside the cluster's own VPC, where CAPA's tags alone prove ownership. */
 export function ownsInVpc(owner: Owner, resource: { Tags?: TagList }): boolean {
-  return ['ours', 'unclaimed'].includes(ownership(owner, resource.Tags));
+  return owns(owner, resource.Tags, true);
 }
 
 export function retag(owner: Owner, id: string, actual: TagList | undefined, wanted: Tags): Change[] {

@@ -1,31 +1,29 @@
 import {
   type AvailabilityZone,
+  type Subnet as AwsSubnet,
   CreateSubnetCommand,
   DeleteSubnetCommand,
   ModifySubnetAttributeCommand,
   type ModifySubnetAttributeRequest,
   type RouteTable,
-  type Subnet as AwsSubnet,
 } from '@aws-sdk/client-ec2';
 import type { SubnetSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import {
-  cloudProviderTag,
-  ec2TagChanges,
-  ownedTags,
-  slotTag,
-  tagSpecifications,
-  type Tags,
-  tagValue,
-} from '../tags.ts';
+import { text } from '../journal/codecs.ts';
+import { entryFamily, type Note, note } from '../journal/entry.ts';
+import { isOfOtherNamespace, ownedTags } from '../ownership/owner.ts';
+import { cloudProviderTag, ec2TagChanges, slotTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
 import { holdersOfSubnet } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
 import { routeTablesByVpc, subnetsByVpc, zones } from './lookups.ts';
 import { isEdge, isForPods, type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
 import { describeSubnet, isAwsSubnetId, matchSubnet, zoneFacts } from './subnet-facts.ts';
 import { wantedSubnets, withIpv6Blocks } from './subnet-layout.ts';
+
+/** By the id of a borrowed subnet: the key of the discovery tag that we added to it. */
+const taggedEntries = entryFamily('tagged/*', text);
 
 interface Observed {
   managed: boolean;
@@ -74,7 +72,7 @@ function diff(scope: NetworkScope, vpc: Vpc, observed: Observed): Plan<Subnet[]>
 
   const found: Subnet[] = [];
   const changes: Change[] = [];
-  const notes: Plan['notes'] = {};
+  const notes: Note[] = [];
   for (const spec of wanted) {
     const match = matchSubnet(spec, observed.existing);
     if (!match) {
@@ -93,7 +91,7 @@ function diff(scope: NetworkScope, vpc: Vpc, observed: Observed): Plan<Subnet[]>
       found.push(subnet);
       const tagging = tagBorrowed(scope, subnet, match);
       changes.push(...tagging.changes);
-      Object.assign(notes, tagging.notes);
+      notes.push(...tagging.notes);
     }
   }
   if (found.length < wanted.length) return { changes, notes };
@@ -167,24 +165,22 @@ function attributeChanges({ spec }: NetworkScope, subnet: Subnet, actual: AwsSub
 }
 
 /** Adds only the discovery tags, and never overwrites a value that the subnet's owner set. */
-function tagBorrowed(
-  scope: NetworkScope,
-  subnet: Subnet,
-  actual: AwsSubnet,
-): { changes: Change[]; notes: Plan['notes'] } {
+function tagBorrowed(scope: NetworkScope, subnet: Subnet, actual: AwsSubnet): { changes: Change[]; notes: Note[] } {
   const shared = cloudProviderTag(scope.cloudProviderName);
-  const wanted = scope.tagBorrowedSubnets ? { ...balancerRoleTag(subnet), [shared]: 'shared' } : {};
+  const mayTag = scope.tagBorrowedSubnets && !isOfOtherNamespace(scope.owner, actual.Tags);
+  const wanted = mayTag ? { ...balancerRoleTag(subnet), [shared]: 'shared' } : {};
   const missing = Object.fromEntries(
     Object.entries(wanted).filter(([key]) => tagValue(actual.Tags, key) === undefined),
   );
   return {
     changes: ec2TagChanges(subnet.resourceID, actual.Tags, missing),
-    notes: shared in missing ? { [`tagged/${subnet.resourceID}`]: shared } : {},
+    notes: shared in missing ? [note(taggedEntries(subnet.resourceID), shared)] : [],
   };
 }
 
 /** The role tags stay, since other clusters in the subnet may have come to rely on them. */
-function untagBorrowed({ notes }: NetworkScope, { SubnetId = '', Tags }: AwsSubnet): Change[] {
-  const key = notes.get(`tagged/${SubnetId}`);
-  return key ? ec2TagChanges(SubnetId, Tags, {}, [key]) : [];
+function untagBorrowed({ notes, cloudProviderName }: NetworkScope, { SubnetId = '', Tags }: AwsSubnet): Change[] {
+  const key = cloudProviderTag(cloudProviderName);
+  const isOurs = notes.get(taggedEntries(SubnetId)) === key && tagValue(Tags, key) === 'shared';
+  return isOurs ? ec2TagChanges(SubnetId, Tags, {}, [key]) : [];
 }

@@ -10,9 +10,10 @@ import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { wasTried } from '../engine/attempts.ts';
 import { absent, create, destroy, removalOnly, type Resource, resource } from '../engine/resource.ts';
-import { clusterTag, ownedTags, type TagList, tagSpecifications, type Tags } from '../tags.ts';
+import { ownedTags } from '../ownership/owner.ts';
+import { type TagList, type Tags, tagSpecifications } from '../tags.ts';
 import { findVpc, readInManagedVpc } from './find-vpc.ts';
-import { carrierGatewaysByVpc, egressOnlyGatewaysByTag } from './lookups.ts';
+import { carrierGatewaysByVpc, egressOnlyGatewaysAround } from './lookups.ts';
 import { type NetworkScope, ownsInVpc, retag, type Vpc } from './scope.ts';
 
 interface GatewayKind {
@@ -62,8 +63,8 @@ export function egressOnlyGatewayResource(scope: NetworkScope, vpc: Resource<Vpc
     nameSuffix: 'eigw',
     async find(aws) {
       const { id, managed } = await findVpc(aws, scope);
-      const named = managed ? await aws.read(egressOnlyGatewaysByTag, clusterTag(scope.owner.clusterName)) : [];
-      return named
+      const related = managed ? await egressOnlyGatewaysAround(aws, scope.owner) : [];
+      return related
         .filter(({ Attachments }) => Attachments?.some(({ VpcId }) => VpcId === id))
         .map(({ EgressOnlyInternetGatewayId, Tags }) => ({ id: EgressOnlyInternetGatewayId, Tags }));
     },

@@ -9,7 +9,9 @@ import { unless } from '../account/errors.ts';
 import { type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { destroy, type Resource, resource, update } from '../engine/resource.ts';
-import { wordsNote } from '../notes.ts';
+import { words } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import { isOfOtherNamespace } from '../ownership/owner.ts';
 import { canonicalBlock, contains } from './cidr.ts';
 import { findVpc, observeVpc } from './find-vpc.ts';
 import { subnetsByVpc } from './lookups.ts';
@@ -60,12 +62,13 @@ function attributeResource(
   });
 }
 
-const associatedNote = 'associated-blocks';
+/** The blocks that we associated with a borrowed VPC. */
+const associatedEntry = entry('associated-blocks', words);
 
 /** Of a borrowed VPC, only the blocks that we associated are taken away again, unless its owner has subnets in them. */
 export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource {
   const listed = (scope.spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
-  const noted = (): string[] => wordsNote(scope.notes, associatedNote);
+  const noted = (): string[] => scope.notes.get(associatedEntry) ?? [];
   return resource({
     id: 'secondary-blocks',
     condition: { type: 'SecondaryCidrsReady', failedReason: 'SecondaryCidrReconciliationFailed' },
@@ -76,17 +79,24 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
         ['associated', 'associating'].includes(CidrBlockState?.State ?? ''),
       );
       const subnets = await aws.readAll(subnetsByVpc, noted().length > 0 ? [found.id] : []);
-      return { managed: found.managed, blocks, used: subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) };
+      const isAnothers = isOfOtherNamespace(scope.owner, found.vpc?.Tags);
+      return { managed: found.managed, isAnothers, blocks, used: subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) };
     },
-    diff({ blocks }, { vpc: { id, managed } }) {
+    diff({ blocks, isAnothers }, { vpc: { id, managed } }) {
       const wanted = [...new Set([...listed, ...(scope.cniCidrBlock ? [scope.cniCidrBlock] : [])].map(canonicalBlock))];
       const missing = wanted.filter((block) => !blocks.some(({ CidrBlock }) => CidrBlock === block));
+      if (isAnothers && missing.length > 0) {
+        return {
+          blocked: {
+            why: `${id} belongs to another namespace, whose cluster has to add the block ${missing.join(', ')}`,
+          },
+        };
+      }
       const busy = blocks.find(
         ({ CidrBlock = '', CidrBlockState }) => wanted.includes(CidrBlock) && CidrBlockState?.State === 'associating',
       );
       return {
-        notes:
-          managed || missing.length === 0 ? {} : { [associatedNote]: [...new Set([...noted(), ...missing])].join(' ') },
+        notes: managed || missing.length === 0 ? [] : [note(associatedEntry, [...new Set([...noted(), ...missing])])],
         changes: missing.map((CidrBlock) =>
           update(`associate ${CidrBlock} with ${id}`, (aws) =>
             aws.send(ec2, new AssociateVpcCidrBlockCommand({ VpcId: id, CidrBlock })),
@@ -95,9 +105,9 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
         waiting: busy && { why: `${busy.CidrBlock} is being associated with ${id}` },
       };
     },
-    remove: ({ managed, blocks, used }) => ({
+    remove: ({ managed, isAnothers, blocks, used }) => ({
       changes: blocks
-        .filter(({ CidrBlock = '' }) => !managed && noted().includes(CidrBlock))
+        .filter(({ CidrBlock = '' }) => !managed && !isAnothers && noted().includes(CidrBlock))
         .filter(({ CidrBlock = '' }) => !used.some((subnet) => contains(CidrBlock, subnet)))
         .map(({ CidrBlock, AssociationId }) =>
           destroy(`the VPC's block ${CidrBlock}`, (aws) =>

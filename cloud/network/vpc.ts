@@ -1,30 +1,23 @@
 import {
+  type Vpc as AwsVpc,
   CreateVpcCommand,
   type CreateVpcRequest,
+  type CreateVpcResult,
   DeleteVpcCommand,
   DescribeIpamPoolsCommand,
-  type Vpc as AwsVpc,
 } from '@aws-sdk/client-ec2';
-import { ownerIdAnnotation } from '../../api/annotations.ts';
+import { deletionPolicyAnnotation } from '../../api/annotations.ts';
 import type { IpamPool, VpcSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { describeAll, ec2Describe, literalFilterValue } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
-import { securityGroupsByVpc } from '../security-groups/lookups.ts';
-import {
-  fromTagList,
-  ownedTags,
-  ownerIdTag,
-  ownership,
-  type TagList,
-  type Tags,
-  tagSpecifications,
-  tagValue,
-} from '../tags.ts';
+import { note } from '../journal/entry.ts';
+import { adoptionAdvice, bindingIn, isProviderMade, ownedTags, ownership, owns } from '../ownership/owner.ts';
+import { fromTagList, type Tags, tagSpecifications } from '../tags.ts';
 import { holdersOfVpc } from '../teardown/holders.ts';
-import { type FoundVpc, observeVpc, vpcNote } from './find-vpc.ts';
+import { type FoundVpc, observeVpc, vpcEntry } from './find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
 
 export const vpcCondition = {
@@ -39,17 +32,15 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
   return resource({
     id: 'vpc',
     condition: vpcCondition,
-    async observe(aws) {
-      const found = await observeVpc(aws, scope);
-      return { found, rival: await findRival(aws, scope, found) };
-    },
-    diff({ found, rival }) {
-      if (rival) return otherOwner(rival);
+    observe: (aws) => observeVpc(aws, scope),
+    diff(found) {
+      if (found.ownership === 'namesake') return takenVpc(found);
+      if (hasLostTags(scope, found)) return untaggedVpc(found, '');
       return found.vpc ? keepVpc(scope, found, found.vpc) : missingVpc(scope, found);
     },
-    remove({ found, rival }) {
-      // Going on would leave a live cluster's resources behind without a word.
-      if (rival && scope.adopts) return otherOwner(rival);
+    remove(found) {
+      if (hasLostTags(scope, found))
+        return untaggedVpc(found, `, or set the annotation ${deletionPolicyAnnotation} to retain`);
       const own = found.vpc && found.managed ? [deleteVpc(found.vpc)] : [];
       const twins = twinsOf(scope, found).map((twin): Change => ({ ...deleteVpc(twin), undoes: 'none' }));
       return { changes: [...own, ...twins] };
@@ -57,40 +48,40 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
   });
 }
 
-/** A resource that would be this cluster's, but for its owner id. */
-interface Rival {
-  id: string | undefined;
-  tags: TagList | undefined;
+/** It would pass for a borrowed one, and outlive the cluster without a word. */
+function hasLostTags({ notes }: NetworkScope, { id, vpc }: FoundVpc): boolean {
+  return !!vpc && notes.get(vpcEntry) === id && !bindingIn(vpc.Tags) && !isProviderMade(vpc.Tags);
 }
 
-/** A borrowed VPC carries no owner id, so there a lost one shows on the cluster's security groups. */
-async function findRival(aws: Aws, scope: NetworkScope, found: FoundVpc): Promise<Rival | undefined> {
-  if (found.ownership === 'namesake') return { id: found.id, tags: found.vpc?.Tags };
-  if (found.ownership !== 'foreign' || !scope.adopts || !scope.lacksOwnerId) return undefined;
-  const groups = await aws.readAll(securityGroupsByVpc, [found.id]);
-  const group = groups.find(({ Tags }) => ownership(scope.owner, Tags) === 'namesake');
-  return group && { id: group.GroupId, tags: group.Tags };
+function untaggedVpc({ id }: FoundVpc, otherwise: string): Plan<never> {
+  const why = `${id} has lost the tags that show it to be this cluster's; have an operator run \`capstan adopt\`${otherwise}`;
+  return { blocked: { why, reason: 'OwnerTagMissing' } };
+}
+
+function takenVpc({ id, vpc }: FoundVpc): Plan<never> {
+  const why = `${id} belongs to another cluster of this name; use another VPC${adoptionAdvice(vpc?.Tags)}`;
+  return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
 }
 
 function tagsOf({ owner }: NetworkScope): Tags {
   return ownedTags(owner, 'common', `${owner.clusterName}-vpc`);
 }
 
-function missingVpc(scope: NetworkScope, { id, named }: FoundVpc): Plan<Vpc> {
+function missingVpc(scope: NetworkScope, { id, related }: FoundVpc): Plan<Vpc> {
   if (id) return { waiting: { why: `VPC ${id} is not found in this account and region; a VPC is never replaced` } };
-  const unclaimed = named.find(({ Tags }) => ownership(scope.owner, Tags) === 'unclaimed');
+  const unclaimed = related.find(({ Tags }) => ownership(scope.owner, Tags) === 'unclaimed');
   if (unclaimed && scope.adopts) {
     const why = `CAPA may have made ${unclaimed.VpcId} for this cluster; set spec.network.vpc.id to it, or remove its cluster tag`;
     return { blocked: { why, reason: 'AmbiguousOwnership' } };
   }
-  const send = async (aws: Aws): Promise<unknown> => {
+  const send = async (aws: Aws): Promise<CreateVpcResult> => {
     const blocks = await requestedBlocks(aws, scope.spec.vpc ?? {});
     return aws.send(
       ec2,
       new CreateVpcCommand({ ...blocks, TagSpecifications: tagSpecifications('vpc', tagsOf(scope)) }),
     );
   };
-  return { changes: [create('the VPC', { key: 'vpc', repeatable: false }, send)] };
+  return { changes: [create('the VPC', { key: 'vpc', repeatable: false, idIn: (reply) => reply.Vpc?.VpcId }, send)] };
 }
 
 function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
@@ -106,21 +97,14 @@ function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
   if (vpc.State === 'pending') return { waiting: { why: `${output.id} is pending` } };
   return {
     output,
-    notes: { [vpcNote]: output.id },
+    notes: [note(vpcEntry, output.id)],
     changes: [...retag(scope.owner, output.id, vpc.Tags, tagsOf(scope)), ...twinsOf(scope, found).map(deleteVpc)],
   };
 }
 
-function otherOwner({ id, tags }: Rival): Plan<never> {
-  const why =
-    `${id} belongs to another cluster of this name; if it is this cluster's, ` +
-    `set the annotation ${ownerIdAnnotation} to ${tagValue(tags, ownerIdTag)}`;
-  return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
-}
-
 /** A twin is empty, since nothing is made in a VPC before its id is stored. */
-function twinsOf({ owner }: NetworkScope, { id, named }: FoundVpc): AwsVpc[] {
-  return named.filter(({ VpcId, Tags }) => VpcId !== id && ownership(owner, Tags) === 'ours');
+function twinsOf({ owner }: NetworkScope, { id, related }: FoundVpc): AwsVpc[] {
+  return related.filter(({ VpcId, Tags }) => VpcId !== id && owns(owner, Tags));
 }
 
 function deleteVpc({ VpcId }: AwsVpc): Change {

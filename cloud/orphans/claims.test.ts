@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { clusterTag, ownerIdTag } from '../tags.ts';
+import { ownerIdTag } from '../ownership/binding.ts';
+import { clusterTag } from '../tags.ts';
 import { whyUnclaimed } from './claims.ts';
 
 const claims = {

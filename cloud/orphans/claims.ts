@@ -1,6 +1,6 @@
-import { machineNameTag } from '../instances/machine.ts';
+import { ownerIdTag } from '../ownership/binding.ts';
 import { guestTagPrefix } from '../storage/bucket-state.ts';
-import { cloudProviderTag, clusterTag, ownerIdTag } from '../tags.ts';
+import { cloudProviderTag, clusterTag, machineNameTag } from '../tags.ts';
 import type { TaggedResource } from './inventory.ts';
 
 /** What the objects of the management clusters lay claim to in one region. */

@@ -4,9 +4,10 @@ import type { MetadataBearer } from '@smithy/types';
 import { describeAll, type Ec2Describe } from '../account/ec2-lookup.ts';
 import { allPages, type Calls } from '../account/lookup.ts';
 import { describeInstances, isEnding } from '../instances/lookups.ts';
+import { ownerIdTag } from '../ownership/binding.ts';
 import { autoScaling } from '../scaling/service.ts';
 import { GetResourcesCommand, tagging } from '../storage/s3.ts';
-import { fromTagList, ownerIdTag, roleTag, type TagList, type Tags } from '../tags.ts';
+import { fromTagList, roleTag, type TagList, type Tags } from '../tags.ts';
 
 export interface TaggedResource {
   kind: string;

@@ -3,19 +3,19 @@ import {
   DeleteAutoScalingGroupCommand,
   UpdateAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling';
-import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { jsonNote, listNote } from '../notes.ts';
-import { ownerIdTag, ownership, type TagList, type Tags, tagValue } from '../tags.ts';
+import { nameSet } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import type { Tags } from '../tags.ts';
 import { changedSettings, type GroupSettings, type Size, wantedSettings } from './group-settings.ts';
 import { groupTagChanges, groupTagList } from './group-tags.ts';
 import { type Group, groupsByName } from './groups.ts';
-import { hookNotes, specHook } from './hooks.ts';
+import { hooksNote, specHook } from './hooks.ts';
 import type { LaunchTemplate } from './launch-template.ts';
 import { drainHook, missingPermission } from './own-hooks.ts';
-import { nameTaken, owns, type PoolScope, poolTags } from './scope.ts';
+import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
 import { autoScaling } from './service.ts';
 import { type Placement, poolSubnets } from './subnets.ts';
 
@@ -35,11 +35,12 @@ interface Observed {
 
 export const groupCondition = { type: 'ASGReady', failedReason: 'ASGProvisionFailed' };
 
-const extraTagsNote = 'group-tags';
+/** The keys of the extra tags that were applied. */
+const extraTagsEntry = entry('group-tags', nameSet);
 
 /** The pool's group, if it exists and is the pool's own. */
 export async function findGroup(aws: Aws, scope: PoolScope): Promise<Group | undefined> {
-  return (await aws.read(groupsByName, scope.name)).find(({ Tags }) => owns(scope, Tags));
+  return (await aws.read(groupsByName, scope.name)).find(({ Tags }) => poolOwns(scope, Tags));
 }
 
 /**
@@ -66,22 +67,13 @@ export function groupResource(
     },
     diff: wanted && ((observed, inputs) => diff(scope, wanted, observed, inputs.template)),
     remove({ group }) {
-      // Going on would leave a live pool's instances behind without a word.
-      if (scope.adopts && ownership(scope.owner, group?.Tags) === 'namesake') return otherOwner(scope, group?.Tags);
-      if (!group || !owns(scope, group.Tags)) return {};
+      if (!group || !poolOwns(scope, group.Tags)) return {};
       if (group.Status) return { ...beingDeleted(scope), found: true };
       const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: scope.name, ForceDelete: true });
       const changes = [destroy(`Auto Scaling group ${scope.name}`, (aws) => aws.send(autoScaling, command))];
       return { changes, found: true };
     },
   });
-}
-
-function otherOwner({ name }: PoolScope, tags: TagList | undefined): Plan<never> {
-  const why =
-    `the Auto Scaling group ${name} has another owner id; if it is this pool's, set the annotation ` +
-    `${ownerIdAnnotation} to ${tagValue(tags, ownerIdTag)}, and otherwise remove this pool's finalizer`;
-  return { blocked: { why, reason: 'NameTaken' } };
 }
 
 function beingDeleted({ name }: PoolScope): Plan<never> {
@@ -91,12 +83,12 @@ function beingDeleted({ name }: PoolScope): Plan<never> {
 function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, template?: LaunchTemplate): Plan<Group> {
   const { group, subnets, drains } = observed;
   const { spec, replicas, externallyScaled, extraTags } = wanted;
-  if (group && !owns(scope, group.Tags)) return nameTaken(scope, 'Auto Scaling group', group.Tags);
+  if (group && !poolOwns(scope, group.Tags)) return nameTaken(scope, 'Auto Scaling group', group.Tags);
   if (group?.Status) return beingDeleted(scope);
 
   const settings = wantedSettings(spec, { replicas, subnets, templateId: template?.id });
   const tags = { ...extraTags, ...poolTags(scope) };
-  const extraKeys = [...(jsonNote<string[]>(scope.notes, extraTagsNote) ?? []), ...Object.keys(extraTags)];
+  const extraKeys = [...(scope.notes.get(extraTagsEntry) ?? []), ...Object.keys(extraTags)];
   if (!group) {
     if (!template) return { blocked: { why: `waiting for launch template ${scope.name}`, severity: 'Info' } };
     const hooks = [...(spec.lifecycleHooks ?? []).map(specHook), ...(drains ? [drainHook] : [])];
@@ -108,25 +100,24 @@ function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, templat
     });
     const once = { key: 'group', repeatable: true };
     return {
-      notes: { [extraTagsNote]: listNote(extraKeys), ...hookNotes(scope, spec.lifecycleHooks) },
+      notes: [note(extraTagsEntry, extraKeys), hooksNote(scope, spec.lifecycleHooks)],
       changes: [create(`Auto Scaling group ${scope.name}`, once, (aws) => aws.send(autoScaling, command))],
     };
   }
 
   const retag = groupTagChanges(group, tags, [...(scope.owner.appliedTagKeys ?? []), ...extraKeys]);
-  // The tag is the claim: it has to be there before anything else is written.
-  const claimed = Boolean(tagValue(group.Tags, ownerIdTag));
+  const claimed = isTagged(scope, group.Tags);
   const changed = changedSettings(group, settings, externallyScaled);
   const updates = Object.keys(changed).length > 0 ? [updateGroup(scope, changed)] : [];
   const changes = [...retag, ...(claimed ? updates : [])];
   const preview = { output: group, changes: claimed ? [] : updates };
-  if (changes.length > 0) return { notes: { [extraTagsNote]: listNote(extraKeys) }, changes, preview };
+  if (changes.length > 0) return { notes: [note(extraTagsEntry, extraKeys)], changes, preview };
 
   const bounds = `minSize ${settings.MinSize} and maxSize ${settings.MaxSize}`;
   const why = `the MachinePool asks for ${replicas} replicas, but ${bounds} keep the group at ${settings.DesiredCapacity}`;
   return {
     output: group,
-    notes: { [extraTagsNote]: listNote(Object.keys(extraTags)) },
+    notes: [note(extraTagsEntry, Object.keys(extraTags))],
     blocked:
       externallyScaled || replicas === settings.DesiredCapacity ? undefined : { why, reason: 'ReplicasOutOfBounds' },
   };

@@ -1,15 +1,16 @@
 import {
+  type LifecycleHook as AwsHook,
   DeleteLifecycleHookCommand,
   DescribeLifecycleHooksCommand,
-  type LifecycleHook as AwsHook,
   type LifecycleHookSpecification,
   PutLifecycleHookCommand,
 } from '@aws-sdk/client-auto-scaling';
 import type { LifecycleHook } from '../../api/pools.ts';
 import type { Aws } from '../account/aws.ts';
 import { singleLookup } from '../account/lookup.ts';
-import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { jsonNote, listNote } from '../notes.ts';
+import { type Change, destroy, type Resource, resource, update } from '../engine/resource.ts';
+import { nameSet } from '../journal/codecs.ts';
+import { entry, type Note, note } from '../journal/entry.ts';
 import { seconds } from './group-settings.ts';
 import type { Group } from './groups.ts';
 import type { PoolScope } from './scope.ts';
@@ -17,7 +18,8 @@ import { autoScaling } from './service.ts';
 
 export type Hook = LifecycleHookSpecification;
 
-const hooksNote = 'hooks';
+/** The names of the spec's hooks that were put. Hooks take no tags, so only this tells ours from other people's. */
+const hooksEntry = entry('hooks', nameSet);
 
 const hooksOfGroup = singleLookup(async (aws, AutoScalingGroupName) => {
   const { LifecycleHooks = [] } = await aws.send(
@@ -44,11 +46,9 @@ export function specHook(hook: LifecycleHook): Hook {
   };
 }
 
-/** Hooks take no tags, so only a note made before they are put tells ours from other people's. */
-export function hookNotes(scope: Pick<PoolScope, 'notes'>, hooks: LifecycleHook[] = []): Plan['notes'] {
-  return {
-    [hooksNote]: listNote([...(jsonNote<string[]>(scope.notes, hooksNote) ?? []), ...hooks.map(({ name }) => name)]),
-  };
+/** To be stored before the hooks are put. */
+export function hooksNote(scope: Pick<PoolScope, 'notes'>, hooks: LifecycleHook[] = []): Note {
+  return note(hooksEntry, [...(scope.notes.get(hooksEntry) ?? []), ...hooks.map(({ name }) => name)]);
 }
 
 export function deleteHook(AutoScalingGroupName: string, LifecycleHookName: string | undefined): Change {
@@ -86,19 +86,17 @@ export function specHooksResource(
     needs: { group },
     async observe(aws, inputs) {
       const name = inputs.group?.AutoScalingGroupName;
-      return name && (hooks.length > 0 || scope.notes.get(hooksNote)) ? readHooks(aws, name) : undefined;
+      return name && (hooks.length > 0 || scope.notes.get(hooksEntry)) ? readHooks(aws, name) : undefined;
     },
     diff(actual, { group: { AutoScalingGroupName: name = '' } }) {
       if (!actual) return {};
       const names = hooks.map((hook) => hook.name);
-      const dropped = jsonNote<string[]>(scope.notes, hooksNote)?.filter(
-        (each) => !names.includes(each) && actual.has(each),
-      );
+      const dropped = scope.notes.get(hooksEntry)?.filter((each) => !names.includes(each) && actual.has(each));
       const changes = [
         ...hooks.flatMap((hook) => hookChanges(name, specHook(hook), actual.get(hook.name))),
         ...(dropped ?? []).map((each) => deleteHook(name, each)),
       ];
-      return { changes, notes: changes.length > 0 ? hookNotes(scope, hooks) : { [hooksNote]: listNote(names) } };
+      return { changes, notes: [changes.length > 0 ? hooksNote(scope, hooks) : note(hooksEntry, names)] };
     },
   });
 }

@@ -8,9 +8,11 @@ import type { Lookup } from '../account/lookup.ts';
 import { digest } from '../digests.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { type Instance, instancesById, isEnding } from '../instances/lookups.ts';
+import { text } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { ec2TagChanges } from '../tags.ts';
 import { type Group, isLeaving, type Member } from './groups.ts';
-import { type PoolScope, poolTags } from './scope.ts';
+import { memberTags, type PoolScope } from './scope.ts';
 import { autoScaling } from './service.ts';
 
 /** By id. An instance that EC2 does not show, yet or any more, is missing. */
@@ -54,27 +56,27 @@ export async function replaceInstance(aws: Aws, InstanceId: string): Promise<voi
   await aws.send(autoScaling, command);
 }
 
-const instanceTagsNote = 'instance-tags';
+/** The digest of the additional tags that the running instances have. */
+const instanceTagsEntry = entry('instance-tags', text);
 
 /** Brings a change of tags to the running instances and their volumes, so that it needs no roll. */
 export function instanceTagsResource(scope: PoolScope, group: Resource<Group>): Resource {
   const { additionalTags, appliedTagKeys } = scope.owner;
-  const notes = { [instanceTagsNote]: digest(additionalTags) };
+  const wanted = digest(additionalTags);
   return resource({
     id: 'instance-tags',
     condition: { type: 'InstanceTagsReady', failedReason: 'TaggingFailed', optional: true },
     needs: { group },
     async observe(aws, inputs) {
-      const noted = scope.notes.get(instanceTagsNote) ?? notes[instanceTagsNote];
-      const members = noted === notes[instanceTagsNote] ? [] : (inputs.group?.members ?? []);
+      const members = (scope.notes.get(instanceTagsEntry) ?? wanted) === wanted ? [] : (inputs.group?.members ?? []);
       const ids = members.filter((member) => !isLeaving(member)).map(({ id }) => id);
       return [...(await readInstances(aws, ids)).values()].filter((instance) => !isEnding(instance));
     },
     diff(instances) {
       const changes = instances.flatMap(({ id, Tags, ownVolumeIds }) =>
-        ec2TagChanges(id, Tags, poolTags(scope), appliedTagKeys, ownVolumeIds),
+        ec2TagChanges(id, Tags, memberTags(scope), appliedTagKeys, ownVolumeIds),
       );
-      return changes.length > 0 ? { changes } : { notes };
+      return changes.length > 0 ? { changes } : { notes: [note(instanceTagsEntry, wanted)] };
     },
   });
 }

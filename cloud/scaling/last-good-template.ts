@@ -1,7 +1,8 @@
 import type { Aws } from '../account/aws.ts';
 import { sha256 } from '../digests.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
-import { ownership, tagSpecifications } from '../tags.ts';
+import { owns } from '../ownership/owner.ts';
+import { tagSpecifications } from '../tags.ts';
 import { type LaunchTemplate, templateCondition } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
 import { parseStamp, type Stamp } from './stamp.ts';
@@ -43,7 +44,7 @@ export function lastGoodTemplateResource(scope: PoolScope, bootstrap: Bootstrap)
 
 async function observe(aws: Aws, scope: PoolScope, bootstrap: Bootstrap): Promise<Observed | undefined> {
   const template = await findTemplate(aws, scope.name);
-  if (!template || ownership(scope.owner, template.Tags) !== 'ours') return undefined;
+  if (!template || !owns(scope.owner, template.Tags)) return undefined;
   const noted = readTemplateNote(scope, template.id);
   const latest = await findVersion(aws, template.id, Math.max(template.latest, noted?.number ?? 0));
   const stamp = noted && noted.number === latest?.number ? noted.stamp : parseStamp(latest?.description);

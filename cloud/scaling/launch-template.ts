@@ -2,9 +2,10 @@ import { DeleteLaunchTemplateCommand } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
 import { destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
-import { clusterTag, ec2TagChanges, ownerIdTag } from '../tags.ts';
+import { ownerIdTag } from '../ownership/binding.ts';
+import { clusterTag, ec2TagChanges } from '../tags.ts';
 import { baseline, capaImage, type Launch, nextStamp, resolveLaunch, type Wanted } from './launch.ts';
-import { nameTaken, owns, type PoolScope, poolTags } from './scope.ts';
+import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
 import { parseStamp, type Stamp } from './stamp.ts';
 import { findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
 import { newTemplate, readTemplateNote, type TemplateNote, templateNote } from './template-note.ts';
@@ -46,7 +47,7 @@ export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resou
     observe: (aws) => observe(aws, scope, launch),
     diff: launch && ((observed) => diff(scope, launch, observed)),
     remove({ template }) {
-      if (!template || !owns(scope, template.Tags)) return {};
+      if (!template || !poolOwns(scope, template.Tags)) return {};
       const command = new DeleteLaunchTemplateCommand({ LaunchTemplateId: template.id });
       return { changes: [destroy(`launch template ${scope.name}`, (aws) => aws.send(ec2, command))], found: true };
     },
@@ -60,7 +61,7 @@ function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): 
 async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): Promise<Observed> {
   const template = await findTemplate(aws, scope.name);
   const now = Date.now();
-  if (!launch || (template && !owns(scope, template.Tags))) return { template, now };
+  if (!launch || (template && !poolOwns(scope, template.Tags))) return { template, now };
   if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined), now };
 
   const noted = readTemplateNote(scope, template.id);
@@ -88,7 +89,7 @@ async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): 
 
 function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<LaunchTemplate> {
   const { template, latest, stamp, drifted, wanted, now } = observed;
-  if (template && !owns(scope, template.Tags)) return nameTaken(scope, 'launch template', template.Tags);
+  if (template && !poolOwns(scope, template.Tags)) return nameTaken(scope, 'launch template', template.Tags);
   if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };
   const next = nextStamp(wanted, stamp, (latest?.number ?? 0) + 1, now);
   const content = { data: wanted.data, bootstrap: launch.bootstrap, stamp: next };
@@ -103,11 +104,10 @@ function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<Launch
   const note = (kept: Stamp): Plan['notes'] => templateNote(template.id, { ...latest, stamp: kept });
   const stale = next.extras !== stamp.extras || next.renewAt !== stamp.renewAt;
   if (drifted || next.since !== stamp.since || next.image !== stamp.image || (stale && !launch.pinned)) {
-    // The tag is the claim: it has to be there before anything else is written.
-    const claimed = template.Tags.some(({ Key }) => Key === ownerIdTag);
+    const claimed = isTagged(scope, template.Tags);
     const version = [createVersion(scope, { id: template.id, latest: latest.number }, content)];
     return {
-      notes: drifted ? {} : note(stamp),
+      notes: drifted ? [] : note(stamp),
       changes: [...retag, ...(claimed ? version : [])],
       preview: { changes: claimed ? [] : version },
       rolls: launch.pinned || next.since !== stamp.since,

@@ -9,7 +9,7 @@ import { findImage, type Image, imageById, type ImageQuery } from '../instances/
 import { architectureOf } from '../instances/instance-types.ts';
 import { findSecurityGroups } from '../instances/references.ts';
 import { tagSpecifications } from '../tags.ts';
-import { type PoolScope, poolTags } from './scope.ts';
+import { memberTags, type PoolScope } from './scope.ts';
 import type { Stamp } from './stamp.ts';
 import { bootstrapHashTag, bootstrapSecretTag, type Version } from './template-lookups.ts';
 import { type Bootstrap, renewalPeriodMs, withoutJoinTokens } from './user-data.ts';
@@ -100,7 +100,7 @@ export async function resolveLaunch(
     EnclaveOptions: spec.enclaveOptions?.enabled ? { Enabled: true } : undefined,
   };
   const { secret, data, storage } = bootstrap;
-  const [tags, hash] = [poolTags(scope), sha256(data)];
+  const [tags, hash] = [memberTags(scope), sha256(data)];
   const origin = { [bootstrapSecretTag]: `${secret.namespace}/${secret.name}`, [bootstrapHashTag]: hash };
   const place = storage && [storage.bucket.name, storage.bucket.presignedURLDuration, storage.ignition];
   return {

@@ -1,14 +1,16 @@
 import type { S3Bucket } from '../../api/awscluster.ts';
 import { unless } from '../account/errors.ts';
 import { type Change, destroy, type Resource, resource, update } from '../engine/resource.ts';
+import { flag } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { deleteObject, listObjects } from '../storage/objects.ts';
 import type { LaunchTemplate } from './launch-template.ts';
-import { owns, type PoolScope } from './scope.ts';
+import { poolOwns, type PoolScope } from './scope.ts';
 import { findTemplate, listVersions } from './template-lookups.ts';
 import { type Bootstrap, objectKey, objectPrefix, store } from './user-data.ts';
 
 /** Set once the pool has stored data, so that its objects are still pruned after it has stopped doing so. */
-const storedNote = 'stored-data';
+const storedEntry = entry('stored-data', flag);
 
 /**
  * The pool's bootstrap data in the cluster's bucket: one object for each different data among the template's versions.
@@ -37,13 +39,13 @@ export function objectsResource(
     condition: { type: 'BootstrapDataStored', failedReason: 'StorageFailed' },
     needs,
     async observe(aws, { template }) {
-      if (bootstrap && !bootstrap.storage && !scope.notes.get(storedNote)) return undefined;
+      if (bootstrap && !bootstrap.storage && !scope.notes.get(storedEntry)) return undefined;
       if (!template) {
         // Clusters can share a bucket, and then the prefix is that of whoever has the template.
         const holder = await findTemplate(aws, scope.name);
-        if (holder && !owns(scope, holder.Tags)) return undefined;
+        if (holder && !poolOwns(scope, holder.Tags)) return undefined;
         const listing = listObjects(aws, bucket, prefix);
-        const lenient = bucket.bestEffortDeleteObjects || !scope.notes.get(storedNote);
+        const lenient = bucket.bestEffortDeleteObjects || !scope.notes.get(storedEntry);
         return { keys: (await (lenient ? unless(listing, 'denied') : listing)) ?? [], used: [] };
       }
       // Objects are listed first, so that none is seen without the version that was written after it.
@@ -64,7 +66,7 @@ export function objectsResource(
         );
         const missing = bootstrap.storage && !found.keys.includes(current);
         const unused = found.keys.filter((key) => key !== current && !found.used.includes(key));
-        return { notes: { [storedNote]: 'yes' }, changes: [...(missing ? [restore] : []), ...deletions(unused)] };
+        return { notes: [note(storedEntry, true)], changes: [...(missing ? [restore] : []), ...deletions(unused)] };
       }),
     remove: (found) => ({ changes: deletions(found?.keys ?? []) }),
   });

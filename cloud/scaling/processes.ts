@@ -1,7 +1,8 @@
 import { ResumeProcessesCommand, SuspendProcessesCommand } from '@aws-sdk/client-auto-scaling';
 import type { SuspendProcesses } from '../../api/awsmachinepool.ts';
 import { type Change, type Resource, resource, update } from '../engine/resource.ts';
-import { jsonNote, listNote } from '../notes.ts';
+import { nameSet } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { findGroup } from './group.ts';
 import type { Group } from './groups.ts';
 import type { PoolScope } from './scope.ts';
@@ -21,7 +22,8 @@ const processNames: Record<Field, string> = {
   scheduledActions: 'ScheduledActions',
 };
 
-const suspendedNote = 'suspended';
+/** The processes that we suspended. */
+const suspendedEntry = entry('suspended', nameSet);
 
 function namesWhere(test: (field: Field) => boolean | undefined): string[] {
   return (Object.keys(processNames) as Field[]).filter(test).map((field) => processNames[field]);
@@ -45,12 +47,12 @@ export function processesResource(scope: PoolScope, group: Resource<Group>, spec
     observe: async (aws) => (await findGroup(aws, scope))?.suspended,
     diff(suspended) {
       if (!suspended) return {};
-      const ours = jsonNote<string[]>(scope.notes, suspendedNote) ?? [];
+      const ours = scope.notes.get(suspendedEntry) ?? [];
       const toSuspend = wanted.filter((name) => !suspended.includes(name));
       const toResume = suspended.filter((name) => !wanted.includes(name) && [...ours, ...refused].includes(name));
       return {
         changes: [...change('suspend', toSuspend), ...change('resume', toResume)],
-        notes: { [suspendedNote]: listNote([...wanted, ...toResume]) },
+        notes: [note(suspendedEntry, [...wanted, ...toResume])],
       };
     },
   });

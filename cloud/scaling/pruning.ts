@@ -1,8 +1,11 @@
 import { DeleteLaunchTemplateVersionsCommand } from '@aws-sdk/client-ec2';
+import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { chunks } from '../account/batcher.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, Problem, type Resource, resource } from '../engine/resource.ts';
+import { json } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import type { LaunchTemplate } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
 import { listVersions } from './template-lookups.ts';
@@ -10,7 +13,7 @@ import { listVersions } from './template-lookups.ts';
 const pruningCondition = { type: 'LaunchTemplatePruned', failedReason: 'PruningFailed', optional: true };
 
 /** The latest version for which the others have been pruned. */
-const prunedNote = 'pruned';
+const prunedEntry = entry('pruned', json(z.number()));
 /** The latest, and the one before, which a launch under way may have picked. */
 const newestKept = 2;
 const maxPerCall = 200;
@@ -27,14 +30,14 @@ export function versionPruningResource(
     needs: { template },
     async observe(aws, { template: live }) {
       if (!live || live.inherited || live.version <= newestKept + 1) return undefined;
-      if (scope.notes.get(prunedNote) === String(live.version)) return undefined;
+      if (scope.notes.get(prunedEntry) === live.version) return undefined;
       const [versions, used] = await Promise.all([listVersions(aws, live.id, live.version), inUse(aws)]);
       const older = versions.map(({ number }) => number).filter((number) => number <= live.version);
       return older.slice(newestKept).filter((number) => number !== live.defaultVersion && !used.includes(number));
     },
     diff(unused, { template: { id, version } }) {
       if (!unused) return {};
-      if (unused.length === 0) return { notes: { [prunedNote]: String(version) } };
+      if (unused.length === 0) return { notes: [note(prunedEntry, version)] };
       return { changes: chunks(unused, maxPerCall).map((numbers) => deleteVersions(scope, id, numbers)) };
     },
   });

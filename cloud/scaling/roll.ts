@@ -1,10 +1,13 @@
 // Decides when a pool's instances are replaced: once for each change that they must pick up.
 import type { LifecycleHook as AwsHook } from '@aws-sdk/client-auto-scaling';
+import * as z from 'zod/mini';
 import type { RefreshPreferences } from '../../api/awsmachinepool.ts';
 import { readyHookName } from '../../api/hooks.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
-import { jsonNote } from '../notes.ts';
+import { json } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
+import type { Journal } from '../journal/journal.ts';
 import { findGroup } from './group.ts';
 import { type Group, isLeaving, isSteady, type Member } from './groups.ts';
 import { deleteHook, hookChanges, readHooks } from './hooks.ts';
@@ -30,7 +33,7 @@ export interface Roll {
 }
 
 /** The change that the latest roll is for, and how far it got. It is stored before the refresh is started. */
-interface Note {
+interface RollRecord {
   /** `<template id>:<first version with the change>` */
   change: string;
   types: string[];
@@ -41,7 +44,7 @@ interface Note {
 
 interface Observed {
   group?: Group;
-  note?: Note;
+  note?: RollRecord;
   /** The note is about the current change. */
   current: boolean;
   outdated: Member[];
@@ -52,7 +55,27 @@ interface Observed {
 
 type Template = Pick<LaunchTemplate, 'id' | 'since' | 'held'>;
 
-const rollNote = 'roll';
+const rollEntry = entry(
+  'roll',
+  json<RollRecord>(
+    z.object({
+      change: z.string(),
+      types: z.array(z.string()),
+      after: z.optional(z.string()),
+      state: z.optional(z.enum(['started', 'done'])),
+    }),
+  ),
+);
+
+/**
+ * For a journal that is lost or older than a roll. The launch hook is looked for only once a roll is on record, so one
+ * that is still there would hold every later launch.
+ */
+export async function noteLeftoverRoll(aws: Aws, scope: PoolScope, journal: Journal): Promise<void> {
+  if (journal.get(rollEntry) || !(await findGroup(aws, scope))) return;
+  if ((await readHooks(aws, scope.name)).has(readyHookName))
+    journal.set(rollEntry, { change: '', types: [], after: '' });
+}
 
 function lagsBehind({ templateId, version = 0 }: Member, { id, since }: Template): boolean {
   // An instance from another template, or from none, is left alone until the pool's first change.
@@ -95,7 +118,7 @@ async function observe(
   drains: boolean,
 ): Promise<Observed> {
   const group = await findGroup(aws, scope);
-  const note = jsonNote<Note>(scope.notes, rollNote);
+  const note = scope.notes.get(rollEntry);
   // Allowing more types is no change to the instances; dropping one is.
   const current = note?.change === changeOf(template) && note.types.every((type) => types.includes(type));
   const outdated = (group?.members ?? []).filter((each) => !isLeaving(each) && isOutdated(each, template, types));
@@ -110,8 +133,8 @@ async function observe(
   return { group, note, current, outdated, refresh, hook, mayHold: awaitsNodes && !denied };
 }
 
-function noting(note: Note): Plan['notes'] {
-  return { [rollNote]: JSON.stringify(note) };
+function noting(record: RollRecord): Plan['notes'] {
+  return [note(rollEntry, record)];
 }
 
 function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, observed: Observed): Plan<Roll> {
@@ -149,7 +172,7 @@ function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, obse
 }
 
 /** Ends a note. A roll that never began, or was given up, is for no change, so outdated instances call for another. */
-function closing(note: Note, finished: boolean): Plan['notes'] {
+function closing(note: RollRecord, finished: boolean): Plan['notes'] {
   return noting({ change: finished ? note.change : '', types: note.types, state: 'done' });
 }
 
@@ -168,7 +191,7 @@ function planPause({ name }: PoolScope, observed: Observed, running: Refresh | u
 }
 
 /** Our refresh for the current change has been started. It is never started again unasked. */
-function follow({ name }: PoolScope, policy: RollPolicy, observed: Observed, note: Note): Plan<Roll> {
+function follow({ name }: PoolScope, policy: RollPolicy, observed: Observed, note: RollRecord): Plan<Roll> {
   const { group, outdated, refresh } = observed;
   if (refresh && isActive(refresh)) {
     // To AWS an instance no longer matches once the join token has changed, so it could go round and round.

@@ -1,15 +1,7 @@
-import type { Journal } from '../engine/journal.ts';
 import type { Plan } from '../engine/resource.ts';
-import {
-  cloudProviderTag,
-  ownedTags,
-  type Owner,
-  ownerIdTag,
-  ownership,
-  type TagList,
-  type Tags,
-  tagValue,
-} from '../tags.ts';
+import type { JournalView } from '../journal/journal.ts';
+import { adoptionAdvice, bindingIn, bindingTag, ownedTags, type Owner, ownership, owns } from '../ownership/owner.ts';
+import { cloudProviderTag, type TagList, type Tags } from '../tags.ts';
 
 /** What ties a launch template or a group to its pool. It is all that a teardown needs. */
 export interface PoolScope {
@@ -19,24 +11,33 @@ export interface PoolScope {
   owner: Owner;
   /** Whether the object shows that CAPA made its resources, so that those without an owner id are its own. */
   adopts: boolean;
-  notes: Pick<Journal, 'get'>;
+  notes: JournalView;
 }
 
 export function poolTags({ name, owner }: PoolScope): Tags {
   return ownedTags(owner, 'node', name, { [cloudProviderTag(owner.clusterName)]: 'owned' });
 }
 
-export function owns({ owner, adopts }: PoolScope, tags: TagList | undefined): boolean {
-  const status = ownership(owner, tags);
-  return status === 'ours' || (status === 'unclaimed' && adopts);
+/**
+ * For the instances and volumes that a launch template tags. They have only the owner id: their group shows whose they
+ * are, and the template's digests, which decide about new versions, cover these tags.
+ */
+export function memberTags(scope: PoolScope): Tags {
+  return { ...poolTags(scope), ...bindingTag({ id: scope.owner.id }) };
+}
+
+export function poolOwns({ owner, adopts }: PoolScope, tags: TagList | undefined): boolean {
+  return owns(owner, tags, adopts);
+}
+
+/** Whether it has the pool's tag in full, which has to be there before anything else is written to it. */
+export function isTagged({ owner }: PoolScope, tags: TagList | undefined): boolean {
+  return bindingIn(tags)?.address === owner.address;
 }
 
 export function nameTaken(scope: PoolScope, kind: string, tags: TagList | undefined): Plan<never> {
   const status = ownership(scope.owner, tags);
   const holder = status === 'foreign' ? 'another cluster or tool' : 'another pool in a cluster of the same name';
-  const lost = `, or if this pool has lost its owner-id annotation, set that to the ${ownerIdTag} tag's value`;
-  const cure = `give this pool another name${tagValue(tags, ownerIdTag) && status === 'namesake' ? lost : ''}`;
-  return {
-    blocked: { why: `the ${kind} ${scope.name} belongs to ${holder}; ${cure}`, reason: 'NameTaken', severity: 'Error' },
-  };
+  const why = `the ${kind} ${scope.name} belongs to ${holder}; give this pool another name${adoptionAdvice(tags)}`;
+  return { blocked: { why, reason: 'NameTaken', severity: 'Error' } };
 }

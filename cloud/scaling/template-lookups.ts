@@ -16,6 +16,11 @@ export const bootstrapSecretTag = `${capaTagPrefix}bootstrap-data-secret`;
 /** The SHA-256 of the bootstrap data, which also names its object in S3. */
 export const bootstrapHashTag = `${capaTagPrefix}bootstrap-data-hash`;
 
+/** The namespace of the pool whose launch template gave an instance these tags. */
+export function bootstrapNamespace(instanceTags: Tags): string | undefined {
+  return instanceTags[bootstrapSecretTag]?.split('/')[0];
+}
+
 export interface Template {
   id: string;
   name: string;

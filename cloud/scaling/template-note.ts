@@ -1,4 +1,4 @@
-import type { Plan } from '../engine/resource.ts';
+import { entry, type Note, note } from '../journal/entry.ts';
 import type { PoolScope } from './scope.ts';
 import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
 
@@ -9,17 +9,23 @@ export interface TemplateNote {
   stamp: Stamp;
 }
 
-const key = 'template';
+const templateEntry = entry<TemplateNote & { templateId: string }>('template', {
+  encode: ({ templateId, number, inherited, stamp }) =>
+    `${templateId} ${number} ${inherited ? 'capa' : 'own'} ${formatStamp(stamp)}`,
+  decode(stored) {
+    const [templateId = '', number, author, ...rest] = stored.split(' ');
+    const stamp = parseStamp(rest.join(' '));
+    return stamp && { templateId, number: Number(number), inherited: author === 'capa', stamp };
+  },
+});
 /** Stands in the note for the id of a template that has just been created. */
 export const newTemplate = 'new';
 
 export function readTemplateNote({ notes }: PoolScope, templateId: string): TemplateNote | undefined {
-  const [notedId, number, author, ...rest] = notes.get(key)?.split(' ') ?? [];
-  const stamp = parseStamp(rest.join(' '));
-  if (!stamp || (notedId !== templateId && notedId !== newTemplate)) return undefined;
-  return { number: Number(number), inherited: author === 'capa', stamp };
+  const noted = notes.get(templateEntry);
+  return noted?.templateId === templateId || noted?.templateId === newTemplate ? noted : undefined;
 }
 
-export function templateNote(templateId: string, { number, inherited, stamp }: TemplateNote): Plan['notes'] {
-  return { [key]: `${templateId} ${number} ${inherited ? 'capa' : 'own'} ${formatStamp(stamp)}` };
+export function templateNote(templateId: string, version: TemplateNote): Note[] {
+  return [note(templateEntry, { ...version, templateId })];
 }

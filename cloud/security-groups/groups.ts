@@ -4,18 +4,10 @@ import type { Aws } from '../account/aws.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
-import { findVpc, vpcNote } from '../network/find-vpc.ts';
+import { findVpc, vpcEntry } from '../network/find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from '../network/scope.ts';
-import {
-  cloudProviderTag,
-  lostIdAdvice,
-  ownedTags,
-  ownerIdTag,
-  ownership,
-  type Tags,
-  tagSpecifications,
-  tagValue,
-} from '../tags.ts';
+import { adoptionAdvice, ownedTags, owns } from '../ownership/owner.ts';
+import { cloudProviderTag, roleTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
 import { holdersOfGroup } from '../teardown/holders.ts';
 import { securityGroupsByVpc } from './lookups.ts';
 import type { GroupIds } from './wanted-rules.ts';
@@ -42,15 +34,16 @@ export async function findGroups(aws: Aws, scope: NetworkScope): Promise<FoundGr
   const inVpc = await aws.readAll(securityGroupsByVpc, [vpc.id]);
   const overrides = Object.values(scope.spec.securityGroupOverrides ?? {});
   const mayAdopt = vpc.managed || (scope.adopts && vpc.ownership === 'foreign');
-  const isOurs = ({ GroupId = '', Tags }: SecurityGroup): boolean => {
-    const status = ownership(scope.owner, Tags);
-    return status === 'ours' || (status === 'unclaimed' && mayAdopt && !overrides.includes(GroupId));
-  };
-  const ours = allRoles.flatMap((role) =>
-    inVpc
-      .filter((group) => group.GroupName === groupName(scope, role) && isOurs(group))
-      .map((group) => [role, group] as const),
+  const own = inVpc.filter(({ GroupId = '', Tags }) =>
+    owns(scope.owner, Tags, mayAdopt && !overrides.includes(GroupId)),
   );
+  const ours = allRoles.flatMap((role) => {
+    // A cluster that was adopted under another name keeps the groups that were named after the old one.
+    const group =
+      own.find(({ GroupName }) => GroupName === groupName(scope, role)) ??
+      own.find(({ Tags }) => owns(scope.owner, Tags) && tagValue(Tags, roleTag) === role);
+    return group ? [[role, group] as const] : [];
+  });
   return { inVpc, ours: new Map(ours) };
 }
 
@@ -77,7 +70,7 @@ export function groupsResource(
       };
     },
     // A managed VPC cannot go while it holds a group, but nothing would miss one in a borrowed VPC.
-    cannotBeMissed: scope.notes.get(vpcNote) !== undefined,
+    cannotBeMissed: scope.notes.get(vpcEntry) !== undefined,
     remove: ({ ours }) => ({
       changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: { key: role } })),
     }),
@@ -119,8 +112,7 @@ function planGroup(scope: NetworkScope, role: SecurityGroupRole, vpc: Vpc, { inV
   const GroupName = groupName(scope, role);
   const clash = inVpc.find((other) => other.GroupName?.toLowerCase() === GroupName.toLowerCase());
   if (clash) {
-    const cure = lostIdAdvice(tagValue(clash.Tags, ownerIdTag), 'cluster');
-    const why = `security group ${GroupName} (${clash.GroupId}) is not this cluster's; use another cluster name or VPC${cure}`;
+    const why = `security group ${GroupName} is not this cluster's; use another cluster name or VPC${adoptionAdvice(clash.Tags)}`;
     return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
   }
   const command = new CreateSecurityGroupCommand({

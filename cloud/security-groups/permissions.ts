@@ -11,6 +11,18 @@ export interface Permission {
   /** A CIDR block or a security group's id. */
   source: string;
   description: string;
+  /** We added it. In AWS, its description ends in our mark. */
+  marked?: boolean;
+}
+
+/** Reading a rule's tags takes a permission that CAPA's IAM policy lacks, so its description says that it is ours. */
+const mark = '[capstan]';
+const maxDescriptionLength = 255;
+
+/** As AWS shows it once we have added it. */
+export function withMark(permission: Permission): Permission {
+  const description = permission.description.slice(0, maxDescriptionLength - mark.length - 1).trimEnd();
+  return { ...permission, description, marked: true };
 }
 
 interface Traffic {
@@ -41,7 +53,7 @@ export function isGroup(source: string): boolean {
   return source.startsWith('sg-');
 }
 
-/** What makes two permissions the same to AWS, which the description does not. Short, because the journal lists them. */
+/** What makes two permissions the same to AWS, which the description does not. Short, because the journal lists some. */
 export function permissionId({ protocol, fromPort, toPort, source }: Permission): string {
   return createHash('sha256').update(`${protocol} ${fromPort} ${toPort} ${source}`).digest('base64url').slice(0, 8);
 }
@@ -53,15 +65,26 @@ export function fromAws(rules: IpPermission[] = []): Permission[] {
       ...Ipv6Ranges.map(({ CidrIpv6, Description }) => [CidrIpv6, Description]),
       ...UserIdGroupPairs.map(({ GroupId, Description }) => [GroupId, Description]),
     ].flatMap(([source, description = '']) =>
-      permissions({ protocol: IpProtocol, fromPort: FromPort, toPort: ToPort }, description, source ? [source] : []),
+      permissions(
+        { protocol: IpProtocol, fromPort: FromPort, toPort: ToPort },
+        description,
+        source ? [source] : [],
+      ).map(readMark),
     ),
   );
 }
 
+function readMark(permission: Permission): Permission {
+  const { description } = permission;
+  return description.endsWith(mark)
+    ? withMark({ ...permission, description: description.slice(0, -mark.length) })
+    : permission;
+}
+
 export function toAws(list: Permission[]): IpPermission[] {
-  return list.map(({ protocol, fromPort, toPort, source, description }) => {
+  return list.map(({ protocol, fromPort, toPort, source, description, marked }) => {
     const rule = { IpProtocol: protocol, FromPort: fromPort, ToPort: toPort };
-    const Description = description || undefined;
+    const Description = (marked ? `${description} ${mark}`.trimStart() : description) || undefined;
     if (isGroup(source)) return { ...rule, UserIdGroupPairs: [{ GroupId: source, Description }] };
     if (isIpv6Block(source)) return { ...rule, Ipv6Ranges: [{ CidrIpv6: source, Description }] };
     return { ...rule, IpRanges: [{ CidrIp: source, Description }] };

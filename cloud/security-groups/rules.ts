@@ -8,7 +8,15 @@ import {
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Plan, update } from '../engine/resource.ts';
 import { anyIpv4, anyIpv6 } from '../network/cidr.ts';
-import { describePermissions, fromAws, isGroup, type Permission, permissionId, toAws } from './permissions.ts';
+import {
+  describePermissions,
+  fromAws,
+  isGroup,
+  type Permission,
+  permissionId,
+  toAws,
+  withMark,
+} from './permissions.ts';
 import { stockDescriptions } from './wanted-rules.ts';
 
 function byId(list: Permission[]): Map<string, Permission> {
@@ -18,39 +26,39 @@ function byId(list: Permission[]): Map<string, Permission> {
 
 interface RulePlan {
   changes: Change[];
-  /** The ids of the permissions that are ours from now on. */
-  ours: string[];
+  /** The ids of the permissions in AWS that are ours and do not show it, as those that CAPA added. */
+  unmarked: string[];
+}
+
+function showsAsOurs({ marked, description }: Permission): boolean {
+  return marked || stockDescriptions.includes(description);
+}
+
+function asOurs(permission: Permission): Permission {
+  return showsAsOurs(permission) ? permission : withMark(permission);
 }
 
 /** Adds what is missing. Only once nothing is, revokes what we added earlier and want no more; others' rules stay. */
-export function planRules(group: SecurityGroup, wantedList: Permission[], addedEarlier: string[]): RulePlan {
-  const [actual, wanted] = [byId(fromAws(group.IpPermissions)), byId(wantedList)];
-  const missing = [...wanted].filter(([id]) => !actual.has(id)).map(([, permission]) => permission);
-  const stale = [...actual].filter(
-    ([id, { description }]) =>
-      !wanted.has(id) && (addedEarlier.includes(id) || stockDescriptions.includes(description)),
-  );
-  const ours = [...wanted.keys(), ...stale.map(([id]) => id)].sort();
-  if (missing.length === 0)
-    return {
-      ours,
-      changes: revoke(
-        group,
-        stale.map(([, permission]) => permission),
-      ),
-    };
+export function planRules(group: SecurityGroup, wantedList: Permission[], unmarkedEarlier: string[]): RulePlan {
+  const [actual, wanted, noted] = [byId(fromAws(group.IpPermissions)), byId(wantedList), new Set(unmarkedEarlier)];
+  const missing = [...wanted].filter(([id]) => !actual.has(id)).map(([, permission]) => asOurs(permission));
+  const ours = [...actual].filter(([id, permission]) => wanted.has(id) || noted.has(id) || showsAsOurs(permission));
+  const unmarked = ours.flatMap(([id, permission]) => (showsAsOurs(permission) ? [] : id)).sort();
+  const stale = ours.flatMap(([id, permission]) => (wanted.has(id) ? [] : permission));
+  if (missing.length === 0) return { unmarked, changes: revoke(group, stale) };
   const command = new AuthorizeSecurityGroupIngressCommand({ GroupId: group.GroupId, IpPermissions: toAws(missing) });
   return {
-    ours,
+    unmarked,
     changes: [update(`allow ${describePermissions(missing)} in ${group.GroupName}`, (aws) => aws.send(ec2, command))],
   };
 }
 
-export function descriptionChanges(group: SecurityGroup, wantedList: Permission[]): Change[] {
-  const wanted = byId(wantedList);
-  const accepted = new Set(wantedList.map((permission) => permissionId(permission) + permission.description));
+/** Under CAPA's defaults a rule gets our mark only along with a new description: CAPA would revoke it on the way back. */
+export function descriptionChanges(group: SecurityGroup, wantedList: Permission[], capaDefaults: boolean): Change[] {
+  const textOf = (permission: Permission): string => permissionId(permission) + withMark(permission).description;
+  const [wanted, accepted] = [byId(wantedList.map(asOurs)), new Set(wantedList.map(textOf))];
   const outdated = fromAws(group.IpPermissions)
-    .filter((permission) => !accepted.has(permissionId(permission) + permission.description))
+    .filter((permission) => !accepted.has(textOf(permission)) || !(capaDefaults || showsAsOurs(permission)))
     .flatMap((permission) => wanted.get(permissionId(permission)) ?? []);
   if (outdated.length === 0) return [];
   const command = new UpdateSecurityGroupRuleDescriptionsIngressCommand({
@@ -64,7 +72,7 @@ export function descriptionChanges(group: SecurityGroup, wantedList: Permission[
 
 function revoke({ GroupId, GroupName }: SecurityGroup, list: Permission[]): Change[] {
   if (list.length === 0) return [];
-  const IpPermissions = toAws(list.map((permission) => ({ ...permission, description: '' })));
+  const IpPermissions = toAws(list.map((permission) => ({ ...permission, description: '', marked: false })));
   const command = new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions });
   return [destroy(`the rules for ${describePermissions(list)} in ${GroupName}`, (aws) => aws.send(ec2, command))];
 }

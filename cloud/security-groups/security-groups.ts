@@ -2,9 +2,11 @@ import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import type { SecurityGroupRole, SecurityGroupStatus } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { type Inputs, type Resource, resource } from '../engine/resource.ts';
+import { words } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { anyIpv4 } from '../network/cidr.ts';
 import type { Network } from '../network/network.ts';
-import { wordsNote } from '../notes.ts';
+import { withoutReservedTags } from '../ownership/owner.ts';
 import { fromTagList } from '../tags.ts';
 import { findGroups, type FoundGroups, groupsResource, securityGroupsCondition } from './groups.ts';
 import { fromAws, type Permission, toIngressRules } from './permissions.ts';
@@ -18,6 +20,9 @@ export interface SecurityGroups {
   rules: Resource<Record<string, SecurityGroupStatus>>;
   resources: Resource[];
 }
+
+/** By the group's role. Rules that we add carry a mark, so this never grows beyond what a takeover found. */
+const unmarkedEntries = entryFamily('rules/*', words);
 
 export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[], policy: RulePolicy): SecurityGroups {
   const { scope, vpc } = network;
@@ -47,8 +52,9 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
       const unseen = Object.values(inputs.ids).find((id) => !found.inVpc.some(({ GroupId }) => GroupId === id));
       if (unseen) return { waiting: { why: `security group ${unseen} is not visible yet` } };
       const plans = wanted(found, inputs).map(([role, group, permissions]) => {
-        const note = `rules/${role}`;
-        return { note, ...planRules(group, permissions, wordsNote(scope.notes, note)) };
+        const unmarked = unmarkedEntries(role);
+        const plan = planRules(group, permissions, scope.notes.get(unmarked) ?? []);
+        return { changes: plan.changes, notes: [note(unmarked, plan.unmarked)] };
       });
       const stock =
         scope.spec.vpc?.emptyRoutesDefaultVPCSecurityGroup && inputs.vpc.managed
@@ -56,7 +62,7 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
           : [];
       return {
         output: statusOf(found, inputs.ids),
-        notes: Object.fromEntries(plans.map(({ note, ours }) => [note, ours.join(' ') || undefined])),
+        notes: plans.flatMap(({ notes }) => notes),
         changes: [...plans, ...stock.map(planStockRules)].flatMap(({ changes = [] }) => changes),
       };
     },
@@ -70,27 +76,25 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
     needs: { ...needs, rules },
     observe,
     diff: (found, inputs) => ({
-      changes: wanted(found, inputs).flatMap(([, group, permissions]) => descriptionChanges(group, permissions)),
+      changes: wanted(found, inputs).flatMap(([, group, permissions]) =>
+        descriptionChanges(group, permissions, policy.capaDefaults),
+      ),
     }),
   });
 
   return { ids, rules, resources: [descriptions] };
 }
 
-function statusOf({ inVpc }: FoundGroups, ids: GroupIds): Record<string, SecurityGroupStatus> {
+function statusOf({ inVpc, ours }: FoundGroups, ids: GroupIds): Record<string, SecurityGroupStatus> {
   return Object.fromEntries(
     Object.entries(ids).map(([role, id]) => {
       const group = inVpc.find(({ GroupId }) => GroupId === id);
       const ingressRule = toIngressRules(fromAws(group?.IpPermissions));
-      return [
-        role,
-        {
-          id,
-          name: group?.GroupName ?? '',
-          tags: fromTagList(group?.Tags),
-          ...(ingressRule.length > 0 && { ingressRule }),
-        },
-      ];
+      // An override may be another tenant's group, whose owner id is not for this object's readers.
+      const tags = ours.has(role as SecurityGroupRole)
+        ? fromTagList(group?.Tags)
+        : withoutReservedTags(fromTagList(group?.Tags));
+      return [role, { id, name: group?.GroupName ?? '', tags, ...(ingressRule.length > 0 && { ingressRule }) }];
     }),
   );
 }

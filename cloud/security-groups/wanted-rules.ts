@@ -35,7 +35,7 @@ const calicoRules = [
 const apiRule = 'Kubernetes API';
 const apiRuleIpv6 = 'Kubernetes API IPv6';
 const nodePortRule = 'Node Port Services';
-/** Rules that open a cluster widely. Under these descriptions they count as ours even if the journal was lost. */
+/** Rules that open a cluster widely. Under these descriptions they count as ours, whether CAPA or we added them. */
 export const stockDescriptions = [apiRule, apiRuleIpv6, nodePortRule];
 
 export function wantedPermissions(role: SecurityGroupRole, context: Context): Permission[] {

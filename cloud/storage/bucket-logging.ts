@@ -2,7 +2,8 @@ import type { LoggingEnabled } from '@aws-sdk/client-s3';
 import { base36Hash } from '../../api/names.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
-import { wordsNote } from '../notes.ts';
+import { words } from '../journal/codecs.ts';
+import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
 
 export const loggingCondition: ConditionSpec = {
@@ -10,6 +11,9 @@ export const loggingCondition: ConditionSpec = {
   failedReason: 'S3BucketLoggingFailed',
   optional: true,
 };
+
+/** By bucket: the digests of the log targets that the spec has asked for. */
+const loggingEntries = entryFamily('bucket/*/logging', words);
 
 const loggings = singleLookup(async (aws, Bucket): Promise<LoggingEnabled | undefined> => {
   const { s3, GetBucketLoggingCommand } = await import('./s3.ts');
@@ -36,25 +40,32 @@ export function loggingResources(scope: BucketScope, bucket: Resource<UsableBuck
   const { name, accessLogging: spec } = scope.spec;
   const id = `${bucketId(scope)}/logging`;
   const wanted = spec && { TargetBucket: spec.targetBucket, TargetPrefix: spec.targetPrefix ?? `${name}/` };
-  if (!wanted && !scope.notes.get(id)) return [];
+  const askedEntry = loggingEntries(name);
+  if (!wanted && !scope.notes.get(askedEntry)) return [];
   const logging = resource({
     id,
     condition: loggingCondition,
     needs: { bucket },
     observe: (aws) => aws.read(loggings, name),
     diff(actual, { bucket: { is } }): Plan {
-      const asked = wordsNote(scope.notes, id);
+      const asked = scope.notes.get(askedEntry) ?? [];
+      const noting = (ids: (string | undefined)[]): Note[] => [
+        note(
+          askedEntry,
+          ids.filter((each) => each !== undefined),
+        ),
+      ];
       if (!wanted) {
         const isOurs = asked.some((each) => each === idOf(actual));
-        return isOurs ? { changes: [putLogging(name, undefined)] } : { notes: { [id]: undefined } };
+        return isOurs ? { changes: [putLogging(name, undefined)] } : { notes: noting([]) };
       }
-      if (idOf(actual) === idOf(wanted)) return { notes: { [id]: is === 'owner' ? idOf(wanted) : undefined } };
+      if (idOf(actual) === idOf(wanted)) return { notes: noting(is === 'owner' ? [idOf(wanted)] : []) };
       if (is !== 'owner') {
         return { blocked: { why: `bucket ${name} is not this cluster's, so its owner has to set up its logging` } };
       }
       // The earlier target stays noted until the new one shows, in case S3 refuses it.
       const noted = new Set([...asked.filter((each) => each === idOf(actual)), idOf(wanted)]);
-      return { notes: { [id]: [...noted].join(' ') }, changes: [putLogging(name, wanted)] };
+      return { notes: noting([...noted]), changes: [putLogging(name, wanted)] };
     },
   });
   return [logging];

@@ -4,6 +4,8 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { flag, keptWords } from '../journal/codecs.ts';
+import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { bucketCondition, bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
 import { keyPrefixes } from './objects.ts';
 
@@ -28,13 +30,19 @@ const lifecycles = singleLookup(async (aws, Bucket): Promise<LifecycleRule[] | U
   );
 });
 
-export function settingNote(scope: BucketScope, setting: string): string {
+/** By bucket: the ids of the statements that its policy was last given. */
+export const policyEntries = entryFamily('bucket/*/policy', keptWords);
+/** By bucket: the setting has been written. Neither can be read back under CAPA's IAM policy. */
+const protectionEntries = entryFamily('bucket/*/protection', flag);
+const lifecycleEntries = entryFamily('bucket/*/lifecycle', flag);
+
+export function settingId(scope: BucketScope, setting: string): string {
   return `${bucketId(scope)}/${setting}`;
 }
 
 /** What to forget when the bucket is created again. */
-export function settingNotes(scope: BucketScope): Plan['notes'] {
-  return Object.fromEntries(['policy', 'protection'].map((setting) => [settingNote(scope, setting), undefined]));
+export function settingNotes({ spec: { name } }: BucketScope): Note[] {
+  return [note(policyEntries(name), undefined), note(protectionEntries(name), undefined)];
 }
 
 /** These are S3's own defaults for a new bucket, so a policy that does not allow saying so again loses nothing. */
@@ -58,7 +66,7 @@ export async function protect(aws: Aws, Bucket: string, { publicPolicy = false }
 }
 
 export function protectionResource(scope: BucketScope, bucket: Resource<UsableBucket>): Resource {
-  const id = settingNote(scope, 'protection');
+  const [id, written] = [settingId(scope, 'protection'), protectionEntries(scope.spec.name)];
   const change = update(`make bucket ${scope.spec.name} private and encrypted`, (aws) => protect(aws, scope.spec.name));
   return resource({
     id,
@@ -66,8 +74,8 @@ export function protectionResource(scope: BucketScope, bucket: Resource<UsableBu
     needs: { bucket },
     observe: () => Promise.resolve(),
     diff(_, { bucket: { is, created } }): Plan {
-      const isDue = is === 'owner' && created && !scope.notes.get(id);
-      return isDue ? { changes: [{ ...change, notes: { [id]: 'set' } }] } : {};
+      const isDue = is === 'owner' && created && !scope.notes.get(written);
+      return isDue ? { changes: [{ ...change, notes: [note(written, true)] }] } : {};
     },
   });
 }
@@ -81,7 +89,7 @@ const capaRule: LifecycleRule = {
 
 /** CAPA lets pools' bootstrap data expire after a day, and an instance that is launched later cannot boot. */
 export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBucket>): Resource {
-  const id = settingNote(scope, 'lifecycle');
+  const [id, written] = [settingId(scope, 'lifecycle'), lifecycleEntries(scope.spec.name)];
   const Bucket = scope.spec.name;
   const isCapas = ({ ID, Status }: LifecycleRule): boolean => ID === capaRule.ID && Status === 'Enabled';
   return resource({
@@ -91,7 +99,7 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
     observe: (aws) => aws.read(lifecycles, Bucket),
     diff(found, { bucket: { created, providerMade } }): Plan {
       // With pools turned on, CAPA keeps its rule as the only one, so an unread configuration holds nothing else.
-      const assumed = scope.takenOver && providerMade && !created && !scope.notes.get(id) ? [capaRule] : [];
+      const assumed = scope.takenOver && providerMade && !created && !scope.notes.get(written) ? [capaRule] : [];
       const rules = found === 'unreadable' ? assumed : found;
       if (!rules.some(isCapas)) return {};
       const Rules = rules.map((rule): LifecycleRule => (isCapas(rule) ? { ...rule, Status: 'Disabled' } : rule));
@@ -99,7 +107,7 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
         const { s3, PutBucketLifecycleConfigurationCommand: Command } = await import('./s3.ts');
         return aws.send(s3, new Command({ Bucket, LifecycleConfiguration: { Rules } }));
       });
-      return { changes: [{ ...change, notes: { [id]: 'set' } }] };
+      return { changes: [{ ...change, notes: [note(written, true)] }] };
     },
   });
 }

@@ -3,14 +3,15 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
 import { wasTried } from '../engine/attempts.ts';
-import type { Journal } from '../engine/journal.ts';
 import type { ConditionSpec } from '../engine/resource.ts';
-import { clusterTag, fromTagList, type Owner, ownership, roleTag, type Tags, toTagList } from '../tags.ts';
+import type { JournalView } from '../journal/journal.ts';
+import { adoptionAdvice, type Owner, ownership } from '../ownership/owner.ts';
+import { clusterTag, fromTagList, roleTag, type Tags } from '../tags.ts';
 
 export interface BucketScope {
   owner: Owner;
   spec: S3Bucket;
-  notes: Pick<Journal, 'get'>;
+  notes: JournalView;
   /** `<namespace>/<name>` of the Cluster, as on its objects. */
   cluster: string;
   /** CAPA managed the cluster before, so a bucket that CAPA tagged with its name is its own. */
@@ -101,7 +102,7 @@ function otherClusters(owner: Owner, tags: Tags, isOwner: boolean): string[] {
 
 function judge(scope: BucketScope, tags: Tags): BucketState {
   const { owner, takenOver, spec } = scope;
-  const status = ownership(owner, toTagList(tags));
+  const status = ownership(owner, tags);
   const created = wasCreated(scope);
   const providerMade = tags[roleTag] === bucketRole;
   // S3 takes tags only in a second call, so a bucket that we have just created has none.
@@ -109,9 +110,7 @@ function judge(scope: BucketScope, tags: Tags): BucketState {
   const others = otherClusters(owner, tags, isOwner);
   const isKnown = isOwner || takenOver || guestTag(owner) in tags;
   if (!isKnown && others.includes(owner.clusterName)) {
-    const why =
-      `bucket ${spec.name} belongs to another cluster of this name; name another bucket, ` +
-      `or if it is this cluster's, tag it capstan:owner-id=${owner.id}`;
+    const why = `bucket ${spec.name} belongs to another cluster of this name; name another bucket${adoptionAdvice(tags)}`;
     return { is: 'refused', why, reason: 'OwnedByAnotherCluster' };
   }
   return { is: isOwner ? 'owner' : 'guest', tags, providerMade: providerMade || isOwner, created, others };

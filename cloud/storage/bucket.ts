@@ -11,7 +11,11 @@ import {
   resource,
   update,
 } from '../engine/resource.ts';
-import { clusterTag, diffTags, ownedTags, ownerIdTag, roleTag, type Tags, toTagList } from '../tags.ts';
+import { flag } from '../journal/codecs.ts';
+import { entryFamily, note } from '../journal/entry.ts';
+import { ownerIdTag } from '../ownership/binding.ts';
+import { ownedTags } from '../ownership/owner.ts';
+import { clusterTag, diffTags, roleTag, type Tags, toTagList } from '../tags.ts';
 import { loggingResources } from './bucket-logging.ts';
 import { lifecycleResource, protectionResource, settingNotes } from './bucket-settings.ts';
 import {
@@ -27,6 +31,9 @@ import {
 } from './bucket-state.ts';
 import { deleteObject, headObject, keyPrefixes, listObjects } from './objects.ts';
 import { policyResource } from './policy-sync.ts';
+
+/** By bucket: its objects were deleted once, as far as `bestEffortDeleteObjects` asks. */
+const emptiedEntries = entryFamily('bucket/*/objects', flag);
 
 /** The bucket that a cluster's spec names. `servesPools` says whether machine pools are turned on. */
 export function defineBucket(scope: BucketScope, vpc: Resource, servesPools: boolean): Resource[] {
@@ -45,7 +52,7 @@ export function defineFormerBucket(scope: BucketScope, vpc: Resource): Resource[
   return [objectsResource(scope, removalOnly(bucketResource(scope, vpc)))];
 }
 
-/** It needs the VPC because that is where a lost owner id shows, and nothing may be written under a new one. */
+/** It needs the VPC, so that a cluster that cannot have its network gets no bucket either. */
 export function bucketResource(scope: BucketScope, vpc: Resource): Resource<UsableBucket> {
   return resource({
     id: bucketId(scope),
@@ -148,14 +155,14 @@ function objectsResource(scope: BucketScope, bucket: Resource): Resource {
     id,
     condition: bucketCondition,
     needs: { bucket },
-    observe: async (aws) => (notes.get(id) ? [] : ownKeys(aws, scope)),
+    observe: async (aws) => (notes.get(emptiedEntries(spec.name)) ? [] : ownKeys(aws, scope)),
     remove(keys): Plan {
       if (keys.length === 0) return {};
       const change = destroy(`${keys.length} objects in bucket ${spec.name}`, (aws) =>
         Promise.all(keys.map((key) => deleteObject(aws, spec, key))),
       );
       // With best effort, objects that are still there after one try are left.
-      return { changes: [{ ...change, notes: { [id]: spec.bestEffortDeleteObjects ? 'tried' : undefined } }] };
+      return { changes: [{ ...change, notes: [note(emptiedEntries(spec.name), spec.bestEffortDeleteObjects)] }] };
     },
   });
 }

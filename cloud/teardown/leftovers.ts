@@ -15,8 +15,9 @@ import { classicApi } from '../balancers/classic.ts';
 import { deleteTargetGroup, targetGroupsByVpc, v2Api } from '../balancers/v2.ts';
 import { type Change, destroy, type Plan } from '../engine/resource.ts';
 import { isEnding } from '../instances/lookups.ts';
+import { isProviderMade } from '../ownership/owner.ts';
 import { deleteGroup, findGroups } from '../security-groups/groups.ts';
-import { cloudProviderTag, isProviderMade, type TagList, tagValue } from '../tags.ts';
+import { cloudProviderTag, type TagList, tagValue } from '../tags.ts';
 import { instancesByTagKey, interfacesByVpc, type NetworkInterface } from './lookups.ts';
 import {
   hasClusterTag,

@@ -1,10 +1,12 @@
 // Programs inside a cluster tag what they make with its name alone, which proves nothing where two share it.
 import type { Aws } from '../account/aws.ts';
+import { clusterByName } from '../eks/lookups.ts';
 import { isEnding } from '../instances/lookups.ts';
 import { findVpc } from '../network/find-vpc.ts';
+import { isProviderMade } from '../ownership/owner.ts';
 import { findGroups } from '../security-groups/groups.ts';
 import { securityGroupsByTag } from '../security-groups/lookups.ts';
-import { cloudProviderTag, clusterTag, isProviderMade, roleTag, type TagList, tagValue } from '../tags.ts';
+import { cloudProviderTag, clusterTag, roleTag, type TagList, tagValue } from '../tags.ts';
 import { instancesByTagKey } from './lookups.ts';
 import { eksClusterTag, hasClusterTag, otherBalancers, type TeardownScope } from './scope.ts';
 
@@ -15,8 +17,8 @@ function isOfNamesake(scope: TeardownScope, tags: TagList | undefined): boolean 
 }
 
 /**
- * Names a resource of another cluster of this name in the cluster's VPC, or in the whole region. By now this cluster's
- * own machines are gone.
+ * Says what another cluster of this name has in the cluster's VPC, or in the whole region, without that tenant's ids.
+ * By now this cluster's own machines are gone.
  */
 export async function findNamesake(
   aws: Aws,
@@ -25,7 +27,9 @@ export async function findNamesake(
 ): Promise<string | undefined> {
   const name = scope.network.cloudProviderName;
   const [vpc, { inVpc, ours }] = await Promise.all([findVpc(aws, scope.network), findGroups(aws, scope.network)]);
-  if (vpc.ownership === 'namesake') return vpc.id;
+  if (vpc.ownership === 'namesake') return 'the VPC';
+  // This cluster's own EKS cluster goes before what it has left.
+  if (scope.eks && (await aws.read(clusterByName, name))) return 'the EKS cluster';
   const [elsewhere, instances, balancers] = await Promise.all([
     aws.readAll(securityGroupsByTag, within === 'region' ? [clusterTag(name), cloudProviderTag(name)] : []),
     aws.read(instancesByTagKey, cloudProviderTag(name)),
@@ -37,5 +41,6 @@ export async function findNamesake(
   );
   const nodes = instances.filter((each) => !isEnding(each) && tagValue(each.Tags, roleTag) !== 'bastion');
   const instance = nodes.find((each) => (each.vpcId === vpc.id ? isOfNamesake(scope, each.Tags) : within === 'region'));
-  return group?.GroupId ?? instance?.id ?? balancers.find(({ tags }) => isOfNamesake(scope, tags))?.name;
+  const balancer = balancers.find(({ tags }) => isOfNamesake(scope, tags));
+  return (group && 'a security group') ?? (instance && 'an instance') ?? (balancer && 'a load balancer');
 }

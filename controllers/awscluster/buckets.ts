@@ -1,19 +1,21 @@
 import type { AWSCluster, S3Bucket } from '../../api/awscluster.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
+import { words } from '../../cloud/journal/codecs.ts';
+import { entry } from '../../cloud/journal/entry.ts';
 import type { Network } from '../../cloud/network/network.ts';
-import { wordsNote } from '../../cloud/notes.ts';
 import type { BucketScope } from '../../cloud/storage/bucket-state.ts';
 import { defineBucket, defineFormerBucket } from '../../cloud/storage/bucket.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 
-const bucketsNote = 'buckets';
+/** The names of the buckets that the spec has ever named. */
+export const bucketsEntry = entry('buckets', words);
 
 /** The bucket in the spec, and those that it named earlier, which would otherwise outlive the cluster. */
 export function bucketResources(pass: ObjectPass<AWSCluster>, { scope: { owner }, vpc }: Network): Resource[] {
   const { claim, object, context } = pass;
   const current = object.spec.s3Bucket;
-  const former = wordsNote(claim, bucketsNote).filter((name) => name !== current?.name);
-  claim.set(bucketsNote, [...former, ...(current ? [current.name] : [])].join(' ') || undefined);
+  const former = (claim.get(bucketsEntry) ?? []).filter((name) => name !== current?.name);
+  claim.set(bucketsEntry, [...former, ...(current ? [current.name] : [])]);
   const scopeOf = (spec: S3Bucket): BucketScope => ({
     owner,
     spec,

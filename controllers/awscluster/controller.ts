@@ -15,6 +15,7 @@ import { dependantsCheck } from '../shared/dependants.ts';
 import { clusterFinalizer, hasAnnotation, owningClusterName } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { forgetRemovedTags } from '../shared/resource-owner.ts';
+import { connectCluster } from './connect.ts';
 import { recordBalancers } from './endpoint.ts';
 import { type IssuerSecrets, issuerSecrets } from './issuer-secrets.ts';
 import { clusterIssuer } from './issuer.ts';
@@ -36,7 +37,7 @@ export function addAWSClusterController(context: ControllerContext): void {
 
 async function reconcile(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): Promise<void> {
   const { object } = pass;
-  const aws = await pass.connect(object.spec);
+  const aws = await connectCluster(pass);
   const resources = clusterResources(pass);
   const { network, groups, all } = resources;
   const issuer = clusterIssuer(pass, aws, network, secrets);
@@ -60,6 +61,7 @@ async function reconcile(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): 
 
 async function finalize(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): Promise<boolean> {
   const { spec, metadata } = pass.object;
+  const aws = await connectCluster(pass);
   const { network, groups, primary, secondary, endpointName, all } = clusterResources(pass);
   const workload = defineTeardown(network, groups, {
     metadata,
@@ -68,7 +70,7 @@ async function finalize(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): P
     eks: false,
     apiBalancers: [primary, secondary, ...endpointName.replaced].flatMap((balancer) => balancer?.name ?? []),
   });
-  const aws = await pass.connect(spec);
+
   const issuer = clusterIssuer(pass, aws, network, secrets);
   return (await pass.teardown(aws, [...all, ...(issuer?.resources ?? []), workload])).complete;
 }

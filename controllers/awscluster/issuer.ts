@@ -3,7 +3,7 @@ import type { Aws } from '../../cloud/account/aws.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
-import { defineIssuer } from '../../cloud/issuer/issuer.ts';
+import { defineIssuer, issuerEntry } from '../../cloud/issuer/issuer.ts';
 import { replaceIssuerAnnotation } from '../../cloud/issuer/scope.ts';
 import type { Network } from '../../cloud/network/network.ts';
 import type { ObjectPass } from '../shared/pass.ts';
@@ -14,8 +14,6 @@ interface ClusterIssuer {
   record(report: Report): void;
 }
 
-const note = 'issuer';
-
 /** An issuer that has left the spec is no longer kept up, and goes with the cluster. */
 export function clusterIssuer(
   pass: ObjectPass<AWSCluster>,
@@ -24,8 +22,8 @@ export function clusterIssuer(
   secrets: IssuerSecrets,
 ): ClusterIssuer | undefined {
   const { object, claim } = pass;
-  if (object.spec.serviceAccountIssuer) claim.set(note, 'wanted');
-  else if (!object.metadata.deletionTimestamp || !claim.get(note)) return undefined;
+  if (object.spec.serviceAccountIssuer) claim.set(issuerEntry, true);
+  else if (!object.metadata.deletionTimestamp || !claim.get(issuerEntry)) return undefined;
 
   const replaces = object.metadata.annotations?.[replaceIssuerAnnotation];
   const issuer = defineIssuer(network, { journal: claim, partition, replaces });

@@ -1,13 +1,15 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import { type ApiBalancer, defineBalancer } from '../../cloud/balancers/balancers.ts';
+import type { BalancerOptions } from '../../cloud/balancers/scope.ts';
 import { bastionResource } from '../../cloud/bastion/bastion.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import type { Instance } from '../../cloud/instances/lookups.ts';
-import type { Network } from '../../cloud/network/network.ts';
+import { defineNetwork, type Network } from '../../cloud/network/network.ts';
+import type { NetworkScope } from '../../cloud/network/scope.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
 import { instanceEventResources } from '../instance-events/resources.ts';
-import { networkOf } from '../shared/cluster-network.ts';
+import { networkScopeOf } from '../shared/cluster-network.ts';
 import { clusterFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { bucketResources } from './buckets.ts';
@@ -28,12 +30,28 @@ export interface ClusterResources {
 const defaultApiPort = 6443;
 const roles: SecurityGroupRole[] = ['apiserver-lb', 'lb', 'controlplane', 'node'];
 
+export function clusterNetworkScope(pass: ObjectPass<AWSCluster>): NetworkScope {
+  return networkScopeOf(pass, {
+    cloudProviderName: pass.clusterName,
+    s3Endpoint: pass.object.spec.s3Bucket !== undefined,
+  });
+}
+
+export function balancerOptions({ object, cluster, namespace }: ObjectPass<AWSCluster>): BalancerOptions {
+  return {
+    namespace,
+    apiPort: cluster?.spec.clusterNetwork?.apiServerPort ?? defaultApiPort,
+    endpointHost: object.spec.controlPlaneEndpoint?.host || undefined,
+    capaDefaults: keepsCapaDefaults(object, clusterFinalizer),
+  };
+}
+
 export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources {
   const { spec } = pass.object;
   const { controlPlaneLoadBalancer: first = {}, secondaryControlPlaneLoadBalancer: second } = spec;
-  const apiPort = pass.cluster?.spec.clusterNetwork?.apiServerPort ?? defaultApiPort;
-  const capaDefaults = keepsCapaDefaults(pass.object, clusterFinalizer);
-  const network = networkOf(pass, { cloudProviderName: pass.clusterName, s3Endpoint: spec.s3Bucket !== undefined });
+  const options = balancerOptions(pass);
+  const { apiPort, capaDefaults } = options;
+  const network = defineNetwork(clusterNetworkScope(pass));
   const groups = defineSecurityGroups(network, spec.bastion?.enabled ? [...roles, 'bastion'] : roles, {
     network: network.scope.spec,
     bastion: spec.bastion,
@@ -44,8 +62,6 @@ export function clusterResources(pass: ObjectPass<AWSCluster>): ClusterResources
 
   const bastion = bastionResource(network, groups, { ...spec, capaDefaults });
 
-  const endpointHost = spec.controlPlaneEndpoint?.host || undefined;
-  const options = { namespace: pass.namespace, apiPort, endpointHost, capaDefaults };
   const primary =
     first.loadBalancerType === 'disabled'
       ? undefined

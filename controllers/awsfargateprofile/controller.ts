@@ -40,9 +40,10 @@ export function addAWSFargateProfileController(context: ControllerContext): void
       const site = compute.siteOf(pass);
       if (!site) return compute.hasNothingToRemove(pass);
       const { scope, role } = partsOf(pass, compute, site.place);
+      const aws = await compute.connect(pass, site, fargateProfiles, { scope });
       const profile = computeResource(fargateProfiles, scope, { needs: { role: role.resource } });
       pass.object.status = { ...pass.object.status, ready: false };
-      return compute.teardown(pass, site, [profile], role.mustOutlast);
+      return compute.teardown(pass, aws, [profile], role.mustOutlast);
     },
   });
 }
@@ -100,8 +101,8 @@ async function reconcile(pass: ProfilePass, cluster: Cluster, compute: Compute):
   if (!site || !infrastructure?.ready || infrastructure.deleting) {
     return compute.waitForControlPlane(pass, fargateProfiles.condition.type);
   }
-  const aws = await compute.connect(pass, site);
   const { scope, role } = partsOf(pass, compute, site.place);
+  const aws = await compute.connect(pass, site, fargateProfiles, { scope });
   object.spec.roleName = role.name;
   const needs = { role: role.resource };
   const request = (view: Aws, inputs: { role: string }): Promise<CreateFargateProfileRequest> =>

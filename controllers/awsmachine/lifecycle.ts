@@ -10,7 +10,7 @@ import { groupsResource, suppliedInterfacesResource } from '../../cloud/instance
 import { describeState, type Instance, isEnding, parseProviderId } from '../../cloud/instances/lookups.ts';
 import { settingsResource } from '../../cloud/instances/settings.ts';
 import { Shortages } from '../../cloud/instances/shortages.ts';
-import { identityNote } from '../shared/claim.ts';
+import { identityEntry } from '../shared/entries.ts';
 import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
 import type { MachinePass } from './machine-pass.ts';
 import { recordBoot, recordInstance } from './status.ts';
@@ -27,6 +27,7 @@ function attachments({ pass, scope, notes, machine, infrastructure }: MachinePas
     const registration = {
       balancers: infrastructure.loadBalancers,
       vpcId: infrastructure.vpcId,
+      owner: scope.owner,
       findTarget: async (aws: Aws) => (await findInstances(aws, scope)).instance,
       // A protected cluster's API has to outlast the start of its deletion.
       leaving: clusterStays && (machine?.deleting ?? false),
@@ -90,7 +91,7 @@ async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Pro
 /** Resolves to true once nothing of the machine is left. */
 export async function remove(work: MachinePass): Promise<boolean> {
   const { pass, scope, notes } = work;
-  if (!work.infrastructure && !pass.claim.get(identityNote)) {
+  if (!work.infrastructure && !pass.claim.get(identityEntry)) {
     const message =
       'the cluster is gone, so the instance is looked for with the default identity, and only in its account';
     pass.event('Warning', 'IdentityUnknown', message);

@@ -1,19 +1,25 @@
-import { journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
+import { journalAnnotation } from '../../api/annotations.ts';
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import type { Machine } from '../../api/core.ts';
 import { awsMachines } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
+import { machineEvidence } from '../../cloud/instances/evidence.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
 import type { MachineScope } from '../../cloud/instances/machine.ts';
 import { type Batchmate, MachineNotes, readNote } from '../../cloud/instances/notes.ts';
 import { coreSecurityGroups } from '../../cloud/instances/references.ts';
+import { text } from '../../cloud/journal/codecs.ts';
+import { entry } from '../../cloud/journal/entry.ts';
+import { withoutReservedTags } from '../../cloud/ownership/owner.ts';
 import { keyPrefixes } from '../../cloud/storage/objects.ts';
 import { parseRefText } from '../identity/store.ts';
 import { hasNews } from '../instance-events/label.ts';
-import { identityNote, journalOf } from '../shared/claim.ts';
+import { journalOf } from '../shared/claim.ts';
+import { identityEntry, regionEntry } from '../shared/entries.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import { controlPlaneLabel, coreOwnerName, hasAnnotation, isLeftByCapa, machineFinalizer } from '../shared/metadata.ts';
+import { controlPlaneLabel, coreOwnerName, isLeftByCapa, machineFinalizer } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
+import { proveOwnership } from '../shared/proof.ts';
 import { appliedTags } from './last-applied.ts';
 
 /** What an AWSMachine needs to know of its Machine. Any other change to the Machine wakes nobody. */
@@ -39,10 +45,14 @@ export function factsOf({ metadata, spec, status }: Machine): MachineFacts {
   };
 }
 
-/** The Machine whose AWSMachine this one was copied from, journal and all. Nothing in that journal is this one's. */
-export function copiedFrom(pass: ObjectPass<AWSMachine>): string | undefined {
-  const [noted, ownerName] = [pass.claim.get('machine'), coreOwnerName(pass.object, 'Machine')];
-  return ownerName && noted !== pass.keyOf(ownerName) ? noted : undefined;
+/** `<namespace>/<name>` of the Machine, and the cluster's name in tags, for a deletion that comes after they are gone. */
+const machineEntry = entry('machine', text);
+const cloudNameEntry = entry('cloud-name', text);
+
+/** A journal in format 1 has no address, so there the Machine that it names shows a copy. */
+export function hasCopiedJournal(pass: ObjectPass<AWSMachine>): boolean {
+  const [noted, ownerName] = [pass.claim.get(machineEntry), coreOwnerName(pass.object, 'Machine')];
+  return !pass.claim.isCurrent && !!noted && !!ownerName && noted !== pass.keyOf(ownerName);
 }
 
 /** Read without a subscription: each of 50 saves would wake the other 49, which poll anyway. */
@@ -53,7 +63,7 @@ function batchmatesOf({ context, object, namespace }: ObjectPass<AWSMachine>, ba
     metadata.annotations?.[journalAnnotation]?.includes(batch);
   const mates = context.manager.informer(awsMachines).list().filter(isMate);
   return mates.map((mate) => {
-    const journal = journalOf(mate) ?? new Map<string, string>();
+    const journal = journalOf(mate);
     return { notes: { get: (key) => readNote(journal, key) }, deleting: mate.metadata.deletionTimestamp !== undefined };
   });
 }
@@ -65,6 +75,7 @@ export class MachinePass {
   readonly infrastructure: Infrastructure | undefined;
   readonly notes: MachineNotes;
   readonly scope: MachineScope;
+  #isProven = false;
 
   constructor(pass: ObjectPass<AWSMachine>, machine?: MachineFacts, infrastructure?: Infrastructure) {
     this.pass = pass;
@@ -87,11 +98,26 @@ export class MachinePass {
   get region(): string | undefined {
     const zone = parseProviderId(this.notes.get('providerId') ?? '')?.zone;
     const ofZone = zone && /^[a-z]+(-[a-z]+)+-\d+/.exec(zone)?.[0];
-    return this.#lasting('region', this.infrastructure?.region) ?? ofZone;
+    return this.pass.claim.remember(regionEntry, this.infrastructure?.region) ?? ofZone;
   }
 
+  /** Once in a pass, it also has AWS show that the machine's owner id is its own. */
   async connect(): Promise<Aws> {
-    const noted = parseRefText(this.pass.claim.get(identityNote));
+    const aws = await this.connectUnproven();
+    if (this.#isProven) return aws;
+    const { scope, infrastructure } = this;
+    const cluster = infrastructure?.ready ? infrastructure : undefined;
+    await proveOwnership(this.pass, aws, {
+      owner: scope.owner,
+      evidence: (view) => machineEvidence(view, scope, cluster),
+    });
+    this.#isProven = true;
+    return aws;
+  }
+
+  /** For a pool's machine, which owns nothing. */
+  async connectUnproven(): Promise<Aws> {
+    const noted = parseRefText(this.pass.claim.get(identityEntry));
     const aws = await this.pass.connect({
       region: this.region,
       identityRef: this.infrastructure?.identityRef ?? noted,
@@ -120,31 +146,26 @@ export class MachinePass {
     }
   }
 
-  /** Keeps a value in the journal, for a deletion that comes after its source is gone. */
-  #lasting(key: string, value: string | undefined): string | undefined {
-    if (value) this.pass.claim.set(key, value);
-    return this.pass.claim.get(key);
-  }
-
   #scope(): MachineScope {
     const { pass, infrastructure } = this;
     const { object, claim } = pass;
     const ownerName = coreOwnerName(object, 'Machine');
     return {
       name: object.metadata.name,
-      machineName: this.#lasting('machine', ownerName && pass.keyOf(ownerName)) ?? '',
+      machineName: claim.remember(machineEntry, ownerName && pass.keyOf(ownerName)) ?? '',
       controlPlane: this.machine?.controlPlane ?? object.metadata.labels?.[controlPlaneLabel] !== undefined,
       owner: {
         id: claim.ownerId,
-        clusterName: this.#lasting('cloud-name', infrastructure?.cloudProviderName) ?? pass.clusterName,
-        additionalTags: { ...infrastructure?.additionalTags, ...object.spec.additionalTags },
+        address: claim.address,
+        clusterName: claim.remember(cloudNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName,
+        additionalTags: withoutReservedTags({ ...infrastructure?.additionalTags, ...object.spec.additionalTags }),
         appliedTagKeys: appliedTags.keys(object),
       },
       spec: object.spec,
       notes: this.notes,
       batchmates: (batch) => batchmatesOf(pass, batch),
       vpcId: infrastructure?.vpcId,
-      claimed: hasAnnotation(object, ownerIdAnnotation),
+      claimed: claim.isStored,
       takenOver: claim.takenOver,
     };
   }

@@ -2,7 +2,9 @@ import type { AWSMachine } from '../../api/awsmachine.ts';
 import { awsMachinePools } from '../../api/resources.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import type { Instance } from '../../cloud/instances/lookups.ts';
-import { poolInstanceResource } from '../../cloud/instances/pool-instance.ts';
+import { poolInstanceResource, type PoolMachineScope } from '../../cloud/instances/pool-instance.ts';
+import { ownerOf } from '../shared/claim.ts';
+import type { ControllerContext } from '../shared/context.ts';
 import { coreOwnerName, poolNameLabel } from '../shared/metadata.ts';
 import type { MachinePass } from './machine-pass.ts';
 import { recordInstance } from './status.ts';
@@ -14,23 +16,40 @@ export function isPoolMachine(object: AWSMachine): boolean {
   return labels?.[poolNameLabel] !== undefined || ownedByPool || coreOwnerName(object, 'MachinePool') !== undefined;
 }
 
-function instanceOf({ notes, createdAt }: MachinePass): Resource<Instance> | undefined {
-  const providerId = notes.get('providerId');
-  return providerId ? poolInstanceResource(providerId, notes, createdAt) : undefined;
+type Pool = PoolMachineScope['pool'];
+
+/** Call it while setting up the controller. Using the reader wakes the machine when its pool's owner id changes. */
+export function poolReader({ manager, options }: ControllerContext): (work: MachinePass) => Pool {
+  const pools = options.gates.MachinePool ? manager.informer(awsMachinePools) : undefined;
+  return ({ pass, scope }) => {
+    const name = pass.object.metadata.ownerReferences?.find(({ kind }) => kind === awsMachinePools.kind)?.name;
+    if (!pools || !name) return undefined;
+    return pass.dependencies.get(pools, pass.keyOf(name), (pool) => ({
+      name,
+      owner: { ...ownerOf(awsMachinePools.kind, pool), clusterName: scope.owner.clusterName },
+      adopts: !!pool.spec.providerID,
+    }));
+  };
 }
 
-export async function watchPoolMachine(work: MachinePass): Promise<void> {
+function instanceOf({ notes, createdAt }: MachinePass, pool: Pool): Resource<Instance> | undefined {
+  const providerId = notes.get('providerId');
+  return providerId ? poolInstanceResource(providerId, { pool, notes, createdAt }) : undefined;
+}
+
+export async function watchPoolMachine(work: MachinePass, pool: Pool): Promise<void> {
   const { pass } = work;
-  const instance = instanceOf(work);
+  const instance = instanceOf(work, pool);
   if (!instance)
     return pass.waitFor('InstanceReady', 'InstanceNotReady', 'waiting for the pool to set spec.providerID');
-  const aws = await work.connect();
+  const aws = await work.connectUnproven();
+  pass.claim.confirm({ isComplete: true });
   pass.claim.stake();
   const found = (await pass.converge(aws, [instance])).output(instance);
   if (found) await recordInstance(work, aws, found);
 }
 
-export async function removePoolMachine(work: MachinePass): Promise<boolean> {
-  const instance = instanceOf(work);
-  return !instance || (await work.pass.teardown(await work.connect(), [instance])).complete;
+export async function removePoolMachine(work: MachinePass, pool: Pool): Promise<boolean> {
+  const instance = instanceOf(work, pool);
+  return !instance || (await work.pass.teardown(await work.connectUnproven(), [instance])).complete;
 }

@@ -1,6 +1,8 @@
 // Finds instances that never joined or whose Node stays not Ready, and replaces them where the pool asks for it.
 import type { UnhealthyNodes } from '../../api/awsmachinepool.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
+import { text } from '../../cloud/journal/codecs.ts';
+import { entry } from '../../cloud/journal/entry.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
 import { readInstances, replaceInstance } from '../../cloud/scaling/instances.ts';
 import { hasReadyNode, type NodeFacts } from '../../workload/nodes.ts';
@@ -19,7 +21,7 @@ export interface Suspect {
 export const healthCondition = 'NodesHealthy';
 
 /** The instance that was last given up. Its group may go on showing it in service for a moment. */
-const replacedNote = 'replaced';
+const replacedEntry = entry('replaced', text);
 const settlingMs = 60_000;
 
 function suspectOf(
@@ -69,8 +71,8 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
   const suspects = await findSuspects(pool, group, workload);
   const now = Date.now();
   const unhealthy = suspects.filter(({ deadline }) => deadline <= now);
-  if (!unhealthy.some(({ member }) => member.id === pass.claim.get(replacedNote)))
-    pass.claim.set(replacedNote, undefined);
+  if (!unhealthy.some(({ member }) => member.id === pass.claim.get(replacedEntry)))
+    pass.claim.set(replacedEntry, undefined);
   for (const { deadline } of suspects) if (deadline > now) pass.runAgainAt(deadline);
   if (unhealthy.length === 0) {
     const message = `${suspects.length} of ${inService(group).length} instances have no Ready Node yet`;
@@ -97,7 +99,7 @@ function describe({ member: { id }, cause }: Suspect, workload: Workload): strin
 /** Resolves to what it did, or why it did nothing. */
 async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect[], rolling: boolean): Promise<string> {
   const { pass, aws } = pool;
-  const replaced = pass.claim.get(replacedNote);
+  const replaced = pass.claim.get(replacedEntry);
   const [suspect] = unhealthy.filter(({ member }) => !member.protected && (replaced ?? member.id) === member.id);
   if (rolling) return 'none is replaced during a roll';
   if (!suspect)
@@ -110,7 +112,7 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
   if (!(await stillLooksBad(workload, id))) return `${id} has just recovered`;
 
   // Noted first: after a lost reply or a crash it is this instance again, and never a second one.
-  pass.claim.set(replacedNote, id);
+  pass.claim.set(replacedEntry, id);
   await pass.claim.save();
   await replaceInstance(aws, id).catch((error: unknown) => {
     throw isAwsError(error) ? error.during(`replace an unhealthy instance (${describe(suspect, workload)})`) : error;

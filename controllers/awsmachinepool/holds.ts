@@ -1,10 +1,13 @@
-import { jsonNote } from '../../cloud/notes.ts';
+import * as z from 'zod/mini';
+import { json } from '../../cloud/journal/codecs.ts';
+import { entryFamily } from '../../cloud/journal/entry.ts';
 import type { Hook } from '../../cloud/scaling/hooks.ts';
 import { heartbeat, heartbeatTimeoutSeconds, release } from '../../cloud/scaling/own-hooks.ts';
+import { Memory } from '../shared/memory.ts';
 import type { PoolPass } from './pool-pass.ts';
 
 /** Times are in seconds since the epoch, to keep the note short. */
-interface Entry {
+interface Hold {
   since: number;
   beat?: number;
   /** What the instance waited for is over. */
@@ -12,21 +15,43 @@ interface Entry {
   released?: true;
 }
 
+type HoldsById = Record<string, Hold>;
+
+const storedHold = z.object({
+  since: z.number(),
+  beat: z.optional(z.number()),
+  finished: z.optional(z.literal(true)),
+  released: z.optional(z.literal(true)),
+});
+/** By hook: the oldest holds. */
+const holdEntries = entryFamily('held/*', json<HoldsById>(z.record(z.string(), storedHold)));
+/** Keeps the journal small in a pool of any size. After a restart the others count from then, so none ends early. */
+const maxStoredHolds = 25;
+/** All holds of a pool, by hook. */
+const remembered = new WeakMap<Memory, Map<string | undefined, HoldsById>>();
+
 const heartbeatPeriodMs = (heartbeatTimeoutSeconds * 1000) / 3;
 const afterReleaseMs = 300;
 
-/** The instances that wait for one thing, and since when. It lives in the journal, so a restart resets no timeout. */
+/** The instances that wait for one thing, and since when. The oldest are in the journal, so that restarts cannot put off every timeout. */
 export class Holds {
   readonly #pool: PoolPass;
   readonly #hook: Hook;
-  readonly #entries: Record<string, Entry>;
+  readonly #storedIds: string[];
+  readonly #entries: HoldsById;
 
   /** Instances other than `ids` are forgotten. */
   constructor(pool: PoolPass, hook: Hook, ids: string[]) {
-    const noted = jsonNote<Record<string, Entry>>(pool.scope.notes, `held/${hook.LifecycleHookName}`) ?? {};
+    const { memory, claim } = pool.pass;
+    const byHook = remembered.get(memory) ?? new Map<string | undefined, HoldsById>();
+    const noted = { ...claim.get(holdEntries(hook.LifecycleHookName ?? '')), ...byHook.get(hook.LifecycleHookName) };
     this.#pool = pool;
     this.#hook = hook;
     this.#entries = Object.fromEntries(ids.map((id) => [id, noted[id] ?? { since: Math.ceil(Date.now() / 1000) }]));
+    remembered.set(memory, byHook.set(hook.LifecycleHookName, this.#entries));
+    this.#storedIds = ids
+      .toSorted((a, b) => (this.#entries[a]?.since ?? 0) - (this.#entries[b]?.since ?? 0))
+      .slice(0, maxStoredHolds);
     this.#store();
   }
 
@@ -64,14 +89,15 @@ export class Holds {
     pass.runAgainAt(Date.now() + afterReleaseMs);
   }
 
-  #edit(id: string, fields: Partial<Entry>): void {
-    const entry = this.#entries[id];
-    if (entry) Object.assign(entry, fields);
-    this.#store();
+  #edit(id: string, fields: Partial<Hold>): void {
+    const hold = this.#entries[id];
+    if (hold) Object.assign(hold, fields);
+    if (this.#storedIds.includes(id)) this.#store();
   }
 
   #store(): void {
-    const text = Object.keys(this.#entries).length > 0 ? JSON.stringify(this.#entries) : undefined;
-    this.#pool.pass.claim.set(`held/${this.#hook.LifecycleHookName}`, text);
+    const oldest = Object.entries(this.#entries).filter(([id]) => this.#storedIds.includes(id));
+    const stored = oldest.length > 0 ? Object.fromEntries(oldest) : undefined;
+    this.#pool.pass.claim.set(holdEntries(this.#hook.LifecycleHookName ?? ''), stored);
   }
 }

@@ -1,10 +1,9 @@
 // MachinePool Machines: one AWSMachine for each instance, for which Cluster API then makes a Machine.
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import { awsMachinePools, awsMachines, machines } from '../../api/resources.ts';
-import { type Instance, isEnding, parseProviderId, providerIdOf } from '../../cloud/instances/lookups.ts';
+import { groupNameOf, type Instance, isEnding, parseProviderId, providerIdOf } from '../../cloud/instances/lookups.ts';
 import { isLeaving, type Member } from '../../cloud/scaling/groups.ts';
 import { readInstances } from '../../cloud/scaling/instances.ts';
-import { tagValue } from '../../cloud/tags.ts';
 import { isConflict } from '../../runtime/client.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
 import { clusterNameLabel, coreOwnerName, poolNameLabel, watchFilterLabel } from '../shared/metadata.ts';
@@ -117,7 +116,7 @@ export async function syncMachines(pool: PoolPass, members: Member[]): Promise<v
   // A Machine's deletion ends its instance, so a group's word alone, which may lag, is not enough.
   const gone = orphans.filter(({ instanceId = '' }) => {
     const instance = instances.get(instanceId);
-    return !instance || isEnding(instance) || tagValue(instance.Tags, 'aws:autoscaling:groupName') !== scope.name;
+    return !instance || isEnding(instance) || groupNameOf(instance) !== scope.name;
   });
   await allOf([...creations, ...gone.map((machine) => remove(pool, machine))]);
 }

@@ -1,13 +1,19 @@
 import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
+import { awsMachinePools } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
+import { text } from '../../cloud/journal/codecs.ts';
+import { entry } from '../../cloud/journal/entry.ts';
+import { poolEvidence } from '../../cloud/scaling/evidence.ts';
 import { seconds } from '../../cloud/scaling/group-settings.ts';
+import { noteLeftoverRoll } from '../../cloud/scaling/roll.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { ClusterRef } from '../../workload/nodes.ts';
 import { parseRefText } from '../identity/store.ts';
-import { identityNote } from '../shared/claim.ts';
+import { identityEntry, regionEntry } from '../shared/entries.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { type PoolOwner, poolScope } from '../shared/pool.ts';
+import { proveOwnership } from '../shared/proof.ts';
 
 export const poolFinalizer = 'awsmachinepool.infrastructure.cluster.x-k8s.io';
 
@@ -22,11 +28,8 @@ export interface PoolPass {
   infrastructure: Infrastructure | undefined;
 }
 
-/** Notes a fact about the cluster that a deletion needs, since the cluster may go first. */
-function lasting({ claim }: ObjectPass, key: string, value: string | undefined): string | undefined {
-  if (value) claim.set(key, value);
-  return claim.get(key);
-}
+/** The cluster's name in tags, for a deletion that comes after the cluster's own object is gone. */
+const tagNameEntry = entry('tag-name', text);
 
 /** Undefined for a pool that never had a region, and so has nothing in AWS. */
 export async function openPool(
@@ -35,16 +38,23 @@ export async function openPool(
   infrastructure: Infrastructure | undefined,
 ): Promise<PoolPass | undefined> {
   const { metadata, spec } = pass.object;
-  const region = lasting(pass, 'region', infrastructure?.region) ?? spec.providerID?.split(':')[3];
+  const region = pass.claim.remember(regionEntry, infrastructure?.region) ?? spec.providerID?.split(':')[3];
   if (!region) return undefined;
-  const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(pass.claim.get(identityNote));
+  const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(pass.claim.get(identityEntry));
   const aws = await pass.connect({ region, identityRef });
-  const cloudProviderName = lasting(pass, 'tag-name', infrastructure?.cloudProviderName) ?? pass.clusterName;
+  const cloudProviderName = pass.claim.remember(tagNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName;
   const scope = poolScope(
     pass,
     { cloudProviderName, additionalTags: infrastructure?.additionalTags ?? {} },
     { name: metadata.name, additionalTags: spec.additionalTags, adopts: pass.claim.takenOver || !!spec.providerID },
   );
+  await proveOwnership(pass, aws, {
+    owner: scope.owner,
+    kinds: [awsMachinePools],
+    evidence: (view) => poolEvidence(view, scope, spec.providerID),
+    // The hooks go with the group.
+    rebuildJournal: metadata.deletionTimestamp ? undefined : (view) => noteLeftoverRoll(view, scope, pass.claim),
+  });
   const cluster = { namespace: pass.namespace, name: pass.clusterName, uid: pass.cluster?.metadata.uid };
   return { pass, aws, scope, owner, infrastructure, cluster };
 }

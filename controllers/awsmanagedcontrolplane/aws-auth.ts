@@ -1,7 +1,8 @@
 import type { Aws } from '../../cloud/account/aws.ts';
 import { type NodeIdentities, nodeRoleNames } from '../../cloud/eks/node-roles.ts';
 import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
-import { wordsNote } from '../../cloud/notes.ts';
+import { words } from '../../cloud/journal/codecs.ts';
+import { entry, note } from '../../cloud/journal/entry.ts';
 import { configMaps } from '../../runtime/objects.ts';
 import { awsAuth, planAwsAuth } from '../../workload/aws-auth.ts';
 import type { ControlPlanePass } from './resources.ts';
@@ -12,7 +13,8 @@ const awsAuthCondition = {
   failedReason: 'IAMAuthenticatorConfigurationFailed',
 };
 
-const note = 'aws-auth';
+/** The ids of the mappings that are ours. */
+const mappingsEntry = entry('aws-auth', words);
 
 /** aws-auth does not match a role's ARN with its path in it. */
 async function nodeRoleArns(aws: Aws, nodes: NodeIdentities): Promise<string[]> {
@@ -24,7 +26,7 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
   const { mapRoles = [], mapUsers = [] } = object.spec.iamAuthenticatorConfig ?? {};
   const mappings = [...mapRoles, ...mapUsers];
   return resource({
-    id: note,
+    id: 'aws-auth',
     condition: awsAuthCondition,
     needs,
     async observe(aws, { cluster }) {
@@ -32,7 +34,7 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
       // In the other modes EKS lets managed nodes in with an access entry, and in the last it ignores the ConfigMap.
       if (mode === 'API') return undefined;
       const roleArns = await nodeRoleArns(aws, mode === 'CONFIG_MAP' ? nodes : { ...nodes, managedRoles: [] });
-      if (roleArns.length + mappings.length === 0 && !claim.get(note)) return undefined;
+      if (roleArns.length + mappings.length === 0 && !claim.get(mappingsEntry)) return undefined;
       const read = inWorkload(pass, 'read the ConfigMap aws-auth', (client) => client.get(configMaps, awsAuth));
       return { roleArns, configMap: await read };
     },
@@ -42,13 +44,13 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
       const { data, ours } = planAwsAuth(configMap?.data ?? {}, {
         nodeRoleArns: roleArns,
         mappings,
-        earlier: wordsNote(claim, note),
+        earlier: claim.get(mappingsEntry) ?? [],
         mayHaveStaleCopies: claim.takenOver,
       });
       const verb = configMap ? 'update' : 'create';
       const wanted = { metadata: awsAuth, ...configMap, data: { ...configMap?.data, ...data } };
       const write = workloadChange(pass, verb, 'the ConfigMap aws-auth', (client) => client[verb](configMaps, wanted));
-      return { notes: { [note]: ours.join(' ') || undefined }, changes: Object.keys(data).length > 0 ? [write] : [] };
+      return { notes: [note(mappingsEntry, ours)], changes: Object.keys(data).length > 0 ? [write] : [] };
     },
   });
 }

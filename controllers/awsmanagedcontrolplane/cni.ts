@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod/mini';
 import {
   absent,
   type ConditionSpec,
@@ -7,8 +8,9 @@ import {
   type Resource,
   resource,
 } from '../../cloud/engine/resource.ts';
+import { flag, json } from '../../cloud/journal/codecs.ts';
+import { entry, note } from '../../cloud/journal/entry.ts';
 import { isForPods, type Subnet } from '../../cloud/network/scope.ts';
-import { jsonNote } from '../../cloud/notes.ts';
 import {
   awsNode,
   cniVariables,
@@ -28,8 +30,12 @@ import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps
 export const cniCondition = { type: 'VPCCNIConfigured', failedReason: 'VPCCNIConfigurationFailed' };
 export const kubeProxyCondition = { type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' };
 
-const envNote = 'cni-env';
-const eniConfigsNote = 'eni-configs';
+/** What the variables that the spec sets were before. */
+const envEntry = entry(
+  'cni-env',
+  json(z.record(z.string(), z.nullable(z.object({ name: z.string() }))) as z.ZodMiniType<Originals>),
+);
+const eniConfigsEntry = entry('eni-configs', flag);
 
 /** The steps for the VPC CNI and kube-proxy that the spec calls for, or once did. */
 export function networkingResources(
@@ -45,8 +51,8 @@ export function networkingResources(
 
   const wantsConfigs = !!secondaryCidrBlock || !!vpcCni?.customNetworking;
   const configs =
-    wantsConfigs || pass.claim.get(eniConfigsNote) ? [eniConfigsResource(pass, needs, subnets, wantsConfigs)] : [];
-  if (cniVariables(vpcCni).length === 0 && !pass.claim.get(envNote)) return [...proxy, ...configs];
+    wantsConfigs || pass.claim.get(eniConfigsEntry) ? [eniConfigsResource(pass, needs, subnets, wantsConfigs)] : [];
+  if (cniVariables(vpcCni).length === 0 && !pass.claim.get(envEntry)) return [...proxy, ...configs];
   // With custom networking on, a node gives no pod an address until its zone has an ENIConfig.
   const first = (vpcCni?.customNetworking && configs[0]) || absent('no-eni-configs', cniCondition);
   return [...proxy, ...configs, envResource(pass, { ...needs, first })];
@@ -82,7 +88,7 @@ function removalResource(
 function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Resource }): Resource {
   const wanted = cniVariables(pass.object.spec.vpcCni);
   return resource({
-    id: envNote,
+    id: 'cni-env',
     condition: cniCondition,
     needs,
     observe: () => inWorkload(pass, 'read the DaemonSet aws-node', (client) => client.get(daemonSets, awsNode)),
@@ -90,13 +96,13 @@ function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Res
       const daemonSet = structuredClone(found);
       const container = daemonSet?.spec.template.spec.containers.find(({ name }) => name === awsNode.name);
       if (!daemonSet || !container) {
-        if (wanted.length === 0) return { notes: { [envNote]: undefined } };
+        if (wanted.length === 0) return { notes: [note(envEntry, undefined)] };
         throw new Problem(
           'spec.vpcCni has settings, but the cluster has no DaemonSet aws-node; add the vpc-cni add-on',
         );
       }
-      const { env, originals } = planEnv(container.env ?? [], wanted, jsonNote<Originals>(pass.claim, envNote) ?? {});
-      const notes = { [envNote]: Object.keys(originals).length > 0 ? JSON.stringify(originals) : undefined };
+      const { env, originals } = planEnv(container.env ?? [], wanted, pass.claim.get(envEntry) ?? {});
+      const notes = [note(envEntry, Object.keys(originals).length > 0 ? originals : undefined)];
       if (!env) return { notes };
       container.env = env;
       const what = 'the environment of the DaemonSet aws-node';
@@ -117,7 +123,7 @@ function eniConfigsResource(
 ): Resource {
   const labels = eniConfigLabels(pass.clusterName);
   return resource({
-    id: eniConfigsNote,
+    id: 'eni-configs',
     condition: cniCondition,
     needs: { ...needs, subnets },
     observe: () => inWorkload(pass, 'list the ENIConfigs', (client) => client.list(eniConfigs)),
@@ -149,7 +155,7 @@ function eniConfigsResource(
         );
       return {
         changes: [...writes, ...deletions],
-        notes: { [eniConfigsNote]: wanted.size + ours.length > 0 ? 'made' : undefined },
+        notes: [note(eniConfigsEntry, wanted.size + ours.length > 0)],
       };
     },
   });

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../api/core.ts';
 import { awsManagedClusters, awsManagedControlPlanes } from '../../api/resources.ts';
-import { clusterGroupNote, clusterGroupResource } from '../../cloud/eks/cluster-group.ts';
+import { clusterGroupEntry, clusterGroupResource } from '../../cloud/eks/cluster-group.ts';
 import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
 import { oidcProviderResource } from '../../cloud/eks/oidc-provider.ts';
 import type { ControllerContext } from '../shared/context.ts';
@@ -9,6 +9,7 @@ import { dependantsCheck } from '../shared/dependants.ts';
 import { warnOfLongWaits } from '../shared/long-waits.ts';
 import { controlPlaneFinalizer, owningClusterName } from '../shared/metadata.ts';
 import { forgetRemovedTags } from '../shared/resource-owner.ts';
+import { connectControlPlane } from './connect.ts';
 import { defineFeatures } from './features.ts';
 import { needsEksGroup } from './ingress.ts';
 import { nodeIdentityReader } from './node-identities.ts';
@@ -42,13 +43,13 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
   if (!mayStart(owner)) {
     return pass.waitFor('Ready', 'WaitingForClusterInfrastructure', "waiting for the Cluster's infrastructure");
   }
-  const aws = await pass.connect(spec);
+  const aws = await connectControlPlane(pass);
   const base = baseResources(pass);
   const { scope, network, groups, cluster } = base;
   spec.eksClusterName = scope.name;
   spec.roleName ??= defaultRoleName(pass);
   spec.partition ||= aws.partition;
-  const withholdsRules = needsEksGroup(network.scope.spec) && !pass.claim.get(clusterGroupNote);
+  const withholdsRules = needsEksGroup(network.scope.spec) && !pass.claim.get(clusterGroupEntry);
   const clusterGroup = clusterGroupResource(cluster);
   const features = defineFeatures(pass, base, nodes);
   const report = await pass.converge(aws, [...base.all, clusterGroup, ...features.all]);
@@ -70,7 +71,7 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
 }
 
 async function finalize(pass: ControlPlanePass): Promise<boolean> {
-  const aws = await pass.connect(pass.object.spec);
+  const aws = await connectControlPlane(pass);
   const { scope, cluster, all } = baseResources(pass);
   const oidcProvider = oidcProviderResource(scope, cluster, pass.context.options.gates.EKSEnableIAM);
   const report = await pass.teardown(aws, oidcProvider ? [...all, oidcProvider] : all);

@@ -145,7 +145,7 @@ function secretResource(
   });
 }
 
-function serverOf({ name, endpoint, certificateAuthority }: EksCluster): Server {
+export function serverOf({ name, endpoint, certificateAuthority }: EksCluster): Server {
   return {
     name: required(name, 'cluster name'),
     url: required(endpoint, 'cluster endpoint'),

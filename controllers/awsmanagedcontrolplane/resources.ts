@@ -3,15 +3,16 @@ import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts
 import { eksName } from '../../api/names.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import { bastionResource } from '../../cloud/bastion/bastion.ts';
-import { clusterGroupNote } from '../../cloud/eks/cluster-group.ts';
-import { clusterNote, clusterResource, controlPlaneCondition } from '../../cloud/eks/cluster.ts';
+import { clusterGroupEntry } from '../../cloud/eks/cluster-group.ts';
+import { clusterResource, clusterSeenEntry, controlPlaneCondition } from '../../cloud/eks/cluster.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
 import { absent, type Resource } from '../../cloud/engine/resource.ts';
 import type { Instance } from '../../cloud/instances/lookups.ts';
-import type { Network } from '../../cloud/network/network.ts';
+import { defineNetwork, type Network } from '../../cloud/network/network.ts';
+import type { NetworkScope } from '../../cloud/network/scope.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
 import { defineTeardown } from '../../cloud/teardown/teardown.ts';
-import { networkOf } from '../shared/cluster-network.ts';
+import { networkScopeOf } from '../shared/cluster-network.ts';
 import { controlPlaneFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 import { withEksGroup } from './ingress.ts';
@@ -31,39 +32,47 @@ export interface BaseResources {
 
 const apiPort = 443;
 
-export function baseResources(pass: ControlPlanePass): BaseResources {
+export function scopesOf(pass: ControlPlanePass): { scope: EksScope; networkScope: NetworkScope } {
   const { object, claim } = pass;
   const { spec, metadata } = object;
   const name = spec.eksClusterName || eksName(metadata.name, pass.namespace, 100);
-  const network = networkOf(pass, {
+  const networkScope = networkScopeOf(pass, {
     cloudProviderName: name,
     s3Endpoint: false,
     cniCidrBlock: spec.secondaryCidrBlock,
   });
+  const scope: EksScope = {
+    name,
+    spec,
+    owner: networkScope.owner,
+    notes: claim,
+    adopts: networkScope.adopts,
+    takenOver: claim.takenOver,
+    serviceBlocks: pass.cluster?.spec.clusterNetwork?.services?.cidrBlocks ?? [],
+    consistencyWindowMs: pass.context.options.consistencyWindowMs,
+  };
+  return { scope, networkScope };
+}
+
+export function baseResources(pass: ControlPlanePass): BaseResources {
+  const { object, claim } = pass;
+  const { spec, metadata } = object;
+  const { scope, networkScope } = scopesOf(pass);
+  const network = defineNetwork(networkScope);
   const capaDefaults = keepsCapaDefaults(object, controlPlaneFinalizer);
   const roles: SecurityGroupRole[] = ['node-eks-additional'];
   const groups = defineSecurityGroups(network, spec.bastion?.enabled ? [...roles, 'bastion'] : roles, {
-    network: withEksGroup(network.scope.spec, claim.get(clusterGroupNote)),
+    network: withEksGroup(network.scope.spec, claim.get(clusterGroupEntry)),
     bastion: spec.bastion,
     apiPort,
     balancers: [],
     capaDefaults,
   });
   const bastion = bastionResource(network, groups, { ...spec, capaDefaults });
-  const scope: EksScope = {
-    name,
-    spec,
-    owner: network.scope.owner,
-    notes: claim,
-    adopts: network.scope.adopts,
-    takenOver: claim.takenOver,
-    serviceBlocks: pass.cluster?.spec.clusterNetwork?.services?.cidrBlocks ?? [],
-    consistencyWindowMs: pass.context.options.consistencyWindowMs,
-  };
   const [role, ...formerRoles] = controlPlaneRoles(pass, scope, network.vpc);
   const leftovers = leftoversOf(pass, network, groups, formerRoles);
   const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role, leftovers };
-  const stands = claim.get(clusterNote) !== undefined && !metadata.deletionTimestamp;
+  const stands = claim.get(clusterSeenEntry) !== undefined && !metadata.deletionTimestamp;
   const cluster = clusterResource(scope, stands ? undefined : foundations);
   return {
     scope,
@@ -88,7 +97,8 @@ function leftoversOf(
   const workload = defineTeardown(network, groups, {
     metadata,
     collects: pass.context.options.gates.ExternalResourceGC,
-    hasRun: pass.claim.get(clusterNote) !== undefined || (network.scope.adopts && !!spec.controlPlaneEndpoint?.host),
+    hasRun:
+      pass.claim.get(clusterSeenEntry) !== undefined || (network.scope.adopts && !!spec.controlPlaneEndpoint?.host),
     eks: true,
     apiBalancers: [],
   });

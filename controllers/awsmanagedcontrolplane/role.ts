@@ -3,12 +3,14 @@ import { eksName } from '../../api/names.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { roleResource } from '../../cloud/iam/role.ts';
-import { wordsNote } from '../../cloud/notes.ts';
+import { words } from '../../cloud/journal/codecs.ts';
+import { entry } from '../../cloud/journal/entry.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 
 const preparedRole = 'eks-controlplane.cluster-api-provider-aws.sigs.k8s.io';
 const maxNameLength = 64;
-const rolesNote = 'roles';
+/** The names of the roles that the spec has ever named. */
+const rolesEntry = entry('roles', words);
 export const autoModePolicies = ['Compute', 'BlockStorage', 'LoadBalancing', 'Networking'].map(
   (name) => `AmazonEKS${name}Policy`,
 );
@@ -29,8 +31,8 @@ export function controlPlaneRoles(
   const { spec, owner, notes, adopts } = scope;
   const { gates } = pass.context.options;
   const current = spec.roleName ?? defaultRoleName(pass);
-  const former = wordsNote(notes, rolesNote).filter((name) => name !== current);
-  if (gates.EKSEnableIAM) notes.set(rolesNote, [...former, current].join(' '));
+  const former = (notes.get(rolesEntry) ?? []).filter((name) => name !== current);
+  if (gates.EKSEnableIAM) notes.set(rolesEntry, [...former, current]);
   const auto = spec.autoMode?.enabled ?? false;
   const role = (name: string): Resource<string> =>
     roleResource({

@@ -1,9 +1,15 @@
+import { LRUCache } from 'lru-cache';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import { awsManagedControlPlanes, clusters } from '../../api/resources.ts';
+import { readOnce } from '../../cloud/account/aws.ts';
+import { Session } from '../../cloud/account/session.ts';
+import { ownsCluster } from '../../cloud/eks/cluster.ts';
+import { clusterByName } from '../../cloud/eks/lookups.ts';
 import { isConflict } from '../../runtime/client.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, refOf, type Secret, secrets } from '../../runtime/objects.ts';
+import { ownerOf } from '../shared/claim.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { Dependencies } from '../shared/dependencies.ts';
 import { hasAnnotation, isWatched, pausedAnnotation } from '../shared/metadata.ts';
@@ -13,10 +19,13 @@ import {
   kubeconfigIn,
   kubeconfigInformer,
   renewAtAnnotation,
+  serverOf,
   withContent,
 } from './kubeconfig-secrets.ts';
+import type { Server } from './kubeconfig-text.ts';
 
 const suffix = '-kubeconfig';
+const controllerName = 'ekstoken';
 const retryMs = 10_000;
 
 function controlPlaneName({ metadata }: Secret): string | undefined {
@@ -29,8 +38,8 @@ function msUntilDue({ metadata }: Secret): number {
 }
 
 /**
- * Renews the token in each `<cluster>-kubeconfig` Secret. It has a queue of its own and needs nothing but credentials,
- * so no failure or backlog of a control plane can let a token expire.
+ * Renews the token in each `<cluster>-kubeconfig` Secret. It has a queue of its own, so no failure or backlog of a
+ * control plane can let a token expire.
  */
 export function addTokenRenewal(context: ControllerContext): void {
   const { manager, options } = context;
@@ -38,7 +47,7 @@ export function addTokenRenewal(context: ControllerContext): void {
   const controlPlanes = manager.informer(awsManagedControlPlanes);
   const owners = manager.informer(clusters);
   const watched = new Map<string, Dependencies>();
-  const controller = manager.controller({ name: 'ekstoken', concurrency: 10, reconcile });
+  const controller = manager.controller({ name: controllerName, concurrency: 10, reconcile });
 
   function mayRenew(controlPlane: AWSManagedControlPlane): boolean {
     return isWatched(controlPlane, options.watchFilter) && !hasAnnotation(controlPlane, pausedAnnotation);
@@ -80,6 +89,26 @@ export function addTokenRenewal(context: ControllerContext): void {
   });
 }
 
+/** By control plane and account. It carries the renewals through an outage of the EKS API. */
+const lastProven = new LRUCache<string, Server>({ ttl: 6 * 3_600_000, ttlAutopurge: true });
+
+/** The cluster to sign for comes from AWS: whoever can edit the Secret or the spec can name any. */
+async function provenServer(session: Session, controlPlane: AWSManagedControlPlane): Promise<Server | undefined> {
+  const { spec, metadata } = controlPlane;
+  const name = spec.eksClusterName ?? '';
+  const key = `${metadata.uid} ${session.accountId} ${name}`;
+  try {
+    const cluster = await readOnce(session, controllerName, (aws) => aws.read(clusterByName, name));
+    const scope = { name, spec, owner: ownerOf(awsManagedControlPlanes.kind, controlPlane), adopts: true };
+    const server = cluster && ownsCluster(scope, cluster) ? serverOf(cluster) : undefined;
+    lastProven.set(key, server);
+    return server;
+  } catch (error) {
+    if (!lastProven.has(key)) throw error;
+    return lastProven.get(key);
+  }
+}
+
 async function renew(
   { manager, identities, sessions, workloads }: ControllerContext,
   key: string,
@@ -96,6 +125,8 @@ async function renew(
   const found = kubeconfigIn(secret);
   // The control plane's own pass repairs a Secret that is damaged.
   if (!secret || !found || found.command || !isOwnedBy(secret, controlPlane) || msUntilDue(secret) > 0) return;
-  await manager.client.update(secrets, withContent(secret, await adminContent(found.server, session)));
+  const server = await provenServer(session, controlPlane);
+  if (!server) throw new Error("its EKS cluster is not shown to be this control plane's");
+  await manager.client.update(secrets, withContent(secret, await adminContent(server, session)));
   workloads.recheck({ namespace, name: name.slice(0, -suffix.length) });
 }

@@ -27,11 +27,13 @@ export function addAWSManagedMachinePoolController(context: ControllerContext): 
     async finalize(pass) {
       const site = compute.siteOf(pass);
       if (!site) return compute.hasNothingToRemove(pass);
-      const { scope, templateScope, role } = partsOf(pass, compute, site);
+      const parts = partsOf(pass, compute, site);
+      const { scope, templateScope, role } = parts;
+      const aws = await compute.connect(pass, site, nodegroups, parts);
       const template = pass.object.spec.awsLaunchTemplate && { template: launchTemplateResource(templateScope) };
       const group = computeResource(nodegroups, scope, { needs: { role: role.resource, ...template } });
       pass.object.status = { ...pass.object.status, ready: false };
-      return compute.teardown(pass, site, [group], role.mustOutlast);
+      return compute.teardown(pass, aws, [group], role.mustOutlast);
     },
   });
 }

@@ -47,8 +47,8 @@ export async function reconcile(pass: PoolPass, { compute, machinePools, readDat
   const infrastructure = site?.infrastructure;
   if (!owner) return;
   if (!site || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.condition.type);
-  const aws = await compute.connect(pass, site);
   const parts = partsOf(pass, compute, site);
+  const aws = await compute.connect(pass, site, nodegroups, parts);
   const live = await findLive(aws, nodegroups, parts.scope);
   // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
   const mayCreate = infrastructure.ready && !infrastructure.deleting;

@@ -1,6 +1,7 @@
 import type { IdentityRef } from '../../api/identities.ts';
 import type { ApiObject } from '../../api/kind.ts';
-import { identityNote, journalOf } from '../shared/claim.ts';
+import { journalOf } from '../shared/claim.ts';
+import { identityEntry } from '../shared/entries.ts';
 import { refText } from './store.ts';
 
 export type IdentityUser = Pick<ApiObject<object>, 'metadata'> & { spec?: object };
@@ -20,10 +21,10 @@ const namedBy = ({ spec }: IdentityUser): IdentityRef | undefined =>
 export function usesOf(object: IdentityUser): Use[] {
   const { namespace = '' } = object.metadata;
   const named = namedBy(object);
-  const noted = journalOf(object)?.get(identityNote);
+  const noted = journalOf(object).get(identityEntry);
   return [
     ...(named ? [{ identity: refText(named), namespace, since: newcomerSince(object) }] : []),
-    ...(noted ? [{ identity: String(noted), namespace }] : []),
+    ...(noted ? [{ identity: noted, namespace }] : []),
   ];
 }
 

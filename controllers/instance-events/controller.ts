@@ -1,15 +1,19 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import { awsClusters, awsMachines, clusters } from '../../api/resources.ts';
+import { readOnce } from '../../cloud/account/aws.ts';
+import { tick } from '../../cloud/account/reader.ts';
 import { type InstanceEvent, type Message, receiveMessages } from '../../cloud/instance-events/messages.ts';
-import { queueNote } from '../../cloud/instance-events/scope.ts';
+import { findOwnQueue } from '../../cloud/instance-events/queue.ts';
+import { queueEntry } from '../../cloud/instance-events/scope.ts';
 import { isNotFound } from '../../runtime/client.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, refOf } from '../../runtime/objects.ts';
-import { journalOf } from '../shared/claim.ts';
+import { journalOf, ownerOf } from '../shared/claim.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { Dependencies } from '../shared/dependencies.ts';
+import { clusterEntry } from '../shared/entries.ts';
 import { hasAnnotation, isWatched, pausedAnnotation } from '../shared/metadata.ts';
 import { instanceStateLabel } from './label.ts';
 
@@ -22,6 +26,7 @@ export function addInstanceEventsController(context: ControllerContext): void {
   const [infrastructures, owners] = [manager.informer(awsClusters), manager.informer(clusters)];
   const machines = manager.informer(awsMachines);
   const watched = new Map<string, Dependencies>();
+  const proven = new Map<string, string>();
   const controller = manager.controller({ name, concurrency: 100, reconcile });
   machines.addIndex('instance', ({ metadata, spec }) =>
     spec.instanceID ? [`${metadata.namespace}/${spec.instanceID}`] : [],
@@ -35,16 +40,25 @@ export function addInstanceEventsController(context: ControllerContext): void {
   function queueOf(key: string, dependencies: Dependencies): string | undefined {
     const object = infrastructures.get(key);
     const notes = object && isActive(object) ? journalOf(object) : undefined;
-    if (!notes?.has(queueNote)) return undefined;
-    const clusterKey = `${refOf(key).namespace}/${notes.get('cluster')}`;
-    return dependencies.get(owners, clusterKey, ({ spec }) => !spec.paused) ? notes.get(queueNote) : undefined;
+    const url = notes?.get(queueEntry);
+    const clusterKey = `${refOf(key).namespace}/${notes?.get(clusterEntry)}`;
+    return url && dependencies.get(owners, clusterKey, ({ spec }) => !spec.paused) ? url : undefined;
   }
 
-  async function receive({ metadata, spec }: AWSCluster, url: string, dependencies: Dependencies): Promise<Message[]> {
-    const { identityRef, region = '' } = spec;
-    const { namespace = '' } = metadata;
+  /** Receiving takes messages away from the queue's owner, and the journal's word that it is ours proves nothing. */
+  async function receive(object: AWSCluster, url: string, dependencies: Dependencies): Promise<Message[]> {
+    const { identityRef, region = '' } = object.spec;
+    const { namespace = '', uid } = object.metadata;
     const credentials = await identities.credentials({ identityRef, region, namespace, dependencies });
-    return receiveMessages((await sessions.open(credentials, region)).caller, url, name);
+    const session = await sessions.open(credentials, region);
+    const proof = `${uid} ${session.accountId} ${url}`;
+    if (proven.get(keyOf(object)) !== proof) {
+      const owner = ownerOf(awsClusters.kind, object);
+      const found = await readOnce(session, name, (aws) => findOwnQueue(aws.since(tick()), owner));
+      if (found !== url) throw new Error("the queue is not shown to be this cluster's");
+      proven.set(keyOf(object), proof);
+    }
+    return receiveMessages(session.caller, url, name);
   }
 
   async function announce(namespace: string | undefined, { instanceId, state }: InstanceEvent): Promise<void> {
@@ -64,6 +78,7 @@ export function addInstanceEventsController(context: ControllerContext): void {
     watched.get(key)?.clear();
     watched.delete(key);
     const object = infrastructures.get(key);
+    if (!object) proven.delete(key);
     if (!object) return done;
     const dependencies = new Dependencies(() => controller.enqueue(key));
     watched.set(key, dependencies);

@@ -1,71 +1,91 @@
 import { defaultsAnnotation, journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
-import type { Journal } from '../../cloud/engine/journal.ts';
-import { Problem } from '../../cloud/engine/resource.ts';
-import type { Draft, ManagedObject } from './draft.ts';
-import { isLeftByCapa } from './metadata.ts';
+import { journalVersion, parseJournal, type StoredJournal } from '../../api/journal.ts';
+import { Entries, type Journal, type JournalView } from '../../cloud/journal/journal.ts';
+import { addressOf, type Binding, isValidOwnerId } from '../../cloud/ownership/binding.ts';
+import type { OwnerIdentity } from '../../cloud/ownership/owner.ts';
+import { Draft, type ManagedObject } from './draft.ts';
+import { clusterEntry, takenOverEntry } from './entries.ts';
+import { isLeftByCapa, keepsCapaDefaults } from './metadata.ts';
 
-const takeoverNote = 'taken-over-from';
+type WithMetadata = Pick<ManagedObject, 'metadata'>;
 
-export const identityNote = 'identity';
-
-/** Undefined if someone has damaged the annotation. */
-export function journalOf({ metadata }: Pick<ManagedObject, 'metadata'>): Map<string, string> | undefined {
-  try {
-    return new Map(
-      Object.entries(JSON.parse(metadata.annotations?.[journalAnnotation] ?? '{}') as Record<string, string>),
-    );
-  } catch {
-    return undefined;
-  }
+/** Another object's journal, as it was last saved. */
+export function journalOf({ metadata }: WithMetadata): JournalView {
+  return new Entries(parseJournal(metadata.annotations?.[journalAnnotation])?.entries);
 }
 
-export const damagedJournal = {
-  reason: 'InvalidJournal',
-  message: `the annotation ${journalAnnotation} is not a JSON object; restore it or remove it`,
-};
+/** Undefined where the annotation is missing, or holds what cannot be an id. */
+export function ownerIdOf({ metadata }: WithMetadata): string | undefined {
+  const id = metadata.annotations?.[ownerIdAnnotation];
+  return id !== undefined && isValidOwnerId(id) ? id : undefined;
+}
 
-function readJournal(object: Pick<ManagedObject, 'metadata'>): Map<string, string> {
-  const notes = journalOf(object);
-  if (notes) return notes;
-  throw new Problem(damagedJournal.message, damagedJournal.reason);
+/** Another object as the owner of its resources, as it was last saved. */
+export function ownerOf(kind: string, object: WithMetadata): OwnerIdentity {
+  const clusterName = journalOf(object).get(clusterEntry) ?? '';
+  return { id: ownerIdOf(object) ?? '', address: addressOf(kind, object.metadata), clusterName };
+}
+
+interface ClaimOptions {
+  kind: string;
+  finalizer: string | undefined;
+  /** The owner id to use while the object has none. */
+  newId: string;
 }
 
 /**
  * An object's hold on AWS resources: its owner id, finalizer and journal. They are first stored just before the first
  * write to AWS, so an object that cannot proceed is left as the user made it.
  */
-export class Claim implements Journal {
+export class Claim extends Entries implements Journal {
   readonly ownerId: string;
-  /** Whether CAPA managed this object before. */
-  readonly takenOver: boolean;
+  readonly address: string;
+  /** Its annotations came from an object at another address, so none of the journal is its own. */
+  readonly isCopy: boolean;
+  /** A later release wrote the journal, so this one must leave the object alone. */
+  readonly isFromLaterRelease: boolean;
   readonly #draft: Draft<ManagedObject>;
   readonly #finalizer: string | undefined;
-  readonly #notes: Map<string, string>;
+  /** The object for which the entries are known to be complete. */
+  #subject: Pick<StoredJournal, 'uid' | 'address'>;
 
-  constructor(draft: Draft<ManagedObject>, finalizer: string | undefined, newId: string) {
+  constructor(draft: Draft<ManagedObject>, { kind, finalizer, newId }: ClaimOptions) {
+    const address = addressOf(kind, draft.object.metadata);
+    const stored = parseJournal(draft.object.metadata.annotations?.[journalAnnotation]);
+    const isCopy = (stored?.address ?? address) !== address;
+    super(isCopy ? {} : stored?.entries);
     this.#draft = draft;
     this.#finalizer = finalizer;
-    this.#notes = readJournal(draft.object);
-    this.ownerId = this.#storedId ?? newId;
-    if (this.#isLeftByCapa) this.#notes.set(takeoverNote, 'capa');
-    this.takenOver = this.#notes.has(takeoverNote);
+    this.#subject = { uid: stored?.uid, address: stored?.address };
+    this.ownerId = ownerIdOf(draft.object) ?? newId;
+    this.address = address;
+    this.isCopy = isCopy;
+    this.isFromLaterRelease = (stored?.version ?? 0) > journalVersion;
+    if (this.#isLeftByCapa) this.set(takenOverEntry, true);
   }
 
   get isStored(): boolean {
-    return this.#storedId !== undefined;
+    return ownerIdOf(this.#draft.object) !== undefined;
   }
 
-  get(key: string): string | undefined {
-    return this.#notes.get(key);
+  /** Whether CAPA managed this object before. */
+  get takenOver(): boolean {
+    return this.get(takenOverEntry) ?? false;
   }
 
-  keys(): string[] {
-    return [...this.#notes.keys()];
+  get binding(): Required<Binding> {
+    const capaDefaults = this.#finalizer !== undefined && keepsCapaDefaults(this.#draft.object, this.#finalizer);
+    return { id: this.ownerId, address: this.address, capaDefaults };
   }
 
-  set(key: string, value: string | undefined): void {
-    if (value === undefined) this.#notes.delete(key);
-    else this.#notes.set(key, value);
+  /** False after a loss, a restore, a move or an upgrade, until the journal has been compared with AWS. */
+  get isCurrent(): boolean {
+    return this.#subject.uid === this.#draft.object.metadata.uid && this.#subject.address === this.address;
+  }
+
+  /** AWS has shown that the id is this object's, or free. Without `isComplete`, entries may still be missing. */
+  confirm({ isComplete }: { isComplete: boolean }): void {
+    this.#subject = { uid: isComplete ? this.#draft.object.metadata.uid : undefined, address: this.address };
   }
 
   save(): Promise<void> {
@@ -75,21 +95,29 @@ export class Claim implements Journal {
 
   /** Puts the claim into the draft, for the next save. */
   stake(): void {
-    const { metadata } = this.#draft.object;
     if (this.#isLeftByCapa) this.#draft.annotate(defaultsAnnotation, 'capa');
-    this.#draft.annotate(ownerIdAnnotation, this.ownerId);
-    this.#draft.annotate(
-      journalAnnotation,
-      this.#notes.size > 0 ? JSON.stringify(Object.fromEntries(this.#notes)) : undefined,
-    );
-    if (this.#finalizer && !metadata.deletionTimestamp && !metadata.finalizers?.includes(this.#finalizer)) {
-      metadata.finalizers = [...(metadata.finalizers ?? []), this.#finalizer];
-    }
+    this.#write(this.ownerId, this.toStored());
   }
 
-  /** Brings a claim that is already stored up to date in the draft. */
+  /** Brings a claim that is already stored up to date in the draft. A copy's is left until AWS has been asked. */
   renew(): void {
-    if (this.isStored) this.stake();
+    if (this.isStored && (this.#subject.address ?? this.address) === this.address) this.stake();
+  }
+
+  /** Puts the id that the object's resources have into the draft, with what their tags say of its defaults. */
+  takeId({ id, capaDefaults }: Binding): void {
+    // The finalizer of a restored object is no sign of CAPA.
+    if (this.#isLeftByCapa) this.set(takenOverEntry, false);
+    if (capaDefaults) this.set(takenOverEntry, true);
+    if (capaDefaults !== undefined) this.#draft.annotate(defaultsAnnotation, capaDefaults ? 'capa' : undefined);
+    this.confirm({ isComplete: false });
+    this.#write(id, this.toStored());
+  }
+
+  /** Puts a new id and an empty journal into the draft. */
+  startOver(id: string): void {
+    this.confirm({ isComplete: false });
+    this.#write(id, {});
   }
 
   release(): void {
@@ -97,8 +125,17 @@ export class Claim implements Journal {
     metadata.finalizers = metadata.finalizers?.filter((name) => name !== this.#finalizer);
   }
 
-  get #storedId(): string | undefined {
-    return this.#draft.object.metadata.annotations?.[ownerIdAnnotation] || undefined;
+  #write(ownerId: string, entries: StoredJournal['entries']): void {
+    const { metadata } = this.#draft.object;
+    const before = metadata.annotations?.[journalAnnotation];
+    const textAt = (revision: number): string =>
+      JSON.stringify({ version: journalVersion, revision, ...this.#subject, entries } satisfies StoredJournal);
+    const revision = parseJournal(before)?.revision ?? 0;
+    this.#draft.annotate(ownerIdAnnotation, ownerId);
+    if (textAt(revision) !== before) this.#draft.annotate(journalAnnotation, textAt(revision + 1));
+    if (this.#finalizer && !metadata.deletionTimestamp && !metadata.finalizers?.includes(this.#finalizer)) {
+      metadata.finalizers = [...(metadata.finalizers ?? []), this.#finalizer];
+    }
   }
 
   get #isLeftByCapa(): boolean {

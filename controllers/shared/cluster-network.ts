@@ -2,11 +2,13 @@
 import type { ApiEndpoint } from '../../api/cluster-fields.ts';
 import type { ApiObject } from '../../api/kind.ts';
 import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.ts';
+import { awsClusters, awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Report } from '../../cloud/engine/report.ts';
-import { defineNetwork, type Network } from '../../cloud/network/network.ts';
+import type { Network } from '../../cloud/network/network.ts';
 import type { NetworkScope } from '../../cloud/network/scope.ts';
 import type { SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
 import type { Tags } from '../../cloud/tags.ts';
+import type { ResourceType } from '../../runtime/objects.ts';
 import type { ManagedObject } from './draft.ts';
 import type { ObjectPass } from './pass.ts';
 import { resourceOwner } from './resource-owner.ts';
@@ -20,23 +22,26 @@ type NetworkedObject = ApiObject<
 const tagBorrowedAnnotation = 'aws.cluster.x-k8s.io/tag-unmanaged-network-resources';
 const lastAppliedAnnotation = 'kubectl.kubernetes.io/last-applied-configuration';
 
-export function networkOf(
+export function networkScopeOf(
   pass: ObjectPass<NetworkedObject>,
   particulars: Pick<NetworkScope, 'cloudProviderName' | 's3Endpoint' | 'cniCidrBlock'>,
-): Network {
+): NetworkScope {
   const { spec, metadata } = pass.object;
-  return defineNetwork({
+  return {
     ...particulars,
     owner: resourceOwner(pass, spec.additionalTags),
     spec: spec.network ?? {},
     notes: pass.claim,
     adopts: pass.claim.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
-    lacksOwnerId: !pass.claim.isStored,
+
     tagBorrowedSubnets:
       pass.context.options.gates.TagUnmanagedNetworkResources &&
       metadata.annotations?.[tagBorrowedAnnotation] !== 'false',
-  });
+  };
 }
+
+/** Both kinds make the same network, so in format 1 either may be a copy of the other. */
+export const networkedKinds: ResourceType<ManagedObject>[] = [awsClusters, awsManagedControlPlanes];
 
 /** Writes what was found into status, and into the fields of the spec that CAPA fills in. */
 export function recordNetwork(

@@ -8,6 +8,7 @@ import { Identities } from '../identity/identities.ts';
 import { identityStore } from '../identity/store.ts';
 import type { ControllerOptions } from '../options.ts';
 import { awsCallMetrics } from './aws-metrics.ts';
+import { type IdHolders, idHolders } from './id-holders.ts';
 
 /** What all controllers of one manager share. */
 export interface ControllerContext {
@@ -16,6 +17,7 @@ export interface ControllerContext {
   sessions: Sessions;
   identities: Identities;
   workloads: WorkloadClusters;
+  idHolders: IdHolders;
 }
 
 export function onClusterGone(manager: Manager, handle: (cluster: ClusterRef) => void): void {
@@ -45,5 +47,6 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
       options.gates.AutoControllerIdentityCreator,
     ),
     workloads,
+    idHolders: idHolders(manager, options.namespace),
   };
 }

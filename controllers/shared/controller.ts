@@ -62,7 +62,7 @@ export function addObjectController<T extends ManagedObject>(
       return await reconcileObject<T>({
         context,
         definition,
-        siblings: informer,
+
         clusters,
         isProtected,
         draft,

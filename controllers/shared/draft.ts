@@ -45,6 +45,11 @@ export class Draft<T extends ManagedObject> {
     return this.#live.metadata.generation;
   }
 
+  /** A draft of the object as it was last stored, without this one's unsaved edits. */
+  discarded(): Draft<T> {
+    return new Draft(this.#live, this.#store);
+  }
+
   annotate(key: string, value: string | undefined): void {
     const annotations = (this.object.metadata.annotations ??= {});
     if (value === undefined) delete annotations[key];

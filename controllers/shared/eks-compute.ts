@@ -1,20 +1,28 @@
 // What AWSManagedMachinePool and AWSFargateProfile have in common: a place in an EKS cluster, and an IAM role.
-import { ownerIdAnnotation } from '../../api/annotations.ts';
+import * as z from 'zod/mini';
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
-import { createFailedReason } from '../../cloud/eks/compute.ts';
+import { type Compute, type ComputeKind, type ComputeScope, createFailedReason } from '../../cloud/eks/compute.ts';
+import { computeEvidence } from '../../cloud/eks/evidence.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { roleResource, type RoleScope } from '../../cloud/iam/role.ts';
-import { jsonNote } from '../../cloud/notes.ts';
+import { flag, json } from '../../cloud/journal/codecs.ts';
+import { entry } from '../../cloud/journal/entry.ts';
+import { addressOf } from '../../cloud/ownership/binding.ts';
+import type { OwnerIdentity } from '../../cloud/ownership/owner.ts';
+import { templateSightings } from '../../cloud/scaling/evidence.ts';
+import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { parseRefText } from '../identity/store.ts';
-import { identityNote, journalOf } from './claim.ts';
+import { journalOf, ownerIdOf } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import type { ManagedObject } from './draft.ts';
+import { identityEntry } from './entries.ts';
 import { type Infrastructure, infrastructureReader } from './infrastructure.ts';
 import { byCluster } from './metadata.ts';
 import type { ObjectPass } from './pass.ts';
+import { proveOwnership } from './proof.ts';
 
 type RoleUser = ApiObject<
   RoleScope['spec'] & { roleName?: string },
@@ -44,8 +52,19 @@ export interface SharedRole {
 
 type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'condition'>;
 
-const placeNote = 'place';
-const outlastsNote = 'removes-role';
+const placeEntry = entry(
+  'place',
+  json<Place>(
+    z.object({ region: z.string(), clusterName: z.string(), controlPlaneName: z.string(), controlPlaneId: z.string() }),
+  ),
+);
+/** The object waits to be the last with its IAM role, and will remove it. */
+const removesRoleEntry = entry('removes-role', flag);
+
+function controlPlaneOf({ namespace, clusterName }: ObjectPass, place: Place): OwnerIdentity {
+  const address = addressOf(awsManagedControlPlanes.kind, { namespace, name: place.controlPlaneName });
+  return { id: place.controlPlaneId, address, clusterName };
+}
 
 export class EksCompute<T extends RoleUser> {
   readonly #type: ResourceType<T>;
@@ -66,12 +85,7 @@ export class EksCompute<T extends RoleUser> {
     const infrastructure = this.#infrastructureOf(pass);
     const { region, eks } = infrastructure ?? {};
     const controlPlaneId =
-      eks &&
-      pass.dependencies.get(
-        this.#controlPlanes,
-        pass.keyOf(eks.controlPlaneName),
-        ({ metadata }) => metadata.annotations?.[ownerIdAnnotation],
-      );
+      eks && pass.dependencies.get(this.#controlPlanes, pass.keyOf(eks.controlPlaneName), ownerIdOf);
     if (region && eks?.clusterName && controlPlaneId) {
       const place: Place = {
         region,
@@ -79,9 +93,9 @@ export class EksCompute<T extends RoleUser> {
         controlPlaneName: eks.controlPlaneName,
         controlPlaneId,
       };
-      pass.claim.set(placeNote, JSON.stringify(place));
+      pass.claim.set(placeEntry, place);
     }
-    const noted = jsonNote<Place>(pass.claim, placeNote);
+    const noted = pass.claim.get(placeEntry);
     return noted && { place: noted, infrastructure };
   }
 
@@ -106,9 +120,27 @@ export class EksCompute<T extends RoleUser> {
     return false;
   }
 
-  connect(pass: ObjectPass<T>, { place, infrastructure }: Site): Promise<Aws> {
-    const identityRef = infrastructure?.identityRef ?? parseRefText(pass.claim.get(identityNote));
-    return pass.connect({ region: place.region, identityRef });
+  /** Connects, and has AWS show that the EKS cluster is the control plane's and the owner id the object's own. */
+  async connect<Item extends Compute>(
+    pass: ObjectPass<T>,
+    { place, infrastructure }: Site,
+    kind: Pick<ComputeKind<Item, never>, 'read' | 'noun'>,
+    { scope, templateScope }: { scope: ComputeScope; templateScope?: PoolScope },
+  ): Promise<Aws> {
+    const identityRef = infrastructure?.identityRef ?? parseRefText(pass.claim.get(identityEntry));
+    const aws = await pass.connect({ region: place.region, identityRef });
+    await proveOwnership(pass, aws, {
+      owner: scope.owner,
+      kinds: [this.#type],
+      async evidence(view) {
+        const [evidence, templates] = await Promise.all([
+          computeEvidence(view, kind, scope, controlPlaneOf(pass, place)),
+          templateScope && 'awsLaunchTemplate' in pass.object.spec ? templateSightings(view, templateScope) : [],
+        ]);
+        return { ...evidence, sightings: [...evidence.sightings, ...templates] };
+      },
+    });
+    return aws;
   }
 
   /**
@@ -124,7 +156,7 @@ export class EksCompute<T extends RoleUser> {
         .map(({ metadata }) => ({
           name: metadata.name,
           deleting: metadata.deletionTimestamp !== undefined,
-          outlasts: journalOf({ metadata })?.has(outlastsNote),
+          outlasts: journalOf({ metadata }).get(removesRoleEntry),
         })),
     );
     const { gates } = pass.context.options;
@@ -136,7 +168,13 @@ export class EksCompute<T extends RoleUser> {
       ...role,
       gates,
       spec: pass.object.spec,
-      owner: { ...role.owner, ...tags, id: `${place.controlPlaneId}-${this.#type.plural}` },
+      owner: {
+        ...role.owner,
+        ...tags, // The objects that share it may differ in their defaults, and would then retag it in turns.
+        capaDefaults: false,
+        id: `${place.controlPlaneId}-${this.#type.plural}`,
+        address: controlPlaneOf(pass, place).address,
+      },
       notes: pass.claim,
       adopts: pass.claim.takenOver,
       shared: others.length > 0,
@@ -147,13 +185,13 @@ export class EksCompute<T extends RoleUser> {
   /** Removes the resources, and says whether the finalizer can go. */
   async teardown(
     pass: ObjectPass<T>,
-    site: Site,
+    aws: Aws,
     resources: Resource[],
     mustOutlast: string | undefined,
   ): Promise<boolean> {
-    const { complete } = await pass.teardown(await this.connect(pass, site), resources);
+    const { complete } = await pass.teardown(aws, resources);
     if (complete && mustOutlast) {
-      pass.claim.set(outlastsNote, 'true');
+      pass.claim.set(removesRoleEntry, true);
       pass.waitFor('Ready', 'Deleting', `waiting for ${this.#type.kind} ${mustOutlast}, which has the same IAM role`);
     }
     return complete && !mustOutlast;

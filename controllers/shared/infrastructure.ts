@@ -6,8 +6,10 @@ import type { IdentityRef } from '../../api/identities.ts';
 import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { SubnetSpec } from '../../api/network.ts';
 import { awsClusters, awsManagedControlPlanes } from '../../api/resources.ts';
+import { refusalReasons } from '../../cloud/ownership/decision.ts';
 import type { GroupIds } from '../../cloud/security-groups/wanted-rules.ts';
 import type { Tags } from '../../cloud/tags.ts';
+import { ownerIdOf } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import { clusterFinalizer, controlPlaneFinalizer, hasAnnotation, keepsCapaDefaults } from './metadata.ts';
 import type { ObjectPass } from './pass.ts';
@@ -55,18 +57,25 @@ export function infrastructureReader({ manager, options }: ControllerContext): I
   };
 }
 
+function holdsResources(object: AWSCluster | AWSManagedControlPlane): boolean {
+  const reason = object.status?.conditions?.find(({ type }) => type === 'Ready')?.reason;
+  return ownerIdOf(object) !== undefined && !refusalReasons.includes(reason ?? '');
+}
+
 function common(
   object: AWSCluster | AWSManagedControlPlane,
   finalizer: string,
 ): Omit<Infrastructure, 'cloudProviderName' | 'loadBalancers'> {
   const { spec, status, metadata } = object;
   const { region, identityRef, sshKeyName, imageLookupFormat, imageLookupOrg, imageLookupBaseOS } = spec;
+  const externallyManaged = hasAnnotation(object, managedByAnnotation);
   const subnets = status?.networkStatus?.subnets ?? spec.network?.subnets ?? [];
   return {
     ...{ region, identityRef, sshKeyName, imageLookupFormat, imageLookupOrg, imageLookupBaseOS },
-    ready: status?.ready ?? false,
+    // A restored status can say ready before the object's hold on its network has been proven.
+    ready: (status?.ready ?? false) && (externallyManaged || holdsResources(object)),
     deleting: metadata.deletionTimestamp !== undefined,
-    externallyManaged: hasAnnotation(object, managedByAnnotation),
+    externallyManaged,
     capaDefaults: keepsCapaDefaults(object, finalizer),
     additionalTags: spec.additionalTags ?? {},
     vpcId: spec.network?.vpc?.id || status?.networkStatus?.vpcId,

@@ -9,6 +9,11 @@ export class Memory {
   readonly uid: string | undefined;
   /** The owner id to use while the object has none. */
   newOwnerId = randomUUID();
+  /** The owner id that AWS last showed to be this object's, or free. */
+  provenId: string | undefined;
+  /** When the journal was last compared with AWS. */
+  rebuiltAt = Date.now();
+  failedRebuilds = 0;
   readonly progress = new Progress();
   readonly reader: Reader;
   readonly dependencies: Dependencies;

@@ -49,14 +49,6 @@ export function keepsCapaDefaults(object: WithMetadata, finalizer: string): bool
   return isLeftByCapa(object, finalizer) || object.metadata.annotations?.[defaultsAnnotation] === 'capa';
 }
 
-export const byOwnerId = {
-  name: 'owner-id',
-  valuesOf({ metadata }: WithMetadata): string[] {
-    const id = metadata.annotations?.[ownerIdAnnotation];
-    return id ? [id] : [];
-  },
-};
-
 /** Indexes objects by `<namespace>/<cluster name>`. */
 export const byCluster = {
   name: 'cluster',

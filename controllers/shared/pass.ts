@@ -4,16 +4,18 @@ import { Aws } from '../../cloud/account/aws.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
 import { patiently } from '../../cloud/account/patience.ts';
 import type { Session } from '../../cloud/account/session.ts';
+import { hasTried } from '../../cloud/engine/attempts.ts';
 import { converge, teardown } from '../../cloud/engine/graph.ts';
 import type { ConditionUpdate, Report } from '../../cloud/engine/report.ts';
 import { type Change, Problem, type Resource } from '../../cloud/engine/resource.ts';
 import type { EngineContext } from '../../cloud/engine/step.ts';
 import type { Pass } from '../../runtime/controller.ts';
 import { defaultIdentity, refText } from '../identity/store.ts';
-import { type Claim, identityNote } from './claim.ts';
+import type { Claim } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { ManagedObject } from './draft.ts';
+import { accountEntry, hasResourcesEntry, identityEntry } from './entries.ts';
 import type { Memory } from './memory.ts';
 
 interface PassInputs<T> {
@@ -43,6 +45,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   /** Absent only while the object is being deleted. Of its status, only `initialization` is there. */
   readonly cluster: Cluster | undefined;
   readonly claim: Claim;
+  readonly memory: Memory;
   readonly dependencies: Dependencies;
   readonly context: ControllerContext;
   readonly log: Pass['log'];
@@ -61,6 +64,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
     this.clusterName = inputs.clusterName;
     this.cluster = inputs.cluster;
     this.claim = inputs.claim;
+    this.memory = inputs.memory;
     this.dependencies = inputs.memory.dependencies;
     this.context = inputs.context;
     this.log = inputs.run.log;
@@ -101,7 +105,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   }
 
   async teardown(aws: Aws, resources: Resource[]): Promise<Report> {
-    this.#inputs.memory.tearingDown = true;
+    this.memory.tearingDown = true;
     return this.#absorb(await teardown(resources, this.#engine(aws)));
   }
 
@@ -130,16 +134,17 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
 
   /** In another account the object's resources would look gone: they would be made again, or left behind at deletion. */
   #noteAccount(accountId: string, identityRef: IdentityRef): void {
-    const noted = this.claim.get('account') ?? accountId;
+    const { claim } = this;
+    const noted = claim.get(accountEntry) ?? accountId;
     // Nothing exists yet if every create so far was refused, and the identity may be the very thing to correct.
-    if (noted !== accountId && (this.claim.takenOver || this.claim.keys().some((key) => key.startsWith('create/')))) {
+    if (noted !== accountId && (claim.takenOver || claim.get(hasResourcesEntry) || hasTried(claim))) {
       throw new Problem(
         `${refText(identityRef)} leads to AWS account ${accountId}, but this object's resources are in ${noted}; use an identity of that account`,
         'AccountChanged',
       );
     }
-    this.claim.set('account', accountId);
-    this.claim.set(identityNote, refText(identityRef));
+    claim.set(accountEntry, accountId);
+    claim.set(identityEntry, refText(identityRef));
   }
 
   #engine(aws: Aws): EngineContext {
@@ -147,7 +152,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
       aws,
       ownerId: this.claim.ownerId,
       journal: this.claim,
-      progress: this.#inputs.memory.progress,
+      progress: this.memory.progress,
       consistencyWindowMs: this.context.options.consistencyWindowMs,
       dryRun: this.context.options.dryRun !== undefined,
       onApplied: ({ kind, summary }: Change) => {

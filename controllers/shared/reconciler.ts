@@ -1,23 +1,27 @@
+import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
+import { forgetAnnotation, journalAnnotation } from '../../api/annotations.ts';
 import type { Cluster } from '../../api/core.ts';
 import type { ResourceType } from '../../api/kind.ts';
 import { excessOf } from '../../api/sizes.ts';
+import { forgetCreated } from '../../cloud/engine/attempts.ts';
 import { backoffMs } from '../../cloud/engine/progress.ts';
 import type { ConditionUpdate } from '../../cloud/engine/report.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
+import type { Refusal } from '../../cloud/ownership/decision.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
-import { messageOf } from '../../runtime/errors.ts';
+import { isConflict, isNotFound, messageOf } from '../../runtime/errors.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import { keyOf } from '../../runtime/objects.ts';
-import { Claim, damagedJournal, journalOf } from './claim.ts';
+import { Claim } from './claim.ts';
 import { mergeConditions, summarize } from './conditions.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Draft, ManagedObject } from './draft.ts';
+import { clusterEntry } from './entries.ts';
 import type { Memory } from './memory.ts';
-import { byOwnerId, hasAnnotation, pausedAnnotation } from './metadata.ts';
+import { hasAnnotation, pausedAnnotation } from './metadata.ts';
 import { ObjectPass } from './pass.ts';
+import { NotProven } from './proof.ts';
 
 /** What is particular to one kind's controller. */
 export interface KindDefinition<T extends ManagedObject> {
@@ -36,15 +40,20 @@ export interface KindDefinition<T extends ManagedObject> {
 interface Reconciliation<T extends ManagedObject> {
   context: ControllerContext;
   definition: KindDefinition<T>;
-  siblings: Informer<T>;
+
   clusters: Informer<Cluster>;
   isProtected(pass: ObjectPass<T>): boolean;
   draft: Draft<T>;
   memory: Memory;
   run: Pass;
+  /** The pass has started again, under another owner id. */
+  isRepeat?: boolean;
 }
 
-type Cause = Pick<ConditionUpdate, 'reason' | 'message'>;
+const laterJournal = {
+  reason: 'InvalidJournal',
+  message: `a later release of Capstan wrote the annotation ${journalAnnotation}; run that release`,
+};
 
 // The rest of a Cluster's status changes all the time, and would wake each of its machines.
 function essentials({ apiVersion, kind, metadata, spec, status }: Cluster): Cluster {
@@ -60,15 +69,15 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   if (deleting && !object.metadata.finalizers?.some((name) => name === definition.finalizer)) return done;
 
   const excess = !deleting && excessOf(object.spec);
-  if (excess) return stop(work, { reason: 'SpecTooLarge', message: `${excess.path} ${excess.message}; shorten it` });
-  if (!journalOf(object)) return stop(work, damagedJournal);
-  const claim = new Claim(draft, definition.finalizer, memory.newOwnerId);
-  const original = originalOf(work);
-  if (original) return deleting ? releaseUnowned(claim, draft) : stop(work, copyOf(original));
-  // The name is part of every tag, so it has to outlast an orphaning delete of the Cluster.
-  const clusterName = claim.get('cluster') ?? definition.clusterName(object, memory.dependencies);
+  if (excess)
+    return stop(context, draft, { reason: 'SpecTooLarge', message: `${excess.path} ${excess.message}; shorten it` });
+  const claim = claimOf(work, draft);
+  if (claim.isFromLaterRelease) return stop(context, draft, laterJournal);
+  const [noted, given] = [claim.get(clusterEntry), definition.clusterName(object, memory.dependencies)];
+  const clusterName = claim.isCurrent ? (noted ?? given) : (given ?? noted);
   if (clusterName === undefined) return deleting ? releaseUnowned(claim, draft) : done;
-  claim.set('cluster', clusterName);
+  claim.set(clusterEntry, clusterName);
+  forgetCreated(claim, object.metadata.annotations?.[forgetAnnotation] ?? '');
 
   const clusterKey = `${object.metadata.namespace}/${clusterName}`;
   const cluster = memory.dependencies.get(work.clusters, clusterKey, essentials);
@@ -80,6 +89,8 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
 
   if (deleting && !memory.deleting) {
     memory.deleting = true;
+    // Whatever the journal lacks now would leak.
+    memory.rebuiltAt = 0;
     memory.progress.clear();
   }
   // While a deletion waits for its machines, the workload can still make things that a remembered answer lacks.
@@ -93,33 +104,52 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   );
 }
 
-/** An exported manifest carries the owner id, and with it a hold on everything that the original has in AWS. */
-function originalOf<T extends ManagedObject>({
-  draft: { object },
-  memory,
-  siblings,
-}: Reconciliation<T>): string | undefined {
-  const [id] = byOwnerId.valuesOf(object);
-  if (!id) return undefined;
-  const createdAt = ({ metadata }: T): string => metadata.creationTimestamp ?? '';
-  return memory.dependencies.list(siblings, byOwnerId, id, (holders) => {
-    const older = holders.find((holder) => createdAt(holder) < createdAt(object));
-    return older && keyOf(older);
-  });
+function claimOf<T extends ManagedObject>({ definition, memory }: Reconciliation<T>, draft: Draft<T>): Claim {
+  return new Claim(draft, { kind: definition.type.kind, finalizer: definition.finalizer, newId: memory.newOwnerId });
 }
 
-function copyOf(original: string): Cause {
-  return {
-    reason: 'DuplicateOwnerId',
-    message:
-      `this object has the owner id of ${original}; create it again without the annotations ` +
-      `${ownerIdAnnotation} and ${journalAnnotation}, and without the ids of that object's resources`,
-  };
-}
-
-async function stop<T extends ManagedObject>({ context, draft }: Reconciliation<T>, cause: Cause): Promise<Outcome> {
-  await writeStatus(context, draft, [{ type: 'Ready', status: 'False', severity: 'Error', ...cause }]);
+async function stop(
+  context: ControllerContext,
+  draft: Draft<ManagedObject>,
+  { reason, message }: Refusal,
+): Promise<Outcome> {
+  await writeStatus(context, draft, [{ type: 'Ready', status: 'False', severity: 'Error', reason, message }]);
   return done;
+}
+
+/** Acts on what AWS has shown of the object's owner id. The pass that asked has written nothing to AWS. */
+async function settleOwnership<T extends ManagedObject>(
+  work: Reconciliation<T>,
+  pass: ObjectPass<T>,
+  decision: NotProven['decision'],
+): Promise<Outcome> {
+  const { context, memory } = work;
+  const draft = work.draft.discarded();
+  const claim = claimOf(work, draft);
+  const hasNothing = decision.is === 'start-over' || (decision.is === 'stop' && !decision.holdsDeletion);
+  if (memory.deleting && hasNothing) return releaseUnowned(claim, draft);
+  if (decision.is === 'stop') {
+    const { reason, message } = decision;
+    pass.setCondition({ type: 'Ready', status: 'False', severity: 'Error', reason, message });
+    context.options.dryRun?.(pass);
+    (draft.object.status ??= {}).observedGeneration = draft.generation;
+    await stop(context, draft, decision);
+    // The cure may be made in AWS, or on another object.
+    memory.reader.distrustMemory();
+    return requeueAfter(backoffMs(++memory.failedPasses));
+  }
+  if (decision.is === 'take-id') {
+    claim.takeId(decision.binding);
+    pass.event('Normal', 'ResourcesAdopted', 'took back the owner id that its resources have in AWS');
+  } else {
+    claim.startOver(randomUUID());
+    pass.event('Normal', 'OwnerIdReplaced', "had another object's owner id, and got one of its own");
+  }
+  await draft.save();
+  memory.progress.clear();
+  return work.isRepeat
+    ? requeueAfter(backoffMs(++memory.failedPasses))
+    : reconcileObject({ ...work, draft, isRepeat: true });
 }
 
 /** For an object that has made no resource: a copy, or one that never had a Cluster's name. */
@@ -153,24 +183,26 @@ async function runPass<T extends ManagedObject>(
   signal: AbortSignal,
 ): Promise<Outcome> {
   const { context, definition, draft, memory } = work;
+  const failedBefore = memory.failedPasses;
   let gone = false;
   try {
     if (memory.deleting) gone = !work.isProtected(pass) && ((await definition.finalize?.(pass)) ?? true);
     else if (pass.cluster) await definition.reconcile(pass, pass.cluster);
-    memory.failedPasses = 0;
   } catch (error) {
-    const reason = (error instanceof Problem && error.reason) || 'ReconcileFailed';
-    const message = messageOf(error);
-    pass.setCondition({ type: 'Ready', status: 'False', severity: 'Warning', reason, message });
-    pass.errors.push(error);
-    pass.runAgainAt(Date.now() + backoffMs(++memory.failedPasses));
+    if (error instanceof NotProven) return settleOwnership(work, pass, error.decision);
+    reportFailure(pass, error, (error instanceof Problem && error.reason) || 'ReconcileFailed');
   }
-
   context.options.dryRun?.(pass);
   pass.claim.renew();
   if (gone) pass.claim.release();
-  await draft.save();
-  if (gone) return done;
+  try {
+    await draft.save();
+    if (gone) return done;
+  } catch (error) {
+    if (isConflict(error) || isNotFound(error)) throw error;
+    reportFailure(pass, new Error(`cannot save this object: ${messageOf(error)}`, { cause: error }), 'SaveFailed');
+  }
+  if (memory.failedPasses === failedBefore) memory.failedPasses = 0;
   // An interrupted pass saw only part of the truth.
   if (signal.aborted) return requeueAfter(0);
 
@@ -186,6 +218,12 @@ async function runPass<T extends ManagedObject>(
   const delayMs = pass.retryAt === undefined ? undefined : Math.max(0, pass.retryAt - Date.now());
   if (pass.errors.length > 0) return failed(pass.errors[0], delayMs);
   return delayMs === undefined ? done : requeueAfter(delayMs);
+}
+
+function reportFailure(pass: ObjectPass, error: unknown, reason: string): void {
+  pass.setCondition({ type: 'Ready', status: 'False', severity: 'Warning', reason, message: messageOf(error) });
+  pass.errors.push(error);
+  pass.runAgainAt(Date.now() + backoffMs(++pass.memory.failedPasses));
 }
 
 async function writeStatus(

@@ -1,0 +1,61 @@
+import { type Entry, type EntryFamily, isDeclared, note, type Note } from './entry.ts';
+
+export interface JournalView {
+  /** Undefined if the entry is missing or damaged. */
+  get<T>(entry: Entry<T>): T | undefined;
+  /** The names for which the family has an entry. */
+  names(family: EntryFamily<unknown>): string[];
+}
+
+/**
+ * What an object remembers in an annotation, so that it outlasts restarts, lost status and moves. It says where to
+ * look and what was tried. It proves nothing, since whoever may edit the object can write it, and it may be lost or
+ * replaced by an older copy at any time.
+ */
+export interface Journal extends JournalView {
+  /** Stored by the next `save`, or at the end of the pass. */
+  set<T>(entry: Entry<T>, value: NoInfer<T> | undefined): void;
+  apply(notes: Note[]): void;
+  /** Resolves once the entries, the owner id and the finalizer are stored. The engine calls it before every write. */
+  save(): Promise<void>;
+}
+
+/** A journal's entries in memory. */
+export class Entries implements Omit<Journal, 'save'> {
+  readonly #texts: Map<string, string>;
+
+  constructor(stored: Record<string, string> = {}) {
+    this.#texts = new Map(Object.entries(stored));
+  }
+
+  get<T>({ key, codec }: Entry<T>): T | undefined {
+    const stored = this.#texts.get(key);
+    return stored === undefined ? undefined : codec.decode(stored);
+  }
+
+  names(family: EntryFamily<unknown>): string[] {
+    return [...this.#texts.keys()].flatMap((key) => family.nameIn(key) ?? []);
+  }
+
+  set<T>(entry: Entry<T>, value: NoInfer<T> | undefined): void {
+    this.apply([note(entry, value)]);
+  }
+
+  apply(notes: Note[]): void {
+    for (const { key, text } of notes) {
+      if (text === undefined) this.#texts.delete(key);
+      else this.#texts.set(key, text);
+    }
+  }
+
+  /** Stores a value that is known now, and gives the last one that was. A deletion may come after its source is gone. */
+  remember<T>(entry: Entry<T>, value: NoInfer<T> | undefined): T | undefined {
+    if (value) this.set(entry, value);
+    return this.get(entry);
+  }
+
+  /** Leaves out whatever nothing declares. */
+  toStored(): Record<string, string> {
+    return Object.fromEntries([...this.#texts].filter(([key]) => isDeclared(key)));
+  }
+}

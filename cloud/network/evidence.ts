@@ -1,0 +1,64 @@
+// What AWS shows of the owner of a cluster's network. The VPC tells, or where it is borrowed, what is inside it.
+import { Aws } from '../account/aws.ts';
+import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
+import { bindingIn, namespaceIn, ownership } from '../ownership/owner.ts';
+import { bootstrapNamespace } from '../scaling/template-lookups.ts';
+import { securityGroupsByVpc } from '../security-groups/lookups.ts';
+import { cloudProviderTag, fromTagList } from '../tags.ts';
+import { instancesByTagKey } from '../teardown/lookups.ts';
+import { observeVpc } from './find-vpc.ts';
+import type { NetworkScope } from './scope.ts';
+
+/** The API load balancer or the EKS cluster that has the name which the spec implies. */
+export type ApiSighting = Omit<Sighting, 'clues'> & Pick<Clues, 'isNamedAfter'>;
+
+type FindApi = (aws: Aws) => Promise<ApiSighting | undefined>;
+
+/** The namespaces of the nodes that are in security groups with this owner id. */
+async function nodeNamespaces(aws: Aws, scope: NetworkScope, vpcId: string | undefined, id: string): Promise<string[]> {
+  const [groups, instances] = await Promise.all([
+    aws.readAll(securityGroupsByVpc, [vpcId]),
+    aws.read(instancesByTagKey, cloudProviderTag(scope.cloudProviderName)),
+  ]);
+  const groupIds = groups.filter(({ Tags }) => bindingIn(Tags)?.id === id).map(({ GroupId }) => GroupId);
+  const nodes = instances.filter(({ interfaces }) => interfaces[0]?.groupIds.some((each) => groupIds.includes(each)));
+  return [...new Set(nodes.flatMap(({ Tags }) => namespaceIn(Tags) ?? bootstrapNamespace(fromTagList(Tags)) ?? []))];
+}
+
+export async function networkEvidence(aws: Aws, scope: NetworkScope, findApi: FindApi): Promise<Evidence> {
+  const { owner, spec } = scope;
+  const found = await observeVpc(aws, scope);
+  const cluesIn =
+    (vpcId: string | undefined) =>
+    async (id: string): Promise<Clues> => {
+      const [namespaces, api] = await Promise.all([nodeNamespaces(aws, scope, vpcId, id), findApi(aws)]);
+      return { namespaces, isNamedAfter: bindingIn(api?.tags)?.id === id ? api?.isNamedAfter : undefined };
+    };
+  const binding = bindingIn(found.vpc?.Tags);
+  const isBorrowed = found.ownership === 'foreign' && binding?.id !== owner.id && binding?.address !== owner.address;
+  const namesVpc = !!spec.vpc?.id && !isBorrowed;
+  const isBound = found.ownership === 'ours' && binding?.address !== undefined;
+  const others = isBound ? [] : found.related.filter(({ VpcId }) => VpcId !== found.id);
+  const sightings: Sighting[] = [...(found.vpc && !isBorrowed ? [found.vpc] : []), ...others].map(
+    ({ VpcId, Tags }) => ({
+      what: `VPC ${VpcId}`,
+      tags: Tags,
+      named: namesVpc && VpcId === found.id,
+      clues: cluesIn(VpcId),
+    }),
+  );
+  if (isBound || !found.vpc) return { sightings, isOnePerCluster: true };
+
+  const [groups, api] = await Promise.all([aws.readAll(securityGroupsByVpc, [found.id]), findApi(aws)]);
+  const clues = cluesIn(found.id);
+  const inside = groups.map(({ GroupId, Tags }) => ({ what: `security group ${GroupId}`, tags: Tags, clues }));
+  return {
+    sightings: [
+      ...sightings,
+      ...(api ? [{ ...api, clues }] : []),
+      // Other clusters may borrow the VPC, so naming it names only the groups that have this cluster's name.
+      ...inside.map((group) => ({ ...group, named: namesVpc && ownership(owner, group.tags) !== 'foreign' })),
+    ],
+    isOnePerCluster: true,
+  };
+}

@@ -1,0 +1,37 @@
+import type { MetadataBearer } from '@smithy/types';
+import { Aws } from '../account/aws.ts';
+import { describeAll, type Ec2Describe, literalFilterValue, maxFilterValues } from '../account/ec2-lookup.ts';
+import { listLookup, type Lookup } from '../account/lookup.ts';
+import { clusterTag, type TagList } from '../tags.ts';
+import { ownerIdTag } from './binding.ts';
+import { bindingIn, type OwnerIdentity } from './owner.ts';
+
+/**
+ * For kinds of which a region has few. It finds what has the tag of the owner's cluster, its id or its address, so
+ * that a resource is still found when someone has removed one of its tags.
+ */
+export function ownerLookup<
+  Input extends object,
+  Output extends MetadataBearer & { NextToken?: string },
+  Item extends { Tags?: TagList },
+>(describe: Ec2Describe<Input, Output, Item>): (aws: Aws, owner: OwnerIdentity) => Promise<Item[]> {
+  const byTerm = listLookup({
+    maxKeys: maxFilterValues,
+    list(aws, terms) {
+      const Values = [ownerIdTag, ...new Set(terms.filter((term) => term.startsWith(clusterTag(''))))];
+      return describeAll(aws, describe, [{ Name: 'tag-key', Values: Values.map(literalFilterValue) }]);
+    },
+    keysOf: ({ Tags = [] }) => [...Tags.map(({ Key }) => Key), bindingIn(Tags)?.id, bindingIn(Tags)?.address],
+    idOf: (item) => describe.idOf(item),
+  });
+  const termsOf = (key: string): string[] => JSON.parse(key) as string[];
+  const lookup: Lookup<Item[]> = {
+    ...byTerm,
+    async run(aws, keys) {
+      const itemsOf = await byTerm.run(aws, keys.flatMap(termsOf));
+      return (key) => [...new Set(termsOf(key).flatMap(itemsOf))];
+    },
+  };
+  return (aws, { clusterName, id, address }) =>
+    aws.read(lookup, JSON.stringify([clusterTag(clusterName), id, address]));
+}

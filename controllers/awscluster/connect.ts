@@ -1,0 +1,67 @@
+import type { AWSCluster } from '../../api/awscluster.ts';
+import { Aws } from '../../cloud/account/aws.ts';
+import { unless } from '../../cloud/account/errors.ts';
+import { balancerSighting } from '../../cloud/balancers/ownership.ts';
+import { balancerNamesEntry } from '../../cloud/balancers/replacement.ts';
+import { balancerScope } from '../../cloud/balancers/scope.ts';
+import { findOwnQueue } from '../../cloud/instance-events/queue.ts';
+import { queueEntry } from '../../cloud/instance-events/scope.ts';
+import { noteIssuer } from '../../cloud/issuer/issuer.ts';
+import { issuerBucketName } from '../../cloud/issuer/scope.ts';
+import type { Entry } from '../../cloud/journal/entry.ts';
+import { type ApiSighting, networkEvidence } from '../../cloud/network/evidence.ts';
+import { type Owner, owns } from '../../cloud/ownership/owner.ts';
+import { taggedInRegion } from '../../cloud/ownership/tagged.ts';
+import { guestTag } from '../../cloud/storage/bucket-state.ts';
+import { networkedKinds } from '../shared/cluster-network.ts';
+import { ObjectPass } from '../shared/pass.ts';
+import { proveOwnership } from '../shared/proof.ts';
+import { bucketsEntry } from './buckets.ts';
+import { hasOwnName } from './endpoint-name.ts';
+import { balancerOptions, clusterNetworkScope } from './resources.ts';
+
+type Pass = ObjectPass<AWSCluster>;
+
+/** Connects, and has AWS show that the cluster's owner id is its own. */
+export async function connectCluster(pass: Pass): Promise<Aws> {
+  const { spec } = pass.object;
+  const aws = await pass.connect(spec);
+  const scope = clusterNetworkScope(pass);
+  const balancer = spec.controlPlaneLoadBalancer ?? {};
+  const options = { ...balancerOptions(pass), replaceable: hasOwnName(spec) };
+  const findApi = async (view: Aws): Promise<ApiSighting | undefined> =>
+    balancer.loadBalancerType === 'disabled'
+      ? undefined
+      : balancerSighting(view, balancerScope(scope, 'primary', balancer, options));
+  await proveOwnership(pass, aws, {
+    owner: scope.owner,
+    kinds: networkedKinds,
+    evidence: (view) => networkEvidence(view, scope, findApi),
+    rebuildJournal: (view) => rebuildJournal(pass, view, scope.owner),
+  });
+  return aws;
+}
+
+/** Notes what the cluster has and its spec does not name, such as a bucket that was added after a backup. */
+async function rebuildJournal({ claim, object: { spec } }: Pass, aws: Aws, owner: Owner): Promise<void> {
+  const all = (await unless(aws.read(taggedInRegion, ''), 'denied')) ?? [];
+  const held = all.filter(({ tags }) => owns(owner, tags) || guestTag(owner) in tags);
+  const namesOf = (pattern: RegExp): string[] => held.flatMap(({ arn }) => pattern.exec(arn)?.[1] ?? []);
+  const add = (list: Entry<string[]>, names: string[]): void => {
+    const noted = claim.get(list) ?? [];
+    claim.set(list, [...names.filter((name) => !noted.includes(name)), ...noted]);
+  };
+  const buckets = namesOf(/:s3:::(.+)/);
+  add(
+    bucketsEntry,
+    buckets.filter((name) => name !== issuerBucketName(owner)),
+  );
+  if (buckets.includes(issuerBucketName(owner))) await noteIssuer(aws, owner, claim);
+  if (namesOf(/:sqs:.*:(.+)/).length > 0) claim.set(queueEntry, await findOwnQueue(aws, owner));
+  if (!hasOwnName(spec)) return;
+  const balancers = namesOf(/:loadbalancer\/(?:(?:net|app)\/(?=.+\/))?([^/]+)/);
+  add(
+    balancerNamesEntry,
+    balancers.filter((name) => name !== spec.secondaryControlPlaneLoadBalancer?.name),
+  );
+}

@@ -1,0 +1,75 @@
+// Before an object writes to AWS, AWS has to show that its owner id is its own, or that there is nothing yet.
+import { adoptAnnotation } from '../../api/annotations.ts';
+import { Aws } from '../../cloud/account/aws.ts';
+import { tick } from '../../cloud/account/reader.ts';
+import { backoffMs } from '../../cloud/engine/progress.ts';
+import { type Applicant, decide, type Decision, type Evidence } from '../../cloud/ownership/decision.ts';
+import type { OwnerIdentity } from '../../cloud/ownership/owner.ts';
+import type { ResourceType } from '../../runtime/objects.ts';
+import type { ManagedObject } from './draft.ts';
+import { hasResourcesEntry } from './entries.ts';
+import { ObjectPass } from './pass.ts';
+
+/** Where one kind of object finds its resources. */
+export interface Anchor {
+  owner: OwnerIdentity;
+  evidence(aws: Aws): Promise<Evidence>;
+  /** The kinds whose objects could have made the same resources in format 1, if AWS may not tell them apart. */
+  kinds?: ResourceType<ManagedObject>[];
+  /** Puts into the journal what AWS shows and a lost or older journal would lack. */
+  rebuildJournal?(aws: Aws): Promise<void>;
+}
+
+/** Ends a pass that cannot go on under the object's present owner id. Whatever the pass has edited is discarded. */
+export class NotProven extends Error {
+  readonly decision: Exclude<Decision, { is: 'proceed' }>;
+
+  constructor(decision: NotProven['decision']) {
+    super(decision.is === 'stop' ? decision.message : 'the owner id changes');
+    this.decision = decision;
+  }
+}
+
+/** A restore of etcd brings back an older journal and leaves no sign, so each is compared with AWS now and then. */
+const syncPeriodsPerRebuild = 6;
+
+/** Call it after connecting and before defining any resource. It throws `NotProven` unless the pass may go on. */
+export async function proveOwnership(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
+  const { claim, memory } = pass;
+  // A deletion creates nothing, and each resource checks its own tags.
+  const isSettled = memory.deleting && memory.provenId === claim.ownerId && claim.isCurrent;
+  if (!isSettled) await askAws(pass, claim.isCurrent ? aws : aws.since(tick()), anchor);
+  await rebuildIfDue(pass, aws, anchor);
+}
+
+async function askAws(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
+  const { claim, object, cluster, context, memory } = pass;
+  const applicant: Applicant = {
+    owner: anchor.owner,
+    isCopy: claim.isCopy,
+    mayAdopt: [object, cluster].some((each) => each?.metadata.annotations?.[adoptAnnotation] === 'true'),
+    otherHolders: async (id) =>
+      (await context.idHolders(anchor.kinds ?? [], id)).filter((each) => each !== claim.address),
+  };
+  const decision = await decide(applicant, await anchor.evidence(aws));
+  if (decision.is !== 'proceed') throw new NotProven(decision);
+  memory.provenId = claim.ownerId;
+  if (decision.found) claim.set(hasResourcesEntry, true);
+  claim.confirm({ isComplete: claim.isCurrent || !decision.found || !anchor.rebuildJournal });
+}
+
+async function rebuildIfDue(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
+  const { claim, context, memory } = pass;
+  const isOld = Date.now() - memory.rebuiltAt > syncPeriodsPerRebuild * context.options.syncPeriodMs;
+  if (!anchor.rebuildJournal || !claim.get(hasResourcesEntry) || (claim.isCurrent && !isOld)) return;
+  try {
+    await anchor.rebuildJournal(aws.since(tick()));
+    memory.rebuiltAt = Date.now();
+    claim.confirm({ isComplete: true });
+  } catch (error) {
+    // A deletion would leak what the journal lacks. Anything else can go on, and catch up later.
+    if (memory.deleting) throw error;
+    pass.errors.push(error);
+    pass.runAgainAt(Date.now() + backoffMs(++memory.failedRebuilds));
+  }
+}
