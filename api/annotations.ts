@@ -1,4 +1,6 @@
 // Annotations that more than one part of the manager acts on or names.
+import type { ObjectMeta } from './kind.ts';
+
 export const ownerIdAnnotation = 'capstan.cluster.x-k8s.io/owner-id';
 export const journalAnnotation = 'capstan.cluster.x-k8s.io/journal';
 /** `capa` on objects taken over from CAPA, until their owner removes it. */
@@ -9,6 +11,8 @@ export const adoptAnnotation = 'capstan.cluster.x-k8s.io/adopt';
 export const deletionPolicyAnnotation = 'capstan.cluster.x-k8s.io/deletion-policy';
 /** The id of a resource that AWS created and never showed, once the user has made sure that it is gone. */
 export const forgetAnnotation = 'capstan.cluster.x-k8s.io/forget-resource';
+/** Begins CAPA's annotations that list the tags and security groups that it applied, and so may remove again. */
+export const capaLastAppliedPrefix = 'sigs.k8s.io/cluster-api-provider-aws-last-applied-';
 export const managedByAnnotation = 'cluster.x-k8s.io/managed-by';
 export const deleteForMoveAnnotation = 'clusterctl.cluster.x-k8s.io/delete-for-move';
 export const deletionProtectionAnnotation = 'aws.cluster.x-k8s.io/deletion-protection';
@@ -16,6 +20,11 @@ export const garbageCollectionAnnotation = 'aws.cluster.x-k8s.io/external-resour
 export const garbageCollectionTasksAnnotation = 'aws.cluster.x-k8s.io/external-resource-tasks-gc';
 /** `true`, or `all` to include volumes that are older than the object. */
 export const deleteVolumesAnnotation = 'aws.cluster.x-k8s.io/delete-persistent-volumes';
+
+/** Client-side apply replaces a list as a whole, so whatever we added to it would show as a difference for ever. */
+export function appliesSubnetsWhole({ annotations }: ObjectMeta): boolean {
+  return /"subnets":\s*\[\s*\{/.test(annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? '');
+}
 
 /** What the tasks annotation can list. */
 export const collectionTasks = [

@@ -72,7 +72,7 @@ interface Status {
   message?: string;
 }
 
-const fieldManager = 'capstan';
+export const fieldManager = 'capstan';
 const defaultRetries = 5;
 const maxMessageLength = 32_768;
 const trusting: Limits = {

@@ -1,5 +1,5 @@
 import { deletionProtectionAnnotation } from '../api/annotations.ts';
-import { clusters } from '../api/resources.ts';
+import { clusters, machinePools } from '../api/resources.ts';
 import type { KindRules } from './admission/kind-rules.ts';
 import { answerReview, mutate, validate } from './admission/review.ts';
 import { convertReview, type ConversionReview } from './conversion/index.ts';
@@ -35,26 +35,31 @@ export const hooks: Hook[] = kinds.flatMap((rules) => [
   hookFor(rules, 'validating'),
 ]);
 
-const coreCluster: KindRules = { resource: clusters, check: () => undefined, protectable: true };
+const guardedKinds = [clusters, machinePools].map((resource): KindRules => ({
+  resource,
+  check: () => undefined,
+  protectable: true,
+}));
 
 /**
- * Once a Cluster is being deleted, Cluster API drains its nodes and nothing can call that off, so full protection has
- * to refuse the request. Clusters without the annotation, other providers' among them, do not depend on this manager.
+ * Once one of Cluster API's objects is being deleted nothing can call that off, so full protection has to refuse the
+ * request. Objects without the annotation, other providers' among them, do not depend on this manager.
  */
-export const clusterGuard: Hook = {
-  ...hookFor(coreCluster, 'validating'),
-  name: 'protection.cluster.aws.cluster.x-k8s.io',
+export const deletionGuards: Hook[] = guardedKinds.map((rules) => ({
+  ...hookFor(rules, 'validating'),
+  name: `protection.${rules.resource.kind.toLowerCase()}.aws.cluster.x-k8s.io`,
   operations: ['DELETE'],
   condition: `has(oldObject.metadata.annotations) && '${deletionProtectionAnnotation}' in oldObject.metadata.annotations`,
-};
+}));
 
 /** The JSON handler of each path that the webhook server serves. */
 export function webhookRoutes({ gates }: { gates: Record<string, boolean> }): Map<string, (body: unknown) => unknown> {
   const routes = new Map<string, (body: unknown) => unknown>();
   routes.set('/convert', (body) => convertReview((body ?? {}) as ConversionReview));
-  routes.set(clusterGuard.path, (body) => answerReview(body, (request) => validate(coreCluster, request, gates)));
   for (const rules of kinds) {
     routes.set(hookFor(rules, 'mutating').path, (body) => answerReview(body, (request) => mutate(rules, request)));
+  }
+  for (const rules of [...kinds, ...guardedKinds]) {
     routes.set(hookFor(rules, 'validating').path, (body) =>
       answerReview(body, (request) => validate(rules, request, gates)),
     );

@@ -3,6 +3,7 @@ import { kinds } from '../../api/kinds.ts';
 import { excessOf } from '../../api/sizes.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import { withDefaults } from '../../webhooks/admission/judge.ts';
+import { withDroppedKept } from '../../webhooks/admission/keep.ts';
 import type { Admitted } from '../../webhooks/admission/kind-rules.ts';
 import { validate } from '../../webhooks/admission/review.ts';
 import { isFields } from '../../webhooks/json.ts';
@@ -42,8 +43,9 @@ export function admit<T extends KubeObject>(object: T, previous: KubeObject | un
 
   const oldObject = previous as Admitted | undefined;
   const defaulted = withDefaults(rules, { ...object, spec: parsed.data }, oldObject);
+  const mutated = oldObject ? withDroppedKept(rules, defaulted, oldObject) : defaulted;
   // What a webhook adds gets the schema's defaults too.
-  const admitted = { ...defaulted, spec: schema.safeParse(defaulted.spec).data ?? defaulted.spec };
+  const admitted = { ...mutated, spec: schema.safeParse(mutated.spec).data ?? mutated.spec };
   const { status } = validate(
     rules,
     { uid: '', operation: previous ? 'UPDATE' : 'CREATE', object: admitted, oldObject },

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { capaLastAppliedPrefix } from '../../api/annotations.ts';
 import type { AWSMachine } from '../../api/awsmachine.ts';
 
 type Entries = Record<string, unknown>;
@@ -35,8 +36,8 @@ class LastApplied {
   }
 }
 
-export const appliedTags = new LastApplied('sigs.k8s.io/cluster-api-provider-aws-last-applied-tags');
-export const appliedGroups = new LastApplied('sigs.k8s.io/cluster-api-provider-aws-last-applied-security-groups');
+export const appliedTags = new LastApplied(`${capaLastAppliedPrefix}tags`);
+export const appliedGroups = new LastApplied(`${capaLastAppliedPrefix}security-groups`);
 
 export function groupEntries(ids: string[]): Entries {
   return Object.fromEntries(ids.map((id) => [id, {}]));

@@ -1,4 +1,5 @@
 // The network as AWSCluster and AWSManagedControlPlane both have it: from the object to resources, and back.
+import { appliesSubnetsWhole } from '../../api/annotations.ts';
 import type { ApiEndpoint } from '../../api/cluster-fields.ts';
 import type { ApiObject } from '../../api/kind.ts';
 import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.ts';
@@ -20,7 +21,6 @@ type NetworkedObject = ApiObject<
 
 /** `false` keeps all tags off borrowed subnets. */
 const tagBorrowedAnnotation = 'aws.cluster.x-k8s.io/tag-unmanaged-network-resources';
-const lastAppliedAnnotation = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export function networkScopeOf(
   pass: ObjectPass<NetworkedObject>,
@@ -73,7 +73,8 @@ export function recordNetwork(
     vpcSpec.ipv6.egressOnlyInternetGatewayId =
       report.output(network.egressOnlyGateway) ?? vpcSpec.ipv6.egressOnlyInternetGatewayId;
   }
-  if (subnets && !appliesSubnetsWhole(object)) spec.subnets = subnets.map((found) => fillIn(spec.subnets, found));
+  if (subnets && !appliesSubnetsWhole(object.metadata))
+    spec.subnets = subnets.map((found) => fillIn(spec.subnets, found));
   return status;
 }
 
@@ -97,9 +98,4 @@ function fillIn(listed: SubnetSpec[] | undefined, found: SubnetSpec): SubnetSpec
   if (given.id === found.resourceID) return { ...facts, ...given };
   const { resourceID, routeTableId = given.routeTableId, natGatewayId = given.natGatewayId } = found;
   return { ...facts, ...given, resourceID, routeTableId, natGatewayId };
-}
-
-/** Client-side apply replaces a list as a whole, so whatever we added to it would show as a difference for ever. */
-function appliesSubnetsWhole({ metadata }: NetworkedObject): boolean {
-  return /"subnets":\s*\[\s*\{/.test(metadata.annotations?.[lastAppliedAnnotation] ?? '');
 }

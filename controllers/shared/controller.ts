@@ -6,10 +6,10 @@ import { isConflict, isNotFound } from '../../runtime/client.ts';
 import { done, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { keyOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from './context.ts';
+import { deletionGate } from './deletion-gate.ts';
 import { Draft, type ManagedObject } from './draft.ts';
 import { Memory } from './memory.ts';
 import { hasAnnotation, isWatched, pausedAnnotation } from './metadata.ts';
-import { protectionCheck } from './protection.ts';
 import { type KindDefinition, reconcileObject } from './reconciler.ts';
 
 /** The parts of an object whose change calls for a pass. Status is ours, so only its loss counts. */
@@ -33,7 +33,7 @@ export function addObjectController<T extends ManagedObject>(
   const { type, concurrency } = definition;
   const informer = manager.informer(type);
   const clusters = manager.informer(clusterType);
-  const isProtected = protectionCheck(context);
+  const gateDeletion = deletionGate(context, type.kind);
   const memories = new Map<string, Memory>();
   const controller = manager.controller({ name: type.kind.toLowerCase(), concurrency, reconcile });
 
@@ -64,7 +64,7 @@ export function addObjectController<T extends ManagedObject>(
         definition,
 
         clusters,
-        isProtected,
+        gateDeletion,
         draft,
         memory,
         run,

@@ -15,6 +15,7 @@ import type { Informer } from '../../runtime/informer.ts';
 import { Claim } from './claim.ts';
 import { mergeConditions, summarize } from './conditions.ts';
 import type { ControllerContext } from './context.ts';
+import type { DeletionGate } from './deletion-gate.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { Draft, ManagedObject } from './draft.ts';
 import { clusterEntry } from './entries.ts';
@@ -42,7 +43,7 @@ interface Reconciliation<T extends ManagedObject> {
   definition: KindDefinition<T>;
 
   clusters: Informer<Cluster>;
-  isProtected(pass: ObjectPass<T>): boolean;
+  gateDeletion: DeletionGate;
   draft: Draft<T>;
   memory: Memory;
   run: Pass;
@@ -186,8 +187,10 @@ async function runPass<T extends ManagedObject>(
   const failedBefore = memory.failedPasses;
   let gone = false;
   try {
-    if (memory.deleting) gone = !work.isProtected(pass) && ((await definition.finalize?.(pass)) ?? true);
-    else if (pass.cluster) await definition.reconcile(pass, pass.cluster);
+    if (memory.deleting) {
+      const verdict = work.gateDeletion(pass);
+      gone = verdict === 'delete' ? ((await definition.finalize?.(pass)) ?? true) : verdict === 'retain';
+    } else if (pass.cluster) await definition.reconcile(pass, pass.cluster);
   } catch (error) {
     if (error instanceof NotProven) return settleOwnership(work, pass, error.decision);
     reportFailure(pass, error, (error instanceof Problem && error.reason) || 'ReconcileFailed');

@@ -1,4 +1,4 @@
-import { clusterGuard, type Hook, hooks } from '../../webhooks/index.ts';
+import { deletionGuards, type Hook, hooks } from '../../webhooks/index.ts';
 import { caInjection, webhookService } from './names.ts';
 
 function configuration(type: Hook['type'], kind: string): object {
@@ -6,7 +6,7 @@ function configuration(type: Hook['type'], kind: string): object {
     apiVersion: 'admissionregistration.k8s.io/v1',
     kind,
     metadata: { name: `capa-${type}-webhook-configuration`, annotations: caInjection },
-    webhooks: [...hooks, clusterGuard]
+    webhooks: [...hooks, ...deletionGuards]
       .filter((hook) => hook.type === type)
       .map(({ name, path, group, version, plural, operations, condition }) => ({
         name,

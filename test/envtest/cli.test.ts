@@ -14,7 +14,7 @@ import { secrets } from '../../runtime/objects.ts';
 import { installCrds } from '../../sandbox/kube/install.ts';
 import { bareCrds } from '../support/bare-crds.ts';
 import { capaPolicy } from '../support/capa-policy.ts';
-import { clusterObjects, machineObjects, useSandbox } from './support/index.ts';
+import { clusterObjects, lose, machineObjects, useSandbox } from './support/index.ts';
 import { launch, readyCluster } from './support/machines.ts';
 import { Pool } from './support/pools.ts';
 
@@ -251,7 +251,7 @@ test("plan: before a takeover, with CAPA's IAM policy", async ({ scenario, sandb
   // From here on the objects and their resources are as CAPA leaves them. The manager only serves its webhooks.
   await sandbox.manager.restart({ flags: ['--watch-filter=none'] });
   const annotations = { [ownerId]: null, 'capstan.cluster.x-k8s.io/journal': null };
-  for (const object of [awsCluster, awsMachine]) await kube.patch(object, { metadata: { annotations } });
+  for (const object of [awsCluster, awsMachine]) await lose(kube, object, { metadata: { annotations } });
   const AutoScalingGroupName = 'pool';
   await aws.autoScaling.deleteTags({
     Tags: [{ ResourceId: 'pool', ResourceType: 'auto-scaling-group', Key: 'capstan:owner-id' }],

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { neighbour, ownerIdAnnotation } from './support/balancers.ts';
 import { capaBalancer, capaGroups, capaNetwork } from './support/capa.ts';
-import { eventually, useSandbox } from './support/index.ts';
+import { eventually, lose, useSandbox } from './support/index.ts';
 import { borrowedVpc, expectEmptyAfterDeleting, readyCluster, rulesOf } from './support/network.ts';
 
 const { test } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
@@ -38,7 +38,7 @@ test.concurrent('in a borrowed VPC too, a lost owner id holds up a deletion', as
   const before = await kinds();
   const { cluster, awsCluster } = await readyCluster(scenario, { spec: { network } });
   const id = (await scenario.kube.get(awsCluster)).metadata.annotations[ownerIdAnnotation];
-  await scenario.kube.patch(awsCluster, { metadata: { annotations: null } });
+  await lose(scenario.kube, awsCluster, { metadata: { annotations: null } });
   await scenario.kube.delete(cluster);
   await scenario.condition(awsCluster, 'SubnetsReady', { reason: 'Deleted' });
   await scenario.condition(awsCluster, 'VpcReady', {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { condition, eventually, Scenario, untilFinished, useSandbox } from './support/index.ts';
+import { condition, eventually, lose, Scenario, untilFinished, useSandbox } from './support/index.ts';
 import {
   countKinds,
   defaultInventory,
@@ -165,7 +165,7 @@ test.concurrent('a lost owner id stops the cluster until it is put back', async 
   await scenario.quiet();
   const id = (await scenario.kube.get(awsCluster)).metadata.annotations[ownerId];
   scenario.forget();
-  await scenario.kube.patch(awsCluster, { metadata: { annotations: null } });
+  await lose(scenario.kube, awsCluster, { metadata: { annotations: null } });
   await scenario.condition(awsCluster, 'VpcReady', {
     reason: 'OwnedByAnotherCluster',
     message: expect.stringContaining(`${ownerId} to ${id}`),

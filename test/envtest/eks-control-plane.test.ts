@@ -3,7 +3,7 @@ import { awsManagedControlPlaneSpec } from '../../api/awsmanagedcontrolplane.ts'
 import { ref } from '../../sandbox/kube/client.ts';
 import { createEks, readyEks, secretData } from './support/eks.ts';
 import { untestedFields } from './support/field-coverage.ts';
-import { condition, eventually, untilFinished, useSandbox } from './support/index.ts';
+import { condition, eventually, lose, untilFinished, useSandbox } from './support/index.ts';
 
 const { test, sandbox } = useSandbox({
   manager: { flags: ['--feature-gates=EKSEnableIAM=true,EKSAllowAddRoles=true', '--aws-consistency-window=15s'] },
@@ -669,7 +669,7 @@ test('a restart, lost status and a takeover from CAPA change nothing but our tag
   await aws.eks.untagResource({ resourceArn: (await eks.describe()).arn, tagKeys: [ownerId] });
   await aws.iam.untagRole({ RoleName: before.spec.roleName, TagKeys: [ownerId] });
   await aws.iam.untagOpenIDConnectProvider({ ...provider, TagKeys: [ownerId] });
-  await kube.patch(eks.controlPlane, { metadata: { annotations: null } });
+  await lose(kube, eks.controlPlane, { metadata: { annotations: null } });
   await kube.patchStatus(eks.controlPlane, null);
   await manager.restart();
   await kube.patch(eks.cluster, { spec: { paused: false } });

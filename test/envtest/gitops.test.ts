@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
 import { coreVersion, infrastructureGroup, kubernetesVersion } from '../../sandbox/objects.ts';
 import { merge, texts, trees } from '../../sandbox/tree.ts';
-import { asList, run } from '../support/programs.ts';
 import { clusterObjects, condition, machineObjects, untilFinished, useSandbox } from './support/index.ts';
+import { kubectl } from './support/kubectl.ts';
 
 const { test } = useSandbox();
 const apiVersion = `${infrastructureGroup}/v1beta2`;
@@ -73,11 +73,6 @@ function eksManifest({ namespace, region }) {
     { apiVersion, kind: 'AWSManagedCluster', metadata, spec: {} },
     { apiVersion: `${group}/v1beta2`, kind: 'AWSManagedControlPlane', metadata, spec },
   ];
-}
-
-function kubectl({ sandbox }, args, objects) {
-  const env = { ...sandbox.env, KUBECONFIG: sandbox.apiServer.kubeconfig };
-  return run(['kubectl', ...args, '--filename=-'], env, asList(objects));
 }
 
 async function settle(scenario, objects) {

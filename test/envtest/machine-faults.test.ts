@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { text, trees } from '../../sandbox/tree.ts';
-import { capaImage, eventually, imageId, type Scenario, untilFinished, useSandbox } from './support/index.ts';
+import { capaImage, eventually, imageId, lose, type Scenario, untilFinished, useSandbox } from './support/index.ts';
 import {
   allInstances,
   bootstrapSecret,
@@ -375,7 +375,7 @@ test('a new manager settles the shared launches of a killed one without waiting'
   for (const { metadata } of deleted) await kube.delete(scenario.ref('Machine', metadata.name));
   for (const each of deleted) await scenario.until(each, ({ metadata }) => metadata.deletionTimestamp !== undefined);
   const unsaved = { finalizers: null, annotations: { [journalKey]: null, [ownerIdKey]: null } };
-  await kube.patch(unrecorded[0], { metadata: unsaved });
+  await lose(kube, unrecorded[0], { metadata: unsaved });
   await kube.patch(awsCluster, { spec: { additionalTags: { edited: 'meanwhile' } } });
   await sandbox.manager.kill();
   faults.forEach((fault) => fault.remove());

@@ -1,7 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { bootstrapData, capaImage, condition, eventually, holdBootstrapAnnotation } from './support/index.ts';
-import { imageId, type Scenario, untilFinished, useSandbox } from './support/index.ts';
+import { imageId, lose, type Scenario, untilFinished, useSandbox } from './support/index.ts';
 import {
   allInstances,
   instanceOf,
@@ -299,7 +299,7 @@ test.concurrent("lost status and a lost providerID come back, with the VPC's own
   const { DhcpOptionsId } = (await aws.ec2.createDhcpOptions({ DhcpConfigurations })).DhcpOptions!;
   await aws.ec2.associateDhcpOptions({ DhcpOptionsId, VpcId: text(awsCluster, 'spec.network.vpc.id') });
   scenario.forget();
-  await kube.patch(awsMachine, { spec: { providerID: null, instanceID: null } });
+  await lose(kube, awsMachine, { spec: { providerID: null, instanceID: null } });
   await kube.patchStatus(awsMachine, { ready: null, addresses: null, conditions: null });
 
   const address = `${instance.PrivateDnsName!.split('.')[0]}.corp.example`;

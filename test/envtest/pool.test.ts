@@ -3,7 +3,7 @@ import { beforeAll, describe, expect } from 'vitest';
 import { awsMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import { text } from '../../sandbox/tree.ts';
 import { untestedFields } from './support/field-coverage.ts';
-import { capaImage, condition, eventually, imageId, type Scenario, useSandbox } from './support/index.ts';
+import { capaImage, condition, eventually, imageId, lose, type Scenario, useSandbox } from './support/index.ts';
 import { readyCluster, tagsOf, threeZones } from './support/machines.ts';
 import { joinData, nodeProfile, Pool } from './support/pools.ts';
 
@@ -465,7 +465,7 @@ describe.concurrent('a name that is taken', () => {
     const pool = await start('amnesiac', { replicas: 0 });
     const key = 'capstan.cluster.x-k8s.io/owner-id';
     const id = (await pool.get()).metadata.annotations![key]!;
-    await shared.kube.patch(pool.ref, { metadata: { annotations: { [key]: null } } });
+    await lose(shared.kube, pool.ref, { metadata: { annotations: { [key]: null } } });
     await shared.kube.delete(pool.owner);
     await pool.condition('Ready', { message: expect.stringContaining(`${key} to ${id}`) });
     await shared.kube.patch(pool.ref, { metadata: { annotations: { [key]: id } } });

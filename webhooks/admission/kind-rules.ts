@@ -11,6 +11,8 @@ export interface KindRules<T extends Admitted = Admitted> {
   resource: ResourceType<T>;
   /** Fills in a private copy of the object. `previous` is the stored object, on an update. */
   setDefaults?(object: T, previous?: T): void;
+  /** For a kind that owns AWS resources: copies to `object` the ids that a controller filled in and the update drops. */
+  keepFilledIn?(object: T, previous: T): void;
   /** Rules about the object as it stands. On an update, only what the stored object did not break counts. */
   check(object: Field<T>): void;
   /** Rules about what an update may change. */

@@ -1,4 +1,5 @@
 // An object that already lives elsewhere must be admitted as it is, even if it breaks a rule for new objects.
+import type { ObjectMeta } from '../../api/kind.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
 
 const providerFinalizer = /^aws.*\.cluster\.x-k8s\.io(\/|$)/;
@@ -6,16 +7,21 @@ const topologyOwnedLabel = 'topology.cluster.x-k8s.io/owned';
 const clonedFromAnnotation = 'cluster.x-k8s.io/cloned-from-name';
 const clonedPerMachine = new Set(['AWSMachine', 'EKSConfig', 'NodeadmConfig']);
 
+/** Capstan's finalizers have CAPA's names. */
+export function providerFinalizersOf({ finalizers = [] }: ObjectMeta): string[] {
+  return finalizers.filter((finalizer) => providerFinalizer.test(finalizer));
+}
+
 /** Whether a create comes from `clusterctl move` or from a restored backup. */
 export function wasStoredBefore({ metadata }: Admitted): boolean {
-  const { finalizers = [], managedFields = [], ownerReferences = [], labels = {} } = metadata;
+  const { managedFields = [], ownerReferences = [], labels = {} } = metadata;
   // Cluster API adopts objects after their creation, except those that it generates from a ClusterClass.
   const adopted =
     !(topologyOwnedLabel in labels) &&
     ownerReferences.some(({ kind }) => kind === 'Cluster' || kind === 'ClusterClass');
   return (
     adopted ||
-    finalizers.some((finalizer) => providerFinalizer.test(finalizer)) ||
+    providerFinalizersOf(metadata).length > 0 ||
     managedFields.some(({ manager }) => manager === 'clusterctl')
   );
 }

@@ -130,15 +130,18 @@ it.each([
   expect(review(changed, objectOf(kind, { sshKeyName: 'a' }), { dryRun }).allowed).toBe(allowed);
 });
 
-describe.each(['AWSCluster', 'AWSManagedControlPlane'])('deleting an %s', (kind) => {
-  const protection = 'aws.cluster.x-k8s.io/deletion-protection';
+describe.each(['AWSCluster', 'AWSManagedControlPlane', 'AWSMachinePool', 'AWSManagedMachinePool', 'AWSFargateProfile'])(
+  'deleting an %s',
+  (kind) => {
+    const protection = 'aws.cluster.x-k8s.io/deletion-protection';
 
-  it.each([
-    [undefined, true],
-    [{ [protection]: 'false' }, true],
-    [{ [protection]: 'true' }, false],
-    [{ [protection]: 'true', 'clusterctl.cluster.x-k8s.io/delete-for-move': '' }, true],
-  ])('annotated %j is allowed: %s', (annotations, allowed) => {
-    expect(review(null, objectOf(kind, {}, { annotations })).allowed).toBe(allowed);
-  });
-});
+    it.each([
+      [undefined, true],
+      [{ [protection]: 'false' }, true],
+      [{ [protection]: 'true' }, false],
+      [{ [protection]: 'true', 'clusterctl.cluster.x-k8s.io/delete-for-move': '' }, true],
+    ])('annotated %j is allowed: %s', (annotations, allowed) => {
+      expect(review(null, objectOf(kind, {}, { annotations })).allowed).toBe(allowed);
+    });
+  },
+);

@@ -2,9 +2,11 @@
 import jsonPatch from 'fast-json-patch';
 import { deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { FeatureGates } from '../../api/gates.ts';
+import { fieldManager } from '../../runtime/client.ts';
 import { isDeletionProtected } from '../rules/annotations.ts';
 import type { Problem } from './field.ts';
 import { judge, withDefaults } from './judge.ts';
+import { withDroppedKept } from './keep.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
 
 interface AdmissionRequest {
@@ -13,6 +15,7 @@ interface AdmissionRequest {
   object?: Admitted | null;
   oldObject?: Admitted | null;
   dryRun?: boolean;
+  options?: { fieldManager?: string } | null;
 }
 
 interface Verdict {
@@ -25,6 +28,7 @@ interface Verdict {
 
 const maxCauses = 100;
 const maxWarnings = 20;
+const maxKeptPaths = 8;
 const maxValueLength = 100;
 const labels = {
   FieldValueInvalid: 'Invalid value',
@@ -42,19 +46,33 @@ export function answerReview(body: unknown, decide: (request: AdmissionRequest) 
   return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
 }
 
-export function mutate(rules: KindRules, { object, oldObject }: AdmissionRequest): Verdict {
+export function mutate(rules: KindRules, { object, oldObject, options }: AdmissionRequest): Verdict {
   if (!object || !rules.setDefaults) return { allowed: true };
   let defaulted: Admitted;
+  let result: Admitted;
   try {
     defaulted = withDefaults(rules, object, oldObject ?? undefined);
+    // What Capstan itself drops, such as the providerIDList of an empty pool, is meant to go.
+    const isOwnWrite = options?.fieldManager === fieldManager;
+    result = oldObject && !isOwnWrite ? withDroppedKept(rules, defaulted, oldObject) : defaulted;
   } catch (error) {
     // Defaulting comes before the schema check, which has the better message for a field of the wrong type.
     if (error instanceof TypeError) return { allowed: true };
     throw error;
   }
-  const patch = jsonPatch.compare(object, defaulted);
+  const patch = jsonPatch.compare(object, result);
   if (patch.length === 0) return { allowed: true };
-  return { allowed: true, patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
+  const encoded = Buffer.from(JSON.stringify(patch)).toString('base64');
+  return { allowed: true, patchType: 'JSONPatch', patch: encoded, warnings: warningsOfKept(defaulted, result) };
+}
+
+function warningsOfKept(submitted: Admitted, result: Admitted): string[] {
+  const paths = jsonPatch
+    .compare(submitted, result)
+    .map(({ path }) => jsonPatch.unescapePathComponent(path.slice(1).replaceAll('/', '.')));
+  if (paths.length === 0) return [];
+  const listed = [...paths.slice(0, maxKeptPaths), ...(paths.length > maxKeptPaths ? ['...'] : [])].join(', ');
+  return [`kept as stored, since they tie the object to its AWS resources: ${listed}`];
 }
 
 export function validate(rules: KindRules, request: AdmissionRequest, gates: Partial<FeatureGates>): Verdict {

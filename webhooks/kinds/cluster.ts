@@ -15,6 +15,7 @@ import {
   setClusterDefaults,
 } from '../rules/cluster.ts';
 import { checkDns, checkDnsChange } from '../rules/dns.ts';
+import { keepClusterIds } from '../rules/filled-in.ts';
 import { checkNetwork } from '../rules/network.ts';
 import { checkTags, ownTags } from '../rules/tags.ts';
 import { durationWithin } from '../rules/values.ts';
@@ -39,6 +40,7 @@ export const cluster: KindRules<AWSCluster> = {
   isProvisioned: ({ metadata, spec }) =>
     hasBuiltNetwork(spec) || metadata.annotations?.[managedByAnnotation] !== undefined,
   setDefaults: ({ spec }, previous) => setDefaults(spec, previous?.spec),
+  keepFilledIn: keepClusterIds,
   check(object) {
     checkTeardownAnnotations(object.get('metadata'));
     checkClusterAccess(object.get('spec'));

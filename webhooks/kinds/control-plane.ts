@@ -20,6 +20,7 @@ import { checkEksAccess, checkEksAccessChange } from '../rules/eks-access.ts';
 import { checkEksFeatures } from '../rules/eks-features.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
 import { checkVersionAndAddons, checkVersionChange } from '../rules/eks-versions.ts';
+import { keepClusterIds, keepFields } from '../rules/filled-in.ts';
 import { checkRole } from '../rules/iam.ts';
 import { checkNetwork, isNewVpc } from '../rules/network.ts';
 import { checkEksTags, ownTags } from '../rules/tags.ts';
@@ -101,6 +102,11 @@ export const controlPlane: KindRules<AWSManagedControlPlane> = {
     setEksName(object, previous, 'eksClusterName', 100);
     setClusterDefaults(object.spec, previous?.spec);
   },
+  keepFilledIn(object, previous) {
+    keepClusterIds(object, previous);
+    // Until the cluster exists, going back to the default role may be the cure.
+    if (previous.spec.controlPlaneEndpoint?.host) keepFields(object.spec, previous.spec, ['roleName']);
+  },
   check(object) {
     checkTeardownAnnotations(object.get('metadata'));
     checkClusterAccess(object.get('spec'));
@@ -114,7 +120,7 @@ export const controlPlane: KindRules<AWSManagedControlPlane> = {
     if (spec.previous?.controlPlaneEndpoint?.host && spec.get('roleName').isSet) {
       immutableOnceSet(spec.get('roleName'), "EKS cannot change a cluster's role, so restore the old one");
     }
-    // CAPA lets `kubectl replace` drop the id that it filled in, so only another id is refused.
+    // An id can be taken out only while nothing has been made. After that the mutating webhook puts it back.
     const vpcId = spec.get('network').get('vpc').get('id');
     if (vpcId.isSet) immutableOnceSet(vpcId, newCluster);
   },

@@ -3,8 +3,10 @@ import { eksName } from '../../api/names.ts';
 import { awsFargateProfiles } from '../../api/resources.ts';
 import type { Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
+import { checkOwnershipAnnotations } from '../rules/annotations.ts';
 import { immutable } from '../rules/changes.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
+import { keepFields } from '../rules/filled-in.ts';
 import { checkRole } from '../rules/iam.ts';
 import { checkEksTags, ownTags } from '../rules/tags.ts';
 import { atMost, required } from '../rules/values.ts';
@@ -18,12 +20,15 @@ function fillsInRole({ value, previous }: Field<AWSFargateProfileSpec>): boolean
 
 export const fargateProfile: KindRules<AWSFargateProfile> = {
   resource: awsFargateProfiles,
+  protectable: true,
   setDefaults(object, previous) {
     const { metadata, spec } = object;
     setEksName(object, previous, 'profileName', 100);
     if (spec.clusterName) metadata.labels = { ...metadata.labels, 'cluster.x-k8s.io/cluster-name': spec.clusterName };
   },
+  keepFilledIn: ({ spec }, previous) => keepFields(spec, previous.spec, ['roleName']),
   check(object) {
+    checkOwnershipAnnotations(object.get('metadata'));
     const spec = object.get('spec');
     checkEksName(spec.get('profileName'), 100);
     checkEksTags(spec.get('additionalTags'), ownTags.eksOnly);

@@ -8,6 +8,8 @@ import type {
 import { awsMachinePools, awsMachinePoolTemplates } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
+import { checkOwnershipAnnotations } from '../rules/annotations.ts';
+import { keepFields } from '../rules/filled-in.ts';
 import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
 import { checkLaunch, checkReferences, wantsSpot } from '../rules/instance.ts';
 import { checkLifecycleHooks } from '../rules/lifecycle-hooks.ts';
@@ -75,6 +77,7 @@ function checkRefresh(preferences: Field<RefreshPreferences>): void {
 
 export const machinePool: KindRules<AWSMachinePool> = {
   resource: awsMachinePools,
+  protectable: true,
   isProvisioned: ({ spec }) => Boolean(spec?.providerID),
   setDefaults({ spec }) {
     setIgnitionDefaults(spec.ignition);
@@ -82,7 +85,9 @@ export const machinePool: KindRules<AWSMachinePool> = {
       if (seconds(spec[key] ?? '0') === 0) spec[key] = '5m0s';
     }
   },
+  keepFilledIn: ({ spec }, previous) => keepFields(spec, previous.spec, ['providerID', 'providerIDList']),
   check(object) {
+    checkOwnershipAnnotations(object.get('metadata'));
     matches(object.get('metadata').get('name'), /^.{3,128}$/, '3 to 128 characters, since it names a launch template');
     checkPool(object.get('spec'));
   },

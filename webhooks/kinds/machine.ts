@@ -1,8 +1,11 @@
+import { deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { AWSMachine, AWSMachineSpec, AWSMachineTemplate } from '../../api/awsmachine.ts';
 import { awsMachines, awsMachineTemplates } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
+import { checkOwnershipAnnotations, warnOfMisplaced } from '../rules/annotations.ts';
 import { immutable } from '../rules/changes.ts';
+import { keepFields } from '../rules/filled-in.ts';
 import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
 import { checkElasticIpPool, checkLaunch, wantsSpot } from '../rules/instance.ts';
 import { checkEc2Tags, checkTags, ownTags } from '../rules/tags.ts';
@@ -92,7 +95,15 @@ export const machine: KindRules<AWSMachine> = {
     if (spec.ignition || spec.cloudInit?.insecureSkipSecretsManager) return;
     (spec.cloudInit ??= {}).secureSecretsBackend ??= 'secrets-manager';
   },
-  check: (object) => checkMachine(object.get('spec')),
+  keepFilledIn({ spec }, previous) {
+    keepFields(spec, previous.spec, ['providerID', 'instanceID']);
+    keepFields(spec.cloudInit, previous.spec.cloudInit, ['secretPrefix', 'secretCount']);
+  },
+  check(object) {
+    checkOwnershipAnnotations(object.get('metadata'));
+    warnOfMisplaced(object.get('metadata'), deletionProtectionAnnotation, 'the Cluster');
+    checkMachine(object.get('spec'));
+  },
   checkChange(object) {
     const spec = object.get('spec');
     const [cloudInit, dnsName] = [spec.get('cloudInit'), spec.get('privateDnsName')];

@@ -1,16 +1,18 @@
-import { deletionProtectionAnnotation } from '../../api/annotations.ts';
+import { deletionPolicyAnnotation, deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { AWSManagedCluster, AWSManagedClusterTemplate } from '../../api/awsmanagedcluster.ts';
 import { awsManagedClusters, awsManagedClusterTemplates } from '../../api/resources.ts';
 import { templateSpec } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
+import { warnOfMisplaced } from '../rules/annotations.ts';
 import { checkEndpoint } from '../rules/cluster.ts';
 
 export const managedCluster: KindRules<AWSManagedCluster> = {
   resource: awsManagedClusters,
   check(object) {
     checkEndpoint(object.get('spec').get('controlPlaneEndpoint'));
-    const protection = object.get('metadata').get('annotations').entry(deletionProtectionAnnotation);
-    if (protection.isSet) protection.warn('protects nothing here; put it on the AWSManagedControlPlane');
+    for (const key of [deletionProtectionAnnotation, deletionPolicyAnnotation]) {
+      warnOfMisplaced(object.get('metadata'), key, 'the AWSManagedControlPlane');
+    }
   },
 };
 

@@ -6,8 +6,10 @@ import type {
 import { awsManagedMachinePools, awsManagedMachinePoolTemplates } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
+import { checkOwnershipAnnotations } from '../rules/annotations.ts';
 import { immutable, immutableOnceSet } from '../rules/changes.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
+import { keepFields } from '../rules/filled-in.ts';
 import { checkRole } from '../rules/iam.ts';
 import { checkLaunch, checkSshKeyName } from '../rules/instance.ts';
 import { checkLabelKey, checkLabels, checkLabelValue } from '../rules/labels.ts';
@@ -69,12 +71,17 @@ function setUpdateDefaults(spec: AWSManagedMachinePoolSpec, previous?: AWSManage
 
 export const managedMachinePool: KindRules<AWSManagedMachinePool> = {
   resource: awsManagedMachinePools,
+  protectable: true,
   isProvisioned: ({ spec }) => Boolean(spec?.providerIDList?.length),
   setDefaults(object, previous) {
     setEksName(object, previous, 'eksNodegroupName', 64);
     setUpdateDefaults(object.spec, previous?.spec);
   },
-  check: (object) => checkNodeGroup(object.get('spec')),
+  keepFilledIn: ({ spec }, previous) => keepFields(spec, previous.spec, ['roleName', 'providerIDList']),
+  check(object) {
+    checkOwnershipAnnotations(object.get('metadata'));
+    checkNodeGroup(object.get('spec'));
+  },
   checkChange(object) {
     const spec = object.get('spec');
     const placement = ['subnetIDs', 'availabilityZones', 'availabilityZoneSubnetType'] as const;

@@ -1,7 +1,9 @@
 import {
+  adoptAnnotation,
   collectionTasks,
   deleteForMoveAnnotation,
   deleteVolumesAnnotation,
+  deletionPolicyAnnotation,
   deletionProtectionAnnotation,
   garbageCollectionAnnotation,
   garbageCollectionTasksAnnotation,
@@ -17,10 +19,18 @@ export function isDeletionProtected({ annotations: own = {} }: ObjectMeta): bool
   return own[deletionProtectionAnnotation] === 'true' && !(deleteForMoveAnnotation in own);
 }
 
-/** These are read at deletion, when it is too late to learn of a typo. */
-export function checkTeardownAnnotations(metadata: Field<ObjectMeta>): void {
+/** For every kind that owns AWS resources. These are read at a deletion or a recovery, too late to learn of a typo. */
+export function checkOwnershipAnnotations(metadata: Field<ObjectMeta>): void {
   const all = metadata.get('annotations');
+  oneOf(all.entry(adoptAnnotation), ['true', 'false']);
+  oneOf(all.entry(deletionPolicyAnnotation), ['delete', 'retain']);
   oneOf(all.entry(deletionProtectionAnnotation), ['true', 'false']);
+}
+
+/** For an AWSCluster or a control plane. */
+export function checkTeardownAnnotations(metadata: Field<ObjectMeta>): void {
+  checkOwnershipAnnotations(metadata);
+  const all = metadata.get('annotations');
   oneOf(all.entry(deleteVolumesAnnotation), ['true', 'false', 'all']);
   const collect = all.entry(garbageCollectionAnnotation);
   if (collect.value !== undefined && !goBoolean.test(collect.value)) collect.invalid('must be true or false');
@@ -28,6 +38,12 @@ export function checkTeardownAnnotations(metadata: Field<ObjectMeta>): void {
   if (tasks.value && !tasks.value.split(',').every((task) => collectionTasks.some((known) => known === task))) {
     tasks.invalid(`must be a list of ${collectionTasks.join(', ')}, with commas and no spaces`);
   }
+}
+
+/** For an annotation that this kind ignores, although its user relies on it to keep resources. */
+export function warnOfMisplaced(metadata: Field<ObjectMeta>, key: string, place: string): void {
+  const annotation = metadata.get('annotations').entry(key);
+  if (annotation.isSet) annotation.warn(`protects nothing here; put it on ${place}`);
 }
 
 export function checkStaysExternallyManaged(metadata: Field<ObjectMeta>): void {

@@ -6,7 +6,7 @@ import { checkCidr, checkCidrs, checkOverlaps, contains, ipv4Prefixes, parseBloc
 import { checkEgress } from './egress.ts';
 import { checkCniRules, checkIngressRules } from './ingress.ts';
 import { checkElasticIpPool } from './instance.ts';
-import { checkEc2Tags, ownTags } from './tags.ts';
+import { checkEc2Tags, checkNotCapstanTag, ownTags } from './tags.ts';
 import { atMost, excludes, needs, required, within, type Range } from './values.ts';
 
 const defaultVpcBlock = '10.0.0.0/16';
@@ -100,6 +100,7 @@ function checkSubnets(list: Field<SubnetSpec[]>): void {
     checkCidr(subnet.get('cidrBlock'), 'IPv4', exists ? undefined : ipv4Prefixes);
     checkCidr(subnet.get('ipv6CidrBlock'), 'IPv6', exists ? undefined : [44, 64]);
     if (!exists) checkEc2Tags(subnet.get('tags'), ownTags.cluster);
+    else for (const [key, tag] of subnet.get('tags').entries()) checkNotCapstanTag(key, tag);
     if (!subnet.get('resourceID').isSet) checkEdgeSubnet(subnet);
   }
   for (const key of ['cidrBlock', 'ipv6CidrBlock'] as const) {

@@ -10,6 +10,11 @@ const reserved = /^aws:/i;
 /** The most tags that Capstan itself puts on one resource, `Name` included. */
 export const ownTags = { cluster: 6, machine: 6, pool: 7, eksOnly: 2 };
 
+export function checkNotCapstanTag(key: string, tag: Field<string>): void {
+  // IAM does not tell keys apart by case.
+  if (/^capstan:/i.test(key)) tag.forbidden('Capstan reserves keys that start with capstan:; choose another key');
+}
+
 /** Tags for EC2 resources alone. */
 export function checkEc2Tags(tags: Tags, own: number): void {
   const count = (map = {}): number => Object.keys(map).filter((key) => key !== 'Name').length;
@@ -21,6 +26,7 @@ export function checkEc2Tags(tags: Tags, own: number): void {
   for (const [key, tag] of tags.entries()) {
     if (key === '' || key.length > 128) tag.forbidden('the key must have 1 to 128 characters');
     if (reserved.test(key)) tag.forbidden('AWS reserves keys that start with aws:; choose another key');
+    checkNotCapstanTag(key, tag);
     if ((tag.value ?? '').length > 256) tag.invalid('must have at most 256 characters');
   }
 }

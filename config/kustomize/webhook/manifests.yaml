@@ -182,7 +182,7 @@ webhooks:
   clientConfig:
     service: {name: capa-webhook-service, namespace: capa-system, path: /validate-infrastructure-cluster-x-k8s-io-v1beta2-awsmachinepool}
   rules:
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: [v1beta2], resources: [awsmachinepools], operations: [CREATE, UPDATE]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: [v1beta2], resources: [awsmachinepools], operations: [CREATE, UPDATE, DELETE]}
   matchPolicy: Equivalent
   failurePolicy: Fail
   sideEffects: None
@@ -236,7 +236,7 @@ webhooks:
   clientConfig:
     service: {name: capa-webhook-service, namespace: capa-system, path: /validate-infrastructure-cluster-x-k8s-io-v1beta2-awsmanagedmachinepool}
   rules:
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: [v1beta2], resources: [awsmanagedmachinepools], operations: [CREATE, UPDATE]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: [v1beta2], resources: [awsmanagedmachinepools], operations: [CREATE, UPDATE, DELETE]}
   matchPolicy: Equivalent
   failurePolicy: Fail
   sideEffects: None
@@ -254,7 +254,7 @@ webhooks:
   clientConfig:
     service: {name: capa-webhook-service, namespace: capa-system, path: /validate-infrastructure-cluster-x-k8s-io-v1beta2-awsfargateprofile}
   rules:
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: [v1beta2], resources: [awsfargateprofiles], operations: [CREATE, UPDATE]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: [v1beta2], resources: [awsfargateprofiles], operations: [CREATE, UPDATE, DELETE]}
   matchPolicy: Equivalent
   failurePolicy: Fail
   sideEffects: None
@@ -300,6 +300,17 @@ webhooks:
     service: {name: capa-webhook-service, namespace: capa-system, path: /validate-cluster-x-k8s-io-v1beta2-cluster}
   rules:
   - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta2], resources: [clusters], operations: [DELETE]}
+  matchConditions:
+  - {name: applies, expression: has(oldObject.metadata.annotations) && 'aws.cluster.x-k8s.io/deletion-protection' in oldObject.metadata.annotations}
+  matchPolicy: Equivalent
+  failurePolicy: Fail
+  sideEffects: None
+- name: protection.machinepool.aws.cluster.x-k8s.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: capa-webhook-service, namespace: capa-system, path: /validate-cluster-x-k8s-io-v1beta2-machinepool}
+  rules:
+  - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta2], resources: [machinepools], operations: [DELETE]}
   matchConditions:
   - {name: applies, expression: has(oldObject.metadata.annotations) && 'aws.cluster.x-k8s.io/deletion-protection' in oldObject.metadata.annotations}
   matchPolicy: Equivalent

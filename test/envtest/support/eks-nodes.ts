@@ -87,6 +87,14 @@ export async function readyNodePool(...[scenario, ...rest]: Parameters<typeof cr
   return nodes;
 }
 
+/** Creates an AWSFargateProfile in the cluster `test`, without waiting. */
+export function createProfile(scenario: Scenario, name: string, metadata: Tree = {}): Promise<KubeObject> {
+  return scenario.create({
+    ...{ apiVersion: `${infrastructureGroup}/v1beta2`, kind: 'AWSFargateProfile', metadata: { name, ...metadata } },
+    spec: { clusterName: 'test', selectors: [{ namespace: name }] },
+  });
+}
+
 /** Waits until the manager has dealt with the latest spec, and the object is Ready. */
 export function settled(scenario: Scenario, target: Ref): Promise<KubeObject> {
   return scenario.until(target, (object) =>

@@ -6,4 +6,5 @@ export { clusterObjects, machineObjects } from '../../../sandbox/objects.ts';
 export { eventually } from '../../../sandbox/wait.ts';
 export { condition } from './conditions.ts';
 export { useAws, useSandbox } from './harness.ts';
+export { lose } from './loss.ts';
 export { Scenario } from './scenario.ts';
