@@ -1,5 +1,6 @@
 // Today's manager takes over from one that wrote format 1 and was killed. See docs/testing.md.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { Resource } from '../../sandbox/gateway/inventory.ts';
 import { coreCrds, installCrds } from '../../sandbox/kube/install.ts';
 import { type Sandbox, startSandbox } from '../../sandbox/sandbox.ts';
 import type { Tree } from '../../sandbox/tree.ts';
@@ -10,11 +11,13 @@ import { loadObjects } from '../golden/support/objects.ts';
 import { bucketStatements, widenings } from '../golden/support/policies.ts';
 import { census, deleteEverything, endHolds, untilReady } from '../golden/support/sequel.ts';
 import { gatesFlag, Site } from '../golden/support/site.ts';
+import { marksOwner, untaggableEffects } from '../golden/support/untaggable.ts';
 import { controllerActions } from '../support/controller-actions.ts';
 import { eventually } from './support/index.ts';
 
 const goldens = readGoldens('format-1').filter(({ name }) => name.match(process.env.GOLDEN ?? ''));
 
+const ownerIdTag = 'capstan:owner-id';
 const addsTags = /:(CreateTags|AddTags|AddTagsToResource|CreateOrUpdateTags|Tag[A-Z]\w+|Put\w+Tagging)$/;
 const removes = /:(Delete|Terminate|Release|Revoke|Deregister|Detach|Disassociate|Remove|Untag|Cancel)/;
 const rolls = /:(StartInstanceRefresh|CreateLaunchTemplateVersion|Update(Nodegroup|Cluster|Addon)\w*)$/;
@@ -23,7 +26,7 @@ const makesTwin = /:(CreateVpc|CreateInternetGateway|AllocateAddress)$/;
 
 let sandbox: Sandbox;
 let eks: FixedEks;
-const opened = new Map<string, { site: Site; statements: Tree[] }>();
+const opened = new Map<string, { site: Site; statements: Tree[]; effects: unknown[] }>();
 const ended = new AbortController();
 const kubelets: Promise<void>[] = [];
 
@@ -32,7 +35,7 @@ async function restoreAws(golden: Golden): Promise<void> {
   await replay(site, golden.steps);
   const advice = `the sandbox no longer replays ${golden.name} as it was recorded`;
   expect(await site.resources(), advice).toMatchObject(golden.resources);
-  opened.set(golden.name, { site, statements: await bucketStatements(site) });
+  opened.set(golden.name, { site, statements: await bucketStatements(site), effects: await untaggableEffects(site) });
 }
 
 async function restoreKubernetes(golden: Golden): Promise<void> {
@@ -62,6 +65,14 @@ afterAll(async () => {
   await sandbox?.stop();
 });
 
+/** The owner's tag keeps its id, and may gain an address in the golden's namespace. */
+function withAnyAddress(resource: Resource, { namespace }: Site) {
+  const id = resource.tags[ownerIdTag];
+  if (!id) return resource;
+  const binding = expect.stringMatching(`^${id}((\\+capa)?@${namespace}/.+)?$`);
+  return { ...resource, tags: { ...resource.tags, [ownerIdTag]: binding } };
+}
+
 /** Waits for the end that the recorded manager came to, and for anything that might follow it. */
 async function expectSameEnd(site: Site, { resources, sequel }: Golden): Promise<void> {
   await untilReady(site);
@@ -70,7 +81,7 @@ async function expectSameEnd(site: Site, { resources, sequel }: Golden): Promise
   expect(await census(site)).toEqual(sequel.census);
   const now = new Map((await site.resources()).map((resource) => [resource.id, resource]));
   for (const resource of resources.filter(({ id }) => !sequel.removed.includes(id)))
-    expect(now.get(resource.id), 'a resource with all its tags').toMatchObject(resource);
+    expect(now.get(resource.id), 'a resource with all its tags').toMatchObject(withAnyAddress(resource, site));
 }
 
 async function expectEmptyAfterDeleting(site: Site, { foreign }: Golden): Promise<void> {
@@ -93,11 +104,14 @@ function testEach(stages: RegExp, title: string, check: (site: Site, golden: Gol
 }
 
 describe.concurrent('what format 1 stored', () => {
-  testEach(/^settled/, 'opens with no write but for tags', async (site, golden) => {
+  testEach(/^settled/, 'opens with no write but for tags and marks', async (site, golden) => {
     await expectSameEnd(site, golden);
     const writes = site.writes().map(({ service, action }) => `${service}:${action}`);
-    expect(writes.filter((write) => !addsTags.test(write) && write !== 's3:PutBucketPolicy')).toEqual([]);
-    expect(widenings(opened.get(golden.name)!.statements, await bucketStatements(site))).toEqual([]);
+    const harmless = [addsTags, marksOwner, /:PutBucketPolicy$/];
+    const { statements, effects } = opened.get(golden.name)!;
+    expect(writes.filter((write) => !harmless.some((kind) => kind.test(write)))).toEqual([]);
+    expect(await untaggableEffects(site)).toEqual(effects);
+    expect(widenings(statements, await bucketStatements(site))).toEqual([]);
     expect(site.writes().filter(({ outcome }) => outcome !== 'ok')).toEqual([]);
     for (const { id, tags } of await site.resources())
       expect(Object.keys(tags).filter((key) => !key.startsWith('aws:')).length, id).toBeLessThanOrEqual(50);
