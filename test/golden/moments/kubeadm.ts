@@ -274,7 +274,7 @@ export const kubeadmMoments: Moment[] = [
   { name: 'settled-managed', account: '100000000001', region: 'us-east-2', reach: settledManaged },
   { name: 'settled-borrowed', account: '100000000002', region: 'us-west-2', reach: settledBorrowed },
   { name: 'settled-full-tags', account: '100000000003', region: 'eu-west-1', reach: settledWithFullTags },
-  { name: 'settled-takeover', account: '100000000016', region: 'ap-east-1', reach: settledAfterTakeover },
+  { name: 'settled-takeover', account: '100000000016', region: 'me-south-1', reach: settledAfterTakeover },
   { name: 'creating-vpc', account: '100000000004', region: 'eu-west-2', reach: creatingVpc },
   { name: 'creating-parts', account: '100000000005', region: 'eu-west-3', reach: creatingParts },
   { name: 'creating-machines', account: '100000000006', region: 'eu-central-1', reach: creatingMachines },
