@@ -166,8 +166,9 @@ function eks(setup: Setup): Grant[] {
     allow('eks', 'TagResource UntagResource', { for: 'tags on the parts of an EKS cluster' }),
     allow('eks', 'CreateAddon DeleteAddon DescribeAddon UpdateAddon', { for: 'add-ons' }),
     allow('eks', `AssociateAccessPolicy CreateAccessEntry DeleteAccessEntry DescribeAccessEntry DisassociateAccessPolicy
-      ListAssociatedAccessPolicies UpdateAccessEntry`, { for: 'access entries' }),
-    allow('eks', 'DescribeIdentityProviderConfig DisassociateIdentityProviderConfig', { for: 'identity providers' }),
+      ListAccessEntries ListAssociatedAccessPolicies UpdateAccessEntry`, { for: 'access entries' }),
+    allow('eks', 'DescribeIdentityProviderConfig DisassociateIdentityProviderConfig ListIdentityProviderConfigs',
+      { for: 'identity providers' }),
     allow('eks', `CreatePodIdentityAssociation DeletePodIdentityAssociation DescribePodIdentityAssociation
       ListPodIdentityAssociations UpdatePodIdentityAssociation`, { for: 'pod identities' }),
     allow('eks', 'DescribeUpdate', { for: 'saying why an EKS update failed' }),

@@ -3,7 +3,7 @@ import { toTagList } from '../tags.ts';
 import { listenersResource } from './listeners.ts';
 import { balancerScope } from './scope.ts';
 
-const owner = { id: 'id', clusterName: 'test', additionalTags: {} };
+const owner = { id: 'id', address: 'a/AWSCluster/test', clusterName: 'test', additionalTags: {} };
 const scope = balancerScope({ owner }, 'primary', { loadBalancerType: 'nlb' }, { namespace: 'a', apiPort: 6443 });
 const group = { ref: 'ours', name: 'apiserver-target-1', LoadBalancerArns: [] };
 

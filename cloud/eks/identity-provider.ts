@@ -23,7 +23,7 @@ type Config = sdk.OidcIdentityProviderConfig;
 /** By provider: the keys of its own tags. */
 export const providerEntries = entryFamily('identity-provider/*', json(z.array(z.string())));
 
-const configByName = inCluster(async (aws, clusterName, name) => {
+export const configByName = inCluster(async (aws, clusterName, name) => {
   const identityProviderConfig = { type: 'oidc', name };
   const command = new sdk.DescribeIdentityProviderConfigCommand({ clusterName, identityProviderConfig });
   return (await aws.send(eks, command)).identityProviderConfig?.oidc;

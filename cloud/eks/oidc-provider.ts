@@ -60,7 +60,7 @@ async function observe(aws: Aws, scope: EksScope): Promise<Observed> {
   return { arn, provider: arn ? await aws.read(oidcProviderByArn, arn) : undefined };
 }
 
-export function ownsProvider(scope: EksScope, { tags }: OidcProvider): boolean {
+function ownsProvider(scope: EksScope, { tags }: OidcProvider): boolean {
   return owns(scope.owner, tags, scope.adopts, capaClusterKeys(scope));
 }
 

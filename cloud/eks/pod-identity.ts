@@ -18,7 +18,7 @@ export const podIdentityCondition = {
 /** By `<namespace>/<name>` of a service account that the spec has listed. */
 export const podIdentityEntries = entryFamily('pod-identity/*', flag);
 
-const associationByAccount = inCluster(async (aws, clusterName, namespace, serviceAccount) => {
+export const associationByAccount = inCluster(async (aws, clusterName, namespace, serviceAccount) => {
   const [summary] = await allPages(async (nextToken) => {
     const command = new sdk.ListPodIdentityAssociationsCommand({ clusterName, namespace, serviceAccount, nextToken });
     const page = await aws.send(eks, command);

@@ -4,7 +4,7 @@ import type { Command } from '../account/caller.ts';
 import type { Change, Plan } from '../engine/resource.ts';
 import type { EntryFamily } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
-import type { Owner, OwnerIdentity } from '../ownership/owner.ts';
+import { bindingTag, type Owner, type OwnerIdentity } from '../ownership/owner.ts';
 import { cloudProviderTag, clusterTag, type Tags } from '../tags.ts';
 import { eks, eksTagChanges } from './service.ts';
 
@@ -30,9 +30,17 @@ export function capaClusterKeys({ name, owner }: { name: string; owner: OwnerIde
   return [cloudProviderTag(name), cloudProviderTag(owner.clusterName), clusterTag(name)];
 }
 
-/** The tags of add-ons, access entries and the like. Inside our own cluster, CAPA's tag is proof enough of ownership. */
+/**
+ * The tags of add-ons, access entries and the like. Inside our own cluster, CAPA's tag is proof enough for what the
+ * spec names. The owner id, which needs no address there, shows what a spec once named.
+ */
 export function partTags({ owner }: EksScope, extra?: Tags): Tags {
-  return { ...owner.additionalTags, ...extra, [cloudProviderTag(owner.clusterName)]: 'owned' };
+  return {
+    ...owner.additionalTags,
+    ...extra,
+    [cloudProviderTag(owner.clusterName)]: 'owned',
+    ...bindingTag({ id: owner.id }),
+  };
 }
 
 export function ownsPart({ owner }: EksScope, { tags }: { tags?: Tags }): boolean {
@@ -60,8 +68,8 @@ export function foreignPart({ owner }: EksScope, what: string): Plan {
 }
 
 /**
- * The names that the spec lists now or, by the journal, listed earlier. Nothing else is ever read or removed, so a
- * feature that is not used costs no call, and what others made stays.
+ * The names that the spec lists now or, by the journal, listed earlier. Nothing else is ever removed, so what others
+ * made stays.
  */
 export function listedOrNoted({ notes }: EksScope, family: EntryFamily<unknown>, listed: string[]): string[] {
   return [...new Set([...listed, ...notes.names(family)])];

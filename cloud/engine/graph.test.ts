@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AwsError } from '../account/errors.ts';
+import { Entries } from '../journal/journal.ts';
 import { converge, teardown } from './graph.ts';
 import { nextPollAt, Progress } from './progress.ts';
 import { create, destroy, resource } from './resource.ts';
@@ -15,7 +16,7 @@ const awsError = (name, httpStatusCode) =>
 function setUp() {
   const cloud = { things: [], hidden: false, queuedMs: 0, faults: {}, sent: [] };
   const aws = { since: () => aws, forgetReads() {}, reader: { distrustMemory() {} } };
-  let stored = new Map();
+  let stored = {};
   const thing = (id, needs = {}, repeatable = false) =>
     resource({
       id,
@@ -43,14 +44,8 @@ function setUp() {
     });
   /** Without `progress`, each run is a new process. */
   async function run(direction, resources, { progress = new Progress(), crash = false, dryRun = false } = {}) {
-    const notes = new Map(stored);
-    const save = async () => void (stored = new Map(notes));
-    const journal = {
-      get: (key) => notes.get(key),
-      keys: () => [...notes.keys()],
-      set: (key, value) => (value ? notes.set(key, value) : notes.delete(key)),
-      save,
-    };
+    const save = async () => void (stored = journal.toStored());
+    const journal = Object.assign(new Entries(stored), { save });
     const report = await direction(resources, {
       aws,
       ownerId: 'owner',

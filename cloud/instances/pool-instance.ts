@@ -4,7 +4,6 @@ import { isAwsError } from '../account/errors.ts';
 import { destroy, type Resource, resource } from '../engine/resource.ts';
 import { type OwnerIdentity, owns } from '../ownership/owner.ts';
 import { groupsByName } from '../scaling/groups.ts';
-import type { PoolScope } from '../scaling/scope.ts';
 import { autoScaling } from '../scaling/service.ts';
 import { instanceIdOf } from './find.ts';
 import { planMissing, planState, terminate } from './instance.ts';
@@ -13,8 +12,8 @@ import { launchedCondition } from './machine.ts';
 import { asJournalEntries, instanceResourceId, type MachineNotes } from './notes.ts';
 
 export interface PoolMachineScope {
-  /** Absent if the machine has no AWSMachinePool. */
-  pool: (Pick<PoolScope, 'name' | 'adopts'> & { owner: OwnerIdentity }) | undefined;
+  /** The AWSMachinePool of this name in the machine's namespace, which is the only one that can own such a group. */
+  poolNamed(this: void, name: string): { owner: OwnerIdentity; adopts: boolean } | undefined;
   notes: MachineNotes;
   createdAt: number;
 }
@@ -37,7 +36,7 @@ async function terminateThroughGroup(aws: Aws, instance: Instance): Promise<unkn
 /** An instance that an Auto Scaling group launched. It is the group's: we only report on it and ask for its end. */
 export function poolInstanceResource(
   providerId: string,
-  { pool, notes, createdAt }: PoolMachineScope,
+  { poolNamed, notes, createdAt }: PoolMachineScope,
 ): Resource<Instance> {
   return resource<{ instance?: Instance; isOfPool: boolean }, Instance>({
     id: instanceResourceId,
@@ -45,13 +44,14 @@ export function poolInstanceResource(
     async observe(aws) {
       const [instance] = await aws.read(instancesById, instanceIdOf(providerId));
       // The instance's own tags come from a template, so its group has to show whose it is.
-      const isMember = pool && instance && groupNameOf(instance) === pool.name;
-      const groups = isMember ? await aws.remembered().read(groupsByName, pool.name) : [];
+      const name = instance && groupNameOf(instance);
+      const pool = name === undefined ? undefined : poolNamed(name);
+      const groups = await aws.remembered().readAll(groupsByName, [pool && name]);
       return { instance, isOfPool: groups.some(({ Tags }) => pool && owns(pool.owner, Tags, pool.adopts)) };
     },
     diff({ instance, isOfPool }) {
       if (instance && !isOfPool && !isEnding(instance)) {
-        const why = `instance ${instance.id} is not shown to be in the group of this machine's AWSMachinePool, so it is left alone`;
+        const why = `instance ${instance.id} is not shown to be in the group of an AWSMachinePool in this namespace, so it is left alone`;
         return { blocked: { why, reason: 'InstanceConflict' } };
       }
       if (!instance) return planMissing(providerId, Date.now() < createdAt + notes.windowMs);

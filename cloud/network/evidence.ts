@@ -1,12 +1,12 @@
 // What AWS shows of the owner of a cluster's network. The VPC tells, or where it is borrowed, what is inside it.
 import { Aws } from '../account/aws.ts';
 import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
-import { bindingIn, namespaceIn, ownership } from '../ownership/owner.ts';
+import { bindingIn, isProviderMade, namespaceIn, ownership } from '../ownership/owner.ts';
 import { bootstrapNamespace } from '../scaling/template-lookups.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { cloudProviderTag, fromTagList } from '../tags.ts';
 import { instancesByTagKey } from '../teardown/lookups.ts';
-import { observeVpc } from './find-vpc.ts';
+import { observeVpc, vpcEntry } from './find-vpc.ts';
 import type { NetworkScope } from './scope.ts';
 
 /** The API load balancer or the EKS cluster that has the name which the spec implies. */
@@ -35,6 +35,10 @@ export async function networkEvidence(aws: Aws, scope: NetworkScope, findApi: Fi
       return { namespaces, isNamedAfter: bindingIn(api?.tags)?.id === id ? api?.isNamedAfter : undefined };
     };
   const binding = bindingIn(found.vpc?.Tags);
+  // It would pass for a borrowed one, and outlive the cluster without a word.
+  const hasLostTags =
+    found.vpc && scope.notes.get(vpcEntry) === found.id && !binding && !isProviderMade(found.vpc.Tags);
+  if (hasLostTags) return { sightings: [], untagged: `VPC ${found.id}` };
   const isBorrowed = found.ownership === 'foreign' && binding?.id !== owner.id && binding?.address !== owner.address;
   const namesVpc = !!spec.vpc?.id && !isBorrowed;
   const isBound = found.ownership === 'ours' && binding?.address !== undefined;

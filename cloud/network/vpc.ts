@@ -6,7 +6,6 @@ import {
   DeleteVpcCommand,
   DescribeIpamPoolsCommand,
 } from '@aws-sdk/client-ec2';
-import { deletionPolicyAnnotation } from '../../api/annotations.ts';
 import type { IpamPool, VpcSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { describeAll, ec2Describe, literalFilterValue } from '../account/ec2-lookup.ts';
@@ -14,7 +13,7 @@ import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
-import { adoptionAdvice, bindingIn, isProviderMade, ownedTags, ownership, owns } from '../ownership/owner.ts';
+import { adoptionAdvice, ownedTags, ownership, owns } from '../ownership/owner.ts';
 import { fromTagList, type Tags, tagSpecifications } from '../tags.ts';
 import { holdersOfVpc } from '../teardown/holders.ts';
 import { type FoundVpc, observeVpc, vpcEntry } from './find-vpc.ts';
@@ -35,27 +34,15 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
     observe: (aws) => observeVpc(aws, scope),
     diff(found) {
       if (found.ownership === 'namesake') return takenVpc(found);
-      if (hasLostTags(scope, found)) return untaggedVpc(found, '');
+
       return found.vpc ? keepVpc(scope, found, found.vpc) : missingVpc(scope, found);
     },
     remove(found) {
-      if (hasLostTags(scope, found))
-        return untaggedVpc(found, `, or set the annotation ${deletionPolicyAnnotation} to retain`);
       const own = found.vpc && found.managed ? [deleteVpc(found.vpc)] : [];
       const twins = twinsOf(scope, found).map((twin): Change => ({ ...deleteVpc(twin), undoes: 'none' }));
       return { changes: [...own, ...twins] };
     },
   });
-}
-
-/** It would pass for a borrowed one, and outlive the cluster without a word. */
-function hasLostTags({ notes }: NetworkScope, { id, vpc }: FoundVpc): boolean {
-  return !!vpc && notes.get(vpcEntry) === id && !bindingIn(vpc.Tags) && !isProviderMade(vpc.Tags);
-}
-
-function untaggedVpc({ id }: FoundVpc, otherwise: string): Plan<never> {
-  const why = `${id} has lost the tags that show it to be this cluster's; have an operator run \`capstan adopt\`${otherwise}`;
-  return { blocked: { why, reason: 'OwnerTagMissing' } };
 }
 
 function takenVpc({ id, vpc }: FoundVpc): Plan<never> {

@@ -31,6 +31,8 @@ export interface Evidence {
   isInProvenCluster?: boolean;
   /** The object would go into this cluster, which is not proven to be that of its control plane. */
   foreignCluster?: { what: string; isAnothers: boolean };
+  /** A resource that the journal says was the object's, and that has no tag left to show it. */
+  untagged?: string;
   /** A Cluster has one object of this kind, so the Cluster's resources under another name are a predecessor's. */
   isOnePerCluster?: boolean;
 }
@@ -113,6 +115,11 @@ const refusals = {
     message: `${what} is not shown to belong to this cluster's control plane; see that object's conditions`,
     holdsDeletion: !isAnothers,
   }),
+  untagged: (what: string): Refusal => ({
+    reason: 'OwnerTagMissing',
+    message: `${what} has lost the tags that show it to be this object's; ${adoptCommand}`,
+    holdsDeletion: true,
+  }),
   taken: ({ what, place }: Placed): Refusal => ({
     reason: 'OwnedByAnotherCluster',
     message:
@@ -122,12 +129,13 @@ const refusals = {
   }),
 };
 
-/** The reasons with which an object stands still because its resources are not proven to be its own. */
+/** The reasons with which an object stands still because its resources may be another's. */
 export const refusalReasons = ['DuplicateOwnerId', 'NeedsAdoption', 'AmbiguousOwnership', 'OwnedByAnotherCluster'];
 
 export async function decide(applicant: Applicant, evidence: Evidence): Promise<Decision> {
   const { owner } = applicant;
   if (evidence.foreignCluster) return { is: 'stop', ...refusals.foreignCluster(evidence.foreignCluster) };
+  if (evidence.untagged) return { is: 'stop', ...refusals.untagged(evidence.untagged) };
   const placed: Placed[] = [];
   for (const sighting of evidence.sightings) {
     const binding = bindingIn(sighting.tags);

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { permissions, toAws } from './permissions.ts';
+import { permissions, toAws, withMark } from './permissions.ts';
 import { descriptionChanges, planRules } from './rules.ts';
 
 const port = fc.integer({ min: 0, max: 3 });
@@ -41,16 +41,19 @@ function group(list) {
 test('rules that are there need no write, however AWS groups them and whatever others added', async () => {
   const property = fc.property(rules, rules, (wanted, theirs) => {
     expect(planRules(group([...wanted, ...theirs]), wanted, []).changes).toEqual([]);
-    expect(descriptionChanges(group(wanted), wanted)).toEqual([]);
+    expect(descriptionChanges(group(wanted), wanted, true)).toEqual([]);
+    expect(descriptionChanges(group(wanted.map(withMark)), wanted, false)).toEqual([]);
   });
   await fc.assert(property, { seed: 1 });
 });
 
 test('nothing is revoked while something is missing', async () => {
   const property = fc.property(rules, rules, (before, after) => {
-    const { ours } = planRules(group(before), before, []);
+    const { unmarked } = planRules(group(before), before, []);
     const extra = permissions({ protocol: 'tcp', fromPort: 9, toPort: 9 }, '', ['sg-9']);
-    expect(planRules(group(before), [...after, ...extra], ours).changes.map(({ kind }) => kind)).toEqual(['update']);
+    expect(planRules(group(before), [...after, ...extra], unmarked).changes.map(({ kind }) => kind)).toEqual([
+      'update',
+    ]);
   });
   await fc.assert(property, { seed: 1 });
 });

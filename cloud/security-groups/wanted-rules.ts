@@ -32,6 +32,8 @@ const calicoRules = [
   { description: 'IP-in-IP (calico)', protocol: '4', fromPort: -1, toPort: 65535 },
 ];
 
+/** However far its quota is raised, a group has at most 1,000 inbound rules for each IP version. */
+const maxRulesPerGroup = 2000;
 const apiRule = 'Kubernetes API';
 const apiRuleIpv6 = 'Kubernetes API IPv6';
 const nodePortRule = 'Node Port Services';
@@ -116,7 +118,15 @@ function nodePortSources(context: Context): string[] {
 }
 
 function userRules(context: Context, rules: IngressRule[] = []): Permission[] {
-  return rules.flatMap((rule) => permissions(rule, rule.description, sourcesOf(context, rule)));
+  const sources = rules.map((rule) => sourcesOf(context, rule));
+  const count = sources.reduce((sum, { length }) => sum + length, 0);
+  if (count > maxRulesPerGroup) {
+    throw new Problem(
+      `the ingress rules have ${count} sources in all, but no security group holds more than ${maxRulesPerGroup}`,
+      'TooManyRules',
+    );
+  }
+  return rules.flatMap((rule, index) => permissions(rule, rule.description, sources[index] ?? []));
 }
 
 function sourcesOf(context: Context, rule: IngressRule): string[] {

@@ -109,6 +109,7 @@ export class MachinePass {
     const cluster = infrastructure?.ready ? infrastructure : undefined;
     await proveOwnership(this.pass, aws, {
       owner: scope.owner,
+      isCheckedByTeardown: true,
       evidence: (view) => machineEvidence(view, scope, cluster),
     });
     this.#isProven = true;

@@ -16,30 +16,28 @@ export function isPoolMachine(object: AWSMachine): boolean {
   return labels?.[poolNameLabel] !== undefined || ownedByPool || coreOwnerName(object, 'MachinePool') !== undefined;
 }
 
-type Pool = PoolMachineScope['pool'];
+type Pools = PoolMachineScope['poolNamed'];
 
 /** Call it while setting up the controller. Using the reader wakes the machine when its pool's owner id changes. */
-export function poolReader({ manager, options }: ControllerContext): (work: MachinePass) => Pool {
+export function poolReader({ manager, options }: ControllerContext): (work: MachinePass) => Pools {
   const pools = options.gates.MachinePool ? manager.informer(awsMachinePools) : undefined;
-  return ({ pass, scope }) => {
-    const name = pass.object.metadata.ownerReferences?.find(({ kind }) => kind === awsMachinePools.kind)?.name;
-    if (!pools || !name) return undefined;
-    return pass.dependencies.get(pools, pass.keyOf(name), (pool) => ({
-      name,
-      owner: { ...ownerOf(awsMachinePools.kind, pool), clusterName: scope.owner.clusterName },
-      adopts: !!pool.spec.providerID,
-    }));
-  };
+  return ({ pass, scope }) =>
+    (name) =>
+      pools &&
+      pass.dependencies.get(pools, pass.keyOf(name), (pool) => ({
+        owner: { ...ownerOf(awsMachinePools.kind, pool), clusterName: scope.owner.clusterName },
+        adopts: !!pool.spec.providerID,
+      }));
 }
 
-function instanceOf({ notes, createdAt }: MachinePass, pool: Pool): Resource<Instance> | undefined {
+function instanceOf({ notes, createdAt }: MachinePass, poolNamed: Pools): Resource<Instance> | undefined {
   const providerId = notes.get('providerId');
-  return providerId ? poolInstanceResource(providerId, { pool, notes, createdAt }) : undefined;
+  return providerId ? poolInstanceResource(providerId, { poolNamed, notes, createdAt }) : undefined;
 }
 
-export async function watchPoolMachine(work: MachinePass, pool: Pool): Promise<void> {
+export async function watchPoolMachine(work: MachinePass, poolNamed: Pools): Promise<void> {
   const { pass } = work;
-  const instance = instanceOf(work, pool);
+  const instance = instanceOf(work, poolNamed);
   if (!instance)
     return pass.waitFor('InstanceReady', 'InstanceNotReady', 'waiting for the pool to set spec.providerID');
   const aws = await work.connectUnproven();
@@ -49,7 +47,7 @@ export async function watchPoolMachine(work: MachinePass, pool: Pool): Promise<v
   if (found) await recordInstance(work, aws, found);
 }
 
-export async function removePoolMachine(work: MachinePass, pool: Pool): Promise<boolean> {
-  const instance = instanceOf(work, pool);
+export async function removePoolMachine(work: MachinePass, poolNamed: Pools): Promise<boolean> {
+  const instance = instanceOf(work, poolNamed);
   return !instance || (await work.pass.teardown(await work.connectUnproven(), [instance])).complete;
 }

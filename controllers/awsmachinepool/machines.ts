@@ -5,7 +5,8 @@ import { groupNameOf, type Instance, isEnding, parseProviderId, providerIdOf } f
 import { isLeaving, type Member } from '../../cloud/scaling/groups.ts';
 import { readInstances } from '../../cloud/scaling/instances.ts';
 import { isConflict } from '../../runtime/client.ts';
-import { apiVersionOf } from '../../runtime/objects.ts';
+import { Manager } from '../../runtime/manager.ts';
+import { apiVersionOf, keyOf } from '../../runtime/objects.ts';
 import { clusterNameLabel, coreOwnerName, poolNameLabel, watchFilterLabel } from '../shared/metadata.ts';
 import { allOf } from './duties.ts';
 import type { PoolPass } from './pool-pass.ts';
@@ -87,6 +88,23 @@ async function remove({ pass }: PoolPass, { name, machineName }: PoolMachine): P
   await context.manager.client.delete(awsMachines, { namespace, name });
 }
 
+/** One that outlived an earlier pool object, or was restored without its owners, is given to this pool. */
+async function createMachine(manager: Manager, machine: AWSMachine): Promise<void> {
+  const informer = manager.informer(awsMachines);
+  const left = informer.get(keyOf(machine));
+  try {
+    if (!left) return informer.remember(await manager.client.create(awsMachines, machine));
+    const { resourceVersion, ownerReferences: others = [], deletionTimestamp } = left.metadata;
+    if (deletionTimestamp || byPool.valuesOf(left).length > 0) return;
+    const ownerReferences = [...others, ...(machine.metadata.ownerReferences ?? [])];
+    informer.remember(
+      await manager.client.patch(awsMachines, left.metadata, { metadata: { resourceVersion, ownerReferences } }),
+    );
+  } catch (error) {
+    if (!isConflict(error)) throw error;
+  }
+}
+
 export async function syncMachines(pool: PoolPass, members: Member[]): Promise<void> {
   const { pass, aws, scope } = pool;
   const { manager } = pass.context;
@@ -105,13 +123,7 @@ export async function syncMachines(pool: PoolPass, members: Member[]): Promise<v
       return pass.runAgainAt(Date.now() + unseenPollMs);
     }
     if (isEnding(instance)) return;
-    try {
-      manager
-        .informer(awsMachines)
-        .remember(await manager.client.create(awsMachines, machineFor(pool, member, instance)));
-    } catch (error) {
-      if (!isConflict(error)) throw error;
-    }
+    await createMachine(manager, machineFor(pool, member, instance));
   });
   // A Machine's deletion ends its instance, so a group's word alone, which may lag, is not enough.
   const gone = orphans.filter(({ instanceId = '' }) => {

@@ -1,7 +1,7 @@
 import type { Aws } from '../../cloud/account/aws.ts';
 import { type NodeIdentities, nodeRoleNames } from '../../cloud/eks/node-roles.ts';
 import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
-import { words } from '../../cloud/journal/codecs.ts';
+import { flag, words } from '../../cloud/journal/codecs.ts';
 import { entry, note } from '../../cloud/journal/entry.ts';
 import { configMaps } from '../../runtime/objects.ts';
 import { awsAuth, planAwsAuth } from '../../workload/aws-auth.ts';
@@ -13,7 +13,11 @@ const awsAuthCondition = {
   failedReason: 'IAMAuthenticatorConfigurationFailed',
 };
 
-/** The ids of the mappings that are ours. */
+/** On the ConfigMap: the ids of the mappings that are ours, so that they can be revoked without the journal. */
+const mappingsAnnotation = 'capstan.cluster.x-k8s.io/mappings';
+/** The ConfigMap is to be read once, even if neither the spec nor the journal has a mapping. */
+export const mappingsInDoubtEntry = entry('aws-auth-in-doubt', flag);
+/** The same ids. They also say that the ConfigMap has to be read, and format 1 has them nowhere else. */
 const mappingsEntry = entry('aws-auth', words);
 
 /** aws-auth does not match a role's ARN with its path in it. */
@@ -34,23 +38,34 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
       // In the other modes EKS lets managed nodes in with an access entry, and in the last it ignores the ConfigMap.
       if (mode === 'API') return undefined;
       const roleArns = await nodeRoleArns(aws, mode === 'CONFIG_MAP' ? nodes : { ...nodes, managedRoles: [] });
-      if (roleArns.length + mappings.length === 0 && !claim.get(mappingsEntry)) return undefined;
+      const isUsed = roleArns.length + mappings.length > 0 || claim.get(mappingsEntry) !== undefined;
+      if (!isUsed && !claim.get(mappingsInDoubtEntry)) return undefined;
       const read = inWorkload(pass, 'read the ConfigMap aws-auth', (client) => client.get(configMaps, awsAuth));
-      return { roleArns, configMap: await read };
+      // A cluster that asks nothing of its API server stays ready while that is out of reach.
+      return { roleArns, configMap: await (isUsed ? read : read.catch(() => undefined)) };
     },
     diff(observed): Plan {
-      if (!observed) return {};
+      const looked = note(mappingsInDoubtEntry, false);
+      if (!observed) return { notes: [looked] };
       const { roleArns, configMap } = observed;
+      const shown = configMap?.metadata.annotations?.[mappingsAnnotation] ?? '';
       const { data, ours } = planAwsAuth(configMap?.data ?? {}, {
         nodeRoleArns: roleArns,
         mappings,
-        earlier: claim.get(mappingsEntry) ?? [],
+        earlier: [...(claim.get(mappingsEntry) ?? []), ...(words.decode(shown) ?? [])],
         mayHaveStaleCopies: claim.takenOver,
       });
       const verb = configMap ? 'update' : 'create';
-      const wanted = { metadata: awsAuth, ...configMap, data: { ...configMap?.data, ...data } };
+      const annotations = { ...configMap?.metadata.annotations, [mappingsAnnotation]: ours.join(' ') };
+      const metadata = {
+        ...awsAuth,
+        ...configMap?.metadata,
+        annotations: shown || ours.length > 0 ? annotations : configMap?.metadata.annotations,
+      };
+      const wanted = { ...configMap, metadata, data: { ...configMap?.data, ...data } };
       const write = workloadChange(pass, verb, 'the ConfigMap aws-auth', (client) => client[verb](configMaps, wanted));
-      return { notes: [note(mappingsEntry, ours)], changes: Object.keys(data).length > 0 ? [write] : [] };
+      const isDue = Object.keys(data).length > 0 || shown !== ours.join(' ');
+      return { notes: [looked, note(mappingsEntry, ours)], changes: isDue ? [write] : [] };
     },
   });
 }

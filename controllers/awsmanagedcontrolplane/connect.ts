@@ -1,8 +1,13 @@
 import { Aws } from '../../cloud/account/aws.ts';
 import { clusterSighting } from '../../cloud/eks/evidence.ts';
+import { noteGrants, noteOidcProvider } from '../../cloud/eks/grants.ts';
+import { clusterByName } from '../../cloud/eks/lookups.ts';
+import { capaClusterKeys, type EksScope } from '../../cloud/eks/scope.ts';
 import { networkEvidence } from '../../cloud/network/evidence.ts';
+import { owns } from '../../cloud/ownership/owner.ts';
 import { networkedKinds } from '../shared/cluster-network.ts';
 import { proveOwnership } from '../shared/proof.ts';
+import { mappingsInDoubtEntry } from './aws-auth.ts';
 import { type ControlPlanePass, scopesOf } from './resources.ts';
 
 /** Connects, and has AWS show that the control plane's owner id is its own. */
@@ -13,6 +18,16 @@ export async function connectControlPlane(pass: ControlPlanePass): Promise<Aws> 
     owner: scope.owner,
     kinds: networkedKinds,
     evidence: (view) => networkEvidence(view, networkScope, (each) => clusterSighting(each, scope)),
+    rebuildJournal: (view) => rebuildJournal(pass, view, scope),
   });
   return aws;
+}
+
+async function rebuildJournal({ object, claim, context }: ControlPlanePass, aws: Aws, scope: EksScope): Promise<void> {
+  const cluster = await aws.remembered().read(clusterByName, scope.name);
+  if (!cluster || !owns(scope.owner, cluster.tags, false, capaClusterKeys(scope))) return;
+  if (context.options.gates.EKSEnableIAM) await noteOidcProvider(aws, scope, cluster);
+  if (object.metadata.deletionTimestamp || cluster.status === 'CREATING') return;
+  await noteGrants(aws, scope, cluster);
+  claim.set(mappingsInDoubtEntry, true);
 }

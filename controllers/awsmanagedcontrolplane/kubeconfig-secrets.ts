@@ -18,6 +18,7 @@ import {
   readKubeconfig,
   type Server,
   tokenCommand,
+  tokenFileKey,
   userKubeconfig,
 } from './kubeconfig-text.ts';
 
@@ -128,8 +129,12 @@ function secretResource(
     diff(secret, inputs): Plan {
       const server = serverOf(inputs.cluster);
       const found = kubeconfigIn(secret);
-      if (secret && !isOwnedBy(secret, object)) {
-        if (wanted.command && isDeepStrictEqual(found?.server, server)) return {};
+      const isForCluster = isDeepStrictEqual(found?.server, server);
+      // A backup may have neither owner references nor annotations.
+      const isRestored =
+        isForCluster && !secret?.metadata.ownerReferences?.length && !!secretText(secret, tokenFileKey);
+      if (secret && !isOwnedBy(secret, object) && !isRestored) {
+        if (wanted.command && isForCluster) return {};
         // It may lack the label by which its deletion would wake us, so this is retried.
         throw new Problem(`the Secret ${name} exists and is not this control plane's; delete it`);
       }

@@ -23,7 +23,7 @@ interface KubeconfigFile {
   users?: { user?: { exec?: { command?: string } } }[];
 }
 
-const tokenFileKey = 'token-file';
+export const tokenFileKey = 'token-file';
 
 function render({ name, url, certificateAuthority }: Server, role: string, credentials: object): string {
   const user = `${name}-${role}`;

@@ -13,7 +13,7 @@ export class Memory {
   provenId: string | undefined;
   /** When the journal was last compared with AWS. */
   rebuiltAt = Date.now();
-  failedRebuilds = 0;
+  failedRebuilds: { count: number; retryAt: number } | undefined;
   readonly progress = new Progress();
   readonly reader: Reader;
   readonly dependencies: Dependencies;

@@ -16,6 +16,8 @@ export interface Anchor {
   evidence(aws: Aws): Promise<Evidence>;
   /** The kinds whose objects could have made the same resources in format 1, if AWS may not tell them apart. */
   kinds?: ResourceType<ManagedObject>[];
+  /** The teardown's own first look sees all that the evidence would, so a deletion can save that call. */
+  isCheckedByTeardown?: boolean;
   /** Puts into the journal what AWS shows and a lost or older journal would lack. */
   rebuildJournal?(aws: Aws): Promise<void>;
 }
@@ -36,8 +38,9 @@ const syncPeriodsPerRebuild = 6;
 /** Call it after connecting and before defining any resource. It throws `NotProven` unless the pass may go on. */
 export async function proveOwnership(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
   const { claim, memory } = pass;
-  // A deletion creates nothing, and each resource checks its own tags.
-  const isSettled = memory.deleting && memory.provenId === claim.ownerId && claim.isCurrent;
+  // A teardown creates nothing, and each resource checks its own tags.
+  const isTeardown = memory.tearingDown || (memory.deleting && anchor.isCheckedByTeardown);
+  const isSettled = isTeardown && memory.provenId === claim.ownerId && claim.isCurrent;
   if (!isSettled) await askAws(pass, claim.isCurrent ? aws : aws.since(tick()), anchor);
   await rebuildIfDue(pass, aws, anchor);
 }
@@ -62,14 +65,19 @@ async function rebuildIfDue(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise
   const { claim, context, memory } = pass;
   const isOld = Date.now() - memory.rebuiltAt > syncPeriodsPerRebuild * context.options.syncPeriodMs;
   if (!anchor.rebuildJournal || !claim.get(hasResourcesEntry) || (claim.isCurrent && !isOld)) return;
+  // A deletion would leak what a journal that is known to be incomplete lacks. Anything else can go on without.
+  const isNeeded = memory.deleting && !claim.isCurrent;
+  const { count = 0, retryAt = 0 } = memory.failedRebuilds ?? {};
+  if (!isNeeded && Date.now() < retryAt) return pass.runAgainAt(retryAt);
   try {
     await anchor.rebuildJournal(aws.since(tick()));
     memory.rebuiltAt = Date.now();
+    memory.failedRebuilds = undefined;
     claim.confirm({ isComplete: true });
   } catch (error) {
-    // A deletion would leak what the journal lacks. Anything else can go on, and catch up later.
-    if (memory.deleting) throw error;
+    if (isNeeded) throw error;
+    memory.failedRebuilds = { count: count + 1, retryAt: Date.now() + backoffMs(count + 1) };
     pass.errors.push(error);
-    pass.runAgainAt(Date.now() + backoffMs(++memory.failedRebuilds));
+    pass.runAgainAt(memory.failedRebuilds.retryAt);
   }
 }

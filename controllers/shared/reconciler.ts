@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { forgetAnnotation, journalAnnotation } from '../../api/annotations.ts';
+import { deletionPolicyAnnotation, forgetAnnotation, journalAnnotation } from '../../api/annotations.ts';
 import type { Cluster } from '../../api/core.ts';
 import type { ResourceType } from '../../api/kind.ts';
 import { excessOf } from '../../api/sizes.ts';
@@ -130,11 +130,13 @@ async function settleOwnership<T extends ManagedObject>(
   const hasNothing = decision.is === 'start-over' || (decision.is === 'stop' && !decision.holdsDeletion);
   if (memory.deleting && hasNothing) return releaseUnowned(claim, draft);
   if (decision.is === 'stop') {
-    const { reason, message } = decision;
+    const { reason } = decision;
+    const wayOut = `; to let this object go and leave AWS as it is, set the annotation ${deletionPolicyAnnotation} to retain`;
+    const message = decision.message + (memory.deleting ? wayOut : '');
     pass.setCondition({ type: 'Ready', status: 'False', severity: 'Error', reason, message });
     context.options.dryRun?.(pass);
     (draft.object.status ??= {}).observedGeneration = draft.generation;
-    await stop(context, draft, decision);
+    await stop(context, draft, { reason, message });
     // The cure may be made in AWS, or on another object.
     memory.reader.distrustMemory();
     return requeueAfter(backoffMs(++memory.failedPasses));

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
-import { preTerminateHook } from '../../sandbox/core/machine.ts';
 import { loadBalancerSpec } from '../../api/load-balancer.ts';
+import { preTerminateHook } from '../../sandbox/core/machine.ts';
+import { ownerIdAnnotation } from './support/backups.ts';
 import {
   capaFinalizer,
   capaTags,
@@ -8,7 +9,6 @@ import {
   neighbour,
   outsideClassic,
   outsideNlb,
-  ownerIdAnnotation,
   securityGroup,
   tagList,
   zones,
@@ -427,7 +427,7 @@ test.concurrent("CAPA's NLB is taken over with nothing but a tag, under CAPA's I
   const { metadata } = await scenario.kube.get(awsCluster);
   expect((await v2(scenario, Name)).tags).toEqual({
     ...before.tags,
-    'capstan:owner-id': metadata.annotations[ownerIdAnnotation],
+    'capstan:owner-id': `${metadata.annotations[ownerIdAnnotation]}+capa@${scenario.namespace}/AWSCluster/test`,
   });
 
   await edit(scenario, awsCluster, { healthCheck: { intervalSeconds: 30 } });

@@ -1,54 +1,28 @@
 import { expect } from 'vitest';
-import { neighbour, ownerIdAnnotation } from './support/balancers.ts';
 import { capaBalancer, capaGroups, capaNetwork } from './support/capa.ts';
 import { eventually, lose, useSandbox } from './support/index.ts';
 import { borrowedVpc, expectEmptyAfterDeleting, readyCluster, rulesOf } from './support/network.ts';
 
 const { test } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
 
-const journal = 'capstan.cluster.x-k8s.io/journal';
 const finalizers = ['awscluster.infrastructure.cluster.x-k8s.io'];
 const oneZone = { spec: { network: { vpc: { availabilityZoneUsageLimit: 1 } } } };
 
-test.concurrent("a copy of an exported cluster cannot use or delete the original's resources", async ({ scenario }) => {
-  const { cluster, awsCluster, spec } = await readyCluster(scenario, oneZone);
-  const { annotations, creationTimestamp } = (await scenario.kube.get(awsCluster)).metadata;
-  // Timestamps count whole seconds.
-  await eventually(() => expect(Date.now()).toBeGreaterThan(Date.parse(creationTimestamp) + 1000));
-  const other = await neighbour(scenario);
-  scenario.forget();
-  const copy = await other.cluster({ metadata: { annotations, finalizers }, spec });
-  const message = expect.stringContaining(`${scenario.namespace}/test`);
-  await other.condition(copy.awsCluster, 'Ready', { status: 'False', reason: 'DuplicateOwnerId', message });
-  await other.delete(copy.cluster);
-  expect(scenario.aws.writes()).toEqual([]);
-  await expectEmptyAfterDeleting(scenario, cluster);
-});
+test.concurrent(
+  'in a borrowed VPC, a cluster that has lost its owner id still deletes all that it made',
+  async ({ scenario }) => {
+    const { network } = await borrowedVpc(scenario);
+    const kinds = async () => (await scenario.aws.inventory()).map(({ kind }) => kind).sort();
+    const before = await kinds();
+    const { cluster, awsCluster } = await readyCluster(scenario, { spec: { network } });
 
-test.concurrent('a damaged journal is named in a condition', async ({ scenario }) => {
-  const { awsCluster } = await scenario.cluster({ ...oneZone, metadata: { annotations: { [journal]: '{"cut' } } });
-  await scenario.condition(awsCluster, 'Ready', { status: 'False', reason: 'InvalidJournal' });
-  await scenario.kube.patch(awsCluster, { metadata: { annotations: { [journal]: null } } });
-  await scenario.condition(awsCluster, 'Ready');
-});
-
-test.concurrent('in a borrowed VPC too, a lost owner id holds up a deletion', async ({ scenario }) => {
-  const { network } = await borrowedVpc(scenario);
-  const kinds = async () => (await scenario.aws.inventory()).map(({ kind }) => kind).sort();
-  const before = await kinds();
-  const { cluster, awsCluster } = await readyCluster(scenario, { spec: { network } });
-  const id = (await scenario.kube.get(awsCluster)).metadata.annotations[ownerIdAnnotation];
-  await lose(scenario.kube, awsCluster, { metadata: { annotations: null } });
-  await scenario.kube.delete(cluster);
-  await scenario.condition(awsCluster, 'SubnetsReady', { reason: 'Deleted' });
-  await scenario.condition(awsCluster, 'VpcReady', {
-    message: expect.stringContaining(`${ownerIdAnnotation} to ${id}`),
-  });
-  await scenario.kube.patch(awsCluster, { metadata: { annotations: { [ownerIdAnnotation]: id } } });
-  await scenario.gone(cluster);
-  await scenario.aws.finishWaits();
-  expect(await kinds()).toEqual(before);
-});
+    await lose(scenario.kube, awsCluster, { metadata: { annotations: null } });
+    await scenario.kube.delete(cluster);
+    await scenario.gone(cluster);
+    await scenario.aws.finishWaits();
+    expect(await kinds()).toEqual(before);
+  },
+);
 
 test.concurrent("a block that a borrowed VPC's owner has come to use stays", async ({ scenario }) => {
   const { ec2 } = scenario.aws;

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { awsWrites } from './support/backups.ts';
 import { condition, eventually, lose, Scenario, untilFinished, useSandbox } from './support/index.ts';
 import {
   countKinds,
@@ -50,7 +51,7 @@ test.concurrent(
       Name: 'test-vpc',
       'sigs.k8s.io/cluster-api-provider-aws/cluster/test': 'owned',
       'sigs.k8s.io/cluster-api-provider-aws/role': 'common',
-      'capstan:owner-id': metadata.annotations[ownerId],
+      'capstan:owner-id': `${metadata.annotations[ownerId]}@${scenario.namespace}/AWSCluster/test`,
     });
     expect(await rulesOf(scenario, vpcId, 'test-node')).toEqual([
       '4 test-controlplane',
@@ -160,21 +161,15 @@ test.concurrent('the deletion at the end of a move touches nothing in AWS', asyn
   expect(scenario.aws.writes()).toEqual([]);
 });
 
-test.concurrent('a lost owner id stops the cluster until it is put back', async ({ scenario }) => {
+test.concurrent('a lost owner id is taken back from AWS', async ({ scenario }) => {
   const { cluster, awsCluster } = await readyCluster(scenario);
   await scenario.quiet();
   const id = (await scenario.kube.get(awsCluster)).metadata.annotations[ownerId];
   scenario.forget();
   await lose(scenario.kube, awsCluster, { metadata: { annotations: null } });
-  await scenario.condition(awsCluster, 'VpcReady', {
-    reason: 'OwnedByAnotherCluster',
-    message: expect.stringContaining(`${ownerId} to ${id}`),
-  });
-  await scenario.kube.delete(cluster);
-  await scenario.until(awsCluster, ({ metadata }) => !!metadata.deletionTimestamp);
+  await scenario.until(awsCluster, ({ metadata }) => metadata.annotations?.[ownerId] === id);
   await scenario.quiet();
-  expect(scenario.aws.writes()).toEqual([]);
-  await scenario.kube.patch(awsCluster, { metadata: { annotations: { [ownerId]: id } } });
+  expect(awsWrites(scenario)).toEqual([]);
   await expectEmptyAfterDeleting(scenario, cluster);
 });
 

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { awsClusterSpec } from '../../api/awscluster.ts';
-import { kindsLeft, ownerIdAnnotation, zones } from './support/balancers.ts';
+import { ownerIdAnnotation } from './support/backups.ts';
+import { kindsLeft, zones } from './support/balancers.ts';
 import { untestedFields } from './support/field-coverage.ts';
 import { eventually, untilFinished, useSandbox } from './support/index.ts';
 import { launch } from './support/machines.ts';

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
+import { ownerIdAnnotation } from './support/backups.ts';
 import { useSandbox } from './support/index.ts';
-import { launch, readyCluster, tagsOf } from './support/machines.ts';
+import { launch, readyCluster } from './support/machines.ts';
 
 // The default sync period, so that no full read of the instances falls within the test.
 const { test } = useSandbox({ manager: { flags: ['--sync-period=10m'] } });
@@ -21,6 +22,6 @@ test('the sweep notices each change of state, and reads no instance that just ru
   await aws.ec2.startInstances({ InstanceIds: [stopped.instance.InstanceId!] });
   await scenario.condition(stopped.awsMachine, 'Ready');
   const asked = JSON.stringify(aws.calls('DescribeInstances').map(({ params }) => params));
-  expect(asked).toContain(tagsOf(stopped.instance)['capstan:owner-id']);
-  expect(asked).not.toContain(tagsOf(running.instance)['capstan:owner-id']);
+  expect(asked).toContain(stopped.awsMachine.metadata.annotations[ownerIdAnnotation]);
+  expect(asked).not.toContain(running.awsMachine.metadata.annotations[ownerIdAnnotation]);
 });

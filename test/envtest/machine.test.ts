@@ -1,7 +1,18 @@
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
-import { bootstrapData, capaImage, condition, eventually, holdBootstrapAnnotation } from './support/index.ts';
-import { imageId, lose, type Scenario, untilFinished, useSandbox } from './support/index.ts';
+import { text, trees } from '../../sandbox/tree.ts';
+import {
+  bootstrapData,
+  capaImage,
+  condition,
+  eventually,
+  holdBootstrapAnnotation,
+  imageId,
+  lose,
+  type Scenario,
+  untilFinished,
+  useSandbox,
+} from './support/index.ts';
 import {
   allInstances,
   instanceOf,
@@ -12,7 +23,6 @@ import {
   tagsOf,
   threeZones,
 } from './support/machines.ts';
-import { text, trees } from '../../sandbox/tree.ts';
 
 const { test } = useSandbox({ manager: { flags: ['--sync-period=6s', '--aws-consistency-window=8s'] } });
 
@@ -225,8 +235,8 @@ test.concurrent("a machine never takes or terminates another's instance", async 
   const thief = await scenario.machine('thief', { spec });
   const { annotations } = original.metadata;
   const copy = await scenario.machine('copy', { spec, metadata: { annotations } });
-  await scenario.condition(thief.awsMachine, 'Ready', { reason: 'InstanceConflict' });
-  await scenario.condition(copy.awsMachine, 'Ready', { reason: 'DuplicateOwnerId' });
+  await scenario.condition(thief.awsMachine, 'Ready', { reason: 'OwnedByAnotherCluster' });
+  await scenario.condition(copy.awsMachine, 'Ready', { reason: 'OwnedByAnotherCluster' });
 
   await scenario.delete(thief.machine);
   await scenario.delete(copy.machine);

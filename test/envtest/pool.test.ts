@@ -55,7 +55,7 @@ describe.concurrent('a pool', () => {
       'kubernetes.io/cluster/test': 'owned',
       [`${capaTag}cluster/test`]: 'owned',
       [`${capaTag}role`]: 'node',
-      'capstan:owner-id': object.metadata.annotations!['capstan.cluster.x-k8s.io/owner-id'],
+      'capstan:owner-id': `${object.metadata.annotations!['capstan.cluster.x-k8s.io/owner-id']}@${shared.namespace}/AWSMachinePool/${object.metadata.name}`,
     });
     expect(data).toMatchObject({
       ImageId: imageId(capaImage('v1.33.0')),
@@ -461,14 +461,12 @@ describe.concurrent('a name that is taken', () => {
     expect([await first.group(), first.writes()]).toEqual(before);
   });
 
-  test('by the pool itself, once its owner id is lost, holds up its deletion until the id is back', async () => {
+  test('by the pool itself, once its owner id is lost, is still deleted with it', async () => {
     const pool = await start('amnesiac', { replicas: 0 });
     const key = 'capstan.cluster.x-k8s.io/owner-id';
-    const id = (await pool.get()).metadata.annotations![key]!;
+
     await lose(shared.kube, pool.ref, { metadata: { annotations: { [key]: null } } });
     await shared.kube.delete(pool.owner);
-    await pool.condition('Ready', { message: expect.stringContaining(`${key} to ${id}`) });
-    await shared.kube.patch(pool.ref, { metadata: { annotations: { [key]: id } } });
     await shared.gone(pool.ref);
     expect(await pool.leftovers()).toEqual([]);
   });

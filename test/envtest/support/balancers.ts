@@ -1,6 +1,5 @@
 import { Scenario } from './scenario.ts';
 
-export const ownerIdAnnotation = 'capstan.cluster.x-k8s.io/owner-id';
 export const capaFinalizer = 'awscluster.infrastructure.cluster.x-k8s.io';
 
 /** The smallest network, for tests that are about something else. */

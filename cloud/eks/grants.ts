@@ -1,0 +1,101 @@
+// Finds the access that we once granted to an EKS cluster, for a journal that is lost or older than the grant.
+// Whatever is noted here and is not in the spec is revoked by its own resource.
+import * as sdk from '@aws-sdk/client-eks';
+import { Aws } from '../account/aws.ts';
+import { unless } from '../account/errors.ts';
+import { allPages, type Lookup } from '../account/lookup.ts';
+import { oidcProviderArn, oidcProviderByArn } from '../iam/oidc-provider.ts';
+import type { EntryFamily } from '../journal/entry.ts';
+import { bindingIn, isBoundTo, owns } from '../ownership/owner.ts';
+import type { Tags } from '../tags.ts';
+import { accessEntries, entryByPrincipal, takesEntries } from './access-entries.ts';
+import { configByName, providerEntries } from './identity-provider.ts';
+import { inCluster, keyIn } from './lookups.ts';
+import { oidcProviderEntry } from './oidc-provider.ts';
+import { associationByAccount, podIdentityEntries } from './pod-identity.ts';
+import type { EksScope } from './scope.ts';
+import { eks } from './service.ts';
+
+const principals = inCluster((aws, clusterName) =>
+  allPages(async (nextToken) => {
+    const page = await aws.send(eks, new sdk.ListAccessEntriesCommand({ clusterName, nextToken }));
+    return [page.accessEntries, page.nextToken];
+  }),
+);
+
+const serviceAccounts = inCluster((aws, clusterName) =>
+  allPages(async (nextToken) => {
+    const page = await aws.send(eks, new sdk.ListPodIdentityAssociationsCommand({ clusterName, nextToken }));
+    return [
+      page.associations?.map(({ namespace, serviceAccount }) => `${namespace}/${serviceAccount}`),
+      page.nextToken,
+    ];
+  }),
+);
+
+const identityProviders = inCluster((aws, clusterName) =>
+  allPages(async (nextToken) => {
+    const page = await aws.send(eks, new sdk.ListIdentityProviderConfigsCommand({ clusterName, nextToken }));
+    return [page.identityProviderConfigs?.flatMap(({ name }) => name ?? []), page.nextToken];
+  }),
+);
+
+interface GrantKind<Value> {
+  entries: EntryFamily<Value>;
+  /** The value for an entry of which nothing more is known. */
+  blank: Value;
+  list: Lookup<string[] | undefined>;
+  tagsOf(name: string): Promise<Tags | undefined>;
+}
+
+async function noteKind<Value>(
+  aws: Aws,
+  { name: cluster, notes, owner }: EksScope,
+  kind: GrantKind<Value>,
+): Promise<void> {
+  const known = notes.names(kind.entries);
+  const unknown = ((await aws.read(kind.list, cluster)) ?? []).filter((name) => !known.includes(name));
+  for (const name of unknown) {
+    if (isBoundTo(owner, bindingIn(await kind.tagsOf(name)))) notes.set(kind.entries(name), kind.blank);
+  }
+}
+
+/** The OIDC provider is the one grant that would outlive the cluster. */
+export async function noteOidcProvider(aws: Aws, scope: EksScope, cluster: sdk.Cluster): Promise<void> {
+  const issuer = cluster.identity?.oidc?.issuer;
+  if (!issuer || scope.notes.get(oidcProviderEntry)) return;
+  const arn = oidcProviderArn(aws, issuer);
+  const provider = await unless(aws.read(oidcProviderByArn, arn), 'denied');
+  if (owns(scope.owner, provider?.tags)) scope.notes.set(oidcProviderEntry, arn);
+}
+
+/** A kind that the identity may not list is one that it could not have granted. */
+export async function noteGrants(aws: Aws, scope: EksScope, cluster: sdk.Cluster): Promise<void> {
+  const { name } = scope;
+  const searches = [
+    takesEntries(cluster) &&
+      noteKind(aws, scope, {
+        entries: accessEntries,
+        blank: '',
+        list: principals,
+        async tagsOf(principal) {
+          const found = await aws.read(entryByPrincipal, keyIn(name, principal));
+          // The entries of nodes are never removed.
+          return found?.type === 'STANDARD' ? found.tags : undefined;
+        },
+      }),
+    noteKind(aws, scope, {
+      entries: podIdentityEntries,
+      blank: true,
+      list: serviceAccounts,
+      tagsOf: async (account) => (await aws.read(associationByAccount, keyIn(name, ...account.split('/'))))?.tags,
+    }),
+    noteKind(aws, scope, {
+      entries: providerEntries,
+      blank: [],
+      list: identityProviders,
+      tagsOf: async (provider) => (await aws.read(configByName, keyIn(name, provider)))?.tags,
+    }),
+  ];
+  await Promise.all(searches.map((search) => unless(Promise.resolve(search), 'denied')));
+}
