@@ -1,5 +1,5 @@
-import { text, texts, trees, type Tree } from '../tree.ts';
-import { allKinds, idOf, isGone, tagsOf, type Ec2Kind } from './ec2/kinds.ts';
+import { text, texts, type Tree, trees } from '../tree.ts';
+import { allKinds, type Ec2Kind, idOf, isGone, tagsOf } from './ec2/kinds.ts';
 import { seededEksRoles, seededIamNames } from './models/iam-seeds.ts';
 import { defaultKeyName } from './models/instances.ts';
 import { defaultDhcpOptionsId } from './models/network.ts';
@@ -88,6 +88,12 @@ async function listed(region: Region, listing: Listing): Promise<Resource[]> {
     resources.push({ kind: listing.kind, id, name, region: region.name, tags: { ...tagsOf(item), ...tags } });
   }
   return resources;
+}
+
+/** For the kinds in `listings`. */
+export async function resourcesOfKind(region: Region, kind: string): Promise<Resource[]> {
+  const listing = listings.find((each) => each.kind === kind);
+  return listing && region.used.has(listing.service) ? listed(region, listing) : [];
 }
 
 /** What a region starts with, and what comes and goes with its VPC. */

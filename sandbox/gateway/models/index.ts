@@ -1,6 +1,6 @@
 import type { Model } from '../model.ts';
-import { autoScaling } from './auto-scaling.ts';
 import { addressPools } from './address-pools.ts';
+import { autoScaling } from './auto-scaling.ts';
 import { balancers } from './balancers.ts';
 import { classicBalancers } from './classic-balancers.ts';
 import { clientTokens } from './client-tokens.ts';
@@ -29,6 +29,7 @@ import { route53 } from './route53.ts';
 import { secrets } from './secrets.ts';
 import { securityGroups } from './security-groups.ts';
 import { subnets } from './subnets.ts';
+import { tagging } from './tagging.ts';
 import { targetGroups } from './target-groups.ts';
 
 /** A call passes through these from first to last, and views apply in the same order. */
@@ -55,6 +56,7 @@ export const models: Model[] = [
   targetGroups,
   classicBalancers,
   secrets,
+  tagging,
   route53,
   cloudFront,
   eksClusters,
