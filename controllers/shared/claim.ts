@@ -1,10 +1,11 @@
 import { defaultsAnnotation, journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import { journalVersion, parseJournal, type StoredJournal } from '../../api/journal.ts';
+import { hasTried } from '../../cloud/engine/attempts.ts';
 import { Entries, type Journal, type JournalView } from '../../cloud/journal/journal.ts';
 import { addressOf, type Binding, isValidOwnerId } from '../../cloud/ownership/binding.ts';
 import type { OwnerIdentity } from '../../cloud/ownership/owner.ts';
 import { Draft, type ManagedObject } from './draft.ts';
-import { clusterEntry, takenOverEntry } from './entries.ts';
+import { clusterEntry, hasResourcesEntry, takenOverEntry } from './entries.ts';
 import { isLeftByCapa, keepsCapaDefaults } from './metadata.ts';
 
 type WithMetadata = Pick<ManagedObject, 'metadata'>;
@@ -71,6 +72,11 @@ export class Claim extends Entries implements Journal {
   /** Whether CAPA managed this object before. */
   get takenOver(): boolean {
     return this.get(takenOverEntry) ?? false;
+  }
+
+  /** False while every create so far was refused, and nothing was found. */
+  get mayHaveResources(): boolean {
+    return this.takenOver || this.get(hasResourcesEntry) || hasTried(this);
   }
 
   get binding(): Required<Binding> {

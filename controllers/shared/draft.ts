@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { deleteForMoveAnnotation, journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import type { Condition } from '../../api/conditions.ts';
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
+import { Problem } from '../../cloud/engine/resource.ts';
 import { isConflict, type KubeClient } from '../../runtime/client.ts';
+import { isNotFound, messageOf } from '../../runtime/errors.ts';
 import { pausedAnnotation } from './metadata.ts';
 
 export type ManagedObject = ApiObject<object, { conditions?: Condition[]; observedGeneration?: number }>;
@@ -61,7 +63,7 @@ export class Draft<T extends ManagedObject> {
     const write = async (): Promise<void> => {
       const [before, after] = [this.#saved, asStored(this.object)];
       if (!isDeepStrictEqual(editable(before), editable(after)))
-        await this.#write((live) => rebase(before, after, live));
+        await this.#write((live) => rebase(before, after, live)).catch(explainRefusal);
       this.#saved = after;
     };
     return (this.#saving = this.#saving.then(write, write));
@@ -90,6 +92,12 @@ export class Draft<T extends ManagedObject> {
       }
     }
   }
+}
+
+/** A conflict only means that the pass has to start over. */
+function explainRefusal(error: unknown): never {
+  if (isConflict(error) || isNotFound(error)) throw error;
+  throw new Problem(`cannot save this object: ${messageOf(error)}`, 'SaveFailed');
 }
 
 function editable({ spec, metadata }: ManagedObject): unknown {

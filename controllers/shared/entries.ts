@@ -9,7 +9,7 @@ export const regionEntry = entry('region', text);
 /** `<kind>/<name>` of the identity with which the object last reached AWS. */
 export const identityEntry = entry('identity', text);
 export const accountEntry = entry('account', text);
-/** AWS has shown resources of the object's in that account. */
+/** AWS has shown resources of the object's in that account, which it did not create itself. */
 export const hasResourcesEntry = entry('has-resources', flag);
 /** CAPA managed the object before. */
 export const takenOverEntry = entry('taken-over-from', {

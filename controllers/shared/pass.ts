@@ -4,7 +4,6 @@ import { Aws } from '../../cloud/account/aws.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
 import { patiently } from '../../cloud/account/patience.ts';
 import type { Session } from '../../cloud/account/session.ts';
-import { hasTried } from '../../cloud/engine/attempts.ts';
 import { converge, teardown } from '../../cloud/engine/graph.ts';
 import type { ConditionUpdate, Report } from '../../cloud/engine/report.ts';
 import { type Change, Problem, type Resource } from '../../cloud/engine/resource.ts';
@@ -15,7 +14,7 @@ import type { Claim } from './claim.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { ManagedObject } from './draft.ts';
-import { accountEntry, hasResourcesEntry, identityEntry } from './entries.ts';
+import { accountEntry, identityEntry } from './entries.ts';
 import type { Memory } from './memory.ts';
 
 interface PassInputs<T> {
@@ -136,8 +135,8 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   #noteAccount(accountId: string, identityRef: IdentityRef): void {
     const { claim } = this;
     const noted = claim.get(accountEntry) ?? accountId;
-    // Nothing exists yet if every create so far was refused, and the identity may be the very thing to correct.
-    if (noted !== accountId && (claim.takenOver || claim.get(hasResourcesEntry) || hasTried(claim))) {
+    // While nothing exists, the identity may be the very thing to correct.
+    if (noted !== accountId && claim.mayHaveResources) {
       throw new Problem(
         `${refText(identityRef)} leads to AWS account ${accountId}, but this object's resources are in ${noted}; use an identity of that account`,
         'AccountChanged',

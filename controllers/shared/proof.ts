@@ -57,14 +57,14 @@ async function askAws(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void>
   const decision = await decide(applicant, await anchor.evidence(aws));
   if (decision.is !== 'proceed') throw new NotProven(decision);
   memory.provenId = claim.ownerId;
-  if (decision.found) claim.set(hasResourcesEntry, true);
+  if (decision.found && !claim.mayHaveResources) claim.set(hasResourcesEntry, true);
   claim.confirm({ isComplete: claim.isCurrent || !decision.found || !anchor.rebuildJournal });
 }
 
 async function rebuildIfDue(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
   const { claim, context, memory } = pass;
   const isOld = Date.now() - memory.rebuiltAt > syncPeriodsPerRebuild * context.options.syncPeriodMs;
-  if (!anchor.rebuildJournal || !claim.get(hasResourcesEntry) || (claim.isCurrent && !isOld)) return;
+  if (!anchor.rebuildJournal || !claim.mayHaveResources || (claim.isCurrent && !isOld)) return;
   // A deletion would leak what a journal that is known to be incomplete lacks. Anything else can go on without.
   const isNeeded = memory.deleting && !claim.isCurrent;
   const { count = 0, retryAt = 0 } = memory.failedRebuilds ?? {};

@@ -10,7 +10,7 @@ import type { ConditionUpdate } from '../../cloud/engine/report.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { Refusal } from '../../cloud/ownership/decision.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
-import { isConflict, isNotFound, messageOf } from '../../runtime/errors.ts';
+import { messageOf } from '../../runtime/errors.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { Claim } from './claim.ts';
 import { mergeConditions, summarize } from './conditions.ts';
@@ -195,7 +195,7 @@ async function runPass<T extends ManagedObject>(
     } else if (pass.cluster) await definition.reconcile(pass, pass.cluster);
   } catch (error) {
     if (error instanceof NotProven) return settleOwnership(work, pass, error.decision);
-    reportFailure(pass, error, (error instanceof Problem && error.reason) || 'ReconcileFailed');
+    reportFailure(pass, error);
   }
   context.options.dryRun?.(pass);
   pass.claim.renew();
@@ -204,8 +204,8 @@ async function runPass<T extends ManagedObject>(
     await draft.save();
     if (gone) return done;
   } catch (error) {
-    if (isConflict(error) || isNotFound(error)) throw error;
-    reportFailure(pass, new Error(`cannot save this object: ${messageOf(error)}`, { cause: error }), 'SaveFailed');
+    if (!(error instanceof Problem)) throw error;
+    reportFailure(pass, error);
   }
   if (memory.failedPasses === failedBefore) memory.failedPasses = 0;
   // An interrupted pass saw only part of the truth.
@@ -225,7 +225,8 @@ async function runPass<T extends ManagedObject>(
   return delayMs === undefined ? done : requeueAfter(delayMs);
 }
 
-function reportFailure(pass: ObjectPass, error: unknown, reason: string): void {
+function reportFailure(pass: ObjectPass, error: unknown): void {
+  const reason = (error instanceof Problem && error.reason) || 'ReconcileFailed';
   pass.setCondition({ type: 'Ready', status: 'False', severity: 'Warning', reason, message: messageOf(error) });
   pass.errors.push(error);
   pass.runAgainAt(Date.now() + backoffMs(++pass.memory.failedPasses));
