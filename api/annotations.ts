@@ -13,6 +13,8 @@ export const deletionPolicyAnnotation = 'capstan.cluster.x-k8s.io/deletion-polic
 export const forgetAnnotation = 'capstan.cluster.x-k8s.io/forget-resource';
 /** Begins CAPA's annotations that list the tags and security groups that it applied, and so may remove again. */
 export const capaLastAppliedPrefix = 'sigs.k8s.io/cluster-api-provider-aws-last-applied-';
+/** On an AWSCluster: the other namespaces whose clusters may use its bucket, with commas between them. */
+export const shareBucketAnnotation = 'capstan.cluster.x-k8s.io/share-bucket-with';
 export const managedByAnnotation = 'cluster.x-k8s.io/managed-by';
 export const deleteForMoveAnnotation = 'clusterctl.cluster.x-k8s.io/delete-for-move';
 export const deletionProtectionAnnotation = 'aws.cluster.x-k8s.io/deletion-protection';

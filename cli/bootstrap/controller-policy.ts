@@ -60,6 +60,7 @@ function machines(setup: Setup): Grant[] {
     allow('secretsmanager', 'TagResource', { on: secrets, for: 'bootstrap data in Secrets Manager', implied: true }),
     allow('ssm', 'DeleteParameter PutParameter', parameters),
     allow('ssm', 'AddTagsToResource', { ...parameters, implied: true }),
+    allow('tag', 'GetResources'),
     serviceLinkedRole(setup, 'spot', 'Spot instance'),
   ];
 }
@@ -92,7 +93,6 @@ function buckets({ partition, bucketPrefix }: Setup): Grant[] {
       PutEncryptionConfiguration`, { on: [bucket], for: "checking and repairing a bucket's settings" }),
     allow('s3', 'GetBucketLogging PutBucketLogging', { on: [bucket], for: "logging access to a bucket" }),
     allow('s3', 'DeleteObject GetObject PutObject', { on: [`${bucket}/*`], for: 'buckets with the standard prefix' }),
-    allow('tag', 'GetResources'),
   ];
 }
 

@@ -25,7 +25,7 @@ export interface SharedCall {
 /** What a machine asks for. Equal machines ask for the same. */
 export interface Order extends Pick<SharedCall, 'request' | 'tags'> {
   windowMs: number;
-  stub(batch: string): Buffer;
+  stub(dataName: string): Buffer;
 }
 
 export interface Outcome {
@@ -87,6 +87,8 @@ export function wasTurnedDown(error: unknown): boolean {
  */
 export class Batch {
   readonly id = randomUUID();
+  /** Starts the names of its machines' data. It is not the id, which every node can read in the instances' tags. */
+  readonly dataName = randomUUID();
   readonly call: SharedCall;
   readonly #outcome: Promise<Outcome>;
   #missing: number;
@@ -95,7 +97,7 @@ export class Batch {
   constructor(session: Session, order: Order, size: number, onDenied: () => void) {
     const { request, tags, windowMs } = order;
     const sendBy = Date.now() + sendDelayMs(windowMs);
-    const stub = order.stub(this.id);
+    const stub = order.stub(this.dataName);
     this.call = { size, request, tags, stubDigest: stubDigest(stub), replayBy: sendBy + windowMs };
     this.#missing = size;
     const timer = setTimeout(() => this.callOff(), sendDelayMs(windowMs) / 2).unref();

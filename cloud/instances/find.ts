@@ -6,6 +6,7 @@ import {
   groupNameOf,
   type Instance,
   instancesById,
+  instancesByName,
   instancesByOwnerId,
   instancesByTag,
   isEnding,
@@ -24,7 +25,6 @@ export interface Found {
 }
 
 export const instancesByBatch = instancesByTag(batchTag);
-const instancesByName = instancesByTag('Name');
 
 export function instanceIdOf(providerId: string): string {
   const parsed = parseProviderId(providerId);

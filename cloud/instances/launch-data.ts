@@ -2,40 +2,53 @@ import { randomUUID } from 'node:crypto';
 import type { Aws } from '../account/aws.ts';
 import { backendEndpoint, bootStub } from '../bootstrap-data/boot-stub.ts';
 import { chunksAt, type Delivery, packed } from '../bootstrap-data/delivery.ts';
-import { deleteData, storeData } from '../bootstrap-data/stored-data.ts';
+import { hasForeignName, ownsData } from '../bootstrap-data/ownership.ts';
+import { deleteData, type StoredChunks, type StoredData, storeData } from '../bootstrap-data/stored-data.ts';
 import { sha256 } from '../digests.ts';
+import { namespaceOf } from '../ownership/binding.ts';
 import { type MachineScope, machineTags } from './machine.ts';
 
 /** User data for instances that are launched together. */
 interface SharedStub {
   /** Equal keys mean equal stubs in one cluster. */
   key: unknown;
-  build: (batch: string) => Buffer;
+  /** For data that is placed under this name and a launch index. */
+  build: (name: string) => Buffer;
+  /** For the launch in which the machine's data is placed already. */
+  rebuild: () => Buffer | undefined;
 }
 
 /** The bootstrap data of a machine that is about to be launched, and the notes on where it is stored. */
 export class LaunchData {
   readonly #scope: MachineScope;
   readonly #delivery: Delivery;
-  /** `<namespace>/<name>` of the Cluster. */
-  readonly #cluster: string;
   readonly #digest: string;
 
-  constructor(scope: MachineScope, delivery: Delivery, cluster: string) {
+  constructor(scope: MachineScope, delivery: Delivery) {
     this.#scope = scope;
     this.#delivery = delivery;
-    this.#cluster = cluster;
     this.#digest = sha256(scope.owner.id, delivery.value).slice(0, 12);
   }
 
   get isOutdated(): boolean {
     const data = this.#scope.notes.get('data');
-    return data !== undefined && data.digest !== this.#digest;
+    return data !== undefined && (data.digest !== this.#digest || !this.#mayUse(data));
+  }
+
+  /** The journal can be edited, so an object is only ever put where the spec says. Chunks are never overwritten. */
+  #mayUse(data: StoredData): boolean {
+    if ('prefix' in data) return !hasForeignName(this.#scope, data);
+    const wanted = this.#delivery.place('');
+    return !!wanted && 'key' in wanted && wanted.key === data.key && wanted.bucket.name === data.bucket.name;
+  }
+
+  #inNamespace(name: string): string {
+    return `${namespaceOf(this.#scope.cluster)}/${name}`;
   }
 
   /** Notes where the data will go. The name must never have been used. */
   place(name: string): void {
-    const place = this.#delivery.place(name);
+    const place = this.#delivery.place(this.#inNamespace(name));
     this.#scope.notes.set({ data: place && { ...place, digest: this.#digest } });
   }
 
@@ -44,13 +57,17 @@ export class LaunchData {
     const { notes } = this.#scope;
     const outdated = this.isOutdated && notes.get('data');
     if (outdated) {
-      await deleteData(aws, outdated);
+      if (await ownsData(aws, this.#scope, outdated)) await deleteData(aws, outdated);
       this.place(randomUUID());
       await notes.save();
     }
     const data = notes.get('data');
     if (!data || data.complete) return;
-    await storeData(aws, data, { value: this.#delivery.value, tags: machineTags(this.#scope), cluster: this.#cluster });
+    await storeData(aws, data, {
+      value: this.#delivery.value,
+      tags: machineTags(this.#scope),
+      cluster: this.#scope.cluster,
+    });
     notes.set({ data: { ...data, complete: true } });
   }
 
@@ -60,13 +77,18 @@ export class LaunchData {
 
   /** Undefined where no boot stub fetches the data. */
   async sharedStub(aws: Aws): Promise<SharedStub | undefined> {
-    const { spec } = this.#scope;
+    const { spec, cluster, notes } = this.#scope;
     const { chunks, openParts } = this.#delivery;
     if (!chunks) return undefined;
     const endpoint = await backendEndpoint(aws, chunks.backend);
+    const stubFor = (stored: StoredChunks): Buffer => packed(spec, bootStub(stored, endpoint, true, openParts));
     return {
-      key: [this.#cluster, chunks, openParts, spec.uncompressedUserData],
-      build: (batch) => packed(spec, bootStub(chunksAt(chunks, batch), endpoint, true, openParts)),
+      key: [cluster, chunks, openParts, spec.uncompressedUserData],
+      build: (name) => stubFor(chunksAt(chunks, this.#inNamespace(name))),
+      rebuild() {
+        const data = notes.get('data');
+        return data && 'prefix' in data ? stubFor({ ...chunks, prefix: data.prefix.replace(/-\d+$/, '') }) : undefined;
+      },
     };
   }
 }

@@ -42,7 +42,7 @@ export class Launch {
     if (!seat) return this.#data.place(randomUUID());
     const { batch, index } = seat;
     notes.set({ seat: { batch: batch.id, index }, call: batch.call, unseenUntil: batch.call.replayBy });
-    this.#data.place(`${batch.id}-${index}`);
+    this.#data.place(`${batch.dataName}-${index}`);
   }
 
   resource(host: Resource<string> | undefined): Resource {

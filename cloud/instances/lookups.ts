@@ -155,3 +155,6 @@ export function parseProviderId(providerId: string): { id: string; zone?: string
   const [id = '', zone] = providerId.slice('aws://'.length).split('/').reverse();
   return providerId.startsWith('aws://') && /^i-[0-9a-f]+$/.test(id) ? { id, zone: zone || undefined } : undefined;
 }
+
+export const instancesByName = instancesByTag('Name');
+export const instancesByTagKey = byFilter(describeInstances, 'tag-key', ({ Tags }) => Tags.map(({ Key }) => Key));

@@ -9,6 +9,8 @@ export interface MachineScope {
   name: string;
   /** `<namespace>/<name>` of its Machine. */
   machineName: string;
+  /** `<namespace>/<name>` of its Cluster. */
+  cluster: string;
   controlPlane: boolean;
   owner: Owner;
   spec: AWSMachineSpec;

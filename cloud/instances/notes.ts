@@ -120,7 +120,11 @@ export class MachineNotes {
 
   /** Whether a request may have been sent that AWS has not refused. Only the same one may follow it, however late. */
   get isUnanswered(): boolean {
-    return this.doubtMs > 0 || wasTried(this.#journal, instanceResourceId, launchKey);
+    return this.doubtMs > 0 || this.hasLaunchOnRecord;
+  }
+
+  get hasLaunchOnRecord(): boolean {
+    return wasTried(this.#journal, instanceResourceId, launchKey);
   }
 
   /** The launch has come into view, so a deletion need not wait for it. */

@@ -73,7 +73,7 @@ export function replayResource(scope: MachineScope, data: LaunchData): Resource 
       if (!batch) return undefined;
       const [shown, stub] = await Promise.all([aws.read(instancesByBatch, batch), data.sharedStub(aws)]);
       const seat = heldSeat(scope);
-      return seat && { seat, state: shown.length > 0 ? 'taken' : seat.state, stub: stub?.build(batch) };
+      return seat && { seat, state: shown.length > 0 ? 'taken' : seat.state, stub: stub?.rebuild() };
     },
     diff(observed): Plan {
       if (!observed) return {};

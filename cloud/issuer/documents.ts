@@ -12,11 +12,11 @@ import {
   update,
 } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
-import { mergedPolicy, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
+import { mergedPolicy, policies, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
 import { protect } from '../storage/bucket-settings.ts';
 import { findBucket } from '../storage/bucket-state.ts';
 import { deleteObject, headObject } from '../storage/objects.ts';
-import { policies, putPolicy } from '../storage/policy-sync.ts';
+import { putPolicy } from '../storage/policy-sync.ts';
 import { algorithms } from './keys.ts';
 import { issuerBucketScope, type IssuerScope, paths, providerCondition, type Site } from './scope.ts';
 

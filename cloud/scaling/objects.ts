@@ -1,16 +1,24 @@
-import type { S3Bucket } from '../../api/awscluster.ts';
+import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { type Change, destroy, type Resource, resource, update } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
-import { deleteObject, listObjects } from '../storage/objects.ts';
+import { admitsCluster } from '../storage/bucket-state.ts';
+import { clusterKeys } from '../storage/cluster-objects.ts';
+import { deleteObject, listObjects, putObject } from '../storage/objects.ts';
 import type { LaunchTemplate } from './launch-template.ts';
 import { poolOwns, type PoolScope } from './scope.ts';
 import { findTemplate, listVersions } from './template-lookups.ts';
-import { type Bootstrap, objectKey, objectPrefix, store } from './user-data.ts';
+import { type Bootstrap, objectKey, objectPrefix, olderObjectKey, type Storage } from './user-data.ts';
 
 /** Set once the pool has stored data, so that its objects are still pruned after it has stopped doing so. */
 const storedEntry = entry('stored-data', flag);
+
+interface Found {
+  /** The key that the latest version points to, if it has no object. */
+  missing?: string;
+  unused: string[];
+}
 
 /**
  * The pool's bootstrap data in the cluster's bucket: one object for each different data among the template's versions.
@@ -18,11 +26,20 @@ const storedEntry = entry('stored-data', flag);
  */
 export function objectsResource(
   scope: PoolScope,
-  bucket: S3Bucket,
+  { bucket, cluster }: Pick<Storage, 'bucket' | 'cluster'>,
   needs: { template: Resource<LaunchTemplate>; pruning?: Resource },
   bootstrap?: Bootstrap,
 ): Resource {
   const prefix = objectPrefix(scope.name);
+  /** The keys that the present data can have: a version from before keys named their cluster keeps its own. */
+  const current = bootstrap?.storage
+    ? [objectKey(scope.name, bootstrap.data, bootstrap.storage), olderObjectKey(scope.name, bootstrap.data)]
+    : [];
+  /** CAPA's objects name no cluster, so they are those of whoever has the template of that name. */
+  const ownAmong = async (aws: Aws, keys: string[], hasTemplate: boolean): Promise<string[]> => {
+    const withCapas = hasTemplate && keys.length > 0 && (await admitsCluster(aws.remembered(), bucket.name, cluster));
+    return clusterKeys(aws, { spec: bucket, cluster }, keys, { withCapas });
+  };
   /** What `bestEffortDeleteObjects` let stay in this pass. */
   const refused = new Set<string>();
   const deletions = (keys: string[]): Change[] =>
@@ -38,36 +55,39 @@ export function objectsResource(
     id: 'objects',
     condition: { type: 'BootstrapDataStored', failedReason: 'StorageFailed' },
     needs,
-    async observe(aws, { template }) {
+    async observe(aws, { template }): Promise<Found | undefined> {
       if (bootstrap && !bootstrap.storage && !scope.notes.get(storedEntry)) return undefined;
       if (!template) {
-        // Clusters can share a bucket, and then the prefix is that of whoever has the template.
         const holder = await findTemplate(aws, scope.name);
-        if (holder && !poolOwns(scope, holder.Tags)) return undefined;
         const listing = listObjects(aws, bucket, prefix);
         const lenient = bucket.bestEffortDeleteObjects || !scope.notes.get(storedEntry);
-        return { keys: (await (lenient ? unless(listing, 'denied') : listing)) ?? [], used: [] };
+        const keys = (await (lenient ? unless(listing, 'denied') : listing)) ?? [];
+        return { unused: await ownAmong(aws, keys, !!holder && poolOwns(scope, holder.Tags)) };
       }
       // Objects are listed first, so that none is seen without the version that was written after it.
       const keys = await listObjects(aws, bucket, prefix);
-      if (template.inherited) return { keys, used: keys };
       const versions = await listVersions(aws, template.id, template.version);
+      const latest = versions.find(({ number }) => number === template.version);
+      const missing = latest?.objectKey && !keys.includes(latest.objectKey) ? latest.objectKey : undefined;
       // A list that lags would make the objects of the newest versions look unused.
-      if (!versions.some(({ number }) => number === template.version)) return { keys, used: keys };
-      return { keys, used: versions.map(({ bootstrapHash }) => prefix + bootstrapHash) };
+      if (template.inherited || !latest) return { missing, unused: [] };
+      const used = [current[0], ...versions.map((version) => version.objectKey)];
+      const unused = keys.filter((key) => !used.includes(key));
+      return { missing, unused: await ownAmong(aws, unused, true) };
     },
     diff:
       bootstrap &&
       ((found) => {
         if (!found) return {};
-        const current = objectKey(scope.name, bootstrap);
-        const restore = update(`put object ${current} into bucket ${bucket.name}`, (aws) =>
-          store(aws, scope.name, bootstrap),
-        );
-        const missing = bootstrap.storage && !found.keys.includes(current);
-        const unused = found.keys.filter((key) => key !== current && !found.used.includes(key));
-        return { notes: [note(storedEntry, true)], changes: [...(missing ? [restore] : []), ...deletions(unused)] };
+        const restores = current
+          .filter((key) => key === found.missing)
+          .map((key) =>
+            update(`put object ${key} into bucket ${bucket.name}`, (aws) =>
+              putObject(aws, bucket, { key, body: bootstrap.data, cluster }),
+            ),
+          );
+        return { notes: [note(storedEntry, true)], changes: [...restores, ...deletions(found.unused)] };
       }),
-    remove: (found) => ({ changes: deletions(found?.keys ?? []) }),
+    remove: (found) => ({ changes: deletions(found?.unused ?? []) }),
   });
 }

@@ -10,6 +10,7 @@ import { required, unless } from '../account/errors.ts';
 import { allPages, type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { sha256 } from '../digests.ts';
+import { keyPrefixes } from '../storage/keys.ts';
 import { capaTagPrefix, fromTagList, type TagList, type Tags } from '../tags.ts';
 
 export const bootstrapSecretTag = `${capaTagPrefix}bootstrap-data-secret`;
@@ -40,6 +41,8 @@ export interface Version {
   profileName?: string;
   instanceTags: Tags;
   bootstrapHash: string;
+  /** The object in S3 that its user data points to. */
+  objectKey?: string;
 }
 
 const templatesByName = byFilter(
@@ -59,6 +62,8 @@ const templatesByName = byFilter(
   ({ name }) => [name],
 );
 
+const objectKeyPattern = new RegExp(`${keyPrefixes.pool}[^/"]+/[0-9a-f]{64}[\\w.-]*`);
+
 function toVersion({ LaunchTemplateData: data = {}, ...raw }: LaunchTemplateVersion): Version {
   const instanceTags = fromTagList(
     data.TagSpecifications?.find(({ ResourceType }) => ResourceType === 'instance')?.Tags,
@@ -67,6 +72,7 @@ function toVersion({ LaunchTemplateData: data = {}, ...raw }: LaunchTemplateVers
     templateId: required(raw.LaunchTemplateId, 'launch template id'),
     number: required(raw.VersionNumber, 'version number'),
     description: raw.VersionDescription,
+    objectKey: objectKeyPattern.exec(Buffer.from(data.UserData ?? '', 'base64').toString())?.[0],
     createdAt: raw.CreateTime?.getTime() ?? 0,
     imageId: data.ImageId,
     instanceType: data.InstanceType,
@@ -107,7 +113,7 @@ const versions: Lookup<Version | undefined> = {
 
 const histories = singleLookup(async (aws, key) => {
   const found = await describeVersions(aws, { LaunchTemplateId: key.split(':')[0], MaxResults: 200 });
-  return found.map(({ number, bootstrapHash }) => ({ number, bootstrapHash })).sort((a, b) => b.number - a.number);
+  return found.map(({ number, objectKey }) => ({ number, objectKey })).sort((a, b) => b.number - a.number);
 });
 
 export async function findTemplate(aws: Aws, name: string): Promise<Template | undefined> {
@@ -123,6 +129,6 @@ export function listVersions(
   aws: Aws,
   templateId: string,
   latest: number,
-): Promise<Pick<Version, 'number' | 'bootstrapHash'>[]> {
+): Promise<Pick<Version, 'number' | 'objectKey'>[]> {
   return aws.read(histories, `${templateId}:${latest}`);
 }

@@ -5,7 +5,8 @@ import { objectStub } from '../bootstrap-data/boot-stub.ts';
 import { ignitionPointer } from '../bootstrap-data/ignition.ts';
 import { sha256 } from '../digests.ts';
 import { Problem } from '../engine/resource.ts';
-import { keyPrefixes, objectUrl, presignedSeconds, putObject } from '../storage/objects.ts';
+import { clusterSuffix, keyPrefixes } from '../storage/keys.ts';
+import { objectUrl, presignedSeconds, putObject } from '../storage/objects.ts';
 
 export interface Bootstrap {
   /** The Secret that the data is from. Another name makes it another config, whatever it holds. */
@@ -38,14 +39,19 @@ export function objectPrefix(templateName: string): string {
   return `${keyPrefixes.pool}${templateName}/`;
 }
 
-export function objectKey(templateName: string, { data }: Bootstrap): string {
+/** The key that CAPA and format 1 gave the data. */
+export function olderObjectKey(templateName: string, data: Buffer): string {
   return objectPrefix(templateName) + sha256(data);
 }
 
-export async function store(aws: Aws, templateName: string, bootstrap: Bootstrap): Promise<void> {
-  if (!bootstrap.storage) return;
-  const { bucket, cluster } = bootstrap.storage;
-  await putObject(aws, bucket, { key: objectKey(templateName, bootstrap), body: bootstrap.data, cluster });
+export function objectKey(templateName: string, data: Buffer, { cluster }: Storage): string {
+  return olderObjectKey(templateName, data) + clusterSuffix(cluster);
+}
+
+export async function store(aws: Aws, templateName: string, { data, storage }: Bootstrap): Promise<void> {
+  if (!storage) return;
+  const { bucket, cluster } = storage;
+  await putObject(aws, bucket, { key: objectKey(templateName, data, storage), body: data, cluster });
 }
 
 async function pointerTo(aws: Aws, { bucket, ignition }: Storage, key: string): Promise<Buffer> {
@@ -59,7 +65,7 @@ async function pointerTo(aws: Aws, { bucket, ignition }: Storage, key: string): 
 /** In base64, for a launch template. */
 export async function userDataOf(aws: Aws, templateName: string, bootstrap: Bootstrap): Promise<string> {
   const { data, storage } = bootstrap;
-  const bytes = storage ? await pointerTo(aws, storage, objectKey(templateName, bootstrap)) : data;
+  const bytes = storage ? await pointerTo(aws, storage, objectKey(templateName, data, storage)) : data;
   if (bytes.length <= maxUserDataBytes) return bytes.toString('base64');
   const cure = storage ? '' : "; shorten the bootstrap config, or keep it in the cluster's S3 bucket";
   throw new Problem(

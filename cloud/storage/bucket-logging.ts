@@ -56,7 +56,7 @@ export function loggingResources(scope: BucketScope, bucket: Resource<UsableBuck
         ),
       ];
       if (!wanted) {
-        const isOurs = asked.some((each) => each === idOf(actual));
+        const isOurs = is === 'owner' && asked.some((each) => each === idOf(actual));
         return isOurs ? { changes: [putLogging(name, undefined)] } : { notes: noting([]) };
       }
       if (idOf(actual) === idOf(wanted)) return { notes: noting(is === 'owner' ? [idOf(wanted)] : []) };

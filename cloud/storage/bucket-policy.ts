@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { S3Bucket } from '../../api/awscluster.ts';
 import { base36Hash } from '../../api/names.ts';
-import type { Calls } from '../account/lookup.ts';
-import { keyPrefixes } from './objects.ts';
+import { type Calls, singleLookup } from '../account/lookup.ts';
+import { keyPrefixes, reachesBootstrapData, suffixIn } from './keys.ts';
+import { readable, type Unreadable } from './readable.ts';
 
 type Values = string | string[];
 
@@ -20,14 +21,27 @@ export interface Policy {
   Statement?: Statement | Statement[];
 }
 
+export const policies = singleLookup(async (aws, Bucket): Promise<Policy | Unreadable> => {
+  const { s3, GetBucketPolicyCommand } = await import('./s3.ts');
+  const reply = aws.send(s3, new GetBucketPolicyCommand({ Bucket }));
+  return readable(
+    reply.then(({ Policy }) => JSON.parse(Policy ?? '{}') as Policy),
+    {},
+  );
+});
+
+export const statementsOf = ({ Statement }: Policy): Statement[] => [Statement ?? []].flat();
+
 type Place = Pick<Calls, 'partition' | 'accountId'>;
 
 const objectsArn = ({ partition }: Place, { name }: S3Bucket, keys: string): string =>
   `arn:${partition}:s3:::${name}/${keys}`;
 
+export const tlsOnlySid = 'ForceSSLOnlyAccess';
+
 export function tlsOnly(place: Place, bucket: S3Bucket): Statement {
   return {
-    Sid: 'ForceSSLOnlyAccess',
+    Sid: tlsOnlySid,
     Effect: 'Deny',
     Principal: { AWS: '*' },
     Action: 's3:*',
@@ -36,16 +50,41 @@ export function tlsOnly(place: Place, bucket: S3Bucket): Statement {
   };
 }
 
+/** Which keys a cluster's roles may be granted. */
+export interface Reach {
+  /** What the cluster's keys end in. */
+  suffix: string;
+  /** Set where other clusters' keys may be under the same prefixes. */
+  confined?: {
+    /** The cluster's objects from before keys had a suffix. */
+    olderKeys: string[];
+    /** The owner may still grant what is not bootstrap data. */
+    isOwner: boolean;
+  };
+}
+
+function keysWithin(pattern: string, { suffix, confined }: Reach): string[] {
+  const isForBootstrapData = reachesBootstrapData(pattern);
+  if (!confined) return isForBootstrapData && !pattern.endsWith('*') ? [pattern, pattern + suffix] : [pattern];
+  if (confined.isOwner && !isForBootstrapData) return [pattern];
+  const matches = (key: string): boolean =>
+    pattern.endsWith('*') ? key.startsWith(pattern.slice(0, -1)) : key === pattern;
+  return [pattern + suffix, ...confined.olderKeys.filter(matches)];
+}
+
 /** Who may read bootstrap data, under CAPA's statement ids. With presigned URLs, nobody needs to. */
-export function grants(place: Place, bucket: S3Bucket): Statement[] {
+export function grants(place: Place, bucket: S3Bucket, reach: Reach): Statement[] {
   if (bucket.presignedURLDuration !== undefined) return [];
-  const grant = (Sid: string, role: string, keys: string): Statement => ({
-    Sid,
-    Effect: 'Allow',
-    Principal: { AWS: `arn:${place.partition}:iam::${place.accountId}:role/${role}` },
-    Action: 's3:GetObject',
-    Resource: objectsArn(place, bucket, keys),
-  });
+  const grant = (Sid: string, role: string, pattern: string): Statement => {
+    const arns = keysWithin(pattern, reach).map((keys) => objectsArn(place, bucket, keys));
+    return {
+      Sid,
+      Effect: 'Allow',
+      Principal: { AWS: `arn:${place.partition}:iam::${place.accountId}:role/${role}` },
+      Action: 's3:GetObject',
+      Resource: arns.length > 1 ? arns : arns[0],
+    };
+  };
   const {
     controlPlaneIAMInstanceProfile: controlPlane,
     nodesIAMInstanceProfiles = [],
@@ -68,6 +107,26 @@ function principalsOf({ Principal }: Statement): string[] {
   );
 }
 
+/** The patterns for keys that a statement lets roles read, if it has the form and the id that `grants` gives. */
+function grantedKeys(statement: Statement): string[] {
+  const { Sid = '', Effect, Action, Resource } = statement;
+  const hasOurSid =
+    /^(control-plane|additional-\d+)$/.test(Sid) ||
+    principalsOf(statement).some((each) => each.endsWith(`:role/${Sid}`) || isDeletedRole(each));
+  const isGrant = hasOurSid && Effect === 'Allow' && listOf(Action).join() === 's3:GetObject';
+  return isGrant ? listOf(Resource).map((arn) => arn.slice(arn.indexOf('/') + 1)) : [];
+}
+
+/** The suffix of the cluster whose keys a statement grants. */
+export function suffixOf(statement: Statement): string | undefined {
+  return grantedKeys(statement).map(suffixIn).find(Boolean);
+}
+
+/** Whether it grants bootstrap data of whichever cluster. */
+export function isWideGrant(statement: Statement): boolean {
+  return !suffixOf(statement) && grantedKeys(statement).some(reachesBootstrapData);
+}
+
 /** Equal for statements that mean the same: S3 unwraps lists of one and turns booleans into text. */
 export function statementId(statement: Statement): string {
   const { Effect, Action, Resource, Condition = {} } = statement;
@@ -79,15 +138,20 @@ export function statementId(statement: Statement): string {
 }
 
 /** S3 shows a role that was deleted by its bare id, and refuses any policy that still names it. */
+function isDeletedRole(principal: string): boolean {
+  return /^AROA\w+$/.test(principal);
+}
+
 function namesDeletedRole(statement: Statement, wanted: Statement[]): boolean {
-  const isOurs = wanted.some(({ Resource }) => isDeepStrictEqual(listOf(Resource), listOf(statement.Resource)));
+  const isWanted = wanted.some(({ Resource }) => isDeepStrictEqual(listOf(Resource), listOf(statement.Resource)));
+  const isOfCluster = isWanted || !!suffixOf(statement) || isWideGrant(statement);
   const principals = principalsOf(statement);
-  return isOurs && principals.length > 0 && principals.every((principal) => /^AROA\w+$/.test(principal));
+  return isOfCluster && principals.length > 0 && principals.every(isDeletedRole);
 }
 
 /** The policy with what is wanted added and what is `stale` taken out; undefined if that changes nothing. */
 export function mergedPolicy(actual: Policy, wanted: Statement[], stale: string[]): Policy | undefined {
-  const present = [actual.Statement ?? []].flat();
+  const present = statementsOf(actual);
   const kept = present.filter((each) => !stale.includes(statementId(each)) && !namesDeletedRole(each, wanted));
   const known = new Set(kept.map(statementId));
   const missing = wanted.filter((each) => !known.has(statementId(each)) && known.add(statementId(each)));

@@ -1,25 +1,14 @@
 // CAPA's IAM policy lets a bucket's policy and lifecycle be written but not read. Each works either way.
 import type { LifecycleRule } from '@aws-sdk/client-s3';
 import type { Aws } from '../account/aws.ts';
-import { isAwsError, unless } from '../account/errors.ts';
+import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { flag, keptWords } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { bucketCondition, bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
-import { keyPrefixes } from './objects.ts';
-
-export type Unreadable = 'unreadable';
-
-export async function readable<Value>(read: Promise<Value>, absent: Value): Promise<Value | Unreadable> {
-  try {
-    return await read;
-  } catch (error) {
-    if (isAwsError(error, 'denied')) return 'unreadable';
-    if (isAwsError(error, 'not-found')) return absent;
-    throw error;
-  }
-}
+import { keyPrefixes } from './keys.ts';
+import { readable, type Unreadable } from './readable.ts';
 
 const lifecycles = singleLookup(async (aws, Bucket): Promise<LifecycleRule[] | Unreadable> => {
   const { s3, GetBucketLifecycleConfigurationCommand } = await import('./s3.ts');
@@ -97,9 +86,9 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
     condition: bucketCondition,
     needs: { bucket },
     observe: (aws) => aws.read(lifecycles, Bucket),
-    diff(found, { bucket: { created, providerMade } }): Plan {
+    diff(found, { bucket: { is, created } }): Plan {
       // With pools turned on, CAPA keeps its rule as the only one, so an unread configuration holds nothing else.
-      const assumed = scope.takenOver && providerMade && !created && !scope.notes.get(written) ? [capaRule] : [];
+      const assumed = scope.takenOver && is === 'owner' && !created && !scope.notes.get(written) ? [capaRule] : [];
       const rules = found === 'unreadable' ? assumed : found;
       if (!rules.some(isCapas)) return {};
       const Rules = rules.map((rule): LifecycleRule => (isCapas(rule) ? { ...rule, Status: 'Disabled' } : rule));

@@ -1,12 +1,15 @@
+// How a cluster stands to a bucket: as its owner, as a guest, or refused.
+import { shareBucketAnnotation } from '../../api/annotations.ts';
 import type { S3Bucket } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
-import { isAwsError, unless } from '../account/errors.ts';
-import { type Calls, singleLookup } from '../account/lookup.ts';
 import { wasTried } from '../engine/attempts.ts';
 import type { ConditionSpec } from '../engine/resource.ts';
 import type { JournalView } from '../journal/journal.ts';
-import { adoptionAdvice, type Owner, ownership } from '../ownership/owner.ts';
-import { clusterTag, fromTagList, roleTag, type Tags } from '../tags.ts';
+import { namespaceOf } from '../ownership/binding.ts';
+import { adoptionAdvice, bindingIn, type Owner, ownership } from '../ownership/owner.ts';
+import { clusterTag, roleTag, type Tags } from '../tags.ts';
+import { capaNamespaces, hasNoOtherUser } from './bucket-claim.ts';
+import { bucketTags } from './bucket-tags.ts';
 
 export interface BucketScope {
   owner: Owner;
@@ -14,8 +17,12 @@ export interface BucketScope {
   notes: JournalView;
   /** `<namespace>/<name>` of the Cluster, as on its objects. */
   cluster: string;
-  /** CAPA managed the cluster before, so a bucket that CAPA tagged with its name is its own. */
+  /** CAPA managed the cluster before, so a bucket that CAPA tagged with its name may be its own. */
   takenOver: boolean;
+  /** The other namespaces that may use the bucket, if it is this cluster's. */
+  sharedWith?: string[];
+  /** The bucket's name follows from the owner id, so no user or other cluster has made it. */
+  isNamedAfterOwner?: boolean;
 }
 
 /** How the cluster stands to the bucket that its spec names. */
@@ -29,89 +36,112 @@ export interface UsableBucket {
   providerMade: boolean;
   /** This cluster created it, so CAPA has never shared it unseen. */
   created: boolean;
-  /** The names of the other clusters that are known to use it. */
-  others: string[];
+  /** The other clusters that are known to use it. */
+  others: User[];
 }
 
-type Found = { tags: Tags } | { unreachable: string } | undefined;
+interface User {
+  clusterName?: string;
+  /** Unknown where CAPA or format 1 wrote the tag. */
+  address?: string;
+}
 
 export const bucketCondition: ConditionSpec = { type: 'S3BucketCreated', failedReason: 'S3BucketCreationFailed' };
 export const bucketRole = 'node';
+/** Followed by a guest's owner id. The value is `<cluster name>@<address>`, in format 1 only the name. */
 export const guestTagPrefix = 'capstan:used-by/';
+/** The namespaces that may use the bucket beside its owner's, with spaces between them. */
+export const sharedWithTag = 'capstan:shared-with';
 
 export const bucketId = ({ spec }: BucketScope): string => `bucket/${spec.name}`;
 export const wasCreated = (scope: BucketScope): boolean => wasTried(scope.notes, bucketId(scope), 'bucket');
 export const guestTag = ({ id }: Owner): string => guestTagPrefix + id;
+export const guestTagValue = ({ clusterName, address }: Owner): string => `${clusterName}@${address}`;
+export const sharedWithIn = (tags: Tags): string[] => tags[sharedWithTag]?.split(' ').filter(Boolean) ?? [];
 
-async function readTags(aws: Calls, Bucket: string): Promise<Tags> {
-  const { s3, GetBucketTaggingCommand } = await import('./s3.ts');
-  try {
-    const reply = await aws.send(s3, new GetBucketTaggingCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
-    return fromTagList(reply.TagSet);
-  } catch (error) {
-    if (isAwsError(error) && error.code === 'NoSuchTagSet') return {};
-    throw error;
-  }
+/** Format 1's tag has only the id to go by, which the cluster's network has shown to be its own. */
+export function isGuestIn(tags: Tags, owner: Owner): boolean {
+  return [guestTagValue(owner), owner.clusterName].includes(tags[guestTag(owner)] ?? '');
 }
 
-/** CAPA's IAM policy lets a bucket's tags be read only through the tagging API, which can lag behind. */
-async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<Found> {
-  const { s3, tagging, HeadBucketCommand, GetResourcesCommand } = await import('./s3.ts');
-  const head = aws.send(s3, new HeadBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
-  const forbidden = await head.then(
-    () => false,
-    (error: unknown) => {
-      if (isAwsError(error) && error.httpStatus === 403) return true;
-      throw error;
-    },
-  );
-  const arn = `arn:${aws.partition}:s3:::${Bucket}`;
-  const reply = await aws.send(tagging, new GetResourcesCommand({ ResourceARNList: [arn] }));
-  const tags = reply.ResourceTagMappingList?.find(({ ResourceARN }) => ResourceARN === arn)?.Tags;
-  // The tagging API shows only this account's buckets, and only those with tags.
-  if (forbidden && !tags) return { unreachable: 'belongs to another AWS account, or s3:ListBucket is not allowed' };
-  return { tags: fromTagList(tags) };
+export function notShared(bucket: string): string {
+  return `bucket ${bucket} belongs to another namespace; name another bucket, or have its AWSCluster list this namespace in the annotation ${shareBucketAnnotation}`;
 }
 
-const buckets = singleLookup(async (aws, name): Promise<Found> => {
-  try {
-    const tags = await unless(readTags(aws, name), 'denied');
-    return tags ? { tags } : await readTagsIndirectly(aws, name);
-  } catch (error) {
-    if (isAwsError(error, 'not-found')) return undefined;
-    if (isAwsError(error) && error.httpStatus === 301) return { unreachable: 'exists in another region' };
-    throw error;
-  }
-});
-
-export async function findBucket(aws: Aws, scope: BucketScope): Promise<BucketState> {
-  const { name } = scope.spec;
-  const found = await aws.read(buckets, name);
-  if (!found) return { is: 'missing' };
-  if ('unreachable' in found) return { is: 'refused', why: `bucket ${name} ${found.unreachable}` };
-  return judge(scope, found.tags);
-}
-
-function otherClusters(owner: Owner, tags: Tags, isOwner: boolean): string[] {
-  return Object.entries(tags).flatMap(([key, value]) => {
-    if (key.startsWith(guestTagPrefix)) return key === guestTag(owner) ? [] : value;
-    const namesOwner = key.startsWith(clusterTag('')) && value === 'owned';
-    return namesOwner && !(isOwner && key === clusterTag(owner.clusterName)) ? key.slice(clusterTag('').length) : [];
+function guestsIn(tags: Tags, except?: string): User[] {
+  const values = Object.entries(tags).filter(([key]) => key.startsWith(guestTagPrefix) && key !== except);
+  return values.map(([, value]) => {
+    const [, clusterName = value, address] = /^(.*)@(.*)$/.exec(value) ?? [];
+    return { clusterName, address };
   });
 }
 
-function judge(scope: BucketScope, tags: Tags): BucketState {
-  const { owner, takenOver, spec } = scope;
+/** The cluster that made the bucket, unless it has left. */
+function makerIn(tags: Tags): User | undefined {
+  const key = Object.keys(tags).find((each) => each.startsWith(clusterTag('')) && tags[each] === 'owned');
+  const binding = bindingIn(tags);
+  return key || binding ? { clusterName: key?.slice(clusterTag('').length), address: binding?.address } : undefined;
+}
+
+/** Whether the clusters of a namespace may use a bucket. One that names no namespace, as a user's own, is open to all. */
+async function isOpenTo(aws: Aws, namespace: string, tags: Tags): Promise<boolean> {
+  const maker = makerIn(tags);
+  const users = [maker, ...guestsIn(tags)].flatMap((user) => (user?.address ? namespaceOf(user.address) : []));
+  if ([...users, ...sharedWithIn(tags)].includes(namespace)) return true;
+  if (bindingIn(tags) || sharedWithTag in tags) return false;
+  return maker?.clusterName === undefined || (await mayBeCapasIn(aws, namespace, maker.clusterName));
+}
+
+async function mayBeCapasIn(aws: Aws, namespace: string, clusterName: string): Promise<boolean> {
+  const namespaces = await capaNamespaces(aws, clusterName);
+  return namespaces.length === 0 || namespaces.includes(namespace);
+}
+
+/** For machines and pools. `cluster` is `<namespace>/<name>`. */
+export async function admitsCluster(aws: Aws, bucket: string, cluster: string): Promise<boolean> {
+  const found = await aws.read(bucketTags, bucket);
+  // S3 refuses the write itself, and says why.
+  if (!found || 'unreachable' in found) return true;
+  const namespace = namespaceOf(cluster);
+  // A machine does not know its cluster's id, which is all that format 1 has until that cluster's next pass.
+  const inFormat1 = [bindingIn(found.tags) && makerIn(found.tags), ...guestsIn(found.tags)];
+  const isNamed = inFormat1.some((user) => user && !user.address && `${namespace}/${user.clusterName}` === cluster);
+  return isNamed || isOpenTo(aws, namespace, found.tags);
+}
+
+async function isOwnerOf(aws: Aws, scope: BucketScope, tags: Tags): Promise<boolean> {
+  const { owner, takenOver, spec, cluster, isNamedAfterOwner = false } = scope;
   const status = ownership(owner, tags);
-  const created = wasCreated(scope);
-  const providerMade = tags[roleTag] === bucketRole;
-  // S3 takes tags only in a second call, so a bucket that we have just created has none.
-  const isOwner = status === 'ours' || (status === 'unclaimed' ? takenOver : created && !providerMade);
-  const others = otherClusters(owner, tags, isOwner);
-  const isKnown = isOwner || takenOver || guestTag(owner) in tags;
-  if (!isKnown && others.includes(owner.clusterName)) {
-    const why = `bucket ${spec.name} belongs to another cluster of this name; name another bucket${adoptionAdvice(tags)}`;
-    return { is: 'refused', why, reason: 'OwnedByAnotherCluster' };
+  if (status === 'ours') return true;
+  if (status === 'unclaimed') {
+    return (takenOver || wasCreated(scope)) && mayBeCapasIn(aws, namespaceOf(owner.address), owner.clusterName);
   }
-  return { is: isOwner ? 'owner' : 'guest', tags, providerMade: providerMade || isOwner, created, others };
+  // S3 takes tags only in a second call, so a bucket that we have just created has none.
+  if (!wasCreated(scope) || makerIn(tags) || tags[roleTag] === bucketRole) return false;
+  return isNamedAfterOwner || hasNoOtherUser(aws, spec.name, cluster, tags);
+}
+
+export async function findBucket(aws: Aws, scope: BucketScope): Promise<BucketState> {
+  const { owner, spec } = scope;
+  const found = await aws.read(bucketTags, spec.name);
+  if (!found) return { is: 'missing' };
+  if ('unreachable' in found) return { is: 'refused', why: `bucket ${spec.name} ${found.unreachable}` };
+  const { tags } = found;
+  const [isOwner, maker] = [await isOwnerOf(aws, scope, tags), makerIn(tags)];
+  const refusal = isOwner || isGuestIn(tags, owner) ? undefined : await refusalOfNewGuest(aws, scope, tags);
+  if (refusal) return { is: 'refused', why: refusal, reason: 'OwnedByAnotherCluster' };
+  const others = [...guestsIn(tags, guestTag(owner)), ...(maker && !isOwner ? [maker] : [])];
+  const providerMade = isOwner || tags[roleTag] === bucketRole;
+  return { is: isOwner ? 'owner' : 'guest', tags, providerMade, created: wasCreated(scope), others };
+}
+
+async function refusalOfNewGuest(aws: Aws, { owner, spec }: BucketScope, tags: Tags): Promise<string | undefined> {
+  const namespace = namespaceOf(owner.address);
+  if (!(await isOpenTo(aws, namespace, tags))) return notShared(spec.name) + adoptionAdvice(tags);
+  // Its keys would be this cluster's too.
+  const hasNamesake = [makerIn(tags), ...guestsIn(tags, guestTag(owner))].some(
+    (user) => user?.clusterName === owner.clusterName && namespaceOf(user.address ?? namespace) === namespace,
+  );
+  const why = `bucket ${spec.name} belongs to another cluster of this name; name another bucket${adoptionAdvice(tags)}`;
+  return hasNamesake ? why : undefined;
 }

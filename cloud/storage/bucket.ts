@@ -1,6 +1,7 @@
 import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
+import { shareBucketAnnotation } from '../../api/annotations.ts';
 import type { Aws } from '../account/aws.ts';
-import { isAwsError, unless } from '../account/errors.ts';
+import { isAwsError } from '../account/errors.ts';
 import {
   type Change,
   create,
@@ -13,7 +14,7 @@ import {
 } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
-import { ownerIdTag } from '../ownership/binding.ts';
+import { namespaceOf, ownerIdTag } from '../ownership/binding.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { clusterTag, diffTags, roleTag, type Tags, toTagList } from '../tags.ts';
 import { loggingResources } from './bucket-logging.ts';
@@ -26,10 +27,16 @@ import {
   type BucketState,
   findBucket,
   guestTag,
+  guestTagPrefix,
+  guestTagValue,
+  isGuestIn,
+  sharedWithIn,
+  sharedWithTag,
   type UsableBucket,
   wasCreated,
 } from './bucket-state.ts';
-import { deleteObject, headObject, keyPrefixes, listObjects } from './objects.ts';
+import { bootstrapKeys, clusterKeys } from './cluster-objects.ts';
+import { deleteObject } from './objects.ts';
 import { policyResource } from './policy-sync.ts';
 
 /** By bucket: its objects were deleted once, as far as `bestEffortDeleteObjects` asks. */
@@ -62,6 +69,8 @@ export function bucketResource(scope: BucketScope, vpc: Resource): Resource<Usab
     diff(state): Plan<UsableBucket> {
       if (state.is === 'missing') return { notes: settingNotes(scope), changes: [createBucket(scope.spec.name)] };
       if (state.is === 'refused') return { blocked: state };
+      const why = sharingFault(scope.sharedWith ?? []);
+      if (why) return { blocked: { why } };
       return { output: state, changes: retag(scope, state) };
     },
     remove(state): Plan {
@@ -74,12 +83,22 @@ export function bucketResource(scope: BucketScope, vpc: Resource): Resource<Usab
   });
 }
 
+/** A tag's value holds 256 characters, and the owner's own namespace is added when it leaves. */
+const maxSharingLength = 192;
+
+function sharingFault(namespaces: string[]): string | undefined {
+  const isValid =
+    namespaces.every((name) => /^[a-z0-9-]{1,63}$/.test(name)) && namespaces.join().length <= maxSharingLength;
+  const rule = `the names of namespaces with commas between them, in at most ${maxSharingLength} characters`;
+  return isValid ? undefined : `the annotation ${shareBucketAnnotation} must hold ${rule}`;
+}
+
 function isUsable(state: BucketState): state is UsableBucket {
   return state.is === 'owner' || state.is === 'guest';
 }
 
 function hasHold({ owner }: BucketScope, { is, tags }: UsableBucket): boolean {
-  return is === 'owner' || guestTag(owner) in tags;
+  return is === 'owner' || isGuestIn(tags, owner);
 }
 
 function createBucket(Bucket: string): Change {
@@ -103,13 +122,19 @@ function without(tags: Tags, keys: string[]): Tags {
   return Object.fromEntries(Object.entries(tags).filter(([key]) => !keys.includes(key)));
 }
 
+function sharingTag(namespaces: string[]): Tags {
+  return namespaces.length > 0 ? { [sharedWithTag]: [...new Set(namespaces)].sort().join(' ') } : {};
+}
+
 /** A guest's tag keeps the owner from deleting the bucket under it. The user's own bucket gets none. */
-function retag({ owner, spec }: BucketScope, { is, tags, providerMade }: UsableBucket): Change[] {
+function retag({ owner, spec, sharedWith = [] }: BucketScope, { is, tags, providerMade }: UsableBucket): Change[] {
   if (!providerMade) return [];
+  // The list of applied tags can be edited, and must not take away a guest's.
+  const removable = [sharedWithTag, ...(owner.appliedTagKeys ?? []).filter((key) => !key.startsWith(guestTagPrefix))];
   const { set, remove } =
     is === 'owner'
-      ? diffTags(tags, ownedTags(owner, bucketRole), owner.appliedTagKeys)
-      : diffTags(tags, { [guestTag(owner)]: owner.clusterName });
+      ? diffTags(tags, ownedTags(owner, bucketRole, undefined, sharingTag(sharedWith)), removable)
+      : diffTags(tags, { [guestTag(owner)]: guestTagValue(owner) });
   const changed = [...Object.keys(set), ...remove];
   if (changed.length === 0) return [];
   const wanted = { ...without(tags, remove), ...set };
@@ -121,9 +146,11 @@ function retag({ owner, spec }: BucketScope, { is, tags, providerMade }: UsableB
 /** The last cluster to leave deletes the bucket, unless it holds objects that are not the cluster's. */
 function leave({ owner, spec: { name: Bucket } }: BucketScope, { is, tags, others }: UsableBucket): Change {
   const own = is === 'owner' ? [clusterTag(owner.clusterName), ownerIdTag] : [];
-  const rest = { ...without(tags, [...own, guestTag(owner)]), [roleTag]: bucketRole };
+  // Without its owner's tag, the bucket would be open to every namespace.
+  const kept = is === 'owner' ? sharingTag([namespaceOf(owner.address), ...sharedWithIn(tags)]) : {};
+  const rest = { ...without(tags, [...own, guestTag(owner)]), ...kept, [roleTag]: bucketRole };
   if (others.length > 0) {
-    return update(`leave bucket ${Bucket} to ${others.join(', ')}`, (aws) => putTags(aws, Bucket, rest));
+    return update(`leave bucket ${Bucket} to the other clusters that use it`, (aws) => putTags(aws, Bucket, rest));
   }
   return destroy(`bucket ${Bucket}, unless it holds objects of others`, async (aws) => {
     const { s3, DeleteBucketCommand } = await import('./s3.ts');
@@ -136,16 +163,13 @@ function leave({ owner, spec: { name: Bucket } }: BucketScope, { is, tags, other
   });
 }
 
-/** Keys do not name their cluster, so in a bucket that may be shared only an object's metadata makes it ours. */
 async function ownKeys(aws: Aws, scope: BucketScope): Promise<string[]> {
-  const { spec, owner, cluster } = scope;
   const state = await findBucket(aws, scope);
-  if (!isUsable(state) || state.others.includes(owner.clusterName)) return [];
-  const listings = Object.values(keyPrefixes).map((prefix) => unless(listObjects(aws, spec, prefix), 'denied'));
-  const keys = (await Promise.all(listings)).flatMap((listing) => listing ?? []);
-  if (state.is === 'owner' && state.created && state.others.length === 0) return keys;
-  const heads = await Promise.all(keys.map((key) => unless(headObject(aws, spec, key), 'denied')));
-  return keys.filter((_, index) => heads[index]?.cluster === cluster);
+  if (!isUsable(state)) return [];
+  const keys = await bootstrapKeys(aws, scope);
+  const isPrivate =
+    state.is === 'owner' && state.created && state.others.length === 0 && !(sharedWithTag in state.tags);
+  return isPrivate ? keys : clusterKeys(aws, scope, keys, { withCapas: false });
 }
 
 function objectsResource(scope: BucketScope, bucket: Resource): Resource {

@@ -3,9 +3,8 @@ import type { S3Bucket } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { allPages, type Calls, singleLookup } from '../account/lookup.ts';
-
-/** Where bootstrap data lives, by who reads it. The bucket's policy grants access by these prefixes. */
-export const keyPrefixes = { controlPlane: 'control-plane/', node: 'node/', pool: 'machine-pool/' };
+import { Problem } from '../engine/resource.ts';
+import { admitsCluster, notShared } from './bucket-state.ts';
 
 interface ObjectHead {
   /** `<namespace>/<name>` of the Cluster that it was put for. CAPA's objects have none. */
@@ -17,7 +16,7 @@ interface ObjectHead {
 interface NewObject {
   key: string;
   body: Uint8Array | string;
-  /** `<namespace>/<name>` of the Cluster. It tells the object from other clusters' in a shared bucket. */
+  /** `<namespace>/<name>` of the Cluster. */
   cluster: string;
   /** Keys must be in lower case. */
   metadata?: Record<string, string>;
@@ -56,7 +55,9 @@ export function listObjects(aws: Aws, bucket: S3Bucket, prefix: string): Promise
   return aws.read(listings, `${bucket.name}/${prefix}`);
 }
 
-export async function putObject(aws: Calls, bucket: S3Bucket, object: NewObject): Promise<void> {
+export async function putObject(aws: Aws, bucket: S3Bucket, object: NewObject): Promise<void> {
+  // The AWSCluster can look ready with a bucket that it was refused: after an edit of its spec, or of its status.
+  if (!(await admitsCluster(aws.remembered(), bucket.name, object.cluster))) throw new Problem(notShared(bucket.name));
   const { s3, PutObjectCommand } = await import('./s3.ts');
   const command = new PutObjectCommand({
     Bucket: bucket.name,

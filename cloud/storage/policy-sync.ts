@@ -1,19 +1,40 @@
 // Brings a bucket's policy about, whether or not it may be read.
-import { singleLookup } from '../account/lookup.ts';
+import type { Aws } from '../account/aws.ts';
 import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
-import { grants, mergedPolicy, type Policy, type Statement, statementId, tlsOnly } from './bucket-policy.ts';
-import { policyEntries, readable, settingId, type Unreadable } from './bucket-settings.ts';
+import { namespaceOf } from '../ownership/binding.ts';
+import { bindingIn } from '../ownership/owner.ts';
+import {
+  grants,
+  isWideGrant,
+  mergedPolicy,
+  policies,
+  type Policy,
+  type Reach,
+  type Statement,
+  statementId,
+  statementsOf,
+  suffixOf,
+  tlsOnly,
+} from './bucket-policy.ts';
+import { policyEntries, settingId } from './bucket-settings.ts';
 import { bucketCondition, type BucketScope, type UsableBucket } from './bucket-state.ts';
+import { bootstrapKeys, olderKeys } from './cluster-objects.ts';
+import { clusterSuffix } from './keys.ts';
 
-export const policies = singleLookup(async (aws, Bucket): Promise<Policy | Unreadable> => {
-  const { s3, GetBucketPolicyCommand } = await import('./s3.ts');
-  const reply = aws.send(s3, new GetBucketPolicyCommand({ Bucket }));
-  return readable(
-    reply.then(({ Policy }) => JSON.parse(Policy ?? '{}') as Policy),
-    {},
-  );
-});
+/** Only an owner that shares with no other namespace is granted whole prefixes, as CAPA grants them. */
+function isConfined({ cluster, sharedWith = [] }: BucketScope, { is, others }: UsableBucket): boolean {
+  const hasOutsider = others.some(({ address }) => address && namespaceOf(address) !== namespaceOf(cluster));
+  return is === 'guest' || sharedWith.length > 0 || hasOutsider;
+}
+
+async function reachOf(aws: Aws, scope: BucketScope, bucket: UsableBucket | undefined): Promise<Reach> {
+  const suffix = clusterSuffix(scope.cluster);
+  if (!bucket || !isConfined(scope, bucket) || scope.spec.presignedURLDuration !== undefined) return { suffix };
+  const isOwner = bucket.is === 'owner';
+  const older = await olderKeys(aws, scope, await bootstrapKeys(aws, scope), { withCapas: isOwner });
+  return { suffix, confined: { olderKeys: older, isOwner } };
+}
 
 export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket>): Resource {
   const { spec } = scope;
@@ -21,9 +42,12 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
     id: settingId(scope, 'policy'),
     condition: bucketCondition,
     needs: { bucket },
-    observe: async (aws) => ({ aws, actual: await aws.read(policies, spec.name) }),
-    diff({ aws, actual }, inputs): Plan<'in-doubt' | undefined> {
-      const wanted = [...(inputs.bucket.providerMade ? [tlsOnly(aws, spec)] : []), ...grants(aws, spec)];
+    async observe(aws, inputs) {
+      const [actual, reach] = await Promise.all([aws.read(policies, spec.name), reachOf(aws, scope, inputs.bucket)]);
+      return { aws, actual, reach };
+    },
+    diff({ aws, actual, reach }, inputs): Plan<'in-doubt' | undefined> {
+      const wanted = [...(inputs.bucket.providerMade ? [tlsOnly(aws, spec)] : []), ...grants(aws, spec, reach)];
       if (actual === 'unreadable') return planBlindly(scope, inputs.bucket, wanted);
       return planMerge(scope, inputs.bucket, wanted, actual);
     },
@@ -55,11 +79,22 @@ export function putPolicy(Bucket: string, policy: Policy): Change {
 const idsOf = (statements: Statement[]): string[] => [...new Set(statements.map(statementId))].sort();
 const isSoleUser = ({ is, others }: UsableBucket): boolean => is === 'owner' && others.length === 0;
 
+/** Whether a statement is this cluster's to take out, should it no longer be wanted. */
+function mayWithdraw(scope: BucketScope, bucket: UsableBucket, statement: Statement): boolean {
+  if (suffixOf(statement)) return suffixOf(statement) === clusterSuffix(scope.cluster);
+  const wasApplied = scope.notes.get(policyEntries(scope.spec.name))?.includes(statementId(statement)) ?? false;
+  if (wasApplied && isSoleUser(bucket)) return true;
+  // A cluster in format 1 relies on whole prefixes until its next pass.
+  if (!isWideGrant(statement) || !isConfined(scope, bucket) || bucket.others.some(({ address }) => !address)) {
+    return false;
+  }
+  return bucket.is === 'owner' || (wasApplied && !bindingIn(bucket.tags));
+}
+
 function planMerge(scope: BucketScope, bucket: UsableBucket, wanted: Statement[], actual: Policy): Plan<never> {
   const applied = policyEntries(scope.spec.name);
   const ids = idsOf(wanted);
-  // Another cluster may rely on a grant that this one no longer needs.
-  const earlier = isSoleUser(bucket) ? (scope.notes.get(applied) ?? []) : [];
+  const earlier = idsOf(statementsOf(actual).filter((each) => mayWithdraw(scope, bucket, each)));
   const merged = mergedPolicy(
     actual,
     wanted,
@@ -71,7 +106,9 @@ function planMerge(scope: BucketScope, bucket: UsableBucket, wanted: Statement[]
 function planBlindly(scope: BucketScope, bucket: UsableBucket, wanted: Statement[]): Plan<'in-doubt' | undefined> {
   const applied = policyEntries(scope.spec.name);
   const [given, ids] = [scope.notes.get(applied), idsOf(wanted)];
-  const isFromCapa = given === undefined && scope.takenOver && !bucket.created;
+  // CAPA's grants serve a guest, but not an owner whose grants have to name its keys.
+  const needsSuffix = bucket.is === 'owner' && wanted.some(suffixOf);
+  const isFromCapa = given === undefined && scope.takenOver && !bucket.created && !needsSuffix;
   if (isFromCapa || given?.join() === ids.join() || wanted.length === 0) return { notes: [note(applied, ids)] };
   if (!isSoleUser(bucket)) return { output: 'in-doubt' };
   return {

@@ -1,3 +1,4 @@
+import { shareBucketAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster, S3Bucket } from '../../api/awscluster.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { words } from '../../cloud/journal/codecs.ts';
@@ -22,6 +23,7 @@ export function bucketResources(pass: ObjectPass<AWSCluster>, { scope: { owner }
     notes: claim,
     cluster: pass.keyOf(pass.clusterName),
     takenOver: claim.takenOver,
+    sharedWith: object.metadata.annotations?.[shareBucketAnnotation]?.split(/[\s,]+/).filter(Boolean),
   });
   return [
     ...(current ? defineBucket(scopeOf(current), vpc, context.options.gates.MachinePool) : []),

@@ -82,7 +82,7 @@ async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Pro
     new Shortages(aws, pass.object.spec).noteEnd(instance);
   }
   if (notes.get('data') && (machine?.joined || isEnding(instance))) {
-    await pass.converge(aws, [dataCleanupResource(notes, { optional: true })]);
+    await pass.converge(aws, [dataCleanupResource(work.scope, { optional: true })]);
   }
   await recordInstance(work, aws, instance);
   await recordBoot(work, aws, instance);
@@ -102,7 +102,7 @@ export async function remove(work: MachinePass): Promise<boolean> {
     ...(dynamicHostAllocation && { host: hostResource(scope, 'teardown') }),
     ...(networkInterfaces?.length && { interfaces: suppliedInterfacesResource(scope) }),
   });
-  const cleanup = notes.get('data') ? [dataCleanupResource(notes, { optional: false })] : [];
+  const cleanup = notes.get('data') ? [dataCleanupResource(scope, { optional: false })] : [];
   const report = await pass.teardown(aws, [instance, ...attachments(work, instance), ...cleanup]);
   if (!report.complete) (pass.object.status ??= {}).ready = false;
   return report.complete;

@@ -3,6 +3,8 @@ import type { AWSMachine } from '../../api/awsmachine.ts';
 import type { Machine } from '../../api/core.ts';
 import { awsMachines } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
+import { findData, olderObjectKey } from '../../cloud/bootstrap-data/ownership.ts';
+import type { StoredObject } from '../../cloud/bootstrap-data/stored-data.ts';
 import { machineEvidence } from '../../cloud/instances/evidence.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
 import type { MachineScope } from '../../cloud/instances/machine.ts';
@@ -11,7 +13,6 @@ import { coreSecurityGroups } from '../../cloud/instances/references.ts';
 import { text } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import { withoutReservedTags } from '../../cloud/ownership/owner.ts';
-import { keyPrefixes } from '../../cloud/storage/objects.ts';
 import { parseRefText } from '../identity/store.ts';
 import { hasNews } from '../instance-events/label.ts';
 import { journalOf } from '../shared/claim.ts';
@@ -86,11 +87,6 @@ export class MachinePass {
     this.#readSpec();
   }
 
-  /** The key of the machine's Ignition data in the cluster's bucket. */
-  get objectKey(): string {
-    return (this.scope.controlPlane ? keyPrefixes.controlPlane : keyPrefixes.node) + this.scope.name;
-  }
-
   get createdAt(): number {
     return Date.parse(this.pass.object.metadata.creationTimestamp ?? '') || 0;
   }
@@ -111,6 +107,7 @@ export class MachinePass {
       owner: scope.owner,
       isCheckedByTeardown: true,
       evidence: (view) => machineEvidence(view, scope, cluster),
+      rebuildJournal: (view) => this.#noteLeftoverData(view),
     });
     this.#isProven = true;
     return aws;
@@ -147,6 +144,19 @@ export class MachinePass {
     }
   }
 
+  get #bucket(): StoredObject['bucket'] | undefined {
+    const bucket = this.infrastructure?.s3Bucket;
+    return bucket && { name: bucket.name, bestEffortDeleteObjects: bucket.bestEffortDeleteObjects };
+  }
+
+  /** The place of the data is saved with the launch, so only a journal without the launch can lack it. */
+  async #noteLeftoverData(aws: Aws): Promise<void> {
+    const { pass, notes, scope } = this;
+    if (pass.claim.isCurrent || notes.hasLaunchOnRecord || isLeftByCapa(pass.object, machineFinalizer)) return;
+    const data = await findData(aws, scope, this.#bucket);
+    if (data) notes.set({ data });
+  }
+
   #scope(): MachineScope {
     const { pass, infrastructure } = this;
     const { object, claim } = pass;
@@ -154,6 +164,7 @@ export class MachinePass {
     return {
       name: object.metadata.name,
       machineName: claim.remember(machineEntry, ownerName && pass.keyOf(ownerName)) ?? '',
+      cluster: pass.keyOf(pass.clusterName),
       controlPlane: this.machine?.controlPlane ?? object.metadata.labels?.[controlPlaneLabel] !== undefined,
       owner: {
         id: claim.ownerId,
@@ -182,10 +193,9 @@ export class MachinePass {
       notes.set({ data: { backend, prefix, count: secretCount } });
     }
     if (!isLeftByCapa(object, machineFinalizer)) return;
-    const { s3Bucket: bucket } = this.infrastructure ?? {};
+    const bucket = this.#bucket;
     if (bucket && !cloudInit.secretPrefix && !this.machine?.joined) {
-      const { name, bestEffortDeleteObjects } = bucket;
-      notes.set({ data: { bucket: { name, bestEffortDeleteObjects }, key: this.objectKey } });
+      notes.set({ data: { bucket, key: olderObjectKey(this.scope) } });
     }
     notes.set({ host: object.status?.dedicatedHost?.id });
     const launching = object.status?.conditions?.some(({ reason }) => reason?.startsWith('InstanceProvision'));

@@ -1,6 +1,7 @@
 import type { Aws } from '../../cloud/account/aws.ts';
 import { CallAbandoned } from '../../cloud/account/errors.ts';
 import { type Delivery, deliveryOf } from '../../cloud/bootstrap-data/delivery.ts';
+import { objectKey } from '../../cloud/bootstrap-data/ownership.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import { hostResource } from '../../cloud/instances/host.ts';
 import { searchResource } from '../../cloud/instances/instance.ts';
@@ -46,7 +47,7 @@ export async function provision(work: MachinePass, tools: Provisioning): Promise
   const delivery = await deliveryFor(work, machine, tools);
   if (!delivery) return pass.waitFor(type, 'WaitingForBootstrapData', "waiting for the Machine's bootstrap data");
   const aws = await work.connect();
-  const data = new LaunchData(scope, delivery, pass.keyOf(pass.clusterName));
+  const data = new LaunchData(scope, delivery);
   if (work.notes.get('call')) {
     await pass.patiently(pass.converge(aws, [replayResource(scope, data)]));
     // The backoff of a replay that keeps failing must not outlast the seat.
@@ -64,7 +65,7 @@ async function deliveryFor(
   const { pass, scope, infrastructure } = work;
   try {
     const data = machine.dataSecretName ? await tools.readBootstrapData(pass, machine.dataSecretName) : undefined;
-    return data && deliveryOf(scope.spec, data, { bucket: infrastructure?.s3Bucket, key: work.objectKey });
+    return data && deliveryOf(scope.spec, data, { bucket: infrastructure?.s3Bucket, key: objectKey(scope) });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const reason = instanceCondition.failedReason;

@@ -58,6 +58,10 @@ function storageOf({ pass }: PoolPass, { infrastructure, bootstrap }: PoolInputs
   );
 }
 
+function objectsPlace({ pass, infrastructure }: PoolPass): Storage | undefined {
+  return infrastructure?.s3Bucket && { bucket: infrastructure.s3Bucket, cluster: pass.keyOf(pass.clusterName) };
+}
+
 function poolLaunch(pool: PoolPass, inputs: PoolInputs, capaDefaults: boolean): Launch {
   const { spec } = pool.pass.object;
   const given = { spec: spec.awsLaunchTemplate, data: inputs.bootstrap.value, capaDefaults };
@@ -121,8 +125,8 @@ export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources
     },
   );
   const pruning = pruningOf(pool, template);
-  const { s3Bucket } = inputs.infrastructure;
-  const objects = s3Bucket ? [objectsResource(scope, s3Bucket, { template, pruning }, launch.bootstrap)] : [];
+  const place = objectsPlace(pool);
+  const objects = place ? [objectsResource(scope, place, { template, pruning }, launch.bootstrap)] : [];
   const lastGood = lastGoodTemplateResource(scope, launch.bootstrap);
   return {
     ...{ template, roll, instanceTags },
@@ -137,10 +141,11 @@ export function withoutTemplate(pool: PoolPass, inputs: PoolInputs): Resource[] 
 }
 
 /** Without `emptying`, the instances are terminated at once and no hook runs. */
-export function teardownResources({ scope, infrastructure }: PoolPass, emptying: Emptying | undefined): Resource[] {
+export function teardownResources(pool: PoolPass, emptying: Emptying | undefined): Resource[] {
+  const [{ scope }, place] = [pool, objectsPlace(pool)];
   const template = launchTemplateResource(scope);
   // Instances may be booting from the objects for as long as the group exists.
-  const objects = infrastructure?.s3Bucket && objectsResource(scope, infrastructure.s3Bucket, { template });
+  const objects = place && objectsResource(scope, place, { template });
   const plain = groupResource(scope, template);
   const group = objects ? { ...plain, needs: { ...plain.needs, objects } } : plain;
   return [emptying ? emptyingResource(scope, group, emptying) : group];

@@ -54,6 +54,9 @@ test('every field of a bucket has a test', () => {
 
 const defaultPolicy = ['Allow control control-plane/*', 'Allow nodes machine-pool/*', 'Allow nodes node/*', 'Deny * *'];
 
+const guestGrants = ({ namespace }, cluster) =>
+  ['control control-plane', 'more machine-pool', 'more node'].map((each) => `Allow ${each}/*_${namespace}_${cluster}`);
+
 test.concurrent(
   'a bucket is tagged, private, encrypted and TLS only, and goes with the cluster',
   async ({ scenario }) => {
@@ -118,7 +121,7 @@ test.concurrent('clusters that share a bucket keep it until the last has gone', 
     name: 'second',
     ...options(Bucket, { nodesIAMInstanceProfiles: ['more'] }),
   });
-  const grants = ['Allow more machine-pool/*', 'Allow more node/*'];
+  const grants = guestGrants(scenario, 'second');
   expect(await bucket.policy()).toEqual([...defaultPolicy, ...grants].sort());
   for (const name of ['first', 'second'])
     await bucket.put(`node/${name}`, { cluster: `${scenario.namespace}/${name}` });
@@ -168,7 +171,10 @@ for (const readable of [true, false]) {
       expect(await bucket.rules()).toEqual(['machine-pool Disabled', ...(readable ? ['logs Enabled'] : [])]);
       await scenario.delete(cluster);
       expect(await bucket.keys()).toEqual(['machine-pool/theirs/1']);
-      expect(await bucket.tags()).toEqual({ 'sigs.k8s.io/cluster-api-provider-aws/role': 'node' });
+      expect(await bucket.tags()).toEqual({
+        'sigs.k8s.io/cluster-api-provider-aws/role': 'node',
+        'capstan:shared-with': scenario.namespace,
+      });
     },
   );
 }
@@ -188,11 +194,7 @@ test.concurrent("the user's bucket gets read grants, and is neither tagged nor d
   denial.remove();
   await scenario.kube.patch(awsCluster, { metadata: { annotations: { look: 'again' } } });
   await scenario.condition(awsCluster, 'S3BucketPolicySynced');
-  expect(await bucket.policy()).toEqual([
-    'Allow control control-plane/*',
-    'Allow more machine-pool/*',
-    'Allow more node/*',
-  ]);
+  expect(await bucket.policy()).toEqual(guestGrants(scenario, 'test'));
 
   await bucket.put('node/a', { cluster: `${scenario.namespace}/test` });
   const refusal = scenario.aws.deny('DeleteObject');

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
+import { parseJournal } from '../../api/journal.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { text, trees } from '../../sandbox/tree.ts';
 import { capaImage, eventually, imageId, lose, type Scenario, untilFinished, useSandbox } from './support/index.ts';
@@ -29,7 +30,7 @@ const journalKey = 'capstan.cluster.x-k8s.io/journal';
 const ownerIdKey = 'capstan.cluster.x-k8s.io/owner-id';
 
 function noteOf({ metadata }: KubeObject, key: string) {
-  return JSON.parse(JSON.parse(metadata.annotations?.[journalKey] ?? '{}')[key] ?? 'null');
+  return JSON.parse(parseJournal(metadata.annotations?.[journalKey])?.entries[key] ?? 'null');
 }
 
 /** Waits until each of the machines has a providerID or a seat on record, and returns those with a seat, by index. */
@@ -67,6 +68,8 @@ async function expectExactlyTheirs(scenario: Scenario, workers: Worker[]) {
       JSON.parse(/json\.loads\((".*")\)/.exec(String(await userDataOf(scenario, instance)))![1]),
     );
     const SecretId = `${order.prefix}${order.shared ? `-${instance.AmiLaunchIndex}` : ''}-0`;
+    // Every node can read these, and any secret whose name it knows.
+    expect(JSON.stringify(instance)).not.toContain(order.prefix.split('/').at(-1));
     const { SecretBinary } = await scenario.aws.secretsManager.getSecretValue({ SecretId });
     expect(gunzipSync(SecretBinary!).toString()).toContain(`[${name}]`);
   }
@@ -224,6 +227,7 @@ test.concurrent('a shared launch is replayed unchanged, though a member is delet
   expect(indexes).toEqual([...Array(Number(lost.params.MaxCount)).keys()]);
   expect(launchTags(lost.params)).toEqual({
     'capstan:batch': lost.params.ClientToken,
+    'capstan:owner-id': `@${namespace}`,
     'kubernetes.io/cluster/test': 'owned',
     'sigs.k8s.io/cluster-api-provider-aws/cluster/test': 'owned',
     'sigs.k8s.io/cluster-api-provider-aws/role': 'node',
@@ -301,7 +305,7 @@ test.concurrent('a seat that is on record without its call still leads to one in
 
 test.concurrent('a batch with a member whose data cannot be stored is called off', async ({ scenario }) => {
   await readyCluster(scenario);
-  const secondSeat = ({ params }) => /^[^/]+\/[\w-]{36}-1-0$/.test(String(params.Name));
+  const secondSeat = ({ params }) => /\/[\w-]{36}-1-0$/.test(String(params.Name));
   const fault = scenario.aws.fail(
     { action: 'CreateSecret', when: secondSeat, times: 1 },
     'InternalServiceError',

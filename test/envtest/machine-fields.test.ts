@@ -322,14 +322,19 @@ const cases: Record<string, Case> = {
     options: { controlPlane: true },
     ignitionData: true,
     async check({ userData, machine }) {
-      const source = `s3://${bucket}/control-plane/ignition-2`;
+      const source = `s3://${bucket}/control-plane/ignition-2_${scenario.namespace}_test`;
       expect(JSON.parse(userData.toString())).toEqual({
         ignition: { version: '2.3.0', config: { append: [{ source }] } },
       });
-      const { Body } = await scenario.aws.s3.getObject({ Bucket: bucket, Key: 'control-plane/ignition-2' });
+      const { Body } = await scenario.aws.s3.getObject({
+        Bucket: bucket,
+        Key: `control-plane/ignition-2_${scenario.namespace}_test`,
+      });
       expect(await Body!.transformToString()).toBe(ignitionData);
       await scenario.sandbox.core.join(machine);
-      await eventually(async () => expect(await objectsInBucket()).not.toContain('control-plane/ignition-2'));
+      await eventually(async () =>
+        expect(await objectsInBucket()).not.toContain(`control-plane/ignition-2_${scenario.namespace}_test`),
+      );
     },
   },
   'ignition-3': {
@@ -344,12 +349,12 @@ const cases: Record<string, Case> = {
     async check({ userData, machine }) {
       expect(JSON.parse(userData.toString()).ignition).toEqual({
         version: '3.4.0',
-        config: { merge: [{ source: `s3://${bucket}/node/ignition-3` }] },
+        config: { merge: [{ source: `s3://${bucket}/node/ignition-3_${scenario.namespace}_test` }] },
         proxy: { httpProxy: 'http://proxy.test:80', httpsProxy: 'https://proxy.test', noProxy: ['example.com'] },
         security: { tls: { certificateAuthorities: [{ source: 's3://trust/ca.pem' }] } },
       });
       await scenario.delete(machine);
-      expect(await objectsInBucket()).not.toContain('node/ignition-3');
+      expect(await objectsInBucket()).not.toContain(`node/ignition-3_${scenario.namespace}_test`);
     },
   },
   'ignition-direct': {

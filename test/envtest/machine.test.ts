@@ -199,7 +199,9 @@ async function leftByCapa(scenario: Scenario, awsCluster: object, name: string, 
     ],
   });
   const id = Instances![0].InstanceId!;
-  await aws.secretsManager.createSecret({ Name: `aws.cluster.x-k8s.io/${name}-0`, SecretString: 'data' });
+  const { MachineName, ...secretTags } = tags;
+  const Tags = Object.entries(secretTags).map(([Key, Value]) => ({ Key, Value }));
+  await aws.secretsManager.createSecret({ Name: `aws.cluster.x-k8s.io/${name}-0`, SecretString: 'data', Tags });
   const spec = {
     cloudInit: { secretPrefix: `aws.cluster.x-k8s.io/${name}`, secretCount: 1 },
     providerID: withProviderId ? `aws:///${subnet.availabilityZone}/${id}` : undefined,

@@ -595,7 +595,7 @@ describe.concurrent('bootstrap data in S3', () => {
     const proxy = { httpProxy: 'http://proxy', httpsProxy: 'http://secure', noProxy: ['internal'] };
     const spec = { ignition: { version: '3.4', proxy, tls: { certificateAuthorities: ['s3://ca/bundle'] } } };
     const pool = await start('ignited', { replicas: 1, spec, format: 'ignition', data: ignition(1) });
-    const key = (n: number) => `machine-pool/ignited/${sha256(ignition(n))}`;
+    const key = (n: number) => `machine-pool/ignited/${sha256(ignition(n))}_${shared.namespace}_test`;
     expect(JSON.parse(await pool.userData()).ignition).toEqual({
       version: '3.4.0',
       config: { merge: [{ source: `s3://${bucket}/${key(1)}` }] },

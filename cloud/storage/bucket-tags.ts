@@ -1,0 +1,47 @@
+import { isAwsError, unless } from '../account/errors.ts';
+import { type Calls, singleLookup } from '../account/lookup.ts';
+import { fromTagList, type Tags } from '../tags.ts';
+
+type Found = { tags: Tags } | { unreachable: string } | undefined;
+
+async function readTags(aws: Calls, Bucket: string): Promise<Tags> {
+  const { s3, GetBucketTaggingCommand } = await import('./s3.ts');
+  try {
+    const reply = await aws.send(s3, new GetBucketTaggingCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+    return fromTagList(reply.TagSet);
+  } catch (error) {
+    if (isAwsError(error) && error.code === 'NoSuchTagSet') return {};
+    throw error;
+  }
+}
+
+/** CAPA's IAM policy lets a bucket's tags be read only through the tagging API, which can lag behind. */
+async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<Found> {
+  const { s3, tagging, HeadBucketCommand, GetResourcesCommand } = await import('./s3.ts');
+  const head = aws.send(s3, new HeadBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+  const forbidden = await head.then(
+    () => false,
+    (error: unknown) => {
+      if (isAwsError(error) && error.httpStatus === 403) return true;
+      throw error;
+    },
+  );
+  const arn = `arn:${aws.partition}:s3:::${Bucket}`;
+  const reply = await aws.send(tagging, new GetResourcesCommand({ ResourceARNList: [arn] }));
+  const tags = reply.ResourceTagMappingList?.find(({ ResourceARN }) => ResourceARN === arn)?.Tags;
+  // The tagging API shows only this account's buckets, and only those with tags.
+  if (forbidden && !tags) return { unreachable: 'belongs to another AWS account, or s3:ListBucket is not allowed' };
+  return { tags: fromTagList(tags) };
+}
+
+/** By the bucket's name. Undefined where it does not exist. */
+export const bucketTags = singleLookup(async (aws, name): Promise<Found> => {
+  try {
+    const tags = await unless(readTags(aws, name), 'denied');
+    return tags ? { tags } : await readTagsIndirectly(aws, name);
+  } catch (error) {
+    if (isAwsError(error, 'not-found')) return undefined;
+    if (isAwsError(error) && error.httpStatus === 301) return { unreachable: 'exists in another region' };
+    throw error;
+  }
+});
