@@ -59,8 +59,9 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
     id: settingId(scope, 'policy-doubt'),
     condition: { ...bucketCondition, type: 'S3BucketPolicySynced', optional: true },
     needs: { policy },
-    // A step that is not settled takes a fresh look, so this is where a new permission is first noticed.
-    observe: (aws) => aws.read(policies, spec.name),
+    // A step that is not settled takes a fresh look, so this is where a new permission is first noticed. Without a
+    // doubt it must not read: it would be handed another cluster's write in place of the step that has to merge again.
+    observe: async (aws, inputs) => inputs.policy && aws.read(policies, spec.name),
     diff(actual, inputs): Plan {
       if (!inputs.policy) return {};
       return actual === 'unreadable' ? { blocked: { why } } : { waiting: { why: 'the policy is being merged' } };

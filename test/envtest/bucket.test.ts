@@ -123,11 +123,10 @@ test.concurrent('clusters that share a bucket keep it until the last has gone', 
   });
   const grants = guestGrants(scenario, 'second');
   expect(await bucket.policy()).toEqual([...defaultPolicy, ...grants].sort());
-  for (const name of ['first', 'second'])
-    await bucket.put(`node/${name}`, { cluster: `${scenario.namespace}/${name}` });
+  for (const name of ['first', 'second']) await bucket.put(`node/a_${scenario.namespace}_${name}`);
 
   await scenario.delete(first.cluster);
-  expect(await bucket.keys()).toEqual(['node/second']);
+  expect(await bucket.keys()).toEqual([`node/a_${scenario.namespace}_second`]);
   expect(await bucket.policy()).toEqual(expect.arrayContaining(grants));
   await expectEmptyAfterDeleting(scenario, second.cluster);
 });

@@ -161,7 +161,7 @@ test.concurrent('a machine stores nothing in a bucket that its cluster was refus
 });
 
 test.concurrent.for(['named', 'older'])(
-  'a forged note of a %s key is not overwritten, presigned or deleted',
+  'a forged note of the %s key of another is not overwritten, presigned or deleted',
   async (form, { scenario }) => {
     const bucket = bucketOf(scenario);
     await bucket.create();
