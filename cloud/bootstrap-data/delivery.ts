@@ -7,7 +7,14 @@ import { objectUrl } from '../storage/objects.ts';
 import { backendEndpoint, bootStub } from './boot-stub.ts';
 import { ignitionPointer } from './ignition.ts';
 import { nodeConfigParts } from './node-config.ts';
-import { type Backend, chunkStores, type StoredChunks, type StoredData, toChunks } from './stored-data.ts';
+import {
+  type Backend,
+  chunkStores,
+  type StoredChunks,
+  type StoredData,
+  type StoredObject,
+  toChunks,
+} from './stored-data.ts';
 
 /** How one machine's bootstrap data reaches its instance. */
 export interface Delivery {
@@ -85,6 +92,7 @@ function throughBucket(
   return {
     value,
     place: () => ({ bucket: { name: bucket.name, bestEffortDeleteObjects: bucket.bestEffortDeleteObjects }, key }),
-    userData: async (aws) => ignitionPointer(await objectUrl(aws, bucket, key), spec.ignition),
+    userData: async (aws, stored) =>
+      ignitionPointer(await objectUrl(aws, bucket, (stored as StoredObject).key), spec.ignition),
   };
 }

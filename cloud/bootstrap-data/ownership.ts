@@ -74,6 +74,11 @@ async function ownsObject(aws: Aws, machine: DataOwner, { bucket, key }: StoredO
   return (await admitsCluster(aws, bucket.name, machine.cluster)) && !(await hasNamesakeElsewhere(aws, machine));
 }
 
+/** Whether the object exists, and Capstan put it for the machine's cluster. */
+export async function isStoredFor(aws: Aws, { cluster }: DataOwner, { bucket, key }: StoredObject): Promise<boolean> {
+  return (await unless(headObject(aws, bucket, key), 'denied'))?.cluster === cluster;
+}
+
 /** What AWS still holds for a machine whose journal no longer says. */
 export async function findData(
   aws: Aws,
@@ -85,8 +90,7 @@ export async function findData(
   if (last) return { backend: last.backend, prefix: last.prefix, count: last.index + 1 };
   if (!bucket) return undefined;
   for (const key of [objectKey(machine), olderObjectKey(machine)]) {
-    const head = await unless(headObject(aws, bucket, key), 'denied');
-    if (head?.cluster === machine.cluster) return { bucket, key };
+    if (await isStoredFor(aws, machine, { bucket, key })) return { bucket, key };
   }
   return undefined;
 }

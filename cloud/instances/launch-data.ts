@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Aws } from '../account/aws.ts';
 import { backendEndpoint, bootStub } from '../bootstrap-data/boot-stub.ts';
 import { chunksAt, type Delivery, packed } from '../bootstrap-data/delivery.ts';
-import { hasForeignName, ownsData } from '../bootstrap-data/ownership.ts';
+import { hasForeignName, isStoredFor, olderObjectKey, ownsData } from '../bootstrap-data/ownership.ts';
 import { deleteData, type StoredChunks, type StoredData, storeData } from '../bootstrap-data/stored-data.ts';
 import { sha256 } from '../digests.ts';
 import { namespaceOf } from '../ownership/binding.ts';
@@ -35,11 +35,21 @@ export class LaunchData {
     return data !== undefined && (data.digest !== this.#digest || !this.#mayUse(data));
   }
 
-  /** The journal can be edited, so an object is only ever put where the spec says. Chunks are never overwritten. */
+  /** The journal can be edited, so an object has to be in the spec's bucket, under the machine's name. Chunks are never overwritten. */
   #mayUse(data: StoredData): boolean {
     if ('prefix' in data) return !hasForeignName(this.#scope, data);
     const wanted = this.#delivery.place('');
-    return !!wanted && 'key' in wanted && wanted.key === data.key && wanted.bucket.name === data.bucket.name;
+    return (
+      !!wanted &&
+      'key' in wanted &&
+      wanted.bucket.name === data.bucket.name &&
+      [wanted.key, olderObjectKey(this.#scope)].includes(data.key)
+    );
+  }
+
+  /** A launch that format 1 began keeps its key, which names no cluster, only if the object there is this cluster's. */
+  async #isUnprovenObject(aws: Aws, data: StoredData): Promise<boolean> {
+    return 'key' in data && data.key === olderObjectKey(this.#scope) && !(await isStoredFor(aws, this.#scope, data));
   }
 
   #inNamespace(name: string): string {
@@ -55,9 +65,9 @@ export class LaunchData {
   /** Outdated data is deleted, and the current data gets a new place. */
   async store(aws: Aws): Promise<void> {
     const { notes } = this.#scope;
-    const outdated = this.isOutdated && notes.get('data');
-    if (outdated) {
-      if (await ownsData(aws, this.#scope, outdated)) await deleteData(aws, outdated);
+    const noted = notes.get('data');
+    if (noted && (this.isOutdated || (await this.#isUnprovenObject(aws, noted)))) {
+      if (await ownsData(aws, this.#scope, noted)) await deleteData(aws, noted);
       this.place(randomUUID());
       await notes.save();
     }
