@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { parseJournal } from '../../api/journal.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { text, trees } from '../../sandbox/tree.ts';
+import { capaTags, tagList } from './support/balancers.ts';
 import { capaImage, eventually, imageId, lose, type Scenario, untilFinished, useSandbox } from './support/index.ts';
 import {
   allInstances,
@@ -282,7 +283,9 @@ test.concurrent('a seat that is on record without its call still leads to one in
   const { Instances } = await aws.ec2.runInstances({
     ...{ ImageId: imageId(capaImage('v1.33.0')), MinCount: 1, MaxCount: 1 },
     SubnetId: text(awsCluster, 'spec.network.subnets.resourceID'),
-    TagSpecifications: [{ ResourceType: 'instance', Tags: [{ Key: 'capstan:batch', Value: batch }] }],
+    TagSpecifications: [
+      { ResourceType: 'instance', Tags: tagList({ ...capaTags('test', 'node'), 'capstan:batch': batch }) },
+    ],
   });
   await kube.patch(cluster, { spec: { paused: true } });
   const workers = [await scenario.machine('served'), await scenario.machine('unserved')];

@@ -617,6 +617,16 @@ describe.concurrent('bootstrap data in S3', () => {
     expect(await keysOf(pool)).toEqual([]);
   });
 
+  test("of another namespace's pool of the same name is neither pruned nor deleted", async () => {
+    const [older, named] = ['', '_elsewhere_test'].map((suffix) => `machine-pool/twin/${sha256('theirs')}${suffix}`);
+    const Metadata = { cluster: 'elsewhere/test' };
+    for (const Key of [older, named]) await shared.aws.s3.putObject({ Bucket: bucket, Key, Body: 'theirs', Metadata });
+    const pool = await start('twin', { replicas: 0, spec: { ignition: {} }, format: 'ignition', data: ignition(1) });
+    expect(await keysOf(pool)).toHaveLength(3);
+    await pool.delete();
+    expect(await keysOf(pool)).toEqual([older, named]);
+  });
+
   test('is the way for cloud-init data that is too large for user data', async () => {
     const data = joinData(undefined, `echo ${'x'.repeat(20_000)}`);
     const pool = await new Pool(shared, 'large').create({ replicas: 0, data });
