@@ -4,6 +4,7 @@ import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
 import type { Vpc } from '../network/scope.ts';
+import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
 import { type Balancer, balancerKey, deleteBalancer, nameKey, tagChanges, type Tagged } from './balancer.ts';
 import { borrowedEntries, clusterVpc, findBalancer, ownBalancer, stageEntries, stages } from './ownership.ts';
@@ -89,12 +90,16 @@ function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: I
 
 function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: GroupIds): Plan<ClusterBalancer> {
   const { api, network, spec, name } = scope;
-  const earlier = network.notes.get(groupEntries(scope.slot)) ?? [];
+  const noted = network.notes.get(groupEntries(scope.slot)) ?? [];
+  const earlier = balancer.groupIds.filter((id) => noted.includes(id) || wasAdded(balancer.tags, id));
+  const ours = [...new Set([...(spec.additionalSecurityGroups ?? []), ...earlier])].sort();
   // Groups that someone else attached stay.
   const wanted = [
     ...new Set([...wantedGroups(scope, groups), ...balancer.groupIds.filter((id) => !earlier.includes(id))]),
   ];
-  const changes = tagChanges(api, network.owner, `load balancer ${name}`, balancer, scope.tags);
+  const owner = { ...network.owner, appliedTagKeys: [...(network.owner.appliedTagKeys ?? []), additionsTag] };
+  const tags = { ...scope.tags, ...additionsTags(owner, balancer.tags, ours) };
+  const changes = tagChanges(api, owner, `load balancer ${name}`, balancer, tags);
   // An NLB that was made without groups cannot be given any.
   if (!sameMembers(wanted, balancer.groupIds) && (balancer.type !== 'nlb' || balancer.groupIds.length > 0)) {
     changes.push(
@@ -103,13 +108,10 @@ function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: Gr
       ),
     );
   }
-  const ours = new Set([
-    ...(spec.additionalSecurityGroups ?? []),
-    ...earlier.filter((id) => balancer.groupIds.includes(id)),
-  ]);
+
   return {
     output: { ...balancer, managed: true },
-    notes: [note(groupEntries(scope.slot), [...ours].sort())],
+    notes: [note(groupEntries(scope.slot), ours)],
     changes,
   };
 }

@@ -18,6 +18,7 @@ import {
 import { words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import type { JournalView } from '../journal/journal.ts';
+import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
 import { bindingTag, type Owner, owns } from '../ownership/owner.ts';
 import { cloudProviderTag, diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import { policiesByRole, roleByName } from './lookups.ts';
@@ -123,7 +124,9 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
   }
   const wanted = new Set([...needed, ...additional]);
   const noted = scope.notes.get(policiesEntry) ?? [];
-  const stale = attached.filter((arn) => noted.includes(arn) && !wanted.has(arn));
+  const stale = attached.filter(
+    (arn) => (noted.includes(arn) || (!scope.shared && wasAdded(role.Tags, arn))) && !wanted.has(arn),
+  );
   const attachments = [...wanted]
     .filter((arn) => !attached.includes(arn))
     .map((PolicyArn) =>
@@ -140,7 +143,12 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
       note(policiesEntry, [...additional, ...stale]),
       ...(madeAt ? [inheritedCreate(id, createKey, madeAt)] : []),
     ],
-    changes: [...attachments, ...trust, ...stale.map((arn) => detach(RoleName, arn)), ...tagChanges(scope, role)],
+    changes: [
+      ...attachments,
+      ...trust,
+      ...stale.map((arn) => detach(RoleName, arn)),
+      ...tagChanges(scope, role, [...additional, ...stale]),
+    ],
   };
 }
 
@@ -151,9 +159,12 @@ function trustChanges({ name: RoleName, trust }: RoleScope, role: sdk.Role): Cha
   return [update(`let ${trust.service} assume IAM role ${RoleName}`, (aws) => aws.send(iam, command))];
 }
 
-function tagChanges(scope: RoleScope, role: sdk.Role): Change[] {
-  const { name: RoleName, owner } = scope;
-  return tagDiffChanges(`IAM role ${RoleName}`, diffTags(fromTagList(role.Tags), tagsOf(scope), owner.appliedTagKeys), {
+/** Objects that share a role each attach policies of their own, so there the list is left to their journals. */
+function tagChanges(scope: RoleScope, role: sdk.Role, added: string[]): Change[] {
+  const { name: RoleName, owner, shared } = scope;
+  const wanted = { ...tagsOf(scope), ...additionsTags(owner, role.Tags, shared ? [] : added) };
+  const diff = diffTags(fromTagList(role.Tags), wanted, [...(owner.appliedTagKeys ?? []), additionsTag]);
+  return tagDiffChanges(`IAM role ${RoleName}`, diff, {
     tag: (aws, Tags) => aws.send(iam, new sdk.TagRoleCommand({ RoleName, Tags })),
     untag: (aws, TagKeys) => aws.send(iam, new sdk.UntagRoleCommand({ RoleName, TagKeys })),
   });

@@ -10,6 +10,8 @@ import { ec2 } from '../account/services.ts';
 import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
+import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
+import { ec2TagChanges } from '../tags.ts';
 import { anyIpv4, anyIpv6, canonicalBlock, isIpv6Block } from './cidr.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { natGatewaysByVpc, routeTablesByVpc } from './lookups.ts';
@@ -99,7 +101,7 @@ export function natRoutesResource(scope: NetworkScope, needs: { tables: Tables; 
 
 export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource<Vpc>; tables: Tables }): Resource {
   const listed = scope.spec.additionalRoutes ?? [];
-  const textOf = ({ destination, target }: WantedRoute): string => `${destination}>${target}`;
+  const textOf = ({ destination, target }: Omit<WantedRoute, 'field'>): string => `${destination}>${target}`;
   return resource({
     id: 'listed-routes',
     condition: routeTablesCondition,
@@ -116,14 +118,17 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
       const changes = withTables(observed, tables).flatMap(([subnet, table]) => {
         const wanted = listedRoutes(scope, subnet);
         const dropped = (table.Routes ?? [])
-          .map((route) => [destinationOf(route) ?? '', route.TransitGatewayId ?? route.VpcPeeringConnectionId] as const)
-          .filter(
-            ([destination, target]) =>
-              noted.includes(`${destination}>${target}`) && !isListed(scope, subnet, destination),
-          );
+          .map((route) => ({
+            destination: destinationOf(route) ?? '',
+            target: route.TransitGatewayId ?? route.VpcPeeringConnectionId,
+          }))
+          .filter((route) => noted.includes(textOf(route)) || wasAdded(table.Tags, textOf(route)))
+          .filter(({ destination }) => !isListed(scope, subnet, destination));
+        const added = additionsTags(scope.owner, table.Tags, [...wanted, ...dropped].map(textOf));
         return [
           ...wanted.flatMap((route) => routeChanges(table, route)),
-          ...dropped.map(([destination]) => deleteRoute(table, destination)),
+          ...dropped.map(({ destination }) => deleteRoute(table, destination)),
+          ...ec2TagChanges(subnet.routeTableId, table.Tags, added, [additionsTag]),
         ];
       });
       const ours = new Set([...(changes.length > 0 ? noted : []), ...listed.map(toRoute).map(textOf)]);

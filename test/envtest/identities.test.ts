@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { backUp, loseAll, restore, withoutAnnotations } from './support/backups.ts';
 import { eventually, ref, useSandbox } from './support/index.ts';
 import { readyCluster } from './support/network.ts';
 
@@ -172,6 +173,21 @@ test.concurrent(
     });
     await scenario.condition(awsCluster, 'Ready', { reason: 'AccountChanged' });
     expect(await vpcsIn(scenario, '333333333333')).toEqual([]);
+  },
+);
+
+test.concurrent(
+  'so it is for a cluster that found its resources, and has created nothing itself',
+  async ({ scenario }) => {
+    await readyCluster(scenario, using(undefined));
+    const backup = withoutAnnotations(await backUp(scenario));
+    await loseAll(scenario);
+    const [awsCluster] = await restore(scenario, backup);
+    await scenario.condition(awsCluster, 'Ready');
+    await scenario.kube.patch(awsCluster, {
+      spec: { identityRef: await staticIdentity(scenario, 'found', 'AKIA444444444444') },
+    });
+    await scenario.condition(awsCluster, 'Ready', { reason: 'AccountChanged' });
   },
 );
 

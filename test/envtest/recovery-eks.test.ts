@@ -14,7 +14,9 @@ import { readyNodePool, regionalInventory } from './support/eks-nodes.ts';
 import { readyEks } from './support/eks.ts';
 import { eventually, ref, type Scenario, useSandbox } from './support/index.ts';
 
-const { test } = useSandbox({ manager: { flags: ['--feature-gates=EKSFargate=true,EKSEnableIAM=true'] } });
+const { test } = useSandbox({
+  manager: { flags: ['--feature-gates=EKSFargate=true,EKSEnableIAM=true,EKSAllowAddRoles=true'] },
+});
 
 async function fleet(scenario: Scenario) {
   // IAM has no regions, so each scenario needs a role of its own.
@@ -87,6 +89,7 @@ test.concurrent('an old backup revokes the access that was granted after it, and
   });
   await eks.edit({
     associateOIDCProvider: true,
+    roleAdditionalPolicies: ['arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy'],
     accessEntries: [{ principalARN: granted }],
     iamAuthenticatorConfig: { mapRoles: [{ rolearn: granted, username: 'admin', groups: ['system:masters'] }] },
     podIdentityAssociations: [{ serviceAccountNamespace: 'default', serviceAccountName: 'app', roleARN: granted }],
@@ -109,14 +112,22 @@ test.concurrent('an old backup revokes the access that was granted after it, and
       .sort(),
     associations: (await scenario.aws.eks.listPodIdentityAssociations({ clusterName })).associations.length,
     providers: (await scenario.aws.eks.listIdentityProviderConfigs({ clusterName })).identityProviderConfigs.length,
+    policies: (await scenario.aws.iam.listAttachedRolePolicies({ RoleName: scenario.namespace })).AttachedPolicies
+      .length,
     isMapped: JSON.stringify((await workload.get(ref('ConfigMap', 'kube-system', 'aws-auth'))).data).includes(granted),
   });
-  expect(await grants()).toEqual({ entries: [granted, others], associations: 1, providers: 1, isMapped: true });
+  expect(await grants()).toEqual({
+    entries: [granted, others],
+    associations: 1,
+    providers: 1,
+    policies: 2,
+    isMapped: true,
+  });
 
   await loseAll(scenario);
   await allReady(scenario, await restore(scenario, backup));
   await eventually(async () =>
-    expect(await grants()).toEqual({ entries: [others], associations: 0, providers: 0, isMapped: false }),
+    expect(await grants()).toEqual({ entries: [others], associations: 0, providers: 0, policies: 1, isMapped: false }),
   );
   await expectNothingLeft(scenario);
 });

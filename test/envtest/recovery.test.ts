@@ -13,11 +13,12 @@ import {
   restore,
   withoutAnnotations,
 } from './support/backups.ts';
+import { securityGroup } from './support/balancers.ts';
 import { capaBalancer, capaGroup, capaGroups, capaInstance, capaNetwork } from './support/capa.ts';
 import { condition, eventually, holdBootstrapAnnotation, type Scenario, useSandbox } from './support/index.ts';
 import { lose } from './support/loss.ts';
 import { launch, liveInstances, readyCluster } from './support/machines.ts';
-import { borrowedVpc, rulesOf, tagsOf } from './support/network.ts';
+import { borrowedVpc, routesOf, rulesOf, tagsOf } from './support/network.ts';
 import { Pool } from './support/pools.ts';
 
 const { test } = useSandbox({ manager: { flags: ['--feature-gates=EventBridgeInstanceState=true'] } });
@@ -203,6 +204,38 @@ test.concurrent(
           tags?.['capstan:owner-id']?.includes(`@${scenario.namespace}/`),
       ),
     ).toEqual([]);
+  },
+);
+
+test.concurrent(
+  'an old backup takes away the routes and groups that were added after it, and no others',
+  async ({ scenario }) => {
+    const { ec2, elbv2 } = scenario.aws;
+    const { awsCluster } = refs(scenario);
+    const { vpc, subnets } = (await readyCluster(scenario)).spec.network;
+    const { resourceID, routeTableId: RouteTableId } = subnets.find(({ isPublic }) => !isPublic);
+    const backup = await backUp(scenario);
+    const { TransitGatewayId } = (await ec2.createTransitGateway({})).TransitGateway;
+    const added = await securityGroup(scenario, vpc.id, 'added');
+    await ec2.createRoute({ RouteTableId, DestinationCidrBlock: '172.17.0.0/16', TransitGatewayId });
+    const state = async () => [
+      await routesOf(scenario, resourceID),
+      (await elbv2.describeLoadBalancers({})).LoadBalancers[0].SecurityGroups,
+    ];
+    const before = await state();
+    await scenario.kube.patch(awsCluster, {
+      spec: {
+        network: { additionalRoutes: [{ destination: '172.16.0.0/16', transitGatewayId: TransitGatewayId }] },
+        controlPlaneLoadBalancer: { additionalSecurityGroups: [added] },
+      },
+    });
+    await eventually(async () => expect(JSON.stringify(await state())).toMatch(new RegExp(`172.16.*${added}`)));
+    await scenario.quiet();
+
+    await loseAll(scenario);
+    await allReady(scenario, await restore(scenario, backup));
+    expect(await state()).toEqual(before);
+    expect(JSON.stringify(await scenario.aws.inventory())).not.toContain('capstan:added');
   },
 );
 
