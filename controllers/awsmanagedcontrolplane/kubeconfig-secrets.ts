@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
-import { required } from '../../cloud/account/errors.ts';
 import type { Session } from '../../cloud/account/session.ts';
 import { clusterToken } from '../../cloud/eks/token.ts';
 import { type Plan, Problem, type Resource, resource, update } from '../../cloud/engine/resource.ts';
@@ -21,6 +20,7 @@ import {
   tokenFileKey,
   userKubeconfig,
 } from './kubeconfig-text.ts';
+import { noteProven, serverOf } from './proven-server.ts';
 
 export const renewAtAnnotation = 'capstan.cluster.x-k8s.io/renew-at';
 
@@ -122,7 +122,8 @@ function secretResource(
     id: name,
     condition,
     needs: { cluster },
-    observe() {
+    observe(aws, inputs) {
+      if (inputs.cluster) noteProven(aws.session, object, inputs.cluster);
       pass.dependencies.get(kubeconfigInformer(context), pass.keyOf(name), ({ metadata }) => metadata.uid);
       return client.get(secrets, { namespace, name });
     },
@@ -148,12 +149,4 @@ function secretResource(
       };
     },
   });
-}
-
-export function serverOf({ name, endpoint, certificateAuthority }: EksCluster): Server {
-  return {
-    name: required(name, 'cluster name'),
-    url: required(endpoint, 'cluster endpoint'),
-    certificateAuthority: required(certificateAuthority?.data, 'certificate authority'),
-  };
 }

@@ -1,15 +1,9 @@
-import { LRUCache } from 'lru-cache';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import { awsManagedControlPlanes, clusters } from '../../api/resources.ts';
-import { readOnce } from '../../cloud/account/aws.ts';
-import { Session } from '../../cloud/account/session.ts';
-import { ownsCluster } from '../../cloud/eks/cluster.ts';
-import { clusterByName } from '../../cloud/eks/lookups.ts';
 import { isConflict } from '../../runtime/client.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, refOf, type Secret, secrets } from '../../runtime/objects.ts';
-import { ownerOf } from '../shared/claim.ts';
 import type { ControllerContext } from '../shared/context.ts';
 import { Dependencies } from '../shared/dependencies.ts';
 import { hasAnnotation, isWatched, pausedAnnotation } from '../shared/metadata.ts';
@@ -19,10 +13,9 @@ import {
   kubeconfigIn,
   kubeconfigInformer,
   renewAtAnnotation,
-  serverOf,
   withContent,
 } from './kubeconfig-secrets.ts';
-import type { Server } from './kubeconfig-text.ts';
+import { provenServer } from './proven-server.ts';
 
 const suffix = '-kubeconfig';
 const controllerName = 'ekstoken';
@@ -89,26 +82,6 @@ export function addTokenRenewal(context: ControllerContext): void {
   });
 }
 
-/** By control plane and account. It carries the renewals through an outage of the EKS API. */
-const lastProven = new LRUCache<string, Server>({ ttl: 6 * 3_600_000, ttlAutopurge: true });
-
-/** The cluster to sign for comes from AWS: whoever can edit the Secret or the spec can name any. */
-async function provenServer(session: Session, controlPlane: AWSManagedControlPlane): Promise<Server | undefined> {
-  const { spec, metadata } = controlPlane;
-  const name = spec.eksClusterName ?? '';
-  const key = `${metadata.uid} ${session.accountId} ${name}`;
-  try {
-    const cluster = await readOnce(session, controllerName, (aws) => aws.read(clusterByName, name));
-    const scope = { name, spec, owner: ownerOf(awsManagedControlPlanes.kind, controlPlane), adopts: true };
-    const server = cluster && ownsCluster(scope, cluster) ? serverOf(cluster) : undefined;
-    lastProven.set(key, server);
-    return server;
-  } catch (error) {
-    if (!lastProven.has(key)) throw error;
-    return lastProven.get(key);
-  }
-}
-
 async function renew(
   { manager, identities, sessions, workloads }: ControllerContext,
   key: string,
@@ -125,7 +98,7 @@ async function renew(
   const found = kubeconfigIn(secret);
   // The control plane's own pass repairs a Secret that is damaged.
   if (!secret || !found || found.command || !isOwnedBy(secret, controlPlane) || msUntilDue(secret) > 0) return;
-  const server = await provenServer(session, controlPlane);
+  const server = await provenServer(session, controlPlane, controllerName);
   if (!server) throw new Error("its EKS cluster is not shown to be this control plane's");
   await manager.client.update(secrets, withContent(secret, await adminContent(server, session)));
   workloads.recheck({ namespace, name: name.slice(0, -suffix.length) });

@@ -6,11 +6,11 @@ import {
   borrowedVpc,
   edit,
   expectEmptyAfterDeleting,
-  securityGroupFields,
-  testedSpecs,
   inVpc,
   readyCluster,
   rulesOf,
+  securityGroupFields,
+  testedSpecs,
 } from './support/network.ts';
 
 const { test } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
@@ -104,7 +104,7 @@ test.concurrent("an edit adds before it revokes; lost rules come back; other peo
   scenario.forget();
   await edit(scenario, awsCluster, rules(tcp(80, { cidrBlocks: ['198.51.100.0/24'], description: 'web' })));
   await eventually(async () =>
-    expect(JSON.stringify(await ec2.describeSecurityGroups({ GroupIds: [GroupId] }))).toContain('"web"'),
+    expect(JSON.stringify(await ec2.describeSecurityGroups({ GroupIds: [GroupId] }))).toContain('"web [capstan]"'),
   );
   expect(scenario.aws.writes().map(({ action }) => action)).toEqual(['UpdateSecurityGroupRuleDescriptionsIngress']);
 });
