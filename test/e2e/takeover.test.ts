@@ -5,10 +5,9 @@ import { text, texts } from '../../sandbox/tree.ts';
 import { eventually, untilStill } from '../../sandbox/wait.ts';
 import { condition } from '../envtest/support/index.ts';
 import { capaPolicy } from '../support/capa-policy.ts';
-import { run } from '../support/programs.ts';
 import { changesBeyondTags, resourceIds } from '../support/takeover.ts';
 import { capa, capstanVersion } from './support/inputs.ts';
-import { isManaged, Management, writeRepositories } from './support/management.ts';
+import { Management, writeRepositories } from './support/management.ts';
 import { apiServerFlags, bringUp, connect } from './support/workload.ts';
 
 const namespace = 'default';
@@ -41,7 +40,6 @@ describe.skipIf(!capa)('what CAPA built', () => {
   });
 
   const upgrade = (version) => management.clusterctl(['upgrade', 'apply', `--infrastructure=aws:${version}`]);
-  const managed = async () => (await management.objects(namespace)).filter(isManaged);
 
   async function settle() {
     const ids = await bringUp(management.kube, cluster, async () => workload.kube, size);
@@ -78,10 +76,7 @@ describe.skipIf(!capa)('what CAPA built', () => {
   });
 
   test('is found safe to take over by capstan plan', async () => {
-    const env = { ...sandbox.env, KUBECONFIG: management.server.kubeconfig };
-    // Exit code 2 says that something would change.
-    const script = '"$0" dist/capstan.js plan --output=json || [ $? = 2 ]';
-    const { objects, rolls } = JSON.parse(await run(['sh', '-c', script, process.execPath], env));
+    const { objects, rolls } = await management.plan();
     expect(rolls).toEqual([]);
     expect(texts(objects, 'problems')).toEqual([]);
     expect(new Set(texts(objects, 'changes.action'))).toEqual(new Set(['update']));
@@ -91,12 +86,7 @@ describe.skipIf(!capa)('what CAPA built', () => {
     await stopProvider();
     await upgrade(capstanVersion);
     await management.runPods();
-    await eventually(async () => {
-      for (const object of (await managed()).filter(({ kind }) => kind !== 'AWSManagedCluster')) {
-        const current = { status: 'True', observedGeneration: object.metadata.generation };
-        expect(condition(object, 'Ready'), object.metadata.name).toMatchObject(current);
-      }
-    });
+    await management.untilReady(namespace);
     expect(await settle()).toEqual(nodes);
     expect(changesBeyondTags(sandbox.aws)).toEqual([]);
     expect(await resourceIds(sandbox.aws)).toEqual(inventory);

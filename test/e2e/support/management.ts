@@ -1,5 +1,6 @@
 import { cpSync, globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
+import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import type { Kube, KubeObject } from '../../../sandbox/kube/client.ts';
 import { installCrds } from '../../../sandbox/kube/install.ts';
@@ -8,7 +9,7 @@ import { Child } from '../../../sandbox/processes/child.ts';
 import { controlPlaneBinary } from '../../../sandbox/processes/etcd.ts';
 import type { Manager } from '../../../sandbox/processes/manager.ts';
 import type { Sandbox } from '../../../sandbox/sandbox.ts';
-import { text, trees } from '../../../sandbox/tree.ts';
+import { text, trees, type Tree } from '../../../sandbox/tree.ts';
 import { eventually } from '../../../sandbox/wait.ts';
 import { condition, summary } from '../../envtest/support/conditions.ts';
 import { certManagerCrds } from '../../support/bare-crds.ts';
@@ -48,7 +49,9 @@ export async function writeRepositories(sandbox: Sandbox): Promise<void> {
   ];
   // Should clusterctl miss the stand-in for cert-manager, it fails on this path instead of downloading the real one.
   const config = { providers, 'cert-manager': { url: join(out, 'cert-manager/latest/cert-manager.yaml') } };
-  writeFileSync(join(sandbox.directory, 'clusterctl.yaml'), stringify(config));
+  const configFolder = join(sandbox.env.HOME!, '.config/cluster-api');
+  mkdirSync(configFolder, { recursive: true });
+  writeFileSync(join(configFolder, 'clusterctl.yaml'), stringify(config));
 }
 
 /** Whether one of Capstan's controllers reports on the object. */
@@ -77,35 +80,43 @@ export class Management {
   }
 
   clusterctl(args: string[], more: NodeJS.ProcessEnv = {}): Promise<string> {
-    const config = `--config=${join(this.#sandbox.directory, 'clusterctl.yaml')}`;
-    return run([clusterctlPath, ...args, config], { ...this.#env, ...variables, ...more });
+    return run([clusterctlPath, ...args], { ...this.#env, ...more });
   }
 
   kubectl(args: string[]): Promise<string> {
     return run(['kubectl', ...args], this.#env);
   }
 
-  async init(provider = 'aws', more?: NodeJS.ProcessEnv): Promise<void> {
-    await installCrds(this.kube, certManagerCrds);
-    await this.clusterctl(['init', '--infrastructure', provider], more);
-    await this.#start();
+  /** What `capstan plan` says, as JSON. */
+  async plan(...args: string[]): Promise<Tree> {
+    const env = { ...this.#sandbox.env, KUBECONFIG: this.server.kubeconfig };
+    // Exit code 2 says that something would change.
+    const script = '"$0" dist/capstan.js plan --output=json "$@" || [ $? = 2 ]';
+    return JSON.parse(await run(['sh', '-c', script, process.execPath, ...args], env));
+  }
+
+  init(provider = 'aws', more?: NodeJS.ProcessEnv): Promise<void> {
+    return this.initWith(() => this.clusterctl(['init', '--infrastructure', provider], more));
   }
 
   /** Installs Cluster API with clusterctl, and Capstan from the release's chart. */
-  async initWithHelm(): Promise<void> {
-    await installCrds(this.kube, certManagerCrds);
-    await this.clusterctl(['init']);
+  initWithHelm(): Promise<void> {
     const chart = join(this.#sandbox.directory, 'repository', `capstan-${capstanVersion.slice(1)}.tgz`);
     const values = [
       '--set-file=credentials.file=-',
       '--set=featureGates.EKSFargate=true,featureGates.BootstrapFormatIgnition=true',
     ];
     const install = ['helm', 'install', 'capstan', chart, '--namespace=capa-system', '--create-namespace'];
-    await run([...install, ...values], this.#env, atob(variables.AWS_B64ENCODED_CREDENTIALS));
-    await this.#start();
+    return this.initWith(async () => {
+      await this.clusterctl(['init']);
+      await run([...install, ...values], this.#env, atob(variables.AWS_B64ENCODED_CREDENTIALS));
+    });
   }
 
-  async #start(): Promise<void> {
+  /** Runs `install` once the stand-in for cert-manager is there, and starts what it installed. */
+  async initWith(install: () => Promise<unknown>): Promise<void> {
+    await installCrds(this.kube, certManagerCrds);
+    await install();
     this.#controllerManager = new Child([
       controlPlaneBinary('kube-controller-manager'),
       `--kubeconfig=${this.server.kubeconfig}`,
@@ -145,19 +156,36 @@ export class Management {
     for (const object of objects.toSorted((a, b) => rank(a) - rank(b))) await eventually(() => this.kube.apply(object));
   }
 
-  /** Runs the shell example in a page of docs/ that holds `words`. */
+  /** Runs the shell example in a page of docs/ that holds `words`, in the sandbox's folder. */
   async runAsDocumented(page: string, words: string): Promise<void> {
     const examples = readFileSync(join(root, 'docs', page), 'utf8').match(/(?<=```sh\n)[^]*?(?=```)/g)!;
-    await run(['sh', '-ec', examples.find((example) => example.includes(words))!], this.#env);
+    const example = examples.find((each) => each.includes(words));
+    if (!example) throw new Error(`No example in docs/${page} holds "${words}"`);
+    await run(['sh', '-ec', `cd "$0"\n${example}`, this.#sandbox.directory], this.#env);
   }
 
   /** Every object of Cluster API and its providers. */
-  async objects(namespace: string): Promise<KubeObject[]> {
+  async objects(namespace?: string): Promise<KubeObject[]> {
     return (await Promise.all([...this.#kinds].map((kind) => this.kube.list(kind, namespace)))).flat();
   }
 
+  /** Waits until Capstan has found each of its objects ready, as it now is. */
+  async untilReady(namespace: string): Promise<void> {
+    await eventually(
+      async () => {
+        const objects = (await this.objects(namespace)).filter(isManaged);
+        expect(objects).not.toEqual([]);
+        for (const object of objects.filter(({ kind }) => kind !== 'AWSManagedCluster')) {
+          const current = { status: 'True', observedGeneration: object.metadata.generation };
+          expect(condition(object, 'Ready'), summary(object)).toMatchObject(current);
+        }
+      },
+      { interval: 1000 },
+    );
+  }
+
   /** Saves the objects and logs under out/e2e, and returns the provider objects' unmet conditions. */
-  async report(namespace: string): Promise<string> {
+  async report(namespace?: string): Promise<string> {
     const folder = join(root, 'out/e2e', basename(dirname(this.server.kubeconfig)));
     const objects = await this.objects(namespace).catch(() => []);
     mkdirSync(folder, { recursive: true });
@@ -173,6 +201,13 @@ export class Management {
 
   get #env(): NodeJS.ProcessEnv {
     const { PATH, HOME } = this.#sandbox.env;
-    return { PATH, HOME, KUBECONFIG: this.server.kubeconfig, CLUSTERCTL_DISABLE_VERSIONCHECK: 'true', GOGC: '400' };
+    return {
+      ...variables,
+      PATH: [dirname(clusterctlPath), PATH].join(delimiter),
+      HOME,
+      KUBECONFIG: this.server.kubeconfig,
+      CLUSTERCTL_DISABLE_VERSIONCHECK: 'true',
+      GOGC: '400',
+    };
   }
 }
