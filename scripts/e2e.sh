@@ -38,4 +38,4 @@ fi
 vitest run --config test/e2e/vitest.config.ts "$@"
 
 [ -n "${CAPA_MANAGER:-}" ] && [ -n "${CAPA_RELEASE:-}" ] ||
-  shout 'THE TAKEOVER FROM THE REAL CAPA DID NOT RUN' 'Set CAPA_MANAGER and CAPA_RELEASE; see docs/e2e.md.'
+  shout 'THE TAKEOVERS FROM THE REAL CAPA DID NOT RUN' 'Set CAPA_MANAGER and CAPA_RELEASE; see docs/e2e.md.'
