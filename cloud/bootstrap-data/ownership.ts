@@ -4,7 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { instancesByName, isEnding } from '../instances/lookups.ts';
 import { namespaceOf } from '../ownership/binding.ts';
-import { isOfOtherNamespace, namespaceIn, type Owner, ownership, owns } from '../ownership/owner.ts';
+import { bindingIn, isOfOtherNamespace, namespaceIn, type Owner, ownership, owns } from '../ownership/owner.ts';
 import { admitsCluster } from '../storage/bucket-state.ts';
 import { clusterSuffix, keyPrefixes } from '../storage/keys.ts';
 import { headObject } from '../storage/objects.ts';
@@ -52,12 +52,14 @@ async function hasNamesakeElsewhere(aws: Aws, { name, owner }: DataOwner): Promi
 }
 
 async function ownsChunks(aws: Aws, machine: DataOwner, data: StoredChunks): Promise<boolean> {
-  if (hasForeignName(machine, data)) return false;
-  if (namespaceInName(data)) return true;
+  const isForeign = hasForeignName(machine, data);
+  if (!isForeign && namespaceInName(data)) return true;
   const { owner, name, cluster } = machine;
   const all = await aws.read(chunkListing, '');
   const chunks = all.filter(({ backend, prefix }) => backend === data.backend && prefix === data.prefix);
   if (chunks.length === 0) return false;
+  // `capstan adopt` can give them to a machine in another namespace, but cannot rename them.
+  if (isForeign) return chunks.every(({ tags }) => bindingIn(tags)?.address === owner.address);
   if (chunks.every(({ tags }) => namespaceIn(tags) === namespaceOf(cluster))) return true;
   const isCapas = ({ tags }: ListedChunk): boolean => ownership(owner, tags) === 'unclaimed' && tags.Name === name;
   return chunks.every(isCapas) && !(await hasNamesakeElsewhere(aws, machine));

@@ -18,6 +18,7 @@ export class Memory {
   readonly reader: Reader;
   readonly dependencies: Dependencies;
   session: Session | undefined;
+  paused = false;
   deleting = false;
   tearingDown = false;
   failedPasses = 0;
@@ -34,6 +35,13 @@ export class Memory {
       this.interrupt?.(false);
       enqueue();
     });
+  }
+
+  /** During a pause, `capstan adopt` may have given the object's resources to another. */
+  resume(): void {
+    this.paused = false;
+    this.provenId = undefined;
+    this.reader.distrustMemory();
   }
 
   close(): void {

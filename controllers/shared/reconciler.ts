@@ -84,10 +84,12 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   const cluster = memory.dependencies.get(work.clusters, clusterKey, essentials);
   if (!cluster && !deleting) return done;
   if (cluster?.spec.paused || hasAnnotation(object, pausedAnnotation)) {
+    memory.paused = true;
     await writeStatus(context, draft, [{ type: 'Paused', status: 'True', reason: 'Paused' }]);
     return done;
   }
 
+  if (memory.paused) memory.resume();
   if (deleting && !memory.deleting) {
     memory.deleting = true;
     // Whatever the journal lacks now would leak.
