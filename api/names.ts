@@ -12,3 +12,11 @@ export function eksName(name: string, namespace: string, max: number): string {
   const readable = `${namespace}_${name.replaceAll('.', '_')}`;
   return readable.length < max ? readable : `capa_${base36Hash(readable, 27)}`;
 }
+
+const maxRoleName = 64;
+
+/** The default name of the IAM role that the manager makes for an EKS control plane. */
+export function controlPlaneRoleName(clusterName: string, namespace: string): string {
+  const name = `${clusterName}-iam-service-role`;
+  return name.length <= maxRoleName ? name : eksName(name, namespace, maxRoleName);
+}

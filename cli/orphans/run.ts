@@ -1,78 +1,75 @@
-import { awsClusters } from '../../api/resources.ts';
-import { clusterOf, whyUnclaimed } from '../../cloud/orphans/claims.ts';
-import { listings, markerTags, type TaggedResource } from '../../cloud/orphans/inventory.ts';
+import { removeAll } from '../../cloud/inventory/removal.ts';
 import { messageOf } from '../../runtime/errors.ts';
-import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
-import { configuredRegion, connect } from '../shared/aws.ts';
-import { readOnlyClient, requireManagementCluster } from '../shared/kube.ts';
+import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
 import { exitCodes } from '../shared/options.ts';
-import { count, type Result, table, toJson } from '../shared/output.ts';
+import { count, progress, type Result, toJson } from '../shared/output.ts';
+import type { Orphan } from './claims.ts';
 import type { OrphansFlags } from './command.ts';
-import { claimsIn, listClaimants, regionsInUse } from './objects.ts';
+import { toData, toText } from './report.ts';
+import { type Findings, search } from './search.ts';
+import { refusals, select, unplaced } from './selection.ts';
 
-interface Survey {
-  account: string;
-  region: string;
-  resources: TaggedResource[];
-  /** What could not be listed, and why. */
-  gaps: string[];
+async function searchSelected(flags: OrphansFlags): Promise<Findings> {
+  const found = await search(flags);
+  const doubtful = unplaced(found.orphans, flags).length;
+  const message = `left out ${count(doubtful, 'orphan')} of this name whose tags show no namespace; --cluster ${flags.cluster?.name} includes them`;
+  return { ...found, orphans: select(found.orphans, flags), gaps: [...found.gaps, ...(doubtful ? [{ message }] : [])] };
 }
 
-interface Orphan extends TaggedResource {
-  region: string;
-  cluster?: string;
-  reason: string;
+function exitCodeOf({ gaps, orphans }: Findings): number {
+  return gaps.length > 0 ? exitCodes.attention : orphans.length > 0 ? exitCodes.found : exitCodes.ok;
 }
 
-async function survey(region: string, { serviceEndpoints }: OrphansFlags): Promise<Survey> {
-  const aws = await connect(region, { serviceEndpoints, readOnly: true });
-  const found = new Map<string, TaggedResource>();
-  const gaps: string[] = [];
-  await Promise.all(
-    listings.map(async (listing) => {
-      try {
-        for (const key of markerTags)
-          for (const each of await listing.list(aws, key)) found.set(`${each.kind} ${each.id}`, each);
-      } catch (error) {
-        gaps.push(`cannot list ${listing.what} in ${region}: ${messageOf(error)}`);
-      }
-    }),
-  );
-  const resources = [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, resource]) => resource);
-  return { account: aws.accountId, region, resources, gaps: gaps.sort() };
-}
-
-function toText(orphans: Orphan[], gaps: string[], place: string): string {
-  const rows = orphans.map(({ region, kind, id, tags, reason }) => [region, kind, id, tags.Name ?? '', reason]);
-  const caution = 'Before you delete any, make sure that no other management cluster uses this account.';
-  const lines = rows.length > 0 ? [table([['REGION', 'KIND', 'ID', 'NAME', 'REASON'], ...rows]), ''] : [];
-  lines.push(...gaps, `${count(orphans.length, 'orphan')} in ${place}.${rows.length > 0 ? ` ${caution}` : ''}`);
-  return lines.join('\n');
-}
-
-export async function listOrphans(flags: OrphansFlags): Promise<Result> {
-  const clients = (flags.kubeconfig ?? [undefined]).map((file) => readOnlyClient(loadKubeconfig(file)));
-  await Promise.all(clients.map((client) => requireManagementCluster(client, awsClusters)));
-  const named = flags.region ?? [...(await regionsInUse(clients)), await configuredRegion()];
-  const regions = [...new Set(named)].filter((region) => region !== undefined).sort();
-  if (regions.length === 0) throw new Error('there is no cluster to take a region from: pass --region');
-
-  const surveys = await Promise.all(regions.map((region) => survey(region, flags)));
-  // An object stores its owner id before it creates anything, so objects read after AWS claim all that was just made.
-  const objects = await listClaimants(clients);
-  const orphans = surveys.flatMap(({ region, resources }) => {
-    const claims = claimsIn(region, objects);
-    return resources.flatMap((resource): Orphan[] => {
-      const reason = whyUnclaimed(resource, claims);
-      return reason ? [{ region, ...resource, cluster: clusterOf(resource), reason }] : [];
+async function remove(chosen: Orphan[], flags: OrphansFlags): Promise<{ deleted: string[]; problems: string[] }> {
+  const deleted: string[] = [];
+  const said = new Set<string>();
+  try {
+    await removeAll(chosen, {
+      deadline: Date.now() + flags.timeout,
+      onGone({ kind, id }) {
+        deleted.push(id);
+        progress(`deleted ${kind} ${id}`);
+      },
+      onWait(message) {
+        if (!said.has(message)) progress(message);
+        said.add(message);
+      },
     });
+    return { deleted, problems: [] };
+  } catch (error) {
+    return { deleted, problems: [`${messageOf(error)}; once that is put right, run the command again`] };
+  }
+}
+
+async function deleteOrphans(found: Findings, flags: OrphansFlags): Promise<Result> {
+  const chosen = found.orphans.filter(({ kept }) => !kept);
+  const result = (lines: string[], exitCode: number, deleted: string[] = [], problems: string[] = []): Result => ({
+    output: flags.output === 'json' ? toJson({ ...toData(found), deleted, problems }) : lines.join('\n'),
+    exitCode,
   });
-  const [account, gaps] = [surveys[0]?.account, surveys.flatMap((each) => each.gaps)];
-  return {
-    output:
-      flags.output === 'json'
-        ? toJson({ account, regions, orphans, gaps })
-        : toText(orphans, gaps, `account ${account}, ${regions.join(', ')}`),
-    exitCode: gaps.length > 0 ? exitCodes.attention : orphans.length > 0 ? exitCodes.found : exitCodes.ok,
-  };
+  const text = toText(found);
+  const refused = refusals(chosen, found).map((why) => `Nothing was deleted: ${why}.`);
+  if (refused.length > 0) return result([text, ...refused], exitCodes.attention, [], refused);
+  if (chosen.length === 0) return result([text, 'There is nothing that may be deleted.'], exitCodeOf(found));
+
+  const question = `Delete ${count(chosen.length, 'resource')} for good?`;
+  const textNow = async (): Promise<string> => toText(await searchSelected(flags));
+  if (!(await isConfirmed(flags, { text, question, textNow }))) return result([text, unconfirmed], exitCodeOf(found));
+
+  const { deleted, problems } = await remove(chosen, flags);
+  const left = { ...found, orphans: found.orphans.filter(({ id }) => !deleted.includes(id)) };
+  const summary = `Deleted ${deleted.length} of ${count(found.orphans.length, 'orphan')}.`;
+  return result(
+    [...problems, summary],
+    problems.length > 0 ? exitCodes.attention : exitCodeOf(left),
+    deleted,
+    problems,
+  );
+}
+
+export async function runOrphans(flags: OrphansFlags): Promise<Result> {
+  if (flags.delete && !flags.cluster) throw new Error('--delete needs --cluster <namespace>/<name>');
+  const found = await searchSelected(flags);
+  if (flags.delete) return deleteOrphans(found, flags);
+  return { output: flags.output === 'json' ? toJson(toData(found)) : toText(found), exitCode: exitCodeOf(found) };
 }

@@ -2,7 +2,14 @@ import { Command } from 'commander';
 import { flag } from '../manager/flags.ts';
 import type { Gates } from '../manager/gates.ts';
 import { namespace } from '../manager/values.ts';
-import { endpointsOption, gatesOption, outputOption, repeatable, withHelp } from '../shared/options.ts';
+import {
+  endpointsOption,
+  gatesOption,
+  managerNamespaceOption,
+  outputOption,
+  repeatable,
+  withHelp,
+} from '../shared/options.ts';
 import { finish } from '../shared/output.ts';
 
 export interface PlanFlags {
@@ -31,7 +38,7 @@ export function planCommand(): Command {
     .addOption(flag('-n, --namespace <name>', 'only this namespace (default: all)', namespace))
     .option('--cluster <name>', 'only the objects of this Cluster')
     .option('--standalone', 'use no management cluster: the manifests are all there is')
-    .addOption(flag('--manager-namespace <name>', 'where the manager, Capstan or CAPA, runs', namespace, 'capa-system'))
+    .addOption(managerNamespaceOption())
     .addOption(gatesOption("gates to lay over those of the manager's Deployment"))
     .addOption(
       flag('--principal <arn>', "the manager's IAM role or user, if you do not use its credentials", principalArn),

@@ -20,9 +20,17 @@ export function viewOf(session: Session): Aws {
   return new Aws(session, new Reader(() => undefined), { controller: 'cli' });
 }
 
+interface SessionOptions {
+  serviceEndpoints?: string;
+  readOnly: boolean;
+}
+
+export function sessionsFor({ serviceEndpoints = '', readOnly }: SessionOptions): Sessions {
+  return new Sessions({ endpoints: parseServiceEndpoints(serviceEndpoints), readOnly, syncPeriodMs: 3_600_000 });
+}
+
 /** AWS with the credentials of whoever runs the command. */
-export async function connect(region: string, options: { serviceEndpoints?: string; readOnly: boolean }): Promise<Aws> {
-  const endpoints = parseServiceEndpoints(options.serviceEndpoints ?? '');
-  const sessions = new Sessions({ endpoints, readOnly: options.readOnly, syncPeriodMs: 3_600_000 });
+export async function connect(region: string, options: SessionOptions): Promise<Aws> {
+  const sessions = sessionsFor(options);
   return viewOf(await sessions.open(await new CredentialSources(sessions).own(region), region));
 }

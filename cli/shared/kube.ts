@@ -4,7 +4,8 @@ import type { KubeConfig } from '../../runtime/kubeconfig.ts';
 import type { ResourceType } from '../../runtime/objects.ts';
 import { version } from '../version.ts';
 
-export const readOnly = { readOnly: true, userAgent: `capstan/${version}` };
+export const userAgent = `capstan/${version}`;
+export const readOnly = { readOnly: true, userAgent };
 
 export function readOnlyClient(config: KubeConfig): KubeClient {
   return new KubeClient(config, readOnly);

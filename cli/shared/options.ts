@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
-import { parseGates } from '../manager/gates.ts';
 import { flag } from '../manager/flags.ts';
+import { parseGates } from '../manager/gates.ts';
+import { namespace } from '../manager/values.ts';
 
 /** What a script can tell from the exit code. Commander itself exits with 1 on a wrong flag. */
 export const exitCodes = { ok: 0, error: 1, found: 2, attention: 3 };
@@ -15,6 +16,10 @@ export function gatesOption(help: string): Option {
 
 export function repeatable(syntax: string, help: string, parse = (text: string): string[] => [text]): Option {
   return flag<string[]>(syntax, `${help}; may be repeated`, (text, earlier = []) => [...earlier, ...parse(text)]);
+}
+
+export function managerNamespaceOption(): Option {
+  return flag('--manager-namespace <name>', 'where the manager, Capstan or CAPA, runs', namespace, 'capa-system');
 }
 
 export function endpointsOption(): Option {

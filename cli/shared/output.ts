@@ -26,6 +26,11 @@ export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+/** Goes to standard error, which leaves standard output to the result. */
+export function progress(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
 /** Exits once a pipe has taken all of the output, or has been closed. Idle connections would keep the process alive. */
 export function finish({ output, exitCode }: Result): void {
   const exit = (): never => process.exit(exitCode);

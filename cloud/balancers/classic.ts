@@ -1,6 +1,6 @@
 import * as sdk from '@aws-sdk/client-elastic-load-balancing';
 import { required } from '../account/errors.ts';
-import { allPages, singleLookup } from '../account/lookup.ts';
+import { allPages, type Calls, singleLookup } from '../account/lookup.ts';
 import { elbQuotas } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
 import { toTagList } from '../tags.ts';
@@ -47,13 +47,15 @@ export function classicListener({ port, targetPort }: NewBalancer['ports'][numbe
   return { Protocol: 'TCP', LoadBalancerPort: port, InstanceProtocol: 'TCP', InstancePort: targetPort };
 }
 
+export function listClassicBalancers(aws: Calls): Promise<Balancer[]> {
+  return allPages(async (Marker) => {
+    const page = await aws.send(elb, new sdk.DescribeLoadBalancersCommand({ Marker, PageSize: maxPageSize }));
+    return [page.LoadBalancerDescriptions?.map(describe), page.NextMarker];
+  });
+}
+
 export const classicApi: BalancerApi = {
-  balancers: balancerLookup((aws) =>
-    allPages(async (Marker) => {
-      const page = await aws.send(elb, new sdk.DescribeLoadBalancersCommand({ Marker, PageSize: maxPageSize }));
-      return [page.LoadBalancerDescriptions?.map(describe), page.NextMarker];
-    }),
-  ),
+  balancers: balancerLookup(listClassicBalancers),
   tags: tagLookup(async (aws, LoadBalancerNames) => {
     const { TagDescriptions = [] } = await aws.send(elb, new sdk.DescribeTagsCommand({ LoadBalancerNames }));
     return TagDescriptions.map(({ LoadBalancerName = '', Tags = [] }) => [LoadBalancerName, Tags]);

@@ -1,7 +1,7 @@
 // The API of network and application load balancers.
 import * as sdk from '@aws-sdk/client-elastic-load-balancing-v2';
 import { required, unless } from '../account/errors.ts';
-import { allPages, listLookup, singleLookup } from '../account/lookup.ts';
+import { allPages, type Calls, listLookup, singleLookup } from '../account/lookup.ts';
 import { elbQuotas } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
 import { type Change, destroy } from '../engine/resource.ts';
@@ -62,13 +62,15 @@ function placement(subnets: Balancer['subnets']): Pick<sdk.SetSubnetsInput, 'Sub
 
 const regionsWithoutNlbGroups = ['us-iso-east-1', 'us-iso-west-1', 'us-isob-east-1'];
 
+export function listV2Balancers(aws: Calls): Promise<Balancer[]> {
+  return allPages(async (Marker) => {
+    const page = await aws.send(elbv2, new sdk.DescribeLoadBalancersCommand({ Marker, PageSize: maxPageSize }));
+    return [page.LoadBalancers?.map(describe), page.NextMarker];
+  });
+}
+
 export const v2Api: BalancerApi = {
-  balancers: balancerLookup((aws) =>
-    allPages(async (Marker) => {
-      const page = await aws.send(elbv2, new sdk.DescribeLoadBalancersCommand({ Marker, PageSize: maxPageSize }));
-      return [page.LoadBalancers?.map(describe), page.NextMarker];
-    }),
-  ),
+  balancers: balancerLookup(listV2Balancers),
   tags: tagLookup(async (aws, ResourceArns) => {
     const { TagDescriptions = [] } = await aws.send(elbv2, new sdk.DescribeTagsCommand({ ResourceArns }));
     return TagDescriptions.map(({ ResourceArn = '', Tags = [] }) => [ResourceArn, Tags]);
@@ -95,20 +97,23 @@ export const v2Api: BalancerApi = {
     aws.send(elbv2, new sdk.SetSubnetsCommand({ LoadBalancerArn: ref, ...placement(subnets) })),
 };
 
+export function listTargetGroups(aws: Calls): Promise<TargetGroup[]> {
+  return allPages(async (Marker) => {
+    const page = await aws.send(elbv2, new sdk.DescribeTargetGroupsCommand({ Marker, PageSize: maxPageSize }));
+    const groups = page.TargetGroups?.map((group) => ({
+      ...group,
+      ref: required(group.TargetGroupArn, 'target group ARN'),
+      name: required(group.TargetGroupName, 'target group name'),
+      LoadBalancerArns: group.LoadBalancerArns ?? [],
+    }));
+    return [groups, page.NextMarker];
+  });
+}
+
 /** By VPC and not by load balancer, so that a group that never got its listener is found too. */
 export const targetGroupsByVpc = listLookup<TargetGroup>({
   maxKeys: Number.MAX_SAFE_INTEGER,
-  list: (aws) =>
-    allPages(async (Marker) => {
-      const page = await aws.send(elbv2, new sdk.DescribeTargetGroupsCommand({ Marker, PageSize: maxPageSize }));
-      const groups = page.TargetGroups?.map((group) => ({
-        ...group,
-        ref: required(group.TargetGroupArn, 'target group ARN'),
-        name: required(group.TargetGroupName, 'target group name'),
-        LoadBalancerArns: group.LoadBalancerArns ?? [],
-      }));
-      return [groups, page.NextMarker];
-    }),
+  list: listTargetGroups,
   keysOf: ({ VpcId }) => [VpcId],
   idOf: ({ ref }) => ref,
 });

@@ -29,23 +29,28 @@ export const zoneById = singleLookup(async (aws, Id): Promise<Zone | undefined> 
   );
 });
 
-async function listUpTo(aws: Calls, last: string, from: ListResourceRecordSetsRequest): Promise<ResourceRecordSet[]> {
+/** Up to the name `last`, or to the end of the zone. */
+export async function listRecords(
+  aws: Calls,
+  from: ListResourceRecordSetsRequest,
+  last?: string,
+): Promise<ResourceRecordSet[]> {
   const { route53, ListResourceRecordSetsCommand } = await import('./sdk.ts');
   const page = await aws.send(route53, new ListResourceRecordSetsCommand(from));
   const { ResourceRecordSets = [], NextRecordName, NextRecordType, NextRecordIdentifier } = page;
-  if (!NextRecordName || sortKey(NextRecordName) > sortKey(last)) return ResourceRecordSets;
+  if (!NextRecordName || (last && sortKey(NextRecordName) > sortKey(last))) return ResourceRecordSets;
   const next = {
     StartRecordName: NextRecordName,
     StartRecordType: NextRecordType,
     StartRecordIdentifier: NextRecordIdentifier,
   };
-  return [...ResourceRecordSets, ...(await listUpTo(aws, last, { ...from, ...next }))];
+  return [...ResourceRecordSets, ...(await listRecords(aws, { ...from, ...next }, last))];
 }
 
 /** By `<zone id>/<name>`: the records of that name and of its marker, which follows so closely that one call has both. */
 export const recordsByName = singleLookup(async (aws, key): Promise<ResourceRecordSet[]> => {
   const [HostedZoneId, name = ''] = key.split('/');
-  const listing = listUpTo(aws, markerName(name), { HostedZoneId, StartRecordName: name, MaxItems: 50 });
+  const listing = listRecords(aws, { HostedZoneId, StartRecordName: name, MaxItems: 50 }, markerName(name));
   const records = (await unless(listing, 'not-found')) ?? [];
   return records.filter(({ Name }) => [name, markerName(name)].includes(plainName(Name)));
 });

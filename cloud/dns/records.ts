@@ -15,12 +15,12 @@ export interface Holding {
 }
 
 /** It names the target too, so that a record which someone has pointed elsewhere is no longer taken for ours. */
-function markerText({ id, address }: Binding, target: string): string {
+export function markerText({ id, address }: Binding, target: string): string {
   // One string of a TXT record holds only 255 characters. Format 1, and a user who hands a name over, give no address.
   return `"${ownerIdTag}=${id} target=${plainName(target)}"${address ? ` "${address}"` : ''}`;
 }
 
-function readMarker(record: ResourceRecordSet): (Binding & { target: string }) | undefined {
+export function readMarker(record: ResourceRecordSet): (Binding & { target: string }) | undefined {
   const [, mark, target = '', address] = /^"(\S+) target=(\S*)"(?: "(\S+)")?$/.exec(textOf(record)) ?? [];
   const id = bindingInMark(mark)?.id;
   return id ? { id, address, target } : undefined;

@@ -29,6 +29,8 @@ export interface ComputeScope {
   notes: Journal;
 }
 
+export type ComputeName = Pick<ComputeScope, 'clusterName' | 'name'>;
+
 export interface Compute {
   status?: string;
   tags?: Tags;
@@ -40,10 +42,10 @@ export interface ComputeKind<Item extends Compute, Request> {
   /** The field of the spec that names it. */
   nameField: string;
   condition: ConditionSpec;
-  read(aws: Aws, scope: ComputeScope): Promise<Item | undefined>;
+  read(aws: Aws, scope: ComputeName): Promise<Item | undefined>;
   arnOf(item: Item): string | undefined;
   create(aws: Aws, request: Request & { tags: Tags; clientRequestToken: string }): Promise<unknown>;
-  delete(aws: Aws, scope: ComputeScope): Promise<unknown>;
+  delete(aws: Aws, scope: ComputeName): Promise<unknown>;
 }
 
 /** What it takes to make one. Leave it out for one that is running, so that trouble with the role holds nothing up. */

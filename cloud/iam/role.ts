@@ -176,7 +176,7 @@ function detach(RoleName: string, PolicyArn: string): Change {
   );
 }
 
-function removeRole({ name }: RoleScope, attached: string[] | undefined): Plan {
+export function removeRole({ name }: Pick<RoleScope, 'name'>, attached: string[] | undefined): Plan {
   if (!attached) return {};
   if (attached.length > 0) return { changes: attached.map((arn) => detach(name, arn)) };
   return { changes: [destroy(`IAM role ${name}`, (aws) => deleteRole(aws, name))] };

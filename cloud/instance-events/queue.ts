@@ -40,7 +40,7 @@ async function readQueue(aws: Calls, QueueName: string): Promise<Queue> {
   };
 }
 
-const queueByName = singleLookup((aws, name) => unless(readQueue(aws, name), 'not-found'));
+export const queueByName = singleLookup((aws, name) => unless(readQueue(aws, name), 'not-found'));
 
 function statementId({ owner }: EventScope): string {
   return `CAPAEvents_${ruleName(owner)}_${queueName(owner)}`;

@@ -62,7 +62,7 @@ function allocate(scope: MachineScope): Change {
   });
 }
 
-function release(id: string): Change {
+export function release(id: string): Change {
   return destroy(`Dedicated Host ${id}`, async (aws) => {
     const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
     const error = Unsuccessful?.[0]?.Error;

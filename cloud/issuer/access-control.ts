@@ -20,7 +20,7 @@ async function createControl(aws: Aws): Promise<unknown> {
   return aws.send(cloudFront, new Command({ OriginAccessControlConfig: config }));
 }
 
-async function deleteControl(aws: Aws, Id: string): Promise<unknown> {
+export async function deleteControl(aws: Aws, Id: string): Promise<unknown> {
   const { cloudFront, DeleteOriginAccessControlCommand, GetOriginAccessControlCommand } = await import('./sdk.ts');
   const { ETag } = await aws.send(cloudFront, new GetOriginAccessControlCommand({ Id }));
   return aws.send(cloudFront, new DeleteOriginAccessControlCommand({ Id, IfMatch: ETag }));

@@ -81,7 +81,7 @@ function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
   return { blocked: { why, reason: 'IssuerLost', severity: 'Error' } };
 }
 
-function planRemoval(found: Distribution | undefined): Plan {
+export function planRemoval(found: Distribution | undefined): Plan {
   if (!found) return {};
   if (found.config.Enabled) return { found: true, changes: [setEnabled(found, false)] };
   const what = `CloudFront distribution ${found.id}`;

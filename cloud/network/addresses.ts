@@ -96,7 +96,7 @@ export function describeAddress({ AllocationId, PublicIp }: Address): ElasticIp 
   return { allocationId: required(AllocationId, 'allocation id'), publicIp: required(PublicIp, 'address') };
 }
 
-function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: Address): Change {
+export function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: Address): Change {
   const command = new ReleaseAddressCommand({ AllocationId, NetworkBorderGroup });
   return destroy(`Elastic IP ${PublicIp} (${AllocationId})`, (aws) => aws.send(ec2, command));
 }

@@ -73,7 +73,7 @@ function attachedVpc({ Attachments }: InternetGateway): string | undefined {
   return Attachments?.find(({ State }) => State !== 'detached')?.VpcId;
 }
 
-function deleteGateway(gateway: InternetGateway): Change {
+export function deleteGateway(gateway: InternetGateway): Change {
   const { InternetGatewayId } = gateway;
   const VpcId = attachedVpc(gateway);
   const change = destroy(`internet gateway ${InternetGatewayId}`, async (aws) => {

@@ -111,7 +111,7 @@ function planTable(
   return { changes: [change] };
 }
 
-function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {
+export function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {
   return destroy(`route table ${RouteTableId}`, async (aws) => {
     for (const { RouteTableAssociationId: AssociationId } of Associations) {
       await unless(aws.send(ec2, new DisassociateRouteTableCommand({ AssociationId })), 'not-found');

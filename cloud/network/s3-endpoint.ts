@@ -97,7 +97,7 @@ function planEndpoint(
   return { changes: [...retag(owner, VpcEndpointId, ours.Tags, tags), ...(missing.length > 0 ? [extend] : [])] };
 }
 
-function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {
+export function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {
   return destroy(`VPC endpoint ${VpcEndpointId}`, async (aws) => {
     const { Unsuccessful } = await aws.send(ec2, new DeleteVpcEndpointsCommand({ VpcEndpointIds: [VpcEndpointId] }));
     const error = Unsuccessful?.[0]?.Error;

@@ -1,4 +1,4 @@
-import type { AvailabilityZone, RouteTable, Subnet as AwsSubnet } from '@aws-sdk/client-ec2';
+import type { AvailabilityZone, Subnet as AwsSubnet, RouteTable } from '@aws-sdk/client-ec2';
 import type { SubnetSpec } from '../../api/network.ts';
 import { required } from '../account/errors.ts';
 import { roleTag, tagValue } from '../tags.ts';
@@ -33,6 +33,11 @@ export function associatedTable(tables: RouteTable[], subnetId: string | undefin
   );
 }
 
+/** A virtual private gateway is a gateway too, but leads to a VPN and not to the internet. */
+export function routesToInternet(table: RouteTable | undefined): boolean {
+  return !!table?.Routes?.some(({ GatewayId, CarrierGatewayId }) => GatewayId?.startsWith('igw-') || CarrierGatewayId);
+}
+
 export function zoneFacts(
   spec: SubnetSpec,
   zoneName: string | undefined,
@@ -56,10 +61,6 @@ export function describeSubnet(spec: SubnetSpec, subnet: AwsSubnet, { zones, tab
     tables &&
     (associatedTable(tables, subnet.SubnetId) ??
       tables.find(({ Associations }) => Associations?.some(({ Main }) => Main)));
-  // A virtual private gateway is a gateway too, but leads to a VPN and not to the internet.
-  const routesToInternet = table?.Routes?.some(
-    ({ GatewayId, CarrierGatewayId }) => GatewayId?.startsWith('igw-') || CarrierGatewayId,
-  );
   const taggedPublic = tagValue(subnet.Tags, roleTag) === 'public';
   const association = tagValue(subnet.Tags, cniSubnetTag);
   const ipv6CidrBlock = ipv6BlockOf(subnet);
@@ -70,7 +71,7 @@ export function describeSubnet(spec: SubnetSpec, subnet: AwsSubnet, { zones, tab
     cidrBlock: subnet.CidrBlock,
     ipv6CidrBlock,
     isIpv6: ipv6CidrBlock ? true : undefined,
-    isPublic: tables ? taggedPublic || !!routesToInternet : (spec.isPublic ?? taggedPublic),
+    isPublic: tables ? taggedPublic || routesToInternet(table) : (spec.isPublic ?? taggedPublic),
     routeTableId: table?.RouteTableId,
     tags: association ? { ...spec.tags, [cniSubnetTag]: association } : spec.tags,
     ...zoneFacts(spec, subnet.AvailabilityZone, zones),

@@ -94,7 +94,7 @@ function twinsOf({ owner }: NetworkScope, { id, related }: FoundVpc): AwsVpc[] {
   return related.filter(({ VpcId, Tags }) => VpcId !== id && owns(owner, Tags));
 }
 
-function deleteVpc({ VpcId }: AwsVpc): Change {
+export function deleteVpc({ VpcId }: AwsVpc): Change {
   const change = destroy(`VPC ${VpcId}`, (aws) => aws.send(ec2, new DeleteVpcCommand({ VpcId })));
   return { ...change, holders: holdersOfVpc(VpcId) };
 }

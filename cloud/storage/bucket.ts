@@ -112,7 +112,7 @@ function createBucket(Bucket: string): Change {
 }
 
 /** S3 replaces the whole set, so other people's tags are written back with ours. */
-async function putTags(aws: Aws, Bucket: string, tags: Tags): Promise<unknown> {
+export async function putTags(aws: Aws, Bucket: string, tags: Tags): Promise<unknown> {
   const { s3, PutBucketTaggingCommand } = await import('./s3.ts');
   const Tagging = { TagSet: toTagList(tags) };
   return aws.send(s3, new PutBucketTaggingCommand({ Bucket, Tagging, ExpectedBucketOwner: aws.accountId }));

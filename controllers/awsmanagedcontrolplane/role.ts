@@ -1,5 +1,5 @@
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
-import { eksName } from '../../api/names.ts';
+import { controlPlaneRoleName } from '../../api/names.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { roleResource } from '../../cloud/iam/role.ts';
@@ -8,7 +8,6 @@ import { entry } from '../../cloud/journal/entry.ts';
 import type { ObjectPass } from '../shared/pass.ts';
 
 const preparedRole = 'eks-controlplane.cluster-api-provider-aws.sigs.k8s.io';
-const maxNameLength = 64;
 /** The names of the roles that the spec has ever named. */
 const rolesEntry = entry('roles', words);
 export const autoModePolicies = ['Compute', 'BlockStorage', 'LoadBalancing', 'Networking'].map(
@@ -17,9 +16,7 @@ export const autoModePolicies = ['Compute', 'BlockStorage', 'LoadBalancing', 'Ne
 
 /** The name for a spec that gives none. */
 export function defaultRoleName({ clusterName, namespace, context }: ObjectPass): string {
-  if (!context.options.gates.EKSEnableIAM) return preparedRole;
-  const name = `${clusterName}-iam-service-role`;
-  return name.length <= maxNameLength ? name : eksName(name, namespace, maxNameLength);
+  return context.options.gates.EKSEnableIAM ? controlPlaneRoleName(clusterName, namespace) : preparedRole;
 }
 
 /** The role in the spec, and then those that it named earlier, which would otherwise outlive the cluster. */

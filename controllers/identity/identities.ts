@@ -1,17 +1,13 @@
-import type {
-  AWSClusterControllerIdentitySpec,
-  AWSClusterRoleIdentitySpec,
-  IdentityRef,
-} from '../../api/identities.ts';
+import type { AWSClusterControllerIdentitySpec, IdentityRef } from '../../api/identities.ts';
 import type { Credentials } from '../../cloud/account/caller.ts';
-import { CredentialSources, staticCredentials } from '../../cloud/account/credentials.ts';
+import { CredentialSources } from '../../cloud/account/credentials.ts';
 import type { Sessions } from '../../cloud/account/session.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import type { Dependencies } from '../shared/dependencies.ts';
-import { secretText } from '../shared/secrets.ts';
 import { allowsNamespace, howToAllow } from './allowed-namespaces.ts';
+import { assumeRoleRequest, credentialsInSecret, unusable } from './credentials.ts';
 import { defaultIdentity, type IdentityStore, refText } from './store.ts';
 import { comesTooLate, type IdentityUser, newcomerSince } from './usage.ts';
 
@@ -24,8 +20,6 @@ interface IdentityRequest {
   user?: IdentityUser;
   dependencies: Dependencies;
 }
-
-const unusable = (message: string): Problem => new Problem(message, 'CredentialProviderBuildFailed');
 
 const deletionTimeOf = ({ metadata }: KubeObject): string | undefined => metadata.deletionTimestamp;
 
@@ -71,7 +65,7 @@ export class Identities {
         const source = await (spec.sourceIdentityRef
           ? this.#resolve(spec.sourceIdentityRef, path, request)
           : this.#sources.own(request.region));
-        return this.#assume(source, spec, request.region);
+        return this.#sources.role(source, request.region, assumeRoleRequest(spec));
       }
     }
   }
@@ -100,28 +94,10 @@ export class Identities {
   #fromSecret(name: string, request: IdentityRequest): Credentials {
     const { dependencies } = request;
     const key = `${this.store.ownNamespace}/${name}`;
-    const data = dependencies.get(this.store.secrets, key, (secret) => secret.data ?? {});
-    if (!data) throw unusable(`the identity's Secret ${key} does not exist; create it`);
     refuseIfGoing(`the identity's Secret ${key}`, dependencies.get(this.store.secrets, key, deletionTimeOf), request);
-    // Values made with `echo | base64` or from a file end in a newline.
-    const text = (field: string): string => secretText({ data }, field).trim();
-    const missing = ['AccessKeyID', 'SecretAccessKey'].filter((field) => !text(field));
-    if (missing.length > 0) throw unusable(`the identity's Secret ${key} lacks ${missing.join(' and ')}`);
-    return staticCredentials({
-      accessKeyId: text('AccessKeyID'),
-      secretAccessKey: text('SecretAccessKey'),
-      sessionToken: text('SessionToken') || undefined,
-    });
-  }
-
-  #assume(source: Credentials, spec: AWSClusterRoleIdentitySpec, region: string): Credentials {
-    return this.#sources.role(source, region, {
-      RoleArn: spec.roleARN,
-      RoleSessionName: spec.sessionName || 'capstan',
-      DurationSeconds: spec.durationSeconds,
-      ExternalId: spec.externalID || undefined,
-      Policy: spec.inlinePolicy || undefined,
-      PolicyArns: spec.policyARNs?.length ? spec.policyARNs.map((arn) => ({ arn })) : undefined,
-    });
+    return credentialsInSecret(
+      key,
+      dependencies.get(this.store.secrets, key, (secret) => secret.data ?? {}),
+    );
   }
 }

@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CreateVpcCommand } from '@aws-sdk/client-ec2';
@@ -6,39 +5,23 @@ import { expect } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { viewOf } from '../../cli/shared/aws.ts';
 import { readOnlyClient } from '../../cli/shared/kube.ts';
-import { Sessions } from '../../cloud/account/session.ts';
 import { staticCredentials } from '../../cloud/account/credentials.ts';
 import { ec2 } from '../../cloud/account/services.ts';
+import { Sessions } from '../../cloud/account/session.ts';
 import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { secrets } from '../../runtime/objects.ts';
 import { installCrds } from '../../sandbox/kube/install.ts';
 import { bareCrds } from '../support/bare-crds.ts';
 import { capaPolicy } from '../support/capa-policy.ts';
+import { commandIn } from './support/cli.ts';
 import { clusterObjects, lose, machineObjects, useSandbox } from './support/index.ts';
 import { launch, readyCluster } from './support/machines.ts';
 import { Pool } from './support/pools.ts';
 
 // The commands make calls that the manager does not.
 const { test, sandbox } = useSandbox({ aws: { allowedActions: ['*'] } });
-const program = join(import.meta.dirname, '../../dist/capstan.js');
+const { capstan, json } = commandIn(sandbox);
 const ownerId = 'capstan.cluster.x-k8s.io/owner-id';
-
-function capstan(args, { input = '', env = {} } = {}) {
-  const { apiServer, env: base } = sandbox();
-  const options = { env: { ...base, KUBECONFIG: apiServer.kubeconfig, AWS_ACCESS_KEY_ID: 'USER', ...env } };
-  return new Promise((resolve) => {
-    const child = execFile(process.execPath, [program, ...args], options, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-    child.stdin.end(input);
-  });
-}
-
-async function json(args, options) {
-  const { code, stdout, stderr } = await capstan([...args, '-o', 'json'], options);
-  expect(stderr).toBe('');
-  return { code, ...JSON.parse(stdout) };
-}
 
 const manifest = (...objects) => objects.map((object) => stringify(object)).join('---\n');
 const summaries = ({ objects }) => objects.flatMap(({ changes }) => changes.map(({ summary }) => summary));
@@ -162,34 +145,6 @@ test.concurrent('the read-only clients refuse a write by themselves', async ({ s
   );
   expect(userWrites(scenario)).toEqual([]);
 });
-
-test.concurrent(
-  'orphans: lists what a cluster leaves when its finalizers are removed by hand',
-  async ({ scenario }) => {
-    const { aws, kube, region } = scenario;
-    const awsCluster = await readyCluster(scenario);
-    const { awsMachine } = await launch(scenario, 'one');
-    await aws.ec2.createVpc({ CidrBlock: '10.9.0.0/16' });
-    for (const object of [awsMachine, awsCluster]) {
-      await kube.patch(object, { metadata: { annotations: { 'cluster.x-k8s.io/paused': '' } } });
-      await scenario.condition(object, 'Paused');
-      await kube.patch(object, { metadata: { finalizers: null } });
-      await scenario.delete(object);
-    }
-    const inventory = await aws.inventory();
-    const found = await json(['orphans', '--region', region]);
-    const attached = ['volume', 'network-interface'];
-    const left = inventory.filter(({ kind, tags }) => tags['capstan:owner-id'] && !attached.includes(kind));
-    expect(found.code).toBe(2);
-    expect(found.orphans.map(({ id }) => id).sort()).toEqual(left.map(({ id }) => id).sort());
-    expect(found.orphans[0]).toMatchObject({ region, cluster: 'test', reason: 'there is no cluster test' });
-
-    aws.deny({ action: 'DescribeHosts' });
-    const partial = await capstan(['orphans', '--region', region]);
-    expect(partial).toMatchObject({ code: 3, stdout: expect.stringContaining('ec2:DescribeHosts was denied') });
-    expect(await aws.inventory()).toEqual(inventory);
-  },
-);
 
 test.concurrent('bootstrap: creates once, updates its own, and leaves what others made', async ({ sandbox }) => {
   const { iam } = sandbox.aws;

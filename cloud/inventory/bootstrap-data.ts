@@ -1,0 +1,58 @@
+import * as secretsSdk from '@aws-sdk/client-secrets-manager';
+import * as ssmSdk from '@aws-sdk/client-ssm';
+import { unless } from '../account/errors.ts';
+import { allPages } from '../account/lookup.ts';
+import { secretsManager, ssm } from '../bootstrap-data/services.ts';
+import { chunkStores } from '../bootstrap-data/stored-data.ts';
+import { destroy } from '../engine/resource.ts';
+import { fromTagList, toTagList } from '../tags.ts';
+import { describeEach, type Listing } from './item.ts';
+
+export const secrets: Listing = {
+  kind: 'secret',
+  async list(aws) {
+    const store = chunkStores['secrets-manager'];
+    const all = await allPages(async (NextToken) => {
+      const Filters: secretsSdk.Filter[] = [{ Key: 'name', Values: [store.root] }];
+      const page = await aws.send(
+        secretsManager,
+        new secretsSdk.ListSecretsCommand({ Filters, NextToken, MaxResults: 100 }),
+      );
+      return [page.SecretList, page.NextToken];
+    });
+    return all.map(({ ARN: SecretId = '', Name, Tags }) => ({
+      id: SecretId,
+      tags: fromTagList(Tags),
+      setTags: (view, tags) =>
+        view.send(secretsManager, new secretsSdk.TagResourceCommand({ SecretId, Tags: toTagList(tags) })),
+      removal: () => [destroy(`secret ${Name}`, (view) => store.delete(view, SecretId))],
+    }));
+  },
+};
+
+export const parameters: Listing = {
+  kind: 'parameter',
+  async list(aws) {
+    const store = chunkStores['ssm-parameter-store'];
+    const all = await allPages(async (NextToken) => {
+      const ParameterFilters = [{ Key: 'Name', Option: 'BeginsWith', Values: [store.root] }];
+      const page = await aws.send(
+        ssm,
+        new ssmSdk.DescribeParametersCommand({ ParameterFilters, NextToken, MaxResults: 50 }),
+      );
+      return [page.Parameters, page.NextToken];
+    });
+    return describeEach(all, async ({ Name = '' }) => {
+      const target = { ResourceType: 'Parameter', ResourceId: Name } as const;
+      // SSM calls a parameter that has just been deleted an invalid one.
+      const reply = await unless(aws.send(ssm, new ssmSdk.ListTagsForResourceCommand(target)), 'invalid');
+      return {
+        id: `arn:${aws.partition}:ssm:${aws.region}:${aws.accountId}:parameter${Name}`,
+        tags: fromTagList(reply?.TagList),
+        setTags: (view, tags) =>
+          view.send(ssm, new ssmSdk.AddTagsToResourceCommand({ ...target, Tags: toTagList(tags) })),
+        removal: () => [destroy(`parameter ${Name}`, (view) => store.delete(view, Name))],
+      };
+    });
+  },
+};

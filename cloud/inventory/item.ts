@@ -1,0 +1,49 @@
+import type { Aws } from '../account/aws.ts';
+import { unless } from '../account/errors.ts';
+import type { Change } from '../engine/resource.ts';
+import type { Tags } from '../tags.ts';
+
+/** A resource of a kind that Capstan makes, whoever made this one. */
+export interface Item {
+  /** Its id in EC2, and for most other kinds its ARN. */
+  id: string;
+  /** For a kind that keeps its owner elsewhere than in a tag, that owner is shown here as the tag. */
+  tags: Tags;
+  /** For the kinds that a controller looks up by name. */
+  name?: string;
+  vpcId?: string;
+  /** What a spec's `controlPlaneEndpoint.host` would hold. */
+  endpoint?: string;
+  /** The cluster that a provider made it for, where something other than a tag shows that. */
+  madeFor?: string;
+  /** The ids of the Elastic IPs that it holds. */
+  addressIds?: string[];
+  /** The subnets that a route table serves, and whether it leads them to the internet. */
+  routing?: { subnetIds: string[]; isPublic: boolean };
+  /** It goes with another resource, as a volume does with its instance. */
+  isPart?: boolean;
+  /** AWS is deleting it. */
+  isEnding?: boolean;
+  /** Sets these tags and keeps the others. */
+  setTags(aws: Aws, tags: Tags): Promise<unknown>;
+  /** Removes its references to other resources, which would keep those from being deleted. */
+  unlinking?: Change[];
+  /** The next step in deleting it. */
+  removal(aws: Aws): Change[] | Promise<Change[]>;
+}
+
+export interface Listing {
+  kind: string;
+  /** The kind belongs to an account and to none of its regions. */
+  isGlobal?: boolean;
+  list(aws: Aws): Promise<Item[]>;
+}
+
+/** Leaves out what vanished between a listing and the call for its details. */
+export async function describeEach<Entry>(
+  entries: Entry[],
+  describe: (entry: Entry) => Promise<Item | undefined>,
+): Promise<Item[]> {
+  const items = await Promise.all(entries.map((entry) => unless(describe(entry), 'not-found')));
+  return items.filter((item) => item !== undefined);
+}

@@ -1,0 +1,62 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Sandbox } from '../../../sandbox/sandbox.ts';
+import { controllerActions } from '../../support/controller-actions.ts';
+import { root } from '../../support/programs.ts';
+
+const program = join(root, 'dist/capstan.js');
+const documented = readFileSync(join(root, 'docs/iam.md'), 'utf8').split("## An operator's permissions")[1]!;
+
+/** The manager's actions and those that the IAM page adds for `orphans` and `adopt`. */
+export const operatorActions = [
+  ...controllerActions,
+  ...documented.split('\n## ')[0]!.match(/(?<=`)[\w-]+:\w+(?=`)/g)!,
+];
+
+interface Options {
+  input?: string;
+  env?: Record<string, string>;
+  /** Runs the command on a terminal, and types what this gives at its prompt. */
+  answer?: () => string | Promise<string>;
+}
+
+export interface Outcome {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs the built command against the sandbox, with the access key `USER`. */
+export function commandIn(sandbox: () => Sandbox) {
+  function capstan(args: string[], { input = '', env = {}, answer }: Options = {}): Promise<Outcome> {
+    const { apiServer, env: base } = sandbox();
+    const options = { env: { ...base, KUBECONFIG: apiServer.kubeconfig, AWS_ACCESS_KEY_ID: 'USER', ...env } };
+    const onTerminal = [
+      'python3',
+      '-c',
+      'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))',
+    ];
+    const [file, ...rest] = [...(answer ? onTerminal : []), process.execPath, program, ...args];
+    return new Promise((resolve, reject) => {
+      const child = execFile(file!, rest, options, (error, stdout, stderr) =>
+        resolve({ code: Number(error?.code ?? 0), stdout, stderr }),
+      );
+      if (!answer) return void child.stdin!.end(input);
+      let seen = '';
+      child.stdout!.on('data', function reply(text: string) {
+        if (!(seen += text).includes('Type yes')) return;
+        child.stdout!.off('data', reply);
+        Promise.resolve(answer()).then((line) => child.stdin!.write(`${line}\n`), reject);
+      });
+    });
+  }
+
+  async function json(args: string[], options?: Options) {
+    const { code, stdout, stderr } = await capstan([...args, '-o', 'json'], options);
+    if (!stdout || (stderr && !args.includes('--yes'))) throw new Error(stderr);
+    return { code, ...JSON.parse(stdout) };
+  }
+
+  return { capstan, json };
+}
