@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { messageOf } from '../runtime/errors.ts';
+import { adoptCommand } from './adopt/command.ts';
 import { bootstrapCommand } from './bootstrap/command.ts';
 import { managerCommand } from './manager/command.ts';
 import { orphansCommand } from './orphans/command.ts';
@@ -14,7 +15,8 @@ const program = new Command('capstan')
   .addCommand(managerCommand())
   .addCommand(bootstrapCommand())
   .addCommand(planCommand())
-  .addCommand(orphansCommand());
+  .addCommand(orphansCommand())
+  .addCommand(adoptCommand());
 
 try {
   await program.parseAsync();

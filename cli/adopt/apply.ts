@@ -1,0 +1,85 @@
+import { defaultsAnnotation, journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
+import { journalVersion, parseJournal, type StoredJournal } from '../../api/journal.ts';
+import { stages } from '../../cloud/inventory/listings.ts';
+import { Entries } from '../../cloud/journal/journal.ts';
+import { takenOverEntry } from '../../controllers/shared/entries.ts';
+import { pausedAnnotation } from '../../controllers/shared/metadata.ts';
+import type { KubeClient } from '../../runtime/client.ts';
+import { messageOf } from '../../runtime/errors.ts';
+import { sleep } from '../../runtime/time.ts';
+import type { Claimant } from '../shared/claimants.ts';
+import type { Adoption, ClusterPlan, Retag } from './plan.ts';
+
+const pausePatienceMs = 120_000;
+
+/** The value of the pause annotation, which tells this command's pauses from the user's. */
+function pauseMark({ namespace, cluster }: Claimant): string {
+  return `capstan adopt -n ${namespace} --cluster ${cluster}`;
+}
+
+function pauseOf({ object }: Claimant): string | undefined {
+  return object.metadata.annotations?.[pausedAnnotation];
+}
+
+/** The objects that an interrupted adoption of this cluster left paused. */
+export function leftPaused(head: Claimant, claimants: Claimant[]): Claimant[] {
+  return claimants.filter((each) => pauseOf(each) === pauseMark(head));
+}
+
+function annotate(client: KubeClient, { type, object }: Claimant, annotations: object): Promise<unknown> {
+  return client.patch(type, object.metadata, { metadata: { annotations } });
+}
+
+/** A pass that is under way would take the retagged resources for lost, and make them again. */
+async function untilPaused(client: KubeClient, { type, object, address }: Claimant): Promise<void> {
+  for (const deadline = Date.now() + pausePatienceMs; Date.now() < deadline; await sleep(250)) {
+    const current = await client.get(type, object.metadata);
+    if (!current || current.status?.conditions?.some((each) => each.type === 'Paused' && each.status === 'True'))
+      return;
+  }
+  throw new Error(`${address} does not report that it is paused; make sure that its manager runs`);
+}
+
+async function retagInOrder(retags: Retag[]): Promise<void> {
+  for (const stage of stages) {
+    const due = retags.filter(({ resource }) => stage.some(({ kind }) => kind === resource.kind));
+    const results = await Promise.allSettled(due.map(({ resource, tags }) => resource.setTags(resource.aws, tags)));
+    const index = results.findIndex(({ status }) => status === 'rejected');
+    const failure = results[index];
+    if (failure?.status === 'rejected')
+      throw new Error(`cannot tag ${due[index]?.resource.id}: ${messageOf(failure.reason)}`);
+  }
+}
+
+/** The manager rebuilds the journal from AWS. One from another owner would only mislead it. */
+function claimAnnotations({ claimant, ownerId, capaDefaults }: Adoption): object {
+  const { address } = claimant;
+  const stored = parseJournal(claimant.object.metadata.annotations?.[journalAnnotation]);
+  if (claimant.ownerId === ownerId && (stored?.address ?? address) === address) return {};
+  const entries = new Entries({});
+  entries.set(takenOverEntry, capaDefaults);
+  const revision = (stored?.revision ?? 0) + 1;
+  const journal: StoredJournal = { version: journalVersion, revision, address, entries: entries.toStored() };
+  return {
+    [ownerIdAnnotation]: ownerId,
+    [journalAnnotation]: JSON.stringify(journal),
+    ...(capaDefaults && { [defaultsAnnotation]: 'capa' }),
+  };
+}
+
+/** No manager may see the resources half retagged, so the objects on both sides stay paused until all is done. */
+export async function applyPlan(
+  client: KubeClient,
+  { head, adoptions }: ClusterPlan,
+  paused: Claimant[],
+): Promise<void> {
+  const losers = adoptions.flatMap(({ takenFrom }) => takenFrom);
+  const toPause = [...adoptions.map(({ claimant }) => claimant), ...losers].filter(
+    (each) => pauseOf(each) === undefined,
+  );
+  await Promise.all(toPause.map((each) => annotate(client, each, { [pausedAnnotation]: pauseMark(head) })));
+  await Promise.all(losers.map((each) => untilPaused(client, each)));
+  await retagInOrder(adoptions.flatMap(({ retags }) => retags));
+  for (const adoption of adoptions) await annotate(client, adoption.claimant, claimAnnotations(adoption));
+  await Promise.all([...toPause, ...paused].map((each) => annotate(client, each, { [pausedAnnotation]: null })));
+}

@@ -1,0 +1,75 @@
+// Controllers look some resources up by a name that comes from the object's. Under another name they would make a second.
+import { controlPlaneRoleName, eksName } from '../../api/names.ts';
+import * as types from '../../api/resources.ts';
+import { balancerName } from '../../cloud/balancers/scope.ts';
+import type { Surveyed } from '../../cloud/inventory/survey.ts';
+import type { Claimant } from '../shared/claimants.ts';
+
+export interface WantedName {
+  kind: string;
+  name: string;
+  /** How to make the object look for the given name. */
+  cure(name: string): string;
+}
+
+const inField = (kind: string, name: string, field: string): WantedName => ({
+  kind,
+  name,
+  cure: (former) => `create the object again with spec.${field}: ${former}`,
+});
+
+/** `head` is the AWSCluster or control plane of the object's cluster. */
+export function wantedNames({ type, object, namespace, cluster }: Claimant, head: Claimant): WantedName[] {
+  const { spec, metadata } = object;
+  const inEks = (max: number): string => eksName(metadata.name, namespace, max);
+  switch (type.kind) {
+    case types.awsClusters.kind:
+      return (['controlPlaneLoadBalancer', 'secondaryControlPlaneLoadBalancer'] as const).flatMap((field) => {
+        const balancer = spec[field] ?? (field === 'controlPlaneLoadBalancer' ? {} : undefined);
+        if (!balancer || balancer.loadBalancerType === 'disabled') return [];
+        return inField('load-balancer', balancerName(balancer, namespace, cluster), `${field}.name`);
+      });
+    case types.awsManagedControlPlanes.kind:
+      return [
+        inField('eks-cluster', spec.eksClusterName || inEks(100), 'eksClusterName'),
+        inField('iam-role', spec.roleName ?? controlPlaneRoleName(cluster, namespace), 'roleName'),
+      ];
+    case types.awsMachinePools.kind:
+      return ['auto-scaling-group', 'launch-template'].map((kind) => ({
+        kind,
+        name: metadata.name,
+        cure: (former) => `name the object ${former}`,
+      }));
+    case types.awsManagedMachinePools.kind:
+      return [
+        inField('eks-nodegroup', spec.eksNodegroupName || inEks(64), 'eksNodegroupName'),
+        {
+          kind: 'launch-template',
+          name: `${head.object.metadata.name}-${metadata.name}`,
+          cure: (former) => `name the control plane and the pool so that <control plane>-<pool> is ${former}`,
+        },
+      ];
+    case types.awsFargateProfiles.kind:
+      return [inField('fargate-profile', spec.profileName || inEks(100), 'profileName')];
+    default:
+      return [];
+  }
+}
+
+export function hasName(resource: Surveyed, { kind, name }: WantedName): boolean {
+  // Only load balancers ignore case, but two resources that differ in nothing else are no safer to mix up.
+  return resource.kind === kind && resource.name?.toLowerCase() === name.toLowerCase();
+}
+
+/** One message for each resource that the object would overlook and make again. */
+export function nameClashes(claimant: Claimant, head: Claimant, owned: Surveyed[]): string[] {
+  const wanted = wantedNames(claimant, head);
+  // The roles of a control plane's nodes are named by their pools.
+  const own = owned.filter(({ binding, ownerId, isPart }) => !isPart && binding?.id === ownerId);
+  const overlooked = own.filter((resource) => !wanted.some((each) => hasName(resource, each)));
+  return wanted.flatMap((each) => {
+    const former = overlooked.find(({ kind }) => kind === each.kind)?.name;
+    if (former === undefined || own.some((resource) => hasName(resource, each))) return [];
+    return `${claimant.address} would make the ${each.kind} ${each.name} beside ${former}; ${each.cure(former)}`;
+  });
+}

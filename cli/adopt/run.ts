@@ -1,0 +1,124 @@
+import { awsClusters } from '../../api/resources.ts';
+import { survey, type Survey } from '../../cloud/inventory/survey.ts';
+import { groupBy } from '../../cloud/lists.ts';
+import { KubeClient } from '../../runtime/client.ts';
+import { messageOf } from '../../runtime/errors.ts';
+import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
+import { Accounts } from '../shared/accounts.ts';
+import { configuredRegion, sessionsFor } from '../shared/aws.ts';
+import { type Claimant, isClusterLevel, listClaimants } from '../shared/claimants.ts';
+import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
+import { requireManagementCluster, userAgent } from '../shared/kube.ts';
+import { exitCodes } from '../shared/options.ts';
+import { count, type Result, toJson } from '../shared/output.ts';
+import { applyPlan, leftPaused } from './apply.ts';
+import type { AdoptFlags } from './command.ts';
+import { Obstacle } from './former-owner.ts';
+import { type ClusterPlan, planCluster } from './plan.ts';
+import { toData, toText } from './report.ts';
+
+function checkFlags({ all, namespace, cluster, from, ownerId, resource, ownVpc }: AdoptFlags): void {
+  if (!all && !namespace) throw new Error('pass --namespace, with --cluster for only one of its clusters, or --all');
+  if (from && !namespace) throw new Error('--from needs --namespace');
+  if (!cluster && (ownerId || resource || ownVpc))
+    throw new Error('--owner-id, --resource and --own-vpc need --cluster');
+}
+
+/** The AWSClusters and control planes that the flags select. */
+function headsIn(claimants: Claimant[], { namespace, cluster }: AdoptFlags): Claimant[] {
+  const heads = claimants.filter(
+    (each) =>
+      isClusterLevel(each) &&
+      each.namespace === (namespace ?? each.namespace) &&
+      each.cluster === (cluster ?? each.cluster),
+  );
+  if (heads.length > 0) return heads;
+  const where = `${cluster ? ` of Cluster ${cluster}` : ''}${namespace ? ` in namespace ${namespace}` : ''}`;
+  throw new Error(`there is no AWSCluster or AWSManagedControlPlane${where}; create the objects first`);
+}
+
+async function planAll(
+  client: KubeClient,
+  flags: AdoptFlags,
+): Promise<{ plans: ClusterPlan[]; claimants: Claimant[] }> {
+  const sessions = sessionsFor({ serviceEndpoints: flags.serviceEndpoints, readOnly: flags.dryRun ?? false });
+  const accounts = new Accounts(sessions, client, flags.managerNamespace);
+  const claimants = await listClaimants(client);
+  const surveys = new Map<string, Promise<Survey>>();
+
+  async function planOne(head: Claimant): Promise<ClusterPlan> {
+    const { spec } = head.object;
+    const region = spec.region || (await configuredRegion());
+    if (!region) throw new Obstacle(`${head.address} has no spec.region; set AWS_REGION`);
+    const aws = await accounts.connect(region);
+    const account = await accounts.accountOf(region, spec.identityRef).catch((error: unknown) => {
+      throw new Obstacle(`cannot tell its AWS account: ${messageOf(error)}`);
+    });
+    if (account !== aws.accountId) {
+      throw new Obstacle(
+        `it is in account ${account}, and your credentials are for ${aws.accountId}; use that account's`,
+      );
+    }
+    const surveying = surveys.get(region) ?? survey([[aws]]);
+    surveys.set(region, surveying);
+    const { resources: all, gaps } = await surveying;
+    // What could not be seen would stay with its former owner.
+    if (gaps.length > 0) return { head, adoptions: [], notes: [], problems: gaps.map(({ message }) => message) };
+    return planCluster({ head, claimants, all, choices: flags });
+  }
+
+  const plans = headsIn(claimants, flags).map((head) =>
+    planOne(head).catch((error: unknown): ClusterPlan => {
+      if (error instanceof Obstacle) return { head, adoptions: [], notes: [], problems: [error.message] };
+      throw error;
+    }),
+  );
+  return { plans: refuseRivals(await Promise.all(plans)), claimants };
+}
+
+/** Namesakes in two namespaces can both fit resources whose tags show no namespace. */
+function refuseRivals(plans: ClusterPlan[]): ClusterPlan[] {
+  const wishes = plans.flatMap((plan) => plan.adoptions.map(({ ownerId, claimant }) => ({ plan, ownerId, claimant })));
+  for (const rivals of groupBy(wishes, ({ ownerId }) => ownerId).values()) {
+    if (new Set(rivals.map(({ plan }) => plan)).size === 1) continue;
+    const addresses = rivals.map(({ claimant }) => claimant.address).join(' and ');
+    for (const { plan } of rivals) plan.problems.push(`${addresses} fit the same resources; adopt only the true owner`);
+  }
+  return plans;
+}
+
+export async function runAdopt(flags: AdoptFlags): Promise<Result> {
+  checkFlags(flags);
+  const client = new KubeClient(loadKubeconfig(flags.kubeconfig), { userAgent, readOnly: flags.dryRun });
+  await requireManagementCluster(client, awsClusters);
+  const { plans, claimants } = await planAll(client, flags);
+  const due = plans.filter(
+    ({ head, adoptions, problems }) =>
+      problems.length === 0 && adoptions.length + leftPaused(head, claimants).length > 0,
+  );
+  const adopted: ClusterPlan[] = [];
+  const result = (lines: string[]): Result => {
+    const clusters = plans.map((plan) => ({ ...toData(plan), adopted: adopted.includes(plan) }));
+    const unfinished = adopted.length < due.length ? exitCodes.found : exitCodes.ok;
+    return {
+      output: flags.output === 'json' ? toJson({ clusters }) : lines.join('\n'),
+      exitCode: plans.some(({ problems }) => problems.length > 0) ? exitCodes.attention : unfinished,
+    };
+  };
+  const text = toText(plans);
+  if (due.length === 0 || flags.dryRun) return result([text, '', 'Nothing was changed.']);
+
+  const question = `No other management cluster may manage these resources. Adopt ${count(due.length, 'cluster')}?`;
+  const textNow = async (): Promise<string> => toText((await planAll(client, flags)).plans);
+  if (!(await isConfirmed(flags, { text, question, textNow }))) return result([text, '', unconfirmed]);
+  for (const plan of due) {
+    await applyPlan(client, plan, leftPaused(plan.head, claimants)).then(
+      () => adopted.push(plan),
+      (error: unknown) => plan.problems.push(`${messageOf(error)}; its objects stay paused until you run this again`),
+    );
+  }
+  const failed = toText(
+    plans.filter(({ problems }) => problems.length > 0).map((plan) => ({ ...plan, adoptions: [] })),
+  );
+  return result([...(failed ? [failed] : []), `Adopted ${count(adopted.length, 'cluster')}.`]);
+}
