@@ -13,6 +13,7 @@ import { autoScaling } from './service.ts';
 export interface Refresh {
   id: string;
   status: string;
+  startedAt: number;
   percentageComplete?: number;
   instancesToUpdate?: number;
   message?: string;
@@ -30,6 +31,7 @@ export const latestRefreshes = singleLookup(async (aws, AutoScalingGroupName): P
     raw && {
       id: required(raw.InstanceRefreshId, 'refresh id'),
       status: required(raw.Status, "refresh's status"),
+      startedAt: raw.StartTime?.getTime() ?? 0,
       percentageComplete: raw.PercentageComplete,
       instancesToUpdate: raw.InstancesToUpdate,
       message: raw.StatusReason,

@@ -15,6 +15,7 @@ import type { LaunchTemplate } from './launch-template.ts';
 import { missingPermission, readyHook } from './own-hooks.ts';
 import { cancelRefresh, isActive, latestRefreshes, type Refresh, startRefresh } from './refreshes.ts';
 import type { PoolScope } from './scope.ts';
+import { findVersion } from './template-lookups.ts';
 
 interface RollPolicy {
   preferences: RefreshPreferences;
@@ -49,6 +50,8 @@ interface Observed {
   current: boolean;
   outdated: Member[];
   refresh?: Refresh;
+  /** The refresh runs for the current change, although the journal, being lost or older, does not say so. */
+  isUnrecorded?: boolean;
   hook?: AwsHook;
   mayHold: boolean;
 }
@@ -130,7 +133,15 @@ async function observe(
     note ? readHooks(aws, scope.name).then((hooks) => hooks.get(readyHookName)) : undefined,
     open && awaitsNodes && !drains ? missingPermission(aws, scope.name) : undefined,
   ]);
-  return { group, note, current, outdated, refresh, hook, mayHold: awaitsNodes && !denied };
+  const isUnrecorded = note?.change !== changeOf(template) && (await runsFor(aws, refresh, template));
+  return { group, note, current, outdated, refresh, isUnrecorded, hook, mayHold: awaitsNodes && !denied };
+}
+
+/** A refresh that began after a change replaces every instance that lacks it. */
+async function runsFor(aws: Aws, refresh: Refresh | undefined, { id, since }: Template): Promise<boolean> {
+  if (refresh?.status !== 'Pending' && refresh?.status !== 'InProgress') return false;
+  const version = await findVersion(aws, id, since);
+  return version !== undefined && refresh.startedAt > version.createdAt;
 }
 
 function noting(record: RollRecord): Plan['notes'] {
@@ -150,6 +161,7 @@ function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, obse
   const running = started && isActive(refresh) ? refresh : undefined;
   if (policy.preferences.disable) return planPause(scope, observed, running);
   if (current && started) return follow(scope, policy, observed, { ...fresh, after: note?.after });
+  if (observed.isUnrecorded && outdated.length > 0) return follow(scope, policy, observed, fresh);
   if (outdated.length === 0 || (current && note?.state === 'done')) {
     if (running) return { output: { rolling: true, refresh }, waiting: progressOf(running) };
     // The note follows the types that are added, or dropping one of them later would pass for no change.

@@ -3,11 +3,13 @@ import { coreCrds, installCrds } from '../../sandbox/kube/install.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { merge, text, texts } from '../../sandbox/tree.ts';
 import { capaImage, eventually, imageId, type Scenario, useSandbox } from './support/index.ts';
+import { lose } from './support/loss.ts';
 import { readyCluster, tagsOf } from './support/machines.ts';
 import { joinData, Pool } from './support/pools.ts';
 
 const { test, newScenario } = useSandbox({ manager: { flags: ['--sync-period=4s'] } });
 
+const journal = 'capstan.cluster.x-k8s.io/journal';
 const frozen = { suspendProcesses: { processes: { instanceRefresh: true } } };
 const ofType = (instanceType: string) => ({ awsLaunchTemplate: { instanceType } });
 const typesOf = async (pool: Pool) => (await pool.group()).Instances!.map(({ InstanceType }) => InstanceType);
@@ -146,6 +148,17 @@ describe.concurrent('a pool rolls', () => {
     await pool.refreshed('Successful', 'Cancelled');
     expect(await typesOf(pool)).toEqual(['m5.xlarge', 'm5.xlarge']);
     expect(await pool.userData()).toContain('ghijkl.');
+  });
+
+  test('once, although its journal is lost in mid-roll', async () => {
+    const pool = await start('forgetful', { spec: frozen });
+    await pool.edit(ofType('m5.large'));
+    await pool.until(({ status }) => expect(status).toMatchObject({ refresh: { status: 'InProgress' } }));
+    await lose(shared.kube, pool.ref, { metadata: { annotations: { [journal]: null } } });
+    await pool.until(({ metadata }) => expect(metadata.annotations?.[journal]).toContain('started'));
+    await pool.edit({ suspendProcesses: null });
+    await pool.refreshed('Successful');
+    expect(await typesOf(pool)).toEqual(['m5.large', 'm5.large']);
   });
 
   test('as its preferences say, and not while they disable it', async () => {
