@@ -14,6 +14,7 @@ import { isForPods, type Subnet } from '../../cloud/network/scope.ts';
 import {
   awsNode,
   cniVariables,
+  type DaemonSet,
   daemonSets,
   eniConfigLabels,
   eniConfigs,
@@ -31,10 +32,13 @@ export const cniCondition = { type: 'VPCCNIConfigured', failedReason: 'VPCCNICon
 export const kubeProxyCondition = { type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' };
 
 /** What the variables that the spec sets were before. */
-const envEntry = entry(
-  'cni-env',
-  json(z.record(z.string(), z.nullable(z.object({ name: z.string() }))) as z.ZodMiniType<Originals>),
+const originalsCodec = json(
+  z.record(z.string(), z.nullable(z.object({ name: z.string() }))) as z.ZodMiniType<Originals>,
 );
+/** On the DaemonSet, where they outlast the journal. */
+const originalsAnnotation = 'capstan.cluster.x-k8s.io/original-env';
+/** The same. It also says that the DaemonSet has to be read, and format 1 has them nowhere else. */
+const envEntry = entry('cni-env', originalsCodec);
 const eniConfigsEntry = entry('eni-configs', flag);
 
 /** The steps for the VPC CNI and kube-proxy that the spec calls for, or once did. */
@@ -85,6 +89,10 @@ function removalResource(
   });
 }
 
+function originalsOn(daemonSet: DaemonSet | undefined): Originals | undefined {
+  return originalsCodec.decode(daemonSet?.metadata.annotations?.[originalsAnnotation] ?? '');
+}
+
 function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Resource }): Resource {
   const wanted = cniVariables(pass.object.spec.vpcCni);
   return resource({
@@ -101,10 +109,15 @@ function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Res
           'spec.vpcCni has settings, but the cluster has no DaemonSet aws-node; add the vpc-cni add-on',
         );
       }
-      const { env, originals } = planEnv(container.env ?? [], wanted, pass.claim.get(envEntry) ?? {});
-      const notes = [note(envEntry, Object.keys(originals).length > 0 ? originals : undefined)];
-      if (!env) return { notes };
-      container.env = env;
+      const shown = originalsOn(daemonSet);
+      const { env, originals } = planEnv(container.env ?? [], wanted, { ...pass.claim.get(envEntry), ...shown });
+      const kept = Object.keys(originals).length > 0 ? originals : undefined;
+      const notes = [note(envEntry, kept)];
+      if (!env && (!shown || isDeepStrictEqual(shown, kept))) return { notes };
+      container.env = env ?? container.env;
+      const annotations = (daemonSet.metadata.annotations ??= {});
+      if (kept) annotations[originalsAnnotation] = JSON.stringify(kept);
+      else delete annotations[originalsAnnotation];
       const what = 'the environment of the DaemonSet aws-node';
       return {
         notes,
