@@ -11,11 +11,13 @@ import {
 import { flag, json } from '../../cloud/journal/codecs.ts';
 import { entry, note } from '../../cloud/journal/entry.ts';
 import { isForPods, type Subnet } from '../../cloud/network/scope.ts';
+import type { KubeClient } from '../../runtime/client.ts';
 import {
   awsNode,
   cniVariables,
   type DaemonSet,
   daemonSets,
+  type EniConfig,
   eniConfigLabels,
   eniConfigs,
   isKept,
@@ -40,6 +42,30 @@ const originalsAnnotation = 'capstan.cluster.x-k8s.io/original-env';
 /** The same. It also says that the DaemonSet has to be read, and format 1 has them nowhere else. */
 const envEntry = entry('cni-env', originalsCodec);
 const eniConfigsEntry = entry('eni-configs', flag);
+/** The journal may lack the two entries above. */
+export const cniInDoubtEntry = entry('cni-in-doubt', flag);
+
+/** Finds settings of ours that neither the spec nor the journal has, and asks for a pass to take them back. */
+export async function noteCniLeftovers(pass: ControlPlanePass): Promise<void> {
+  const { claim } = pass;
+  if (!claim.get(cniInDoubtEntry)) return;
+  // A cluster that asks nothing of its API server stays ready while that is out of reach.
+  const look = <T>(read: (client: KubeClient) => Promise<T>): Promise<T | undefined> =>
+    inWorkload(pass, 'read the settings of the VPC CNI', read).catch(() => undefined);
+  const [daemonSet, configs = []] = await Promise.all([
+    claim.get(envEntry) ? undefined : look((client) => client.get(daemonSets, awsNode)),
+    claim.get(eniConfigsEntry) ? undefined : look((client) => client.list(eniConfigs)),
+  ]);
+  const [originals, hasConfigs] = [originalsOn(daemonSet), configs.some((config) => isOurs(pass, config))];
+  if (originals) claim.set(envEntry, originals);
+  if (hasConfigs) claim.set(eniConfigsEntry, true);
+  if (originals || hasConfigs) pass.runAgainAt(Date.now());
+  claim.set(cniInDoubtEntry, false);
+}
+
+function isOurs({ clusterName }: ControlPlanePass, { metadata }: EniConfig): boolean {
+  return Object.entries(eniConfigLabels(clusterName)).every(([key, value]) => metadata.labels?.[key] === value);
+}
 
 /** The steps for the VPC CNI and kube-proxy that the spec calls for, or once did. */
 export function networkingResources(
@@ -149,9 +175,7 @@ function eniConfigsResource(
       const wanted = new Map(
         forPods.map((subnet) => [subnet.availabilityZone, { subnet: subnet.resourceID, securityGroups }]),
       );
-      const ours = existing.filter(({ metadata }) =>
-        Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value),
-      );
+      const ours = existing.filter((config) => isOurs(pass, config));
       const writes = [...wanted].flatMap(([name, spec]) => {
         const found = existing.find(({ metadata }) => metadata.name === name);
         if (found && (!ours.includes(found) || isDeepStrictEqual(found.spec, spec))) return [];

@@ -8,6 +8,7 @@ import { owns } from '../../cloud/ownership/owner.ts';
 import { networkedKinds } from '../shared/cluster-network.ts';
 import { proveOwnership } from '../shared/proof.ts';
 import { mappingsInDoubtEntry } from './aws-auth.ts';
+import { cniInDoubtEntry } from './cni.ts';
 import { type ControlPlanePass, scopesOf } from './resources.ts';
 
 /** Connects, and has AWS show that the control plane's owner id is its own. */
@@ -30,4 +31,6 @@ async function rebuildJournal({ object, claim, context }: ControlPlanePass, aws:
   if (object.metadata.deletionTimestamp || cluster.status === 'CREATING') return;
   await noteGrants(aws, scope, cluster);
   claim.set(mappingsInDoubtEntry, true);
+  // ENIConfigs that CAPA left behind are not ours to remove at a takeover.
+  if (!claim.takenOver) claim.set(cniInDoubtEntry, true);
 }

@@ -9,6 +9,7 @@ import { dependantsCheck } from '../shared/dependants.ts';
 import { warnOfLongWaits } from '../shared/long-waits.ts';
 import { controlPlaneFinalizer, owningClusterName } from '../shared/metadata.ts';
 import { forgetRemovedTags } from '../shared/resource-owner.ts';
+import { noteCniLeftovers } from './cni.ts';
 import { connectControlPlane } from './connect.ts';
 import { defineFeatures } from './features.ts';
 import { needsEksGroup } from './ingress.ts';
@@ -60,6 +61,7 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
     recordCluster(pass.object, found);
     features.record(report);
   }
+  if (report.isDone(features.kubeconfig)) await noteCniLeftovers(pass);
   if (report.complete) forgetRemovedTags(pass, scope.owner);
   if (withholdsRules && report.isDone(clusterGroup)) pass.runAgainAt(Date.now());
   warnOfLongWaits(pass);
