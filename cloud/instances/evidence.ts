@@ -1,8 +1,9 @@
 // What AWS shows of the owner of a machine's instance.
 import { Aws } from '../account/aws.ts';
-import type { Evidence, Sighting } from '../ownership/decision.ts';
+import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
 import { bindingIn, isProviderMade, namespaceIn, type Owner, owns } from '../ownership/owner.ts';
-import { clusterTag, machineNameTag, tagValue } from '../tags.ts';
+import { clusterTag, machineNameTag, type TagList, tagValue } from '../tags.ts';
+import { hostsAtAddress } from './host.ts';
 import {
   groupNameOf,
   type Instance,
@@ -37,7 +38,7 @@ async function launchedEarlier(aws: Aws, scope: MachineScope, cluster: ProvenClu
 }
 
 /** A machine of the same name may have been in another cluster of the namespace. */
-function isOfThisCluster({ clusterName }: Owner, { Tags }: Instance): boolean {
+function isOfThisCluster({ clusterName }: Owner, { Tags }: { Tags?: TagList }): boolean {
   return !isProviderMade(Tags) || tagValue(Tags, clusterTag(clusterName)) === 'owned';
 }
 
@@ -61,5 +62,11 @@ export async function machineEvidence(
     const namespaces = isOfOtherMachine ? [''] : [namespaceIn(Tags) ?? []].flat();
     return { what: `instance ${id}`, tags: Tags, named: id === namedId, clues: () => Promise.resolve({ namespaces }) };
   });
+  // Where someone else made the network, nothing ties a host to this management cluster.
+  const hosts = sightings.length === 0 && cluster && !cluster.externallyManaged ? await hostsAtAddress(aws, scope) : [];
+  for (const { HostId, Tags } of hosts.filter((host) => isOfThisCluster(owner, host))) {
+    const clues = (): Promise<Clues> => Promise.resolve({ namespaces: [] });
+    sightings.push({ what: `Dedicated Host ${HostId}`, tags: Tags, named: false, clues });
+  }
   return { sightings, isInProvenCluster: cluster !== undefined };
 }

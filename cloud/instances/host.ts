@@ -34,13 +34,20 @@ export async function hostTagChanges(aws: Aws, scope: MachineScope, { hostId }: 
   return mayBind ? ec2TagChanges(hostId, host.Tags, bindingTag(scope.owner)) : [];
 }
 
+const isHeld = ({ State }: Host): boolean => !State?.startsWith('released');
+
+/** A host is allocated before the launch and released after the instance, so it can be all that a machine has. */
+export async function hostsAtAddress(aws: Aws, { spec, owner }: MachineScope): Promise<Host[]> {
+  const hosts = spec.dynamicHostAllocation ? await hostsAround(aws, owner) : [];
+  return hosts.filter((host) => isHeld(host) && bindingIn(host.Tags)?.address === owner.address);
+}
+
 async function findHosts(aws: Aws, { owner, notes, takenOver }: MachineScope): Promise<string[]> {
   const [tagged, noted] = await Promise.all([hostsAround(aws, owner), aws.readAll(hostById, [notes.get('host')])]);
   // A machine that was deleted before its first pass has had no chance to bind CAPA's host.
   const isLeftByCapa = ({ Tags }: Host): boolean => takenOver && !bindingIn(Tags);
   const hosts = [...noted.filter(isLeftByCapa), ...[...noted, ...tagged].filter(({ Tags }) => owns(owner, Tags))];
-  const held = hosts.filter(({ State }) => !State?.startsWith('released'));
-  return [...new Set(held.map(({ HostId }) => required(HostId, 'host id')))];
+  return [...new Set(hosts.filter(isHeld).map(({ HostId }) => required(HostId, 'host id')))];
 }
 
 function allocate(scope: MachineScope): Change {
