@@ -15,8 +15,8 @@ import {
   resource,
   update,
 } from '../engine/resource.ts';
-import { words } from '../journal/codecs.ts';
-import { entry, note } from '../journal/entry.ts';
+import { text, words } from '../journal/codecs.ts';
+import { entry, entryFamily, note } from '../journal/entry.ts';
 import type { JournalView } from '../journal/journal.ts';
 import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
 import { bindingTag, type Owner, owns } from '../ownership/owner.ts';
@@ -55,6 +55,8 @@ const id = 'role';
 const createKey = 'role';
 /** The additional policies that we attached. */
 const policiesEntry = entry('role-policies', words);
+/** By name: IAM's id of a role that we have seen with our tag. It leads to the role if someone removes that tag. */
+const roleIdEntries = entryFamily('role-id/*', text);
 
 /** Gives the role's ARN. A role that is not ours is used as it is, and never changed or deleted. */
 export function roleResource(scope: RoleScope): Resource<string> {
@@ -82,8 +84,9 @@ function isMadeForNamesake({ owner }: RoleScope, role: sdk.Role): boolean {
   return fromTagList(role.Tags)[cloudProviderTag(owner.clusterName)] === 'owned';
 }
 
-function ownsRole({ gates, owner, adopts }: RoleScope, role: sdk.Role): boolean {
-  return gates.EKSEnableIAM && owns(owner, role.Tags, adopts, [cloudProviderTag(owner.clusterName)]);
+function ownsRole({ name, gates, owner, adopts, notes }: RoleScope, role: sdk.Role): boolean {
+  const isKnown = role.RoleId !== undefined && notes.get(roleIdEntries(name)) === role.RoleId;
+  return gates.EKSEnableIAM && owns(owner, role.Tags, adopts || isKnown, [cloudProviderTag(owner.clusterName)]);
 }
 
 function tagsOf({ owner }: RoleScope): Tags {
@@ -140,6 +143,7 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
   return {
     output: trust.length === 0 && needed.every((arn) => attached.includes(arn)) ? role.Arn : undefined,
     notes: [
+      note(roleIdEntries(RoleName), role.RoleId),
       note(policiesEntry, [...additional, ...stale]),
       ...(madeAt ? [inheritedCreate(id, createKey, madeAt)] : []),
     ],

@@ -8,7 +8,7 @@ import { baseline, capaImage, type Launch, nextStamp, resolveLaunch, type Wanted
 import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
 import { parseStamp, type Stamp } from './stamp.ts';
 import { findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
-import { newTemplate, readTemplateNote, type TemplateNote, templateNote } from './template-note.ts';
+import { newTemplate, notedTemplateId, readTemplateNote, type TemplateNote, templateNote } from './template-note.ts';
 import { createTemplate, createVersion } from './template-writes.ts';
 
 export interface LaunchTemplate {
@@ -47,11 +47,16 @@ export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resou
     observe: (aws) => observe(aws, scope, launch),
     diff: launch && ((observed) => diff(scope, launch, observed)),
     remove({ template }) {
-      if (!template || !poolOwns(scope, template.Tags)) return {};
+      if (!template || !ownsTemplate(scope, template)) return {};
       const command = new DeleteLaunchTemplateCommand({ LaunchTemplateId: template.id });
       return { changes: [destroy(`launch template ${scope.name}`, (aws) => aws.send(ec2, command))], found: true };
     },
   });
+}
+
+/** The id in the journal leads to a template that has lost its owner tag. A node group's spec has no id that would. */
+function ownsTemplate(scope: PoolScope, { id, Tags }: Template): boolean {
+  return poolOwns({ ...scope, adopts: scope.adopts || notedTemplateId(scope) === id }, Tags);
 }
 
 function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): boolean {
@@ -61,7 +66,7 @@ function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): 
 async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): Promise<Observed> {
   const template = await findTemplate(aws, scope.name);
   const now = Date.now();
-  if (!launch || (template && !poolOwns(scope, template.Tags))) return { template, now };
+  if (!launch || (template && !ownsTemplate(scope, template))) return { template, now };
   if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined), now };
 
   const noted = readTemplateNote(scope, template.id);
@@ -89,7 +94,7 @@ async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): 
 
 function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<LaunchTemplate> {
   const { template, latest, stamp, drifted, wanted, now } = observed;
-  if (template && !poolOwns(scope, template.Tags)) return nameTaken(scope, 'launch template', template.Tags);
+  if (template && !ownsTemplate(scope, template)) return nameTaken(scope, 'launch template', template.Tags);
   if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };
   const next = nextStamp(wanted, stamp, (latest?.number ?? 0) + 1, now);
   const content = { data: wanted.data, bootstrap: launch.bootstrap, stamp: next };

@@ -26,6 +26,10 @@ export function readTemplateNote({ notes }: PoolScope, templateId: string): Temp
   return noted?.templateId === templateId || noted?.templateId === newTemplate ? noted : undefined;
 }
 
+export function notedTemplateId({ notes }: PoolScope): string | undefined {
+  return notes.get(templateEntry)?.templateId;
+}
+
 export function templateNote(templateId: string, version: TemplateNote): Note[] {
   return [note(templateEntry, { ...version, templateId })];
 }
