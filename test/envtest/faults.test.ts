@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { families, liveThrough, moments } from '../faults/support/accidents/plan.ts';
 import { kubeadmLife } from '../faults/support/lives.ts';
 import { modes, strike, useFaultSandbox, writesOf } from '../faults/support/suite.ts';
 import { pick } from '../faults/support/writes.ts';
@@ -19,3 +20,12 @@ test(
     expect(missed.length).toBeLessThan(sample.length / 2);
   },
 );
+
+test('a life survives a seeded accident at each stage', { timeout: 600_000 }, ({ sandbox }) => {
+  const accidents = [families.losses, families.restores, families['updates and copies'], families.restores];
+  return liveThrough(
+    sandbox,
+    kubeadmLife,
+    moments.map((moment, index) => [accidents[index][pick(accidents[index].length, 'sample', moment)], moment]),
+  );
+});

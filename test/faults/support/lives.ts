@@ -68,7 +68,7 @@ export const kubeadmLife: Life = {
     await pool.condition('NodesHealthy');
     await allSettled(scenario, 'AWSCluster', 'AWSMachine');
     // The control plane's data goes when it has joined, the worker's only with the machine.
-    await scenario.sandbox.core.join(scenario.ref('Machine', 'control-plane'));
+    await scenario.join(scenario.ref('Machine', 'control-plane'));
     await untilDataGone(scenario, 'control-plane');
   },
   async edit(scenario) {
@@ -95,8 +95,7 @@ export const crowdLife: Life = {
     await allSettled(scenario, 'AWSMachine');
   },
   async edit(scenario) {
-    for (const machine of await scenario.kube.list('Machine', scenario.namespace))
-      await scenario.sandbox.core.join(machine);
+    for (const machine of await scenario.kube.list('Machine', scenario.namespace)) await scenario.join(machine);
     await untilDataGone(scenario, 'worker-');
   },
 };

@@ -1,5 +1,6 @@
 import type { Manager, ManagerOptions } from '../../../sandbox/processes/manager.ts';
 import type { Sandbox } from '../../../sandbox/sandbox.ts';
+import { eventually } from '../../../sandbox/wait.ts';
 import { KubeProxy, type WriteHook } from './kube-proxy.ts';
 
 /** A manager behind a proxy of its own. Like a pod, it is started again whenever it ends. */
@@ -10,6 +11,7 @@ export class Replica {
   readonly exits: (number | null)[] = [];
   readonly #supervising: Promise<void>;
   #stopped = false;
+  #downtime: Promise<unknown> | undefined;
 
   static async start(sandbox: Sandbox, { flags = [], env }: ManagerOptions, onWrite: WriteHook): Promise<Replica> {
     const proxy = await new KubeProxy(sandbox.apiServer, onWrite).start();
@@ -33,9 +35,18 @@ export class Replica {
     this.proxy.stop();
   }
 
+  /** Kills the manager, and starts it again only once `work` is done. */
+  async whileDown(work: () => Promise<void>): Promise<void> {
+    await eventually(() => this.manager.running);
+    const done = this.manager.kill().then(work);
+    this.#downtime = done.catch(() => undefined);
+    await done;
+  }
+
   async #supervise(): Promise<void> {
     for (;;) {
       this.exits.push(await this.manager.exited);
+      await this.#downtime;
       if (this.#stopped) return;
       // It may be killed again before it is ready.
       await this.manager.start().catch(() => undefined);

@@ -9,6 +9,8 @@ import { strings, type Tree } from '../../../sandbox/tree.ts';
 import { eventually, untilStill } from '../../../sandbox/wait.ts';
 import { settled } from '../../envtest/support/eks-nodes.ts';
 import { allInstances } from '../../envtest/support/machines.ts';
+import { isOwning, stored } from './accidents/objects.ts';
+import { type Planned, Schedule } from './accidents/schedule.ts';
 import type { KubeRequest } from './kube-proxy.ts';
 import { leaks, storedSecrets, tagsSent } from './leaks.ts';
 import { eksLife, joinSecret, type Life, zones } from './lives.ts';
@@ -39,6 +41,7 @@ export interface Outcome {
 export interface RunOptions {
   reference?: Outcome;
   plan?: (run: Run) => Map<string, Strike>;
+  accidents?: Planned[];
   /** Gives what to add to the cluster's spec. */
   prepare?: (run: Run) => Promise<Tree>;
   /** More than one elect a leader, and may exit when they lose the Lease. */
@@ -48,8 +51,12 @@ export interface RunOptions {
 const throttleOneIn = 40;
 /** A run may take long, but not stand still for long. */
 const stuckMs = 90_000;
+const patience = { interval: 2000, timeout: stuckMs / 2 };
+const stages: Stage[] = ['create', 'edit', 'delete'];
 /** AWS has no token for these, so only the manager keeps them from being made twice. */
 const unrepeatable = ['CreateVpc', 'CreateInternetGateway', 'AllocateAddress'];
+/** Bootstrap data is left out: a machine that has lost track of it rightly stores it anew. */
+const removal = /^(create|edit) (?!secretsmanager|ssm)\w+:(Delete(?!Object|Tags)|Terminate|Release)/;
 const election = ['', '-lease-duration=6s', '-renew-deadline=4s', '-retry-period=500ms'].map(
   (f) => `--leader-elect${f}`,
 );
@@ -68,10 +75,17 @@ export class Run {
   /** All that the managers sent to Kubernetes, but for Secrets. */
   readonly #published: string[] = [];
   readonly #sentToWorkload: string[] = [];
+  readonly #schedule: Schedule;
+  /** Writes that have taken effect, and whose replies wait for an accident. */
+  readonly #held = new Set<Call>();
   #workload: Workload | undefined;
   #strikes = new Strikes(new Map());
   #stage: Stage | undefined;
   #bystanders: Described[] = [];
+  /** The kinds of the life's resources when it last settled. */
+  #settledKinds: string[] = [];
+  /** What `everMade` gained when a half-deleted cluster was brought back. */
+  readonly #remade: Outcome['everMade'] = {};
   #activity = 0;
   #callCount = 0;
 
@@ -82,11 +96,12 @@ export class Run {
     try {
       await run.#start();
       await run.#addBystanders();
-      return await Promise.race([run.#live(), run.#stuck()]);
+      return await Promise.race([run.#live(), run.#stuck(), run.#schedule.failure]);
     } catch (error) {
       console.error(await run.#report());
       throw error;
     } finally {
+      run.#schedule.stop();
       await Promise.all(run.replicas.map((replica) => replica.stop()));
       await run.#workload?.stop();
     }
@@ -98,6 +113,15 @@ export class Run {
     this.#options = options;
     // The sandbox's EKS checks signatures, and knows only one secret key.
     this.#keys = { secret: life === eksLife ? 'sandbox' : randomUUID(), token: randomUUID() };
+    const site = {
+      ...{ tenant, replicas: this.replicas },
+      startShard: (shard: string) => this.#startManager(shard),
+      resources: () => this.#own(),
+      calls: () => this.calls.filter((call) => call.outcome === 'ok' || this.#held.has(call)),
+      quiet: () => this.#quiet(),
+      rebuild: (work: () => Promise<void>) => this.#rebuild(work),
+    };
+    this.#schedule = new Schedule(site, options.accidents ?? []);
   }
 
   get calls(): Call[] {
@@ -108,8 +132,14 @@ export class Run {
     const { sandbox, account, namespace } = this.tenant;
     const { replicas = 1 } = this.#options;
     sandbox.aws.inject({ when: (call) => call.account === account }, (call, proceed) => this.#onCall(call, proceed));
+    while (this.replicas.length < replicas) this.replicas.push(await this.#startManager(namespace));
+  }
+
+  #startManager(shard: string): Promise<Replica> {
+    const { sandbox, account } = this.tenant;
+    const { replicas = 1 } = this.#options;
     const flags = [
-      `--watch-filter=${namespace}`,
+      `--watch-filter=${shard}`,
       '--aws-consistency-window=6s',
       `--feature-gates=${['EKSEnableIAM', ...(this.#life.gates ?? [])].map((gate) => `${gate}=true`)}`,
       '--v=5',
@@ -117,8 +147,7 @@ export class Run {
     ];
     const { secret, token } = this.#keys;
     const env = { AWS_ACCESS_KEY_ID: `RUN${account}`, AWS_SECRET_ACCESS_KEY: secret, AWS_SESSION_TOKEN: token };
-    while (this.replicas.length < replicas)
-      this.replicas.push(await Replica.start(sandbox, { flags, env }, (...write) => this.#onKubeWrite(...write)));
+    return Replica.start(sandbox, { flags, env }, (...write) => this.#onKubeWrite(...write));
   }
 
   /** A cluster and a machine with the life's names, under the same manager, and things that nobody manages. */
@@ -152,7 +181,9 @@ export class Run {
     await tenant.delete(tenant.ref('Cluster', 'test'));
     await this.#quiet();
 
+    expect(this.#schedule.missed, 'accidents that never happened').toEqual([]);
     expect(await this.#own(), 'left in the account').toEqual([]);
+    if (this.#options.accidents) this.#expectNoOtherRemovals(reference!);
     await this.#expectBystandersUntouched(this.calls.slice(firstCall));
     this.#expectNoLeak();
     if (replicas === 1)
@@ -166,9 +197,31 @@ export class Run {
   }
 
   async #everMade(): Promise<Outcome['everMade']> {
-    const made = unrepeatable.map((action) => [action, this.#strikes.counts.get(`create ec2:${action}`)]);
+    const countOf = (action: string): number =>
+      stages.reduce((sum, stage) => sum + (this.#strikes.counts.get(`${stage} ec2:${action}`) ?? 0), 0);
     const theirs = this.#bystanders.filter(({ kind }) => kind === 'instance');
-    return { ...Object.fromEntries(made), instances: (await allInstances(this.tenant)).length - theirs.length };
+    const made: [string, number][] = unrepeatable.map((action) => [action, countOf(action)]);
+    made.push(['instances', (await allInstances(this.tenant)).length - theirs.length]);
+    return Object.fromEntries(made.map(([what, count]) => [what, count - (this.#remade[what] ?? 0)]));
+  }
+
+  async #rebuild(work: () => Promise<void>): Promise<void> {
+    const before = await this.#everMade();
+    await work();
+    // There may be fewer: what an edit left standing, such as a former bastion's group, is not made again.
+    const surplus = async (): Promise<string[]> => {
+      const kinds = (await this.#own()).map(({ kind }) => kind);
+      const count = (list: string[], kind: string): number => list.filter((each) => each === kind).length;
+      return kinds.filter((kind) => count(kinds, kind) > count(this.#settledKinds, kind));
+    };
+    await eventually(async () => expect(await surplus(), 'too many after the rebuild').toEqual([]), patience);
+    for (const [what, count] of Object.entries(await this.#everMade()))
+      this.#remade[what] = (this.#remade[what] ?? 0) + count - before[what];
+  }
+
+  #expectNoOtherRemovals({ writes }: Outcome): void {
+    const removals = [...this.#strikes.counts.keys()].filter((name) => removal.test(name) && !writes.has(name));
+    expect(removals, 'removals that the life does not ask for').toEqual([]);
   }
 
   async #stuck(): Promise<never> {
@@ -185,11 +238,28 @@ export class Run {
     await act();
     await this.#quiet(reference ? 1000 : 3000);
     if (!reference) return state();
-    await eventually(async () => expect(await state(), `after ${stage}`).toEqual(reference.states[stage]), {
-      interval: 2000,
-      timeout: stuckMs / 2,
-    });
+    const reached = async (): Promise<string[]> => {
+      if (this.#options.accidents) await this.#recovered();
+      await eventually(async () => expect(await state(), `after ${stage}`).toEqual(reference.states[stage]), patience);
+      const resources = await this.#own();
+      this.#settledKinds = resources.map(({ kind }) => kind);
+      return resources.map(({ id }) => id).sort();
+    };
+    const ids = await reached();
+    await this.#schedule.afterStage(stage, async () => expect(await reached(), 'the same resources').toEqual(ids));
     return reference.states[stage];
+  }
+
+  /** Waits until each object is Ready, and has an owner id and a journal of its own again. */
+  async #recovered(): Promise<void> {
+    await this.#schedule.idle();
+    for (const object of (await stored(this.tenant)).filter(isOwning)) {
+      await this.tenant.until(object, ({ metadata: { uid, annotations } }) =>
+        expect(annotations?.['capstan.cluster.x-k8s.io/journal'], `the journal of ${object.kind}`).toContain(uid),
+      );
+      await settled(this.tenant, object);
+    }
+    await this.#quiet();
   }
 
   /** A hosted zone is left out: the user makes it during the life, and the manager writes in it. */
@@ -207,7 +277,8 @@ export class Run {
   }
 
   #quiet(period = 1000): Promise<void> {
-    const isBusy = (): boolean => this.calls.some(({ write, outcome }) => write && outcome === 'pending');
+    const isBusy = (): boolean =>
+      this.calls.some((call) => call.write && call.outcome === 'pending' && !this.#held.has(call));
     return untilStill(() => (isBusy() ? Date.now() : this.#activity), period);
   }
 
@@ -249,6 +320,8 @@ export class Run {
     // After a server error the manager cannot know that nothing was made; after a denial it can.
     const refusal = () => (pick(3, name) ? new AwsError('InternalError', 'An error was injected', 500) : denied(call));
     if (!(await this.#strikes.pass(name, () => proceed().then(() => true), refusal))) throw new Dropped('lost');
+    this.#held.add(call);
+    await this.#schedule.afterWrite(this.#stage, name);
   }
 
   async #onKubeWrite(write: KubeRequest, proceed: () => Promise<number>): Promise<unknown> {
@@ -275,6 +348,7 @@ export class Run {
     return [
       `--- ${this.#life.name}, FAULT_SEED=${seed}, in stage ${this.#stage}`,
       `--- struck: ${this.#strikes.struck.join(', ')}`,
+      `--- accidents:\n${this.#schedule.happened.join('\n')}`,
       `--- AWS writes: ${writes.join(' ')}`,
       (await this.tenant.report()).split('--- last AWS calls')[0],
       ...new Set(this.tenant.sandbox.gateway.errors),

@@ -70,7 +70,7 @@ export function describe(aws: Aws, resources: Resource[]): Promise<Described[]> 
 }
 
 /** What differs between two runs that both did right: ids, addresses, hashes and the run's own IAM user. */
-const accidents = new RegExp(
+const incidentals = new RegExp(
   [
     /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b[\da-f]{8,}\b|\b[\dA-F]{32}\b/,
     /\b(\d+\.){3}\d+\/32|127\.0\.0\.1:\d+|[\da-f:]+::\/(56|64)/,
@@ -107,5 +107,5 @@ export function comparable(resources: Described[], workload: unknown, namespace:
     return { kind, name: randomlyNamed.includes(kind) ? '' : name, tags, details };
   });
   const text = JSON.stringify({ rows, workload }, (_, value) => names.get(value) ?? value);
-  return sorted(JSON.parse(text.replaceAll(namespace, 'NAMESPACE').replace(accidents, '*')));
+  return sorted(JSON.parse(text.replaceAll(namespace, 'NAMESPACE').replace(incidentals, '*')));
 }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
 import { ignoring, type Kube, ref } from '../../../sandbox/kube/client.ts';
+import type { ApiServer } from '../../../sandbox/processes/api-server.ts';
 import { texts } from '../../../sandbox/tree.ts';
 import { Pool } from '../../envtest/support/pools.ts';
 import { KubeProxy, type WriteHook } from './kube-proxy.ts';
@@ -16,7 +17,7 @@ export interface Workload {
 export type Connect = (tenant: Tenant, onWrite: WriteHook) => Promise<Workload>;
 
 /** Plays a kubelet with one pod, and may be repeated. With no grace period, an eviction removes the pod at once. */
-async function join({ kube, namespace }: Tenant, name: string): Promise<void> {
+async function join({ sandbox: { kube }, namespace }: Tenant, name: string): Promise<void> {
   const spec = { nodeName: name, terminationGracePeriodSeconds: 0, containers: [{ name: 'main', image: 'app' }] };
   await kube.create({ apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace }, spec }).catch(ignoring(409));
   const node = {
@@ -93,10 +94,16 @@ async function eksState(kube: Kube): Promise<unknown> {
 
 /** The proxy stands between the EKS endpoint, which checks tokens, and the cluster's own API server. */
 export const eksCluster: Connect = async (tenant, onWrite) => {
-  let proxy: Promise<KubeProxy> | undefined;
-  tenant.sandbox.eks.routes.set(
-    tenant.account,
-    async (server) => (await (proxy ??= new KubeProxy(server, onWrite).start())).url,
-  );
-  return { state: async () => eksState(await eksKube(tenant)), stop: async () => (await proxy)?.stop() };
+  // A cluster that is made again has another API server.
+  const proxies = new Map<ApiServer, Promise<KubeProxy>>();
+  tenant.sandbox.eks.routes.set(tenant.account, async (server) => {
+    if (!proxies.has(server)) proxies.set(server, new KubeProxy(server, onWrite).start());
+    return (await proxies.get(server)!).url;
+  });
+  return {
+    state: async () => eksState(await eksKube(tenant)),
+    async stop() {
+      for (const proxy of proxies.values()) (await proxy).stop();
+    },
+  };
 };
