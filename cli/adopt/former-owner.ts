@@ -1,4 +1,5 @@
 // Which owner id the resources of an object have now.
+import { isClusterResource } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { addressOf } from '../../cloud/ownership/binding.ts';
 import { machineNameTag } from '../../cloud/tags.ts';
@@ -18,11 +19,6 @@ function idShownBy(claimant: Claimant, resources: Surveyed[], signs: Sign[], cur
   if (byId.size <= 1) return matches[0]?.ownerId;
   const choices = [...byId].map(([ownerId, { id }]) => `${ownerId} (${id})`).join(' and ');
   throw new Obstacle(`${claimant.address} could take the place of the owner ids ${choices}; ${cure}`);
-}
-
-/** The kind of object that made it. Format 1 does not say, but the kind of resource does. */
-export function isClusterResource({ kind, tags }: Surveyed): boolean {
-  return ['vpc', 'security-group', 'load-balancer', 'eks-cluster'].includes(kind) && !(machineNameTag in tags);
 }
 
 /** `resources` have an owner id and were made for a Cluster of this name, in whichever namespace. */

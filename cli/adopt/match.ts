@@ -1,10 +1,11 @@
 // Which resources each of a cluster's objects is to own.
 import * as types from '../../api/resources.ts';
+import { isClusterResource } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { poolNameLabel } from '../../controllers/shared/metadata.ts';
 import { type Claimant, isClusterLevel, names } from '../shared/claimants.ts';
 import type { AdoptionChoices } from './command.ts';
-import { formerClusterId, formerMemberId, isClusterResource, Obstacle } from './former-owner.ts';
+import { formerClusterId, formerMemberId, Obstacle } from './former-owner.ts';
 import { hasName, wantedNames } from './names.ts';
 import { untaggedOfCluster, untaggedOfMember } from './untagged.ts';
 

@@ -5,7 +5,7 @@ import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { formatBinding, ownerIdTag } from '../../cloud/ownership/binding.ts';
 import { guestTagPrefix } from '../../cloud/storage/bucket-state.ts';
 import { cloudProviderTag, clusterTag, diffTags, machineNameTag, type Tags } from '../../cloud/tags.ts';
-import { type Claimant, isBoundTo } from '../shared/claimants.ts';
+import { type Claimant, isBoundTo, names } from '../shared/claimants.ts';
 import { addNamedByUser, type Match, match, type Situation } from './match.ts';
 import { nameClashes, wantedNames } from './names.ts';
 import { lookalikes } from './untagged.ts';
@@ -47,7 +47,9 @@ function adoptionOf({ claimant, formerId, resources }: Match, { head, claimants,
   // An id that other resources have was copied from another object.
   const keepsId = claimant.ownerId && !all.some(({ ownerId }) => ownerId === claimant.ownerId);
   const ownerId = formerId ?? (keepsId ? claimant.ownerId : undefined) ?? randomUUID();
-  const capaDefaults = resources.some(({ binding }) => binding?.capaDefaults);
+  const capaDefaults = resources.some(({ binding, isProviderMade }) =>
+    binding ? binding.capaDefaults : isProviderMade && isMachine,
+  );
   // A pool's launch template gives its instances the bare id, and a change to it would roll them.
   const isFromTemplate = ({ kind }: Surveyed): boolean =>
     claimant !== head && !isMachine && ['instance', 'volume', 'network-interface'].includes(kind);
@@ -66,9 +68,13 @@ function adoptionOf({ claimant, formerId, resources }: Match, { head, claimants,
       });
       return Object.keys(set).length > 0 ? [{ resource, tags: { ...set, ...bindingTag } }] : [];
     });
+  // Until its first pass under Capstan, a machine holds CAPA's instance only by its id and namespace.
+  const holds = (other: Claimant, resource: Surveyed): boolean =>
+    resource.ownerId
+      ? other.ownerId === ownerId && isBoundTo(other, resource)
+      : resource.kind === 'instance' && resource.namespace === other.namespace && names(other, resource);
   const takenFrom = claimants.filter(
-    (other) =>
-      other !== claimant && other.ownerId === ownerId && retags.some(({ resource }) => isBoundTo(other, resource)),
+    (other) => other !== claimant && retags.some(({ resource }) => holds(other, resource)),
   );
   return { claimant, ownerId, capaDefaults, retags: [...guestRetags(claimant, ownerId, all), ...retags], takenFrom };
 }

@@ -1,19 +1,10 @@
 // Resources without an owner tag. A name proves nothing, so each needs an id in a spec, other proof, or the user's word.
+import { networkKinds } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { type Claimant, names } from '../shared/claimants.ts';
 import type { AdoptionChoices } from './command.ts';
 import { Obstacle } from './former-owner.ts';
 import { hasName, type WantedName } from './names.ts';
-
-/** Capstan makes these only in a VPC of its own. */
-const networkKinds = [
-  'subnet',
-  'route-table',
-  'internet-gateway',
-  'egress-only-internet-gateway',
-  'carrier-gateway',
-  'nat-gateway',
-];
 
 /** In a VPC of its own the manager makes the subnets and routes that the spec describes, so that has to be what is there. */
 function checkSubnets({ object: { spec } }: Claimant, inside: Surveyed[]): void {
@@ -58,7 +49,7 @@ export function untaggedOfCluster(
   return found.filter(({ ownerId }) => !ownerId);
 }
 
-/** The instance that a machine names. The manager itself takes what CAPA made for the cluster. */
+/** The instance that a machine names. The manager itself takes what CAPA made in the machine's namespace. */
 export function untaggedOfMember(member: Claimant, all: Surveyed[]): Surveyed[] {
   const instance = all.find((each) => each.kind === 'instance' && names(member, each));
   if (!instance) return [];
@@ -66,7 +57,8 @@ export function untaggedOfMember(member: Claimant, all: Surveyed[]): Surveyed[] 
   if (instance.cluster !== undefined && instance.cluster !== member.cluster) {
     throw new Obstacle(`${member.address} names ${instance.id}, which is of cluster ${instance.cluster}`);
   }
-  return instance.isProviderMade ? [] : [instance];
+  const isFromElsewhere = !instance.ownerId && (instance.namespace ?? member.namespace) !== member.namespace;
+  return isFromElsewhere || !instance.isProviderMade ? [instance] : [];
 }
 
 /** What has no tags and looks like the cluster's. `owned` is what the cluster is known to own. */

@@ -62,3 +62,17 @@ test.each([
 ])('an orphan is kept if %s', (_, id, tags, heir) => {
   expect(judge('vpc', id, tags).kept).toContain(`ns/AWSCluster/${heir} `);
 });
+
+test.each([
+  ['in a VPC of the user', {}, of('gone'), true],
+  ["in another cluster's VPC", of('live', 'known'), of('gone'), true],
+  ["in the cluster's own VPC", of('gone'), of('gone'), false],
+  ['with an owner id', {}, of('gone', 'old'), false],
+])("whether a gateway or interface with the cluster's tags stays, %s", (_, vpcTags, tags, stays) => {
+  const resources = [
+    { kind: 'vpc', id: 'vpc-1', tags: vpcTags },
+    ...['internet-gateway', 'network-interface'].map((kind) => ({ kind, id: kind, tags })),
+  ].map((each) => ({ ...each, vpcId: 'vpc-1', account: '1', region: 'eu-west-1' }));
+  const orphans = findOrphans(attribute(resources), claimants).filter(({ kind }) => kind !== 'vpc');
+  expect(orphans.map(({ kept }) => !!kept)).toEqual([stays, stays]);
+});

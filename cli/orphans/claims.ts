@@ -1,4 +1,5 @@
 import * as types from '../../api/resources.ts';
+import { isClusterResource, networkKinds } from '../../cloud/inventory/attribution.ts';
 import { globalRegion, type Surveyed } from '../../cloud/inventory/survey.ts';
 import { groupBy } from '../../cloud/lists.ts';
 import { machineNameTag } from '../../cloud/tags.ts';
@@ -8,6 +9,10 @@ export interface Orphan extends Surveyed {
   reason: string;
   /** Why it must not be deleted. */
   kept?: string;
+  /** The owner id of the cluster that it was made for, where that shows. */
+  clusterOwnerId?: string;
+  /** The owner id of an existing cluster that has the same name. */
+  namesakeId?: string;
 }
 
 /** CAPA puts a cluster without a region into its own, which may be any. */
@@ -19,6 +24,10 @@ function hasClusterName(claimant: Claimant, resource: Surveyed): boolean {
   const isNamed =
     resource.cluster && [claimant.cluster, claimant.object.spec.eksClusterName].includes(resource.cluster);
   return !!isNamed && isClusterLevel(claimant) && isInRegion(claimant, resource);
+}
+
+function isNamesake(claimant: Claimant, resource: Surveyed): boolean {
+  return hasClusterName(claimant, resource) && claimant.namespace === (resource.namespace ?? claimant.namespace);
 }
 
 /** Says why no object claims the resource, or gives undefined if one does. */
@@ -59,14 +68,12 @@ function whyLeftWithoutId({ kind, id, tags, binding }: Surveyed, claimants: Clai
 
 /** `waiting` are the objects that own nothing, and so may have taken the place of the resource's owner. */
 function heirOf(orphan: Orphan, claimants: Claimant[], waiting: Claimant[]): Claimant | undefined {
-  const { ownerId, binding, namespace, kind, name } = orphan;
+  const { ownerId, binding, kind, name } = orphan;
   const uses = (each: Claimant): boolean =>
     (!!ownerId && each.ownerId === ownerId) ||
     names(each, orphan) ||
     (kind === 'bucket' && !!name && each.object.spec.s3Bucket?.name === name);
-  const succeeds = (each: Claimant): boolean =>
-    each.address === binding?.address ||
-    (hasClusterName(each, orphan) && each.namespace === (namespace ?? each.namespace));
+  const succeeds = (each: Claimant): boolean => each.address === binding?.address || isNamesake(each, orphan);
   return claimants.find(uses) ?? waiting.find(succeeds);
 }
 
@@ -92,12 +99,34 @@ function keepForHeirs(orphans: Orphan[], claimants: Claimant[], waiting: Claiman
   }
 }
 
+/** CAPA also tags gateways, route tables and interfaces that it only uses, in a VPC that it did not make. */
+function whyBorrowed({ kind, ownerId, cluster, vpcId }: Surveyed, vpcs: Surveyed[]): string | undefined {
+  if (ownerId || ![...networkKinds, 'network-interface'].includes(kind)) return undefined;
+  const isBorrowed = vpcs.some((vpc) => vpc.id === vpcId && !(vpc.isProviderMade && vpc.cluster === cluster));
+  return isBorrowed ? `${vpcId} is not the cluster's own, so someone else may have made it` : undefined;
+}
+
+/** By the owner ids of clusters, and of the machines and pools that are in a cluster's VPC. */
+function clusterOwnerIds(resources: Surveyed[]): Map<string | undefined, string | undefined> {
+  const placeOf = ({ vpcId, namespace, cluster }: Surveyed): string => `${vpcId} ${namespace} ${cluster}`;
+  const placed = resources.filter(({ ownerId, vpcId }) => ownerId && vpcId);
+  const heads = new Map(placed.filter(isClusterResource).map((each) => [placeOf(each), each.ownerId]));
+  return new Map(
+    placed.filter((each) => heads.has(placeOf(each))).map((each) => [each.ownerId, heads.get(placeOf(each))]),
+  );
+}
+
 export function findOrphans(resources: Surveyed[], claimants: Claimant[]): Orphan[] {
+  const vpcs = resources.filter(({ kind }) => kind === 'vpc');
+  const clusterIds = clusterOwnerIds(resources);
   const orphans = resources
     .filter(({ isProviderMade, isPart, isEnding }) => isProviderMade && !isPart && !isEnding)
     .flatMap((resource): Orphan[] => {
       const reason = whyUnclaimed(resource, claimants);
-      return reason ? [{ ...resource, reason }] : [];
+      if (!reason) return [];
+      const namesakeId = claimants.find((each) => isNamesake(each, resource))?.ownerId;
+      const clusterOwnerId = clusterIds.get(resource.ownerId);
+      return [{ ...resource, reason, kept: whyBorrowed(resource, vpcs), clusterOwnerId, namesakeId }];
     });
   const byOwner = groupBy(resources, ({ ownerId }) => ownerId);
   const waiting = claimants.filter((each) => !byOwner.get(each.ownerId)?.some((owned) => isBoundTo(each, owned)));

@@ -48,7 +48,7 @@ async function deleteOrphans(found: Findings, flags: OrphansFlags): Promise<Resu
     exitCode,
   });
   const text = toText(found);
-  const refused = refusals(chosen, found).map((why) => `Nothing was deleted: ${why}.`);
+  const refused = refusals(chosen, found, flags).map((why) => `Nothing was deleted: ${why}.`);
   if (refused.length > 0) return result([text, ...refused], exitCodes.attention, [], refused);
   if (chosen.length === 0) return result([text, 'There is nothing that may be deleted.'], exitCodeOf(found));
 

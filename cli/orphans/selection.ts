@@ -7,7 +7,7 @@ export function select(orphans: Orphan[], { cluster, ownerId }: OrphansFlags): O
   return orphans.filter(
     (each) =>
       (!cluster || (each.cluster === cluster.name && each.namespace === (cluster.namespace ?? each.namespace))) &&
-      (!ownerId || ownerId.includes(each.ownerId ?? '')),
+      (!ownerId || ownerId.some((id) => [each.ownerId, each.clusterOwnerId].includes(id))),
   );
 }
 
@@ -31,7 +31,7 @@ const clusterKinds = [
   'dns-record',
 ];
 
-function whyAmbiguous(chosen: Orphan[]): string | undefined {
+function whyAmbiguous(chosen: Orphan[], flags: OrphansFlags): string | undefined {
   const namespaces = distinct(chosen, ({ namespace }) => namespace);
   if (namespaces.length > 1) {
     return `clusters of this name were in the namespaces ${namespaces.join(' and ')}; pass --cluster <namespace>/<name>`;
@@ -39,9 +39,17 @@ function whyAmbiguous(chosen: Orphan[]): string | undefined {
   const places = distinct(chosen, ({ account, region }) =>
     region === globalRegion ? undefined : `${account}/${region}`,
   );
-  const owners = distinct(chosen, ({ kind, ownerId = 'none' }) => (clusterKinds.includes(kind) ? ownerId : undefined));
+  const owners = distinct(
+    chosen,
+    ({ kind, clusterOwnerId, ownerId = 'none' }) =>
+      clusterOwnerId ?? (clusterKinds.includes(kind) ? ownerId : undefined),
+  );
   if (owners.length > 1)
     return `clusters of this name had the owner ids ${owners.join(' and ')}; choose with --owner-id`;
+  const [owner] = owners;
+  if (owner && !flags.ownerId && chosen.some(({ namesakeId = owner }) => namesakeId !== owner)) {
+    return `the cluster of this name has another owner id, so these may be another management cluster's; if they are not, pass --owner-id ${owner}`;
+  }
   if (places.length > 1)
     return `clusters of this name were in ${places.join(' and ')}; choose with --region or --owner-id`;
   const vpcs = distinct(chosen, ({ vpcId, ownerId }) => (ownerId ? undefined : vpcId));
@@ -49,10 +57,10 @@ function whyAmbiguous(chosen: Orphan[]): string | undefined {
 }
 
 /** Why the chosen orphans must not be deleted. An identity that cannot be used hides resources, but no claim. */
-export function refusals(chosen: Orphan[], { gaps }: Findings): string[] {
+export function refusals(chosen: Orphan[], { gaps }: Findings, flags: OrphansFlags): string[] {
   const isBlind = gaps.some(({ account }) => chosen.some((each) => each.account === account));
   return [
     ...(isBlind ? ['a kind could not be listed, and it may show that these resources are in use'] : []),
-    ...[whyAmbiguous(chosen) ?? []].flat(),
+    ...[whyAmbiguous(chosen, flags) ?? []].flat(),
   ];
 }

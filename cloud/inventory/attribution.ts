@@ -3,7 +3,7 @@ import { groupBy } from '../lists.ts';
 import type { Binding } from '../ownership/binding.ts';
 import { bindingIn, namespaceIn } from '../ownership/owner.ts';
 import { guestTagPrefix } from '../storage/bucket-state.ts';
-import { cloudProviderTag, clusterTag, roleTag } from '../tags.ts';
+import { cloudProviderTag, clusterTag, machineNameTag, roleTag } from '../tags.ts';
 import type { Located } from './survey.ts';
 
 export interface Attribution {
@@ -77,4 +77,19 @@ export function attribute(resources: Located[]): Attributed[] {
   share(made, 'namespace', ({ vpcId, cluster }) => vpcId && cluster && `${vpcId} ${cluster}`);
   share(made, 'namespace', byOwner);
   return all;
+}
+
+/** Capstan makes these only in a VPC of its own. */
+export const networkKinds = [
+  'subnet',
+  'route-table',
+  'internet-gateway',
+  'egress-only-internet-gateway',
+  'carrier-gateway',
+  'nat-gateway',
+];
+
+/** Whether an AWSCluster or control plane made it. Format 1 does not say, but the kind of resource does. */
+export function isClusterResource({ kind, tags }: Located): boolean {
+  return ['vpc', 'security-group', 'load-balancer', 'eks-cluster'].includes(kind) && !(machineNameTag in tags);
 }

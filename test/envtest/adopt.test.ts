@@ -205,6 +205,27 @@ test('a live owner loses its resources only on request, and its deletion then to
   await expectAdopted(estate, before);
 });
 
+test("CAPA's instance follows its machine to another namespace", async ({ scenario }) => {
+  const [former, before] = await built(scenario);
+  const manifests = await exported(former);
+  await former.lose();
+  await rewriteOwnerTags(former, () => undefined);
+  const estate = await Estate.beside(scenario, '-b');
+  const metadata = { annotations: null };
+  await estate.apply(manifests, {
+    ...paused,
+    AWSCluster: { ...balancerOf(former), metadata },
+    AWSMachine: { metadata },
+  });
+  expect(await adopt(estate)).toMatchObject({ code: 0 });
+  await unpause(estate);
+  await estate.allReady();
+  const instances = (await inventory(estate)).filter(({ kind }) => kind === 'instance');
+  expect(instances.map(({ tags }) => tags[ownerTag].split('@')[1])).toEqual([`${estate.namespace}/AWSMachine/one`]);
+  await estate.quiet();
+  expect(await inventoryIds(estate)).toEqual(before);
+});
+
 test('of two holders of an id in format 1, the one that is named gets the resources', async ({ scenario }) => {
   const estate = await Estate.beside(scenario);
   const copy = await Estate.beside(scenario, '-b');

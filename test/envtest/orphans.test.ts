@@ -93,6 +93,24 @@ test('tells namesakes apart, and deletes only what was shown and confirmed', asy
   expect(await inventoryIds(a)).toEqual(ofA);
 });
 
+test('deletes a cluster that has the address of a live one only by its owner id', async ({ scenario }) => {
+  const [live, other] = [await Estate.beside(scenario), await Estate.beside(scenario, '-b')];
+  await buildSmall(live);
+  const ofLive = await inventoryIds(live);
+  await buildSmall(other);
+  await other.lose();
+  await rewriteOwnerTags(live, (value) => value.replace(`@${other.namespace}/`, `@${live.namespace}/`));
+  const both = await inventoryIds(live);
+
+  const refused = await remove(live, `${live.namespace}/test`);
+  expect(refused).toMatchObject({ code: 3, problems: [expect.stringContaining('another management cluster')] });
+  expect(await inventoryIds(live)).toEqual(both);
+  const advice = refused.problems[0].match(/--owner-id [\w-]+/)[0].split(' ');
+  expect(await remove(live, `${live.namespace}/test`, ...advice)).toMatchObject({ code: 0 });
+  expect(await inventoryIds(live)).toEqual(ofLive);
+  await live.deleteCluster();
+});
+
 test.for([
   ['format 1', (value) => value.split('@')[0]],
   ["CAPA's tags", () => undefined],
