@@ -1,3 +1,5 @@
+import { Aws } from '../account/aws.ts';
+import { unless } from '../account/errors.ts';
 import { listLookup } from '../account/lookup.ts';
 import { listTagged } from '../ownership/tagged.ts';
 import type { Tags } from '../tags.ts';
@@ -36,3 +38,8 @@ export const chunkListing = listLookup<ListedChunk>({
   keysOf: () => [''],
   idOf: ({ prefix, index }) => `${prefix} ${index}`,
 });
+
+/** For a search that can do without, where the identity may not list them. */
+export async function listChunks(aws: Aws): Promise<ListedChunk[]> {
+  return (await unless(aws.read(chunkListing, ''), 'denied')) ?? [];
+}

@@ -8,7 +8,7 @@ import { bindingIn, isOfOtherNamespace, namespaceIn, type Owner, ownership, owns
 import { admitsCluster } from '../storage/bucket-state.ts';
 import { clusterSuffix, keyPrefixes } from '../storage/keys.ts';
 import { headObject } from '../storage/objects.ts';
-import { chunkListing, type ListedChunk } from './chunk-listing.ts';
+import { chunkListing, listChunks, type ListedChunk } from './chunk-listing.ts';
 import { chunkStores, type StoredChunks, type StoredData, type StoredObject } from './stored-data.ts';
 
 export interface DataOwner {
@@ -87,7 +87,7 @@ export async function findData(
   machine: DataOwner,
   bucket: StoredObject['bucket'] | undefined,
 ): Promise<StoredData | undefined> {
-  const all = (await unless(aws.read(chunkListing, ''), 'denied')) ?? [];
+  const all = await listChunks(aws);
   const [last] = all.filter(({ tags }) => owns(machine.owner, tags)).sort((a, b) => b.index - a.index);
   if (last) return { backend: last.backend, prefix: last.prefix, count: last.index + 1 };
   if (!bucket) return undefined;

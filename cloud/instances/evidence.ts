@@ -1,8 +1,9 @@
 // What AWS shows of the owner of a machine's instance.
 import { Aws } from '../account/aws.ts';
+import { listChunks } from '../bootstrap-data/chunk-listing.ts';
 import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
 import { bindingIn, isProviderMade, namespaceIn, type Owner, owns } from '../ownership/owner.ts';
-import { clusterTag, machineNameTag, type TagList, tagValue } from '../tags.ts';
+import { clusterTag, machineNameTag, type TagList, tagValue, toTagList } from '../tags.ts';
 import { hostsAtAddress } from './host.ts';
 import {
   groupNameOf,
@@ -16,24 +17,19 @@ import {
 } from './lookups.ts';
 import type { MachineScope } from './machine.ts';
 
-/** The cluster that the machine is in. Absent while it is not known to be the one that its object stands for. */
-interface ProvenCluster {
-  /** Someone else made its network, so nothing ties it to this management cluster. */
-  externallyManaged: boolean;
-}
-
 /** Live instances that an earlier object of the same name launched. Format 1 names only the Machine. */
-async function launchedEarlier(aws: Aws, scope: MachineScope, cluster: ProvenCluster): Promise<Instance[]> {
+async function launchedEarlier(aws: Aws, scope: MachineScope): Promise<Instance[]> {
   const { owner, machineName, vpcId, spec } = scope;
   const found = await Promise.all([
     aws.read(instancesByAddress, owner.address),
     aws.readAll(instancesByMachine, [machineName || undefined]),
   ]);
   return found.flat().filter((instance) => {
+    // Another management cluster may have a cluster and a machine of the same names, but not in this VPC.
     const isInNetwork = instance.vpcId === vpcId || instance.subnetId === spec.subnet?.id;
     const isOfCluster =
       owns({ ...owner, id: bindingIn(instance.Tags)?.id ?? '' }, instance.Tags) && isOfThisCluster(owner, instance);
-    return !isEnding(instance) && isOfCluster && (isInNetwork || !cluster.externallyManaged);
+    return !isEnding(instance) && isOfCluster && isInNetwork;
   });
 }
 
@@ -42,31 +38,52 @@ function isOfThisCluster({ clusterName }: Owner, { Tags }: { Tags?: TagList }): 
   return !isProviderMade(Tags) || tagValue(Tags, clusterTag(clusterName)) === 'owned';
 }
 
+/** What a machine makes before its instance. Listing the data costs a call, which a new machine is spared. */
+async function madeBeforeLaunch(aws: Aws, scope: MachineScope, hasPast: boolean): Promise<Sighting[]> {
+  const { owner } = scope;
+  const [hosts, chunks] = await Promise.all([hostsAtAddress(aws, scope), hasPast ? listChunks(aws) : []]);
+  const clues = (): Promise<Clues> => Promise.resolve({ namespaces: [] });
+  return [
+    ...hosts.map(({ HostId, Tags }) => ({ what: `Dedicated Host ${HostId}`, Tags })),
+    ...chunks
+      .filter(({ tags }) => bindingIn(tags)?.address === owner.address)
+      .map(({ prefix, tags }) => ({ what: `bootstrap data ${prefix}`, Tags: toTagList(tags) })),
+  ].flatMap((each) => (isOfThisCluster(owner, each) ? { what: each.what, tags: each.Tags, named: false, clues } : []));
+}
+
+interface Circumstances {
+  /** It is `ready` only once it is known to be the cluster that its object stands for. */
+  cluster: { ready: boolean; externallyManaged: boolean } | undefined;
+  /** The object has been reconciled before, but its journal may not tell all of that. */
+  hasPast: boolean;
+}
+
 export async function machineEvidence(
   aws: Aws,
   scope: MachineScope,
-  cluster: ProvenCluster | undefined,
+  { cluster, hasPast }: Circumstances,
 ): Promise<Evidence> {
+  const isInProvenCluster = cluster?.ready ?? false;
   const { spec, notes, machineName, owner } = scope;
   const namedId = parseProviderId(spec.providerID ?? '')?.id;
   const isUnbound = notes.get('providerId') === undefined;
   const [withId, earlier] = await Promise.all([
     scope.claimed ? aws.read(instancesByOwnerId, owner.id) : [],
-    cluster && isUnbound ? launchedEarlier(aws, scope, cluster) : [],
+    isInProvenCluster && isUnbound ? launchedEarlier(aws, scope) : [],
   ]);
   const named = withId.some(({ id }) => id === namedId) ? [] : await aws.readAll(instancesById, [namedId]);
   const sightings = [...withId, ...named, ...earlier].map(({ id, Tags }): Sighting => {
     const shown = tagValue(Tags, machineNameTag);
-    const isOfOtherMachine = (!!shown && !!machineName && shown !== machineName) || groupNameOf({ Tags }) !== undefined;
-    // No address is in the namespace without a name.
-    const namespaces = isOfOtherMachine ? [''] : [namespaceIn(Tags) ?? []].flat();
-    return { what: `instance ${id}`, tags: Tags, named: id === namedId, clues: () => Promise.resolve({ namespaces }) };
+    const isAnothers = (!!shown && !!machineName && shown !== machineName) || groupNameOf({ Tags }) !== undefined;
+    const namespaces = [namespaceIn(Tags) ?? []].flat();
+    return {
+      what: `instance ${id}`,
+      tags: Tags,
+      named: id === namedId,
+      clues: () => Promise.resolve({ namespaces, isAnothers }),
+    };
   });
-  // Where someone else made the network, nothing ties a host to this management cluster.
-  const hosts = sightings.length === 0 && cluster && !cluster.externallyManaged ? await hostsAtAddress(aws, scope) : [];
-  for (const { HostId, Tags } of hosts.filter((host) => isOfThisCluster(owner, host))) {
-    const clues = (): Promise<Clues> => Promise.resolve({ namespaces: [] });
-    sightings.push({ what: `Dedicated Host ${HostId}`, tags: Tags, named: false, clues });
-  }
-  return { sightings, isInProvenCluster: cluster !== undefined };
+  // Where someone else made the network, nothing ties a host or data to this management cluster.
+  const looksFurther = sightings.length === 0 && isInProvenCluster && !cluster?.externallyManaged;
+  return { sightings: looksFurther ? await madeBeforeLaunch(aws, scope, hasPast) : sightings, isInProvenCluster };
 }

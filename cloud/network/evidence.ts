@@ -4,9 +4,13 @@ import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
 import { bindingIn, isProviderMade, namespaceIn, ownership } from '../ownership/owner.ts';
 import { bootstrapNamespace } from '../scaling/template-lookups.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
-import { cloudProviderTag, fromTagList } from '../tags.ts';
+import { fromAws } from '../security-groups/permissions.ts';
+import { nodePortRule } from '../security-groups/wanted-rules.ts';
+import { cloudProviderTag, fromTagList, slotTag, type TagList, tagValue } from '../tags.ts';
 import { instancesByTagKey } from '../teardown/lookups.ts';
+import { anyIpv4 } from './cidr.ts';
 import { observeVpc, vpcEntry } from './find-vpc.ts';
+import { subnetsByVpc } from './lookups.ts';
 import type { NetworkScope } from './scope.ts';
 
 /** The API load balancer or the EKS cluster that has the name which the spec implies. */
@@ -25,14 +29,37 @@ async function nodeNamespaces(aws: Aws, scope: NetworkScope, vpcId: string | und
   return [...new Set(nodes.flatMap(({ Tags }) => namespaceIn(Tags) ?? bootstrapNamespace(fromTagList(Tags)) ?? []))];
 }
 
+/** CAPA opens the node ports to all, and gives its subnets no slot. */
+async function showsCapaDefaults(aws: Aws, vpcId: string | undefined, id: string): Promise<boolean | undefined> {
+  const [groups, subnets] = await Promise.all([
+    aws.readAll(securityGroupsByVpc, [vpcId]),
+    aws.readAll(subnetsByVpc, [vpcId]),
+  ]);
+  const hasId = ({ Tags }: { Tags?: TagList }): boolean => bindingIn(Tags)?.id === id;
+  const rules = groups.filter(hasId).flatMap(({ IpPermissions }) => fromAws(IpPermissions));
+  const nodePorts = rules.filter(({ description }) => description === nodePortRule);
+  const own = subnets.filter(hasId);
+  if (own.some(({ Tags }) => tagValue(Tags, slotTag) !== undefined)) return false;
+  if (nodePorts.length > 0) return nodePorts.some(({ source }) => source === anyIpv4);
+  return own.length > 0 || undefined;
+}
+
 export async function networkEvidence(aws: Aws, scope: NetworkScope, findApi: FindApi): Promise<Evidence> {
   const { owner, spec } = scope;
   const found = await observeVpc(aws, scope);
   const cluesIn =
     (vpcId: string | undefined) =>
     async (id: string): Promise<Clues> => {
-      const [namespaces, api] = await Promise.all([nodeNamespaces(aws, scope, vpcId, id), findApi(aws)]);
-      return { namespaces, isNamedAfter: bindingIn(api?.tags)?.id === id ? api?.isNamedAfter : undefined };
+      const [namespaces, api, capaDefaults] = await Promise.all([
+        nodeNamespaces(aws, scope, vpcId, id),
+        findApi(aws),
+        showsCapaDefaults(aws, vpcId, id),
+      ]);
+      return {
+        namespaces,
+        capaDefaults,
+        isNamedAfter: bindingIn(api?.tags)?.id === id ? api?.isNamedAfter : undefined,
+      };
     };
   const binding = bindingIn(found.vpc?.Tags);
   // It would pass for a borrowed one, and outlive the cluster without a word.
@@ -48,6 +75,7 @@ export async function networkEvidence(aws: Aws, scope: NetworkScope, findApi: Fi
       what: `VPC ${VpcId}`,
       tags: Tags,
       named: namesVpc && VpcId === found.id,
+      contradictsSpec: !!spec.vpc?.id && VpcId !== found.id,
       clues: cluesIn(VpcId),
     }),
   );

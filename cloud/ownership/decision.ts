@@ -10,6 +10,8 @@ export interface Sighting {
   tags: AnyTags;
   /** An id in the object's spec leads to it, as in a backup and unlike in a manifest from Git. */
   named: boolean;
+  /** The spec names another resource in its place. */
+  contradictsSpec?: boolean;
   /** The tags by which CAPA marks it as the cluster's, where they are not the usual one. */
   capaKeys?: string[];
   /** Asked for only if it is in format 1, with the id that it has. */
@@ -22,11 +24,14 @@ export interface Clues {
   namespaces: string[];
   /** Whether a resource has the default name that an object at this address would give it. */
   isNamedAfter?(address: string): boolean;
+  /** It names another object of the same namespace. */
+  isAnothers?: boolean;
+  /** Whether it was made under CAPA's defaults, where that shows. */
+  capaDefaults?: boolean;
 }
 
 export interface Evidence {
   sightings: Sighting[];
-
   /** The object's cluster is proven to be its own, so what is at its address can be no other object's. */
   isInProvenCluster?: boolean;
   /** The object would go into this cluster, which is not proven to be that of its control plane. */
@@ -77,14 +82,17 @@ async function placeOf(binding: Binding, sighting: Sighting, applicant: Applican
   if (!owns({ ...owner, id: binding.id }, sighting.tags, false, sighting.capaKeys)) return 'elsewhere';
   const [clues, holders] = await Promise.all([sighting.clues(binding.id), applicant.otherHolders(binding.id)]);
   const holdsId = binding.id === owner.id && !isCopy;
-  const inShownNamespace = (address: string): boolean => clues.namespaces.includes(namespaceOf(address));
-  const possible = [owner.address, ...holders].filter(
-    (each) => clues.namespaces.length === 0 || inShownNamespace(each),
+  if (clues.isAnothers || (!holdsId && holders.length > 0)) return 'elsewhere';
+  // A name comes first: it cannot be changed, whereas any tenant can put an instance beside the owner's.
+  const everyone = [owner.address, ...holders];
+  const namedAfter = everyone.filter((address) => clues.isNamedAfter?.(address));
+  const inShownNamespace = everyone.filter(
+    (address) => clues.namespaces.length === 0 || clues.namespaces.includes(namespaceOf(address)),
   );
-  const namedAfter = possible.filter((address) => clues.isNamedAfter?.(address));
-  const candidates = namedAfter.length > 0 ? namedAfter : possible;
+  const candidates = namedAfter.length > 0 ? namedAfter : inShownNamespace;
+  if (candidates.length === 0) return 'unknown';
   if (!candidates.includes(owner.address)) return 'elsewhere';
-  if (candidates.length > 1) return holdsId ? 'disputed' : 'elsewhere';
+  if (candidates.length > 1) return 'disputed';
   return holdsId || clues.namespaces.length === 1 || namedAfter.length > 0 ? 'here' : 'unknown';
 }
 
@@ -101,6 +109,10 @@ const refusals = {
     message:
       `${what} was made for an earlier object of this name, or by another management cluster; if no other manages it, ` +
       `set the annotation ${adoptAnnotation} to "true" on this object or its Cluster`,
+  }),
+  superseded: ({ what }: Sighting): Refusal => ({
+    reason: 'NeedsAdoption',
+    message: `${what} was made for an object of this name, but the spec names another; create this object again without the ids in its spec`,
   }),
   renamed: ({ what }: Sighting): Refusal => ({
     reason: 'NeedsAdoption',
@@ -159,13 +171,18 @@ export async function decide(applicant: Applicant, evidence: Evidence): Promise<
   return { is: 'proceed', found: adopted };
 }
 
-function decideAtAddress({ owner, mayAdopt }: Applicant, evidence: Evidence, here: Placed[]): Decision {
+async function decideAtAddress({ owner, mayAdopt }: Applicant, evidence: Evidence, here: Placed[]): Promise<Decision> {
   const named = here.filter((each) => each.named);
   const meant = named.length > 0 ? named : here;
   if (meant.some(({ binding }) => binding.id === owner.id)) return { is: 'proceed', found: true };
   const byId = [...new Map(meant.toReversed().map((each) => [each.binding.id, each])).values()];
   const [only] = byId;
   if (!only || byId.length > 1) return { is: 'stop', ...refusals.ambiguous(byId) };
-  if (named.length > 0 || mayAdopt || evidence.isInProvenCluster) return { is: 'take-id', binding: only.binding };
-  return { is: 'stop', ...refusals.predecessor(only) };
+  if (only.contradictsSpec) return { is: 'stop', ...refusals.superseded(only) };
+  if (named.length === 0 && !mayAdopt && !evidence.isInProvenCluster)
+    return { is: 'stop', ...refusals.predecessor(only) };
+  const { binding } = only;
+  const capaDefaults =
+    binding.address === undefined ? (await only.clues(binding.id)).capaDefaults : binding.capaDefaults;
+  return { is: 'take-id', binding: { ...binding, capaDefaults } };
 }

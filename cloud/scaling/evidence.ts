@@ -3,13 +3,23 @@ import { Aws } from '../account/aws.ts';
 import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
 import { groupsByName } from './groups.ts';
 import type { PoolScope } from './scope.ts';
+import { parseStamp } from './stamp.ts';
 import { bootstrapNamespace, findTemplate, findVersion } from './template-lookups.ts';
 
-/** The latest version names the Secret that its bootstrap data came from, and so the pool's namespace. */
+/**
+ * The latest version names the Secret that its bootstrap data came from, and so the pool's namespace. The default
+ * version is never pruned, and has a stamp unless CAPA wrote it.
+ */
 async function templateClues(aws: Aws, name: string): Promise<Clues> {
   const template = await findTemplate(aws, name);
-  const version = template && (await findVersion(aws, template.id, template.latest));
-  return { namespaces: [bootstrapNamespace(version?.instanceTags ?? {}) ?? []].flat() };
+  if (!template) return { namespaces: [] };
+  const [latest, first] = await Promise.all(
+    [template.latest, template.default].map((number) => findVersion(aws, template.id, number)),
+  );
+  return {
+    namespaces: [bootstrapNamespace(latest?.instanceTags ?? {}) ?? []].flat(),
+    capaDefaults: first && !parseStamp(first.description),
+  };
 }
 
 export async function templateSightings(aws: Aws, { name }: PoolScope): Promise<Sighting[]> {

@@ -36,7 +36,7 @@ const calicoRules = [
 const maxRulesPerGroup = 2000;
 const apiRule = 'Kubernetes API';
 const apiRuleIpv6 = 'Kubernetes API IPv6';
-const nodePortRule = 'Node Port Services';
+export const nodePortRule = 'Node Port Services';
 /** Rules that open a cluster widely. Under these descriptions they count as ours, whether CAPA or we added them. */
 export const stockDescriptions = [apiRule, apiRuleIpv6, nodePortRule];
 

@@ -27,6 +27,7 @@ import { appliedTags } from './last-applied.ts';
 export interface MachineFacts {
   controlPlane: boolean;
   deleting: boolean;
+  deletedAt?: string;
   joined: boolean;
   version?: string;
   failureDomain?: string;
@@ -38,6 +39,7 @@ export function factsOf({ metadata, spec, status }: Machine): MachineFacts {
   return {
     controlPlane: metadata.labels?.[controlPlaneLabel] !== undefined,
     deleting: metadata.deletionTimestamp !== undefined,
+    deletedAt: metadata.deletionTimestamp,
     joined: Boolean(status?.nodeRef?.name),
     version: spec.version,
     failureDomain: spec.failureDomain || undefined,
@@ -101,12 +103,13 @@ export class MachinePass {
   async connect(): Promise<Aws> {
     const aws = await this.connectUnproven();
     if (this.#isProven) return aws;
-    const { scope, infrastructure } = this;
-    const cluster = infrastructure?.ready ? infrastructure : undefined;
+    const { scope, infrastructure: cluster } = this;
+    const { claim, object } = this.pass;
+    const hasPast = !claim.isCurrent && (claim.isStored || !!object.metadata.finalizers?.includes(machineFinalizer));
     await proveOwnership(this.pass, aws, {
       owner: scope.owner,
       isCheckedByTeardown: true,
-      evidence: (view) => machineEvidence(view, scope, cluster),
+      evidence: (view) => machineEvidence(view, scope, { cluster, hasPast }),
       rebuildJournal: (view) => this.#noteLeftoverData(view),
     });
     this.#isProven = true;

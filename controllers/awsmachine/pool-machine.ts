@@ -21,13 +21,16 @@ type Pools = PoolMachineScope['poolNamed'];
 /** Call it while setting up the controller. Using the reader wakes the machine when its pool's owner id changes. */
 export function poolReader({ manager, options }: ControllerContext): (work: MachinePass) => Pools {
   const pools = options.gates.MachinePool ? manager.informer(awsMachinePools) : undefined;
-  return ({ pass, scope }) =>
+  return ({ pass, scope, machine }) =>
     (name) =>
       pools &&
-      pass.dependencies.get(pools, pass.keyOf(name), (pool) => ({
-        owner: { ...ownerOf(awsMachinePools.kind, pool), clusterName: scope.owner.clusterName },
-        adopts: !!pool.spec.providerID,
-      }));
+      pass.dependencies.get(pools, pass.keyOf(name), (pool) => {
+        // The Machines of a retained pool go with it, and may still be draining when the pool is applied again.
+        const deletedAt = machine?.deletedAt ?? pass.object.metadata.deletionTimestamp;
+        if (deletedAt && deletedAt < (pool.metadata.creationTimestamp ?? '')) return undefined;
+        const owner = { ...ownerOf(awsMachinePools.kind, pool), clusterName: scope.owner.clusterName };
+        return { owner, adopts: !!pool.spec.providerID };
+      });
 }
 
 function instanceOf({ notes, createdAt }: MachinePass, poolNamed: Pools): Resource<Instance> | undefined {

@@ -111,10 +111,10 @@ export class Claim extends Entries implements Journal {
   }
 
   /** Puts the id that the object's resources have into the draft, with what their tags say of its defaults. */
-  takeId({ id, capaDefaults }: Binding): void {
-    // The finalizer of a restored object is no sign of CAPA.
-    if (this.#isLeftByCapa) this.set(takenOverEntry, false);
-    if (capaDefaults) this.set(takenOverEntry, true);
+  takeId({ id, address, capaDefaults: shown }: Binding): void {
+    // Format 1 only hints at the defaults, so there an object that has kept its annotations knows better.
+    const capaDefaults = address === undefined && this.isStored ? undefined : (shown ?? this.#isLeftByCapa);
+    if (capaDefaults || this.#isLeftByCapa) this.set(takenOverEntry, capaDefaults);
     if (capaDefaults !== undefined) this.#draft.annotate(defaultsAnnotation, capaDefaults ? 'capa' : undefined);
     this.confirm({ isComplete: false });
     this.#write(id, this.toStored());

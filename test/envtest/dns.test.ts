@@ -64,7 +64,7 @@ test.concurrent('the name becomes the endpoint once it has spread, and goes with
   expect(spec.controlPlaneEndpoint).toEqual({ host: name, port: 6443 });
   const [{ DNSName, CanonicalHostedZoneId }] = await balancers(scenario);
   const AliasTarget = { DNSName: `${DNSName}.`, HostedZoneId: CanonicalHostedZoneId };
-  const Value = `"capstan:owner-id=${metadata.annotations[ownerIdAnnotation]} target=${DNSName}"`;
+  const Value = `"capstan:owner-id=${metadata.annotations[ownerIdAnnotation]} target=${DNSName}" "${scenario.namespace}/AWSCluster/test"`;
   expect(await zone.list()).toMatchObject([
     { Type: 'A', AliasTarget },
     { Type: 'AAAA', AliasTarget },

@@ -197,7 +197,7 @@ test.concurrent("a tenant never gets another tenant's reads", async ({ scenario 
   const identityRef = await staticIdentity(scenario, 'poor', 'AKIAPOOR');
   const network = { vpc: { id: vpcId }, subnets: spec.network.subnets.map(({ resourceID }) => ({ id: resourceID })) };
   const { awsCluster } = await scenario.cluster({ name: 'guest', spec: { identityRef, network } });
-  await scenario.condition(awsCluster, 'VpcReady', {
+  await scenario.condition(awsCluster, 'Ready', {
     status: 'False',
     message: expect.stringContaining('ec2:DescribeVpcs was denied'),
   });

@@ -20,6 +20,7 @@ import {
   threeZones,
   userDataOf,
 } from './support/machines.ts';
+import { Pool } from './support/pools.ts';
 
 // Lag is ended by hand in these tests, and must not outlast the window on a loaded machine.
 const { test } = useSandbox({ manager: { flags: ['--aws-consistency-window=20s', '--sync-period=20s'] } });
@@ -325,17 +326,7 @@ test.concurrent(
   async ({ scenario }) => {
     const { aws } = scenario;
     const awsCluster = await readyCluster(scenario);
-    const LaunchTemplateData = { ImageId: imageId(capaImage('v1.33.0')), InstanceType: 't3.large' as const };
-    await aws.ec2.createLaunchTemplate({ LaunchTemplateName: 'pool', LaunchTemplateData });
-    await aws.autoScaling.createAutoScalingGroup({
-      ...{
-        AutoScalingGroupName: 'pool',
-        MinSize: 1,
-        MaxSize: 1,
-        LaunchTemplate: { LaunchTemplateName: 'pool', Version: '1' },
-      },
-      VPCZoneIdentifier: text(awsCluster, 'spec.network.subnets.resourceID'),
-    });
+    await (await new Pool(scenario, 'pool').start({ replicas: 1 })).quiet();
     const { InstanceId, Placement } = await eventually(async () => (await liveInstances(scenario))[0] ?? false);
     const labels = { 'cluster.x-k8s.io/cluster-name': 'test', 'cluster.x-k8s.io/pool-name': 'pool' };
     scenario.forget();

@@ -618,10 +618,17 @@ describe.concurrent('bootstrap data in S3', () => {
   });
 
   test("of another namespace's pool of the same name is neither pruned nor deleted", async () => {
-    const [older, named] = ['', '_elsewhere_test'].map((suffix) => `machine-pool/twin/${sha256('theirs')}${suffix}`);
+    const [older, named] = ['', '_elsewhere_test'].map(
+      (suffix) => `machine-pool/namesake/${sha256('theirs')}${suffix}`,
+    );
     const Metadata = { cluster: 'elsewhere/test' };
     for (const Key of [older, named]) await shared.aws.s3.putObject({ Bucket: bucket, Key, Body: 'theirs', Metadata });
-    const pool = await start('twin', { replicas: 0, spec: { ignition: {} }, format: 'ignition', data: ignition(1) });
+    const pool = await start('namesake', {
+      replicas: 0,
+      spec: { ignition: {} },
+      format: 'ignition',
+      data: ignition(1),
+    });
     expect(await keysOf(pool)).toHaveLength(3);
     await pool.delete();
     expect(await keysOf(pool)).toEqual([older, named]);

@@ -17,7 +17,7 @@ import { securityGroup } from './support/balancers.ts';
 import { capaBalancer, capaGroup, capaGroups, capaInstance, capaNetwork } from './support/capa.ts';
 import { condition, eventually, holdBootstrapAnnotation, type Scenario, useSandbox } from './support/index.ts';
 import { lose } from './support/loss.ts';
-import { launch, liveInstances, readyCluster } from './support/machines.ts';
+import { launch, liveInstances, readyCluster, storedData } from './support/machines.ts';
 import { borrowedVpc, routesOf, rulesOf, tagsOf } from './support/network.ts';
 import { Pool } from './support/pools.ts';
 
@@ -239,9 +239,92 @@ test.concurrent(
   },
 );
 
-test.concurrent.for([false, true])(
-  'a backup from before the takeover keeps the defaults that the cluster has now (opted in: %s)',
-  async (optsIn, { scenario }) => {
+/** Takes the addresses out of the owner tags, as the first release wrote them. */
+async function toFormat1({ aws }: Scenario) {
+  for (const { kind, id, tags } of await aws.inventory()) {
+    const [Key, Value] = ['capstan:owner-id', tags['capstan:owner-id']?.split(/[+@]/)[0]];
+    if (!Value || kind === 'secret') continue;
+    if (kind === 'auto-scaling-group')
+      await aws.autoScaling.createOrUpdateTags({
+        Tags: [{ ResourceId: id, ResourceType: kind, Key, Value, PropagateAtLaunch: false }],
+      });
+    else if (id.startsWith('arn:')) await aws.elbv2.addTags({ ResourceArns: [id], Tags: [{ Key, Value }] });
+    else await aws.ec2.createTags({ Resources: [id], Tags: [{ Key, Value }] });
+  }
+  const { LaunchTemplateId, Tags } = (await aws.ec2.describeLaunchTemplates({})).LaunchTemplates[0];
+  await aws.ec2.createTags({
+    Resources: [LaunchTemplateId],
+    Tags: Tags.map(({ Key, Value }) => ({ Key, Value: Value.split(/[+@]/)[0] })),
+  });
+}
+
+/** A restore onto such tags only adds the addresses. */
+async function expectOnlyRetagged(scenario: Scenario, objects, defaults: string | undefined) {
+  await allReady(scenario, objects);
+  await scenario.quiet();
+  for (const object of objects.filter(({ kind }) => kind !== 'AWSMachine')) {
+    expect((await scenario.kube.get(object)).metadata.annotations[defaultsAnnotation]).toBe(defaults);
+  }
+  expect(awsWrites(scenario).filter((action) => !/Tags$/.test(action))).toEqual([]);
+  scenario.forget();
+}
+
+test.concurrent.for([
+  ['journal', { [journalAnnotation]: null }],
+  ['annotations', null],
+])('a machine that loses its %s before its launch leaves no host or data', async ([, annotations], { scenario }) => {
+  const { aws, kube } = scenario;
+  await readyCluster(scenario);
+  const denial = aws.deny({ action: 'RunInstances' });
+  const specs = { plain: {}, hosted: { tenancy: 'host', hostAffinity: 'host', dynamicHostAllocation: {} } };
+  const machines = await Promise.all(Object.entries(specs).map(([name, spec]) => scenario.machine(name, { spec })));
+  for (const { awsMachine } of machines) {
+    await scenario.condition(awsMachine, 'Ready', { message: expect.stringContaining('denied') });
+    await lose(kube, awsMachine, { metadata: { annotations } });
+  }
+  denial.remove();
+  for (const { awsMachine } of machines) await scenario.ready(awsMachine);
+  expect(await storedData(scenario)).toHaveLength(2);
+  expect(aws.calls('AllocateHosts')).toHaveLength(1);
+  await scenario.delete(refs(scenario).cluster);
+  await aws.finishWaits();
+  expect(await resourceIds(aws)).toEqual([]);
+});
+
+test.concurrent('a backup without annotations is restored onto tags in format 1', async ({ scenario }) => {
+  await fleet(scenario);
+  const [backup, before] = [withoutAnnotations(await backUp(scenario)), await resourceIds(scenario.aws)];
+  await loseAll(scenario);
+  await toFormat1(scenario);
+  const objects = await restore(scenario, backup);
+  await expectOnlyRetagged(scenario, objects, undefined);
+  await expectWhole(scenario, objects, before);
+});
+
+test.concurrent('a backup that names an earlier network than the live one says what to do', async ({ scenario }) => {
+  const { cluster, awsCluster } = refs(scenario);
+  const manifests = await manifestsOf(scenario, () => readyCluster(scenario));
+  const backup = await backUp(scenario);
+  await scenario.delete(cluster);
+  await allReady(scenario, await restore(scenario, manifests));
+  await loseAll(scenario);
+  await restore(scenario, backup);
+  await scenario.kube.patch(cluster, { metadata: { annotations: { [adoptAnnotation]: 'true' } } });
+  await scenario.condition(awsCluster, 'Ready', {
+    reason: 'NeedsAdoption',
+    message: expect.stringContaining('without the ids'),
+  });
+  await scenario.delete(cluster);
+  await restore(scenario, manifests);
+  await scenario.kube.patch(cluster, { metadata: { annotations: { [adoptAnnotation]: 'true' } } });
+  await scenario.condition(awsCluster, 'Ready');
+  expect(awsWrites(scenario)).toEqual([]);
+});
+
+test.concurrent.for(['as taken over', 'opted in', 'in format 1'])(
+  'a backup from before the takeover keeps the defaults of a cluster %s',
+  async (state, { scenario }) => {
+    const optsIn = state === 'opted in';
     const heldByCapa = (kind) => ({ finalizers: [`${kind}.infrastructure.cluster.x-k8s.io`] });
     const { network, natIp } = await capaNetwork(scenario);
     const [front, back] = network.subnets.map(({ resourceID }) => resourceID);
@@ -263,7 +346,9 @@ test.concurrent.for([false, true])(
     const before = await resourceIds(scenario.aws);
 
     await loseAll(scenario);
+    if (state === 'in format 1') await toFormat1(scenario);
     const objects = await restore(scenario, backup);
+    if (state === 'in format 1') await expectOnlyRetagged(scenario, objects, 'capa');
     await allReady(scenario, objects);
     expect((await scenario.kube.get(awsCluster)).metadata.annotations[defaultsAnnotation]).toBe(
       optsIn ? undefined : 'capa',

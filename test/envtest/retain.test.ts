@@ -1,5 +1,6 @@
 import { beforeAll, expect } from 'vitest';
 import { adoptAnnotation, deletionPolicyAnnotation, deletionProtectionAnnotation } from '../../api/annotations.ts';
+import { pausedAnnotation } from '../../controllers/shared/metadata.ts';
 import { createProfile, readyNodePool, regionalInventory, settled } from './support/eks-nodes.ts';
 import { readyEks } from './support/eks.ts';
 import { clusterObjects, eventually, useSandbox } from './support/index.ts';
@@ -147,6 +148,28 @@ test.concurrent.for(['MachinePool', 'AWSMachinePool'])(
     });
   },
 );
+
+test.concurrent("a retained pool's Machine that is still draining spares the pool's heir", async ({ scenario }) => {
+  const { kube } = scenario;
+  await readyCluster(scenario);
+  const { pool, names } = await poolWithMachines(scenario);
+  const [draining] = names.map((name) => scenario.ref('AWSMachine', name));
+  const instanceIds = await pool.instanceIds();
+  await annotate(scenario, draining, pausedAnnotation, 'true');
+  await retain(scenario, pool.ref);
+  await pool.delete();
+  const { metadata } = await scenario.until(draining, (each) => each.metadata.deletionTimestamp);
+  // Timestamps have whole seconds.
+  await eventually(() => Date.now() > Date.parse(metadata.deletionTimestamp) + 1000);
+
+  await kube.delete(scenario.ref('Secret', 'pool'));
+  await annotate(scenario, scenario.ref('Cluster', 'test'), adoptAnnotation, 'true');
+  await new Pool(scenario, 'pool').start();
+  await annotate(scenario, draining, pausedAnnotation, null);
+  await eventually(async () => (await kube.get(draining))?.metadata.uid !== metadata.uid);
+  expect(scenario.aws.calls({ action: 'TerminateInstanceInAutoScalingGroup' })).toEqual([]);
+  expect(await pool.instanceIds()).toEqual(instanceIds);
+});
 
 test.concurrent(
   'a protected pool loses no instance with its MachinePool, though one can be replaced',

@@ -141,12 +141,15 @@ test.concurrent("in a borrowed VPC, only what is provably the cluster's goes", a
 test.concurrent('collection stops where a namesake shares the VPC', async ({ scenario }) => {
   const { network, vpcId, publicId } = await borrowedVpc(scenario);
   const { cluster, awsCluster } = await readyCluster(scenario, { spec: { network } });
-  const theirs = await securityGroup(scenario, vpcId, 'theirs', {
+  await securityGroup(scenario, vpcId, 'theirs', {
     'sigs.k8s.io/cluster-api-provider-aws/cluster/test': 'owned',
   });
   await outsideClassic(scenario, 'whose', [publicId], ofService());
   await scenario.kube.delete(cluster);
-  await scenario.condition(awsCluster, 'Ready', { reason: 'AmbiguousOwnership', ...saying('whose', theirs) });
+  await scenario.condition(awsCluster, 'Ready', {
+    reason: 'AmbiguousOwnership',
+    ...saying('whose', 'a security group'),
+  });
 
   await annotate(scenario, awsCluster, 'external-resource-gc', 'false');
   await scenario.gone(cluster);
