@@ -5,10 +5,11 @@ import { parseJournal } from '../../../../api/journal.ts';
 import { keyOf } from '../../../../sandbox/core/cache.ts';
 import type { KubeObject } from '../../../../sandbox/kube/client.ts';
 import { merge } from '../../../../sandbox/tree.ts';
+import { owningKinds } from '../../../envtest/support/estates.ts';
 import { Scenario } from '../../../envtest/support/index.ts';
 import { allInstances, tagsOf } from '../../../envtest/support/machines.ts';
 import { allSettled } from '../lives.ts';
-import { createAll, isOwning, lose, overwrite, owningKinds, stored, watched } from './objects.ts';
+import { createAll, isOwning, lose, overwrite, stored, watched } from './objects.ts';
 import type { Accident, Scene, Site } from './scene.ts';
 import { removeDroppedTags } from './tags.ts';
 

@@ -4,17 +4,9 @@ import { ignoring, type Kube, type KubeObject, type Ref } from '../../../../sand
 import type { Sandbox } from '../../../../sandbox/sandbox.ts';
 import { merge, text, type Tree, trees } from '../../../../sandbox/tree.ts';
 import { eventually } from '../../../../sandbox/wait.ts';
+import { owningKinds } from '../../../envtest/support/estates.ts';
 import type { Tenant } from '../tenant.ts';
 
-/** The kinds that own AWS resources. */
-export const owningKinds = [
-  'AWSCluster',
-  'AWSManagedControlPlane',
-  'AWSMachine',
-  'AWSMachinePool',
-  'AWSManagedMachinePool',
-  'AWSFargateProfile',
-];
 /** Owners come before what they own. */
 const allKinds = ['Cluster', 'Machine', 'MachinePool', ...owningKinds, 'AWSManagedCluster', 'NodeadmConfig', 'Secret'];
 const pastWebhooks = 'past-webhooks';
