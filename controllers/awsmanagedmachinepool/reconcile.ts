@@ -47,11 +47,13 @@ export async function reconcile(pass: PoolPass, { compute, machinePools, readDat
   const infrastructure = site?.infrastructure;
   if (!owner) return;
   if (!site || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.condition.type);
+  // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
+  const mayCreate = infrastructure.ready && !infrastructure.deleting;
+  const mayRun = pass.claim.isStored || pass.claim.takenOver || object.spec.providerIDList !== undefined;
+  if (!mayCreate && !mayRun) return compute.waitForControlPlane(pass, nodegroups.condition.type);
   const parts = partsOf(pass, compute, site);
   const aws = await compute.connect(pass, site, nodegroups, parts);
   const live = await findLive(aws, nodegroups, parts.scope);
-  // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
-  const mayCreate = infrastructure.ready && !infrastructure.deleting;
   if (!live && !mayCreate) return compute.waitForControlPlane(pass, nodegroups.condition.type);
 
   object.spec.roleName = parts.role.name;
