@@ -67,7 +67,7 @@ function ownsCompute({ owner, adopts }: ComputeScope, { tags }: Compute): boolea
   return owns(owner, tags, adopts, [cloudProviderTag(owner.clusterName)]);
 }
 
-/** Ours, unless its creation has failed.  */
+/** Ours, unless its creation has failed. */
 export async function findLive<Item extends Compute>(
   aws: Aws,
   kind: Pick<ComputeKind<Item, never>, 'read'>,

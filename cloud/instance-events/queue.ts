@@ -120,7 +120,8 @@ export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue>
       if (!isOwnQueue(scope, queue)) return { notes: [note(queueEntry, undefined)], ...nameIsTaken(`queue ${name}`) };
       const isSet = queue.policy.Id === bindingMark(scope.owner) && admitsRule(scope, queue);
       return {
-        output: queue, // The poller starts on this note, and accepts only a queue that is bound to the cluster.
+        output: queue,
+        // The poller starts on this note, and accepts only a queue that is bound to the cluster.
         notes: isSet ? [note(queueEntry, queue.url)] : [],
         changes: isSet ? [] : [setPolicy(scope, queue)],
       };

@@ -170,7 +170,8 @@ export class EksCompute<T extends RoleUser> {
       spec: pass.object.spec,
       owner: {
         ...role.owner,
-        ...tags, // The objects that share it may differ in their defaults, and would then retag it in turns.
+        ...tags,
+        // The objects that share it may differ in their defaults, and would then retag it in turns.
         capaDefaults: false,
         id: `${place.controlPlaneId}-${this.#type.plural}`,
         address: controlPlaneOf(pass, place).address,
