@@ -200,6 +200,8 @@ async function runPass<T extends ManagedObject>(
     reportFailure(pass, error);
   }
   context.options.dryRun?.(pass);
+  // A dry run has no write before which to store the claim, and the passes over machines and pools wait for it.
+  if (context.options.dryRun && memory.provenId && pass.claim.mayHaveResources) pass.claim.stake();
   pass.claim.renew();
   if (gone) pass.claim.release();
   try {

@@ -326,7 +326,7 @@ test.concurrent(
   async ({ scenario }) => {
     const { aws } = scenario;
     const awsCluster = await readyCluster(scenario);
-    await (await new Pool(scenario, 'pool').start({ replicas: 1 })).quiet();
+    await (await new Pool(scenario, 'pool').start({ replicas: 1, spec: { drain: { disable: true } } })).quiet();
     const { InstanceId, Placement } = await eventually(async () => (await liveInstances(scenario))[0] ?? false);
     const labels = { 'cluster.x-k8s.io/cluster-name': 'test', 'cluster.x-k8s.io/pool-name': 'pool' };
     scenario.forget();
