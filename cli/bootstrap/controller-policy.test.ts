@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { defaultFeatureGates } from '../../api/gates.ts';
 import { iamAction } from '../../sandbox/gateway/services.ts';
+import { operatorActions } from '../../test/envtest/support/cli.ts';
 import { capaPolicy } from '../../test/support/capa-policy.ts';
 import { allGrants, controllerActions, fullSetup } from '../../test/support/controller-actions.ts';
 import { blueprintOf } from './blueprint.ts';
@@ -31,7 +32,10 @@ function actionsIn(source) {
 }
 
 const files = globSync(join(import.meta.dirname, '../../cloud/**/*.ts')).filter((file) => !file.endsWith('.test.ts'));
-const called = new Set(files.flatMap((file) => actionsIn(readFileSync(file, 'utf8'))));
+const calledIn = (some) => new Set(some.flatMap((file) => actionsIn(readFileSync(file, 'utf8'))));
+// Only commands use the inventory, with an operator's credentials.
+const isInventory = (file) => file.includes('/cloud/inventory/');
+const called = calledIn(files.filter((file) => !isInventory(file)));
 // It needs no permission.
 called.delete('sts:GetCallerIdentity');
 
@@ -39,7 +43,11 @@ test('cli/bootstrap/controller-policy.ts allows every call that cloud/ can make'
   expect([...called].filter((action) => !controllerActions.includes(action))).toEqual([]);
 });
 
-test('it allows nothing else, but for what AWS checks along with a call', () => {
+test("docs/iam.md adds every call of the inventory to an operator's permissions", () => {
+  expect([...calledIn(files.filter(isInventory))].filter((action) => !operatorActions.includes(action))).toEqual([]);
+});
+
+test('the policy allows nothing else, but for what AWS checks along with a call', () => {
   const direct = allGrants.filter(({ implied }) => !implied).flatMap(({ actions }) => actions);
   expect(direct.filter((action) => !called.has(action))).toEqual([]);
 });

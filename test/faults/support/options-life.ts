@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { allSettled, type Life, zones } from './lives.ts';
+import { allSettled, firstTags, laterTags, type Life, zones } from './lives.ts';
 import type { Tenant } from './tenant.ts';
 
 /** As Cluster API writes it. */

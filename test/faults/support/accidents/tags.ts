@@ -2,6 +2,7 @@
 import type { Aws } from '../../../../sandbox/gateway/aws.ts';
 import type { Resource } from '../../../../sandbox/gateway/inventory.ts';
 import { tree } from '../../../../sandbox/tree.ts';
+import { firstTags } from '../lives.ts';
 import { namesItsVpc } from './objects.ts';
 import type { Accident, Scene } from './scene.ts';
 
