@@ -12,7 +12,7 @@ import { addIdentityController } from './identity/controller.ts';
 import { addInstanceEventsController } from './instance-events/controller.ts';
 import { addNodeadmConfigController } from './nodeadmconfig/controller.ts';
 import type { ControllerOptions } from './options.ts';
-import { createContext } from './shared/context.ts';
+import { createContext } from './framework/context.ts';
 
 export function addControllers(manager: Manager, options: ControllerOptions): void {
   const context = createContext(manager, options);

@@ -1,5 +1,5 @@
 import type { FeatureGates } from '../api/gates.ts';
-import type { ObjectPass } from './shared/pass.ts';
+import type { ObjectPass } from './framework/pass.ts';
 
 export interface ControllerOptions {
   gates: FeatureGates;

@@ -1,4 +1,4 @@
-import { watchFilterLabel } from '../../controllers/shared/metadata.ts';
+import { watchFilterLabel } from '../../controllers/framework/metadata.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
 import { shardNames } from '../../sandbox/processes/api-server.ts';
 import type { Manager, ManagerOptions } from '../../sandbox/processes/manager.ts';

@@ -2,8 +2,8 @@ import { defaultsAnnotation, journalAnnotation, ownerIdAnnotation } from '../../
 import { journalVersion, parseJournal, type StoredJournal } from '../../api/journal.ts';
 import { stages } from '../../cloud/inventory/listings.ts';
 import { Entries } from '../../cloud/journal/journal.ts';
-import { takenOverEntry } from '../../controllers/shared/entries.ts';
-import { pausedAnnotation } from '../../controllers/shared/metadata.ts';
+import { takenOverEntry } from '../../controllers/framework/entries.ts';
+import { pausedAnnotation } from '../../controllers/framework/metadata.ts';
 import type { KubeClient } from '../../runtime/client.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { sleep } from '../../runtime/time.ts';

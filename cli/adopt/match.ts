@@ -2,7 +2,7 @@
 import * as types from '../../api/resources.ts';
 import { isClusterResource } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
-import { poolNameLabel } from '../../controllers/shared/metadata.ts';
+import { poolNameLabel } from '../../controllers/framework/metadata.ts';
 import { type Claimant, isClusterLevel, names } from '../shared/claimants.ts';
 import type { AdoptionChoices } from './command.ts';
 import { formerClusterId, formerMemberId, Obstacle } from './former-owner.ts';

@@ -1,7 +1,7 @@
 import { managedByAnnotation } from '../../api/annotations.ts';
 import type { Change } from '../../cloud/engine/resource.ts';
-import { hasAnnotation } from '../../controllers/shared/metadata.ts';
-import type { ObjectPass } from '../../controllers/shared/pass.ts';
+import { hasAnnotation } from '../../controllers/framework/metadata.ts';
+import type { ObjectPass } from '../../controllers/framework/pass.ts';
 import { WriteRefused } from '../../runtime/errors.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import type { Rehearsed } from './rehearsal.ts';

@@ -16,8 +16,8 @@ import { sts } from '../../cloud/account/services.ts';
 import { roleByName } from '../../cloud/iam/lookups.ts';
 import { iam } from '../../cloud/iam/service.ts';
 import { defaultIdentity, refText } from '../../controllers/identity/store.ts';
-import { identityEntry } from '../../controllers/shared/entries.ts';
-import type { ObjectPass } from '../../controllers/shared/pass.ts';
+import { identityEntry } from '../../controllers/framework/entries.ts';
+import type { ObjectPass } from '../../controllers/framework/pass.ts';
 import { controllerGrants } from '../bootstrap/controller-policy.ts';
 import { defaultBucketPrefix, defaultNameSuffix, type Grant } from '../bootstrap/grants.ts';
 import { viewOf } from '../shared/aws.ts';
@@ -129,7 +129,7 @@ export function checkPermissions(
   return Promise.all(
     [...sessions].map(async (session) => {
       const [aws, users] = [viewOf(session), passes.filter((pass) => pass.session === session)];
-      const identity = users[0]?.claim.get(identityEntry) ?? '';
+      const identity = users[0]?.journal.get(identityEntry) ?? '';
       const principal = (identity === refText(defaultIdentity) && manager) || (await principalOf(aws));
       return {
         identity,

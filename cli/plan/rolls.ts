@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
 import { machineDeployments, machinePools, machines } from '../../api/resources.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
-import { coreOwnerName } from '../../controllers/shared/metadata.ts';
+import { coreOwnerName } from '../../controllers/framework/metadata.ts';
 import { nameOf, type ObjectName } from './findings.ts';
 import type { Overlay } from './overlay.ts';
 import type { Rehearsed } from './rehearsal.ts';

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { clusters } from '../../api/resources.ts';
 import type { ControllerOptions } from '../../controllers/options.ts';
-import { clusterNameLabel, coreOwnerName } from '../../controllers/shared/metadata.ts';
+import { clusterNameLabel, coreOwnerName } from '../../controllers/framework/metadata.ts';
 import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { keyOf, type KubeObject } from '../../runtime/objects.ts';
 import { type Flags, managerFlags } from '../manager/flags.ts';

@@ -3,7 +3,7 @@ import type { ContractReference, MachineSpec } from '../../api/core.ts';
 import type { FeatureGates } from '../../api/gates.ts';
 import { kinds } from '../../api/kinds.ts';
 import * as types from '../../api/resources.ts';
-import { clusterNameLabel } from '../../controllers/shared/metadata.ts';
+import { clusterNameLabel } from '../../controllers/framework/metadata.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, type KubeObject, namespaces, type ResourceType, secrets } from '../../runtime/objects.ts';
 import { type Fields, isFields } from '../../webhooks/json.ts';

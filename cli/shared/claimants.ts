@@ -7,7 +7,7 @@ import * as types from '../../api/resources.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { addressOf } from '../../cloud/ownership/binding.ts';
-import { clusterNameLabel, coreOwnerName } from '../../controllers/shared/metadata.ts';
+import { clusterNameLabel, coreOwnerName } from '../../controllers/framework/metadata.ts';
 import type { KubeClient } from '../../runtime/client.ts';
 import { listIfKnown } from './kube.ts';
 

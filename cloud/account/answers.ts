@@ -12,7 +12,7 @@ interface Answer<Value> {
   receivedAt: number;
 }
 
-interface Entry<Value> extends Subscription {
+interface CacheEntry<Value> extends Subscription {
   answer?: Answer<Value>;
   validSince: number;
   failedSweeps: number;
@@ -50,7 +50,7 @@ export class Answers<Value> {
   readonly #lookup: Lookup<Value>;
   readonly #syncPeriodMs: number;
   readonly #backgroundCalls: Calls;
-  readonly #entries = new Map<string, Entry<Value>>();
+  readonly #entries = new Map<string, CacheEntry<Value>>();
   readonly #foreground: Batcher<Answer<Value>>;
   readonly #background: Batcher<Answer<Value>>;
   #sweeper: NodeJS.Timeout | undefined;
@@ -79,7 +79,7 @@ export class Answers<Value> {
     }
   }
 
-  #isUsable(entry: Entry<Value>, { value, askedAt, receivedAt }: Answer<Value>, since: number): boolean {
+  #isUsable(entry: CacheEntry<Value>, { value, askedAt, receivedAt }: Answer<Value>, since: number): boolean {
     const empty = value === undefined || (Array.isArray(value) && value.length === 0);
     if (this.#lookup.refresh === 'fact' && !empty) return Date.now() - receivedAt < factLifetimeMs;
     return askedAt > since && askedAt > entry.validSince;
@@ -97,7 +97,7 @@ export class Answers<Value> {
     });
   }
 
-  async #ask(key: string, entry: Entry<Value>, since: number, background: boolean): Promise<Answer<Value>> {
+  async #ask(key: string, entry: CacheEntry<Value>, since: number, background: boolean): Promise<Answer<Value>> {
     const { pending: earlier } = entry;
     if (earlier && earlier.since > since && (background || !earlier.background)) return earlier.answer;
     const pending = {
@@ -115,7 +115,7 @@ export class Answers<Value> {
     }
   }
 
-  #store(entry: Entry<Value>, answer: Answer<Value>): void {
+  #store(entry: CacheEntry<Value>, answer: Answer<Value>): void {
     const { answer: previous } = entry;
     if (previous && previous.askedAt >= answer.askedAt) return;
     entry.answer = answer;
@@ -124,10 +124,10 @@ export class Answers<Value> {
     for (const reader of entry.readers) if (!entry.asking.has(reader)) reader.wake();
   }
 
-  #entry(key: string): Entry<Value> {
+  #entry(key: string): CacheEntry<Value> {
     const known = this.#entries.get(key);
     if (known) return known;
-    const entry: Entry<Value> = {
+    const entry: CacheEntry<Value> = {
       readers: new Set(),
       asking: new Set(),
       validSince: 0,
@@ -145,7 +145,7 @@ export class Answers<Value> {
     return entry;
   }
 
-  #drop(key: string, entry: Entry<Value>): void {
+  #drop(key: string, entry: CacheEntry<Value>): void {
     const drop = (): void => {
       if (entry.readers.size === 0 && this.#entries.get(key) === entry) this.#entries.delete(key);
       if (this.#entries.size > 0) return;

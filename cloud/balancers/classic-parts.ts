@@ -108,7 +108,7 @@ function planListeners(scope: BalancerScope, open: number[]): Plan {
   const { name: LoadBalancerName, slot, network } = scope;
   const ports = wantedPorts(scope);
   const wanted = ports.map(({ port }) => port);
-  const earlier = (network.notes.get(portEntries(slot)) ?? []).map(Number);
+  const earlier = (network.journal.get(portEntries(slot)) ?? []).map(Number);
   const stale = open.filter((port) => earlier.includes(port) && !wanted.includes(port));
   const opening = ports
     .filter(({ port }) => !open.includes(port))

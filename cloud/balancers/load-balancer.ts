@@ -90,7 +90,7 @@ function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: I
 
 function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: GroupIds): Plan<ClusterBalancer> {
   const { api, network, spec, name } = scope;
-  const noted = network.notes.get(groupEntries(scope.slot)) ?? [];
+  const noted = network.journal.get(groupEntries(scope.slot)) ?? [];
   const earlier = balancer.groupIds.filter((id) => noted.includes(id) || wasAdded(balancer.tags, id));
   const ours = [...new Set([...(spec.additionalSecurityGroups ?? []), ...earlier])].sort();
   // Groups that someone else attached stay.

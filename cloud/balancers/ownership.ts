@@ -43,7 +43,7 @@ export async function findBalancer(aws: Aws, scope: BalancerScope, vpc: ClusterV
   const [balancer] = await withTags(aws, scope.api, listed);
   if (
     !balancer ||
-    (balancer.tags.length === 0 && scope.network.notes.get(stageEntries(scope.slot)) === stages.created)
+    (balancer.tags.length === 0 && scope.network.journal.get(stageEntries(scope.slot)) === stages.created)
   ) {
     return { is: 'unseen', waiting: { why: `the tags of load balancer ${scope.name} are not visible yet` } };
   }
@@ -55,11 +55,11 @@ function missing({ slot, name, endpointHost, network, spec, replaceable }: Balan
     return refusal('loadBalancerType elb means a Gateway Load Balancer, which cannot serve an API server; use nlb');
   }
   if (replaceable) {
-    if (network.notes.get(borrowedEntries(slot)) !== name) return { is: 'missing' };
+    if (network.journal.get(borrowedEntries(slot)) !== name) return { is: 'missing' };
     const why = `your load balancer ${name} is not found; create it again, or set another name to have one made`;
     return loss(why);
   }
-  const wasInUse = slot === 'primary' ? !!endpointHost : network.notes.get(stageEntries(slot)) === stages.active;
+  const wasInUse = slot === 'primary' ? !!endpointHost : network.journal.get(stageEntries(slot)) === stages.active;
   if (!wasInUse) return { is: 'missing' };
   const why =
     `load balancer ${name} is not found, and is never replaced since a new one would have another address; ` +

@@ -55,7 +55,7 @@ export function addressesResource(
   scope: BalancerScope,
   needs: { vpc: Resource<Vpc>; subnets: Resource<Subnet[]> },
 ): Placement['addresses'] {
-  const { owner, spec, notes } = scope.network;
+  const { owner, spec, journal } = scope.network;
   const set = { owner, role: `lb-${balancerRole}`, pool: spec.vpc?.elasticIpPool };
   return resource({
     id: `${scope.id}-addresses`,
@@ -63,7 +63,7 @@ export function addressesResource(
     needs,
     async observe(aws, { vpc }) {
       const found = await findBalancer(aws, scope, await clusterVpc(aws, scope, vpc));
-      const used = [...allocationIds(ownBalancer(found)), ...(notes.get(addressEntries(scope.slot)) ?? [])];
+      const used = [...allocationIds(ownBalancer(found)), ...(journal.get(addressEntries(scope.slot)) ?? [])];
       return { found, addresses: await findAddresses(aws, set, used) };
     },
     diff: set.pool?.publicIpv4Pool

@@ -69,7 +69,7 @@ export function groupAttributesResource(scope: BalancerScope, targetGroups: Reso
       for (const forward of inputs.targetGroups.forwards.filter(({ managed }) => managed)) {
         const { ref, name } = forward.group;
         const applied = attributeEntries[scope.slot](String(forward.port));
-        const [given, wanted] = [scope.network.notes.get(applied), base36Hash(ref + JSON.stringify(attributes), 8)];
+        const [given, wanted] = [scope.network.journal.get(applied), base36Hash(ref + JSON.stringify(attributes), 8)];
         const isFromCapa = given === undefined && name !== groupName(scope, forward);
         if (isFromCapa || given === wanted || Object.keys(attributes).length === 0) {
           notes.push(note(applied, wanted));

@@ -71,7 +71,7 @@ export function bastionResource(
       const mayExist =
         enabled ||
         scope.adopts ||
-        scope.notes.get(launchedEntry) ||
+        scope.journal.get(launchedEntry) ||
         (await findGroups(aws.remembered(), scope)).ours.has('bastion');
       return mayExist ? findBastions(aws, scope) : [];
     },
@@ -110,7 +110,7 @@ async function findBastions(aws: Aws, scope: NetworkScope): Promise<Instance[]> 
   const mayAdopt = scope.adopts && vpcOwnership !== 'namesake';
   const ours = named.filter(({ Tags, vpcId }) => owns(scope.owner, Tags, mayAdopt && id !== undefined && vpcId === id));
   // No other instance has the cluster's owner id, so that finds one from which someone has removed CAPA's tags.
-  const isMissing = scope.notes.get(launchedEntry) && ours.every(isEnding);
+  const isMissing = scope.journal.get(launchedEntry) && ours.every(isEnding);
   const bound = isMissing ? await aws.read(instancesByOwnerId, scope.owner.id) : [];
   return [
     ...ours,

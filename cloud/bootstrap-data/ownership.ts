@@ -61,7 +61,7 @@ async function ownsChunks(aws: Aws, machine: DataOwner, data: StoredChunks): Pro
   // `capstan adopt` can give them to a machine in another namespace, but cannot rename them.
   if (isForeign) return chunks.every(({ tags }) => bindingIn(tags)?.address === owner.address);
   if (chunks.every(({ tags }) => namespaceIn(tags) === namespaceOf(cluster))) return true;
-  const isCapas = ({ tags }: ListedChunk): boolean => ownership(owner, tags) === 'unclaimed' && tags.Name === name;
+  const isCapas = ({ tags }: ListedChunk): boolean => ownership(owner, tags) === 'unbound' && tags.Name === name;
   return chunks.every(isCapas) && !(await hasNamesakeElsewhere(aws, machine));
 }
 

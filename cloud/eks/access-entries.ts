@@ -109,7 +109,7 @@ function planEntry(scope: EksScope, wanted: AccessEntry, { entry, policies }: Ob
     return entry.type === type && hasName && hasGroups && missing.length === 0 ? {} : foreignPart(scope, what);
   }
   // EKS can change neither the type, nor a user name back to its own choice.
-  if (entry.type !== type || (!wanted.username && scope.notes.get(key) === 'named')) {
+  if (entry.type !== type || (!wanted.username && scope.journal.get(key) === 'named')) {
     return { changes: [deleteEntry(scope, principalArn)] };
   }
   const changes = [

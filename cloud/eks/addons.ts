@@ -49,8 +49,8 @@ export function addonResources(
   return new Map(names.map((name) => [name, addonResource(name)]));
 }
 
-function wasSet({ notes }: EksScope, name: string, field: keyof Addon): boolean {
-  return notes.get(addonEntries(name))?.includes(field) ?? false;
+function wasSet({ journal }: EksScope, name: string, field: keyof Addon): boolean {
+  return journal.get(addonEntries(name))?.includes(field) ?? false;
 }
 
 /** EKS trims the text, and takes JSON and YAML alike. Nothing and `{}` are the same. */
@@ -101,7 +101,7 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
     return { notes: [...notes, note(tryEntries(name), undefined)], changes };
   }
 
-  const [asked, last] = [fingerprint(wanted), scope.notes.get(tryEntries(name))];
+  const [asked, last] = [fingerprint(wanted), scope.journal.get(tryEntries(name))];
   const tried = (change: Change): Change[] => [
     { ...change, notes: [note(tryEntries(name), { of: asked, at: Date.now() })] },
   ];

@@ -109,8 +109,8 @@ function lost(fact: string): Plan<never> {
 }
 
 function missingCluster(scope: EksScope, inputs: Inputs<Foundations>): Plan<Cluster> {
-  const { name, spec, notes, adopts } = scope;
-  if (notes.get(clusterSeenEntry) || (adopts && spec.controlPlaneEndpoint?.host)) {
+  const { name, spec, journal, adopts } = scope;
+  if (journal.get(clusterSeenEntry) || (adopts && spec.controlPlaneEndpoint?.host)) {
     return lost(`EKS cluster ${name} no longer exists`);
   }
   const subnets = inputs.subnets.filter(

@@ -26,7 +26,7 @@ export interface ComputeScope {
   owner: Owner;
   /** CAPA managed the object before, so what carries its tag under this name is ours. */
   adopts: boolean;
-  notes: Journal;
+  journal: Journal;
 }
 
 export type ComputeName = Pick<ComputeScope, 'clusterName' | 'name'>;
@@ -113,7 +113,7 @@ class Plans<Item extends Compute, Request extends object> {
     if (!request) return { waiting: { why: `${this.#what} no longer exists, and will be created again` } };
     const tagged = { ...request, tags: this.#tags };
     // EKS refuses a token that comes again with other content.
-    const once = { key: digest([this.#scope.notes.get(seenEntry), tagged]).slice(0, 8), repeatable: true };
+    const once = { key: digest([this.#scope.journal.get(seenEntry), tagged]).slice(0, 8), repeatable: true };
     return {
       notes: [note(requestEntry, digest(request))],
       changes: [
@@ -161,7 +161,7 @@ class Plans<Item extends Compute, Request extends object> {
   /** EKS cannot update what failed to come up, so a corrected spec takes a new one. */
   #failed(item: Item, request: Request | undefined): Plan<Item> {
     if (!request) return { waiting: { why: `EKS could not create ${this.#what}` } };
-    const failed = this.#scope.notes.get(requestEntry) ?? digest(request);
+    const failed = this.#scope.journal.get(requestEntry) ?? digest(request);
     if (failed !== digest(request)) return { changes: this.remove(item).changes, rolls: true };
     const why = `EKS could not create ${this.#what}; correct the spec, or delete it in EKS to have it tried again: ${describeIssues(item.health?.issues)}`;
     return { notes: [note(requestEntry, failed)], blocked: { why, reason: createFailedReason, severity: 'Error' } };

@@ -50,23 +50,23 @@ interface GrantKind<Value> {
 
 async function noteKind<Value>(
   aws: Aws,
-  { name: cluster, notes, owner }: EksScope,
+  { name: cluster, journal, owner }: EksScope,
   kind: GrantKind<Value>,
 ): Promise<void> {
-  const known = notes.names(kind.entries);
+  const known = journal.names(kind.entries);
   const unknown = ((await aws.read(kind.list, cluster)) ?? []).filter((name) => !known.includes(name));
   for (const name of unknown) {
-    if (isBoundTo(owner, bindingIn(await kind.tagsOf(name)))) notes.set(kind.entries(name), kind.blank);
+    if (isBoundTo(owner, bindingIn(await kind.tagsOf(name)))) journal.set(kind.entries(name), kind.blank);
   }
 }
 
 /** The OIDC provider is the one grant that would outlive the cluster. */
 export async function noteOidcProvider(aws: Aws, scope: EksScope, cluster: sdk.Cluster): Promise<void> {
   const issuer = cluster.identity?.oidc?.issuer;
-  if (!issuer || scope.notes.get(oidcProviderEntry)) return;
+  if (!issuer || scope.journal.get(oidcProviderEntry)) return;
   const arn = oidcProviderArn(aws, issuer);
   const provider = await unless(aws.read(oidcProviderByArn, arn), 'denied');
-  if (owns(scope.owner, provider?.tags)) scope.notes.set(oidcProviderEntry, arn);
+  if (owns(scope.owner, provider?.tags)) scope.journal.set(oidcProviderEntry, arn);
 }
 
 /** A kind that the identity may not list is one that it could not have granted. */

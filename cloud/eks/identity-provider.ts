@@ -102,7 +102,7 @@ export function identityProviderResource(
   const wanted = scope.spec.oidcIdentityProviderConfig;
   // Noted at once, since the update may be sent before this resource runs.
   const key = wanted && providerEntries(wanted.identityProviderConfigName);
-  if (key) scope.notes.set(key, scope.notes.get(key) ?? []);
+  if (key) scope.journal.set(key, scope.journal.get(key) ?? []);
   return resource({
     id: 'identity-provider',
     condition: identityProviderCondition,
@@ -119,7 +119,7 @@ export function identityProviderResource(
       }
       const notes = names.map((name) => note(providerEntries(name), undefined));
       if (!config || !wanted || !key) return { output, notes };
-      const earlier = scope.notes.get(key) ?? [];
+      const earlier = scope.journal.get(key) ?? [];
       const tags = ownsPart(scope, config) ? partTags(scope, wanted.tags) : (wanted.tags ?? {});
       const ours = [...earlier, ...(scope.owner.appliedTagKeys ?? [])];
       const what = `the identity provider ${config.identityProviderConfigName}`;

@@ -62,7 +62,7 @@ export function nodeEntriesResource(
       if (!takesEntries(inputs.cluster)) return undefined;
       const [roles, listed] = [await nodeRoles(aws, profiles), listedPrincipals(scope)];
       const unlisted = roles.flatMap(({ arn }) => (arn && !listed.includes(arn) ? arn : []));
-      const view = scope.notes.get(leavingEntry) ? aws.since(tick()) : aws;
+      const view = scope.journal.get(leavingEntry) ? aws.since(tick()) : aws;
       return { roles, missing: await withoutEntry(view, scope, unlisted) };
     },
     diff(observed): Plan {

@@ -106,7 +106,7 @@ export function versionResource(scope: UpdateScope, wanted: WantedVersion): Reso
 /** The launch template versions that the group runs or is moving to. */
 export async function templateVersionsInUse(aws: Aws, scope: ComputeScope): Promise<(number | undefined)[]> {
   const group = await nodegroups.read(aws, scope);
-  return [Number(group?.launchTemplate?.version), scope.notes.get(entries.version)?.template];
+  return [Number(group?.launchTemplate?.version), scope.journal.get(entries.version)?.template];
 }
 
 function target({ clusterName, name }: ComputeScope): { clusterName: string; nodegroupName: string } {
@@ -124,7 +124,7 @@ function updateResource(
     condition,
     async observe(aws): Promise<Observed> {
       const group = await nodegroups.read(aws, scope);
-      const attempt = scope.notes.get(record);
+      const attempt = scope.journal.get(record);
       const mayHaveEnded = attempt?.id && !attempt.error && group?.status !== 'UPDATING';
       const key = keyIn(scope.clusterName, attempt?.id ?? '', scope.name);
       const outcome = mayHaveEnded ? await aws.read(updateById, key) : undefined;
@@ -140,7 +140,7 @@ function busy({ name }: ComputeScope): Plan {
 
 /** The plan while our own last update has not been seen to end. */
 function follow(scope: UpdateScope, record: Entry<Attempt>, { group, wish, outcome, now }: Observed): Plan | undefined {
-  const attempt = scope.notes.get(record);
+  const attempt = scope.journal.get(record);
   if (!attempt || attempt.error || !group) return undefined;
   const noting = (fields: Partial<Attempt>): Plan['notes'] => [note(record, { ...attempt, ...fields })];
   if (group.status === 'UPDATING') return { ...busy(scope), notes: noting({ started: true }) };
@@ -173,11 +173,11 @@ function failed(summary: string, error: string): Plan {
 function next(scope: UpdateScope, record: Entry<Attempt>, { group, wish, now }: Observed): Plan {
   if (!wish.update) return { notes: [note(record, undefined)], blocked: wish.blocked };
   const { summary, request } = wish.update;
-  const last = scope.notes.get(record);
+  const last = scope.journal.get(record);
   const { error, at = 0, failures = 0 } = last?.request === digest(request) ? last : {};
   if (error && now < at + Math.min(retryMs.slowest, retryMs.first * 2 ** (failures - 1))) return failed(summary, error);
 
-  const other = scope.notes.get(record === entries.config ? entries.version : entries.config);
+  const other = scope.journal.get(record === entries.config ? entries.version : entries.config);
   const isIdle = group?.status === 'ACTIVE' || group?.status === 'DEGRADED';
   if (!isIdle || (other && !other.error)) return { ...busy(scope), notes: error ? [] : [note(record, undefined)] };
   return {
@@ -188,7 +188,7 @@ function next(scope: UpdateScope, record: Entry<Attempt>, { group, wish, now }: 
 }
 
 function start(
-  { notes: journal }: UpdateScope,
+  { journal }: UpdateScope,
   record: Entry<Attempt>,
   wished: NonNullable<Wish['update']>,
   failures: number,

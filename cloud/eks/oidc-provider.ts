@@ -38,7 +38,7 @@ export function oidcProviderResource(
 ): Resource<{ arn?: string }> | undefined {
   const isWanted = scope.spec.associateOIDCProvider;
   // The note goes when AWS shows no provider, which a new one may only be hidden from.
-  if (!isWanted && !scope.notes.get(oidcProviderEntry) && !isOutstanding(scope.notes, id, providerKey))
+  if (!isWanted && !scope.journal.get(oidcProviderEntry) && !isOutstanding(scope.journal, id, providerKey))
     return undefined;
   return resource({
     id,
@@ -56,7 +56,7 @@ export function oidcProviderResource(
 async function observe(aws: Aws, scope: EksScope): Promise<Observed> {
   const cluster = await aws.read(clusterByName, scope.name);
   const issuer = cluster && ownsCluster(scope, cluster) ? cluster.identity?.oidc?.issuer : undefined;
-  const arn = issuer ? oidcProviderArn(aws, issuer) : scope.notes.get(oidcProviderEntry);
+  const arn = issuer ? oidcProviderArn(aws, issuer) : scope.journal.get(oidcProviderEntry);
   return { arn, provider: arn ? await aws.read(oidcProviderByArn, arn) : undefined };
 }
 

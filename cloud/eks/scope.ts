@@ -14,7 +14,7 @@ export interface EksScope {
   name: string;
   spec: AWSManagedControlPlaneSpec;
   owner: Owner;
-  notes: Journal;
+  journal: Journal;
   /** The object was provisioned before, so what CAPA made under its name is its own. */
   adopts: boolean;
   /** CAPA managed the object before. Unlike `adopts`, it never holds for a cluster that we made. */
@@ -71,6 +71,6 @@ export function foreignPart({ owner }: EksScope, what: string): Plan {
  * The names that the spec lists now or, by the journal, listed earlier. Nothing else is ever removed, so what others
  * made stays.
  */
-export function listedOrNoted({ notes }: EksScope, family: EntryFamily<unknown>, listed: string[]): string[] {
-  return [...new Set([...listed, ...notes.names(family)])];
+export function listedOrNoted({ journal }: EksScope, family: EntryFamily<unknown>, listed: string[]): string[] {
+  return [...new Set([...listed, ...journal.names(family)])];
 }

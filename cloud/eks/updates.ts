@@ -69,7 +69,7 @@ export function updatesResource(
 }
 
 function triesOf(scope: EksScope): Map<string, Try | undefined> {
-  return new Map(scope.notes.names(tryEntries).map((kind) => [kind, scope.notes.get(tryEntries(kind))]));
+  return new Map(scope.journal.names(tryEntries).map((kind) => [kind, scope.journal.get(tryEntries(kind))]));
 }
 
 async function observe(aws: Aws, scope: EksScope, known: Cluster | undefined): Promise<Observed> {
@@ -139,9 +139,9 @@ function errorOf(outcome: Update | 'denied' | undefined): string {
   return describeFailure(outcome);
 }
 
-function sendUpdate({ notes }: EksScope, next: ClusterUpdate): Change {
+function sendUpdate({ journal }: EksScope, next: ClusterUpdate): Change {
   const record = (fields: Partial<Try>): void =>
-    notes.set(tryEntries(next.kind), { of: next.fingerprint, at: Date.now(), ...fields });
+    journal.set(tryEntries(next.kind), { of: next.fingerprint, at: Date.now(), ...fields });
   return update(next.summary, async (aws) => {
     try {
       record({ updateId: (await next.send(aws)).update?.id });

@@ -53,7 +53,7 @@ export function setsEndpointAccess({ spec }: EksScope): boolean {
 
 /** A spec that never spoke of the endpoint does not reopen one that someone has closed. */
 export const endpointAccessUpdate: Check = (scope, { resourcesVpcConfig: actual = {}, endpoint }) => {
-  if (!setsEndpointAccess(scope) && !scope.notes.get(endpointEntry)) return undefined;
+  if (!setsEndpointAccess(scope) && !scope.journal.get(endpointEntry)) return undefined;
   const wanted = endpointAccessOf(scope.spec);
   // Only a dual-stack endpoint, which is known by its name, takes IPv6 ranges.
   const blocks = wanted.publicAccessCidrs ?? anywhere.slice(0, endpoint?.endsWith('.api.aws') ? 2 : 1);

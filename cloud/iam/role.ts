@@ -32,7 +32,7 @@ export interface RoleScope {
   gates: { EKSEnableIAM: boolean; EKSAllowAddRoles: boolean };
   /** Its `clusterName` goes into the `kubernetes.io/cluster/` tag. Objects that may share a role give the same id. */
   owner: Owner;
-  notes: JournalView;
+  journal: JournalView;
   /** Whether a role that CAPA made for a cluster of this name is ours. */
   adopts: boolean;
   trust: Trust;
@@ -84,8 +84,8 @@ function isMadeForNamesake({ owner }: RoleScope, role: sdk.Role): boolean {
   return fromTagList(role.Tags)[cloudProviderTag(owner.clusterName)] === 'owned';
 }
 
-function ownsRole({ name, gates, owner, adopts, notes }: RoleScope, role: sdk.Role): boolean {
-  const isKnown = role.RoleId !== undefined && notes.get(roleIdEntries(name)) === role.RoleId;
+function ownsRole({ name, gates, owner, adopts, journal }: RoleScope, role: sdk.Role): boolean {
+  const isKnown = role.RoleId !== undefined && journal.get(roleIdEntries(name)) === role.RoleId;
   return gates.EKSEnableIAM && owns(owner, role.Tags, adopts || isKnown, [cloudProviderTag(owner.clusterName)]);
 }
 
@@ -126,7 +126,7 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
     return { blocked: { why: 'spec.roleAdditionalPolicies needs the feature gate EKSAllowAddRoles' } };
   }
   const wanted = new Set([...needed, ...additional]);
-  const noted = scope.notes.get(policiesEntry) ?? [];
+  const noted = scope.journal.get(policiesEntry) ?? [];
   const stale = attached.filter(
     (arn) => (noted.includes(arn) || (!scope.shared && wasAdded(role.Tags, arn))) && !wanted.has(arn),
   );
@@ -139,7 +139,7 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
     );
   const trust = trustChanges(scope, role);
   // The last of the objects that share a role deletes it, whichever made it.
-  const madeAt = scope.shared && !wasTried(scope.notes, id, createKey) ? role.CreateDate : undefined;
+  const madeAt = scope.shared && !wasTried(scope.journal, id, createKey) ? role.CreateDate : undefined;
   return {
     output: trust.length === 0 && needed.every((arn) => attached.includes(arn)) ? role.Arn : undefined,
     notes: [

@@ -99,7 +99,7 @@ function deleteQueue(scope: EventScope, { url }: Queue): Change {
 
 /** A cluster that was never allowed a queue must still delete. `needs` is empty at teardown. */
 export function observeOwn<T>(scope: EventScope, needs: object, read: Promise<T>): Promise<T | undefined> {
-  return Object.keys(needs).length > 0 || mayHaveQueue(scope.notes) ? read : unless(read, 'denied');
+  return Object.keys(needs).length > 0 || mayHaveQueue(scope.journal) ? read : unless(read, 'denied');
 }
 
 /** The URL of the owner's queue, if it has one and may ask. */

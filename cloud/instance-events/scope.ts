@@ -11,7 +11,7 @@ import type { Tags } from '../tags.ts';
 
 export interface EventScope {
   owner: Owner;
-  notes: JournalView;
+  journal: JournalView;
   /** CAPA managed the cluster before, so the queue and rule that CAPA made under its name are its own. */
   takenOver: boolean;
   instanceIds: string[];
@@ -46,8 +46,8 @@ export function tagsOf({ owner }: EventScope): Tags {
   return ownedTags(owner, 'common');
 }
 
-export function mayHaveQueue(notes: EventScope['notes']): boolean {
-  return notes.get(queueEntry) !== undefined || wasTried(notes, queueId, 'queue');
+export function mayHaveQueue(journal: EventScope['journal']): boolean {
+  return journal.get(queueEntry) !== undefined || wasTried(journal, queueId, 'queue');
 }
 
 /**

@@ -86,7 +86,7 @@ async function leftByCapa(aws: Aws, { name, machineName, owner, vpcId, spec }: M
   const [instance, ...strays] = named.filter(
     (each) =>
       !isEnding(each) &&
-      ownership(owner, each.Tags) === 'unclaimed' &&
+      ownership(owner, each.Tags) === 'unbound' &&
       tagValue(each.Tags, machineNameTag) === machineName &&
       (each.vpcId === vpcId || (each.subnetId !== undefined && each.subnetId === spec.subnet?.id)),
   );

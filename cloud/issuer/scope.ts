@@ -40,7 +40,7 @@ export const replaceIssuerAnnotation = 'capstan.cluster.x-k8s.io/replace-issuer'
 export const paths = { discovery: '.well-known/openid-configuration', keys: 'openid/v1/jwks' };
 
 export function issuerBucketScope({ owner, journal, bucket: name }: IssuerScope): BucketScope {
-  return { owner, spec: { name }, notes: journal, cluster: '', takenOver: false, isNamedAfterOwner: true };
+  return { owner, spec: { name }, journal, cluster: '', takenOver: false, isNamedAfterOwner: true };
 }
 
 export function issuerBucketName({ id }: Owner): string {

@@ -64,7 +64,7 @@ export async function networkEvidence(aws: Aws, scope: NetworkScope, findApi: Fi
   const binding = bindingIn(found.vpc?.Tags);
   // It would pass for a borrowed one, and outlive the cluster without a word.
   const hasLostTags =
-    found.vpc && scope.notes.get(vpcEntry) === found.id && !binding && !isProviderMade(found.vpc.Tags);
+    found.vpc && scope.journal.get(vpcEntry) === found.id && !binding && !isProviderMade(found.vpc.Tags);
   if (hasLostTags) return { sightings: [], untagged: `VPC ${found.id}` };
   const isBorrowed = found.ownership === 'foreign' && binding?.id !== owner.id && binding?.address !== owner.address;
   const namesVpc = !!spec.vpc?.id && !isBorrowed;

@@ -25,12 +25,12 @@ export function findVpc(aws: Aws, scope: NetworkScope): Promise<FoundVpc> {
   return observeVpc(aws.remembered(), scope);
 }
 
-export async function observeVpc(aws: Aws, { owner, spec, notes }: NetworkScope): Promise<FoundVpc> {
+export async function observeVpc(aws: Aws, { owner, spec, journal }: NetworkScope): Promise<FoundVpc> {
   const related = await vpcsAround(aws, owner);
-  const id = spec.vpc?.id || (notes.get(vpcEntry) ?? related.find(({ Tags }) => owns(owner, Tags))?.VpcId);
+  const id = spec.vpc?.id || (journal.get(vpcEntry) ?? related.find(({ Tags }) => owns(owner, Tags))?.VpcId);
   const vpc = related.find(({ VpcId }) => VpcId === id) ?? (await aws.readAll(vpcsById, [id]))[0];
   const status = vpc && ownership(owner, vpc.Tags);
-  const managed = status ? status === 'ours' || status === 'unclaimed' : notes.get(vpcEntry) !== undefined;
+  const managed = status ? status === 'ours' || status === 'unbound' : journal.get(vpcEntry) !== undefined;
   return { id, vpc, ownership: status, managed, related };
 }
 

@@ -114,7 +114,7 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
             why: `spec.network.additionalRoutes cannot apply to ${vpc.id}, which this cluster does not manage`,
           },
         };
-      const noted = scope.notes.get(listedEntry) ?? [];
+      const noted = scope.journal.get(listedEntry) ?? [];
       const changes = withTables(observed, tables).flatMap(([subnet, table]) => {
         const wanted = listedRoutes(scope, subnet);
         const dropped = (table.Routes ?? [])

@@ -8,7 +8,7 @@ import { capaTagPrefix, ec2TagChanges, type TagList, type Tags } from '../tags.t
 export interface NetworkScope {
   owner: Owner;
   spec: NetworkSpec;
-  notes: JournalView;
+  journal: JournalView;
   /** The cluster's name to the cloud controller: the Cluster's, or on EKS the EKS cluster's. */
   cloudProviderName: string;
   /** The object was provisioned before, so what CAPA made under its name in its VPC is its own. */

@@ -179,8 +179,8 @@ function tagBorrowed(scope: NetworkScope, subnet: Subnet, actual: AwsSubnet): { 
 }
 
 /** The role tags stay, since other clusters in the subnet may have come to rely on them. */
-function untagBorrowed({ notes, cloudProviderName }: NetworkScope, { SubnetId = '', Tags }: AwsSubnet): Change[] {
+function untagBorrowed({ journal, cloudProviderName }: NetworkScope, { SubnetId = '', Tags }: AwsSubnet): Change[] {
   const key = cloudProviderTag(cloudProviderName);
-  const isOurs = notes.get(taggedEntries(SubnetId)) === key && tagValue(Tags, key) === 'shared';
+  const isOurs = journal.get(taggedEntries(SubnetId)) === key && tagValue(Tags, key) === 'shared';
   return isOurs ? ec2TagChanges(SubnetId, Tags, {}, [key]) : [];
 }

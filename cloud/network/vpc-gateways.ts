@@ -31,7 +31,7 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
   const what = kind.id.replace(/-gateway$/, ' gateway');
   const condition = { type: `${kind.conditionPrefix}Ready`, failedReason: `${kind.conditionPrefix}Failed` };
   const once = { key: 'gateway', repeatable: true };
-  if (!kind.inPlay && !wasTried(scope.notes, kind.id, once.key)) return absent(kind.id, condition);
+  if (!kind.inPlay && !wasTried(scope.journal, kind.id, once.key)) return absent(kind.id, condition);
   const definition = resource({
     id: kind.id,
     condition,

@@ -68,7 +68,7 @@ const associatedEntry = entry('associated-blocks', words);
 /** Of a borrowed VPC, only the blocks that we associated are taken away again, unless its owner has subnets in them. */
 export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource {
   const listed = (scope.spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
-  const noted = (): string[] => scope.notes.get(associatedEntry) ?? [];
+  const noted = (): string[] => scope.journal.get(associatedEntry) ?? [];
   return resource({
     id: 'secondary-blocks',
     condition: { type: 'SecondaryCidrsReady', failedReason: 'SecondaryCidrReconciliationFailed' },

@@ -56,9 +56,9 @@ function tagsOf({ owner }: NetworkScope): Tags {
 
 function missingVpc(scope: NetworkScope, { id, related }: FoundVpc): Plan<Vpc> {
   if (id) return { waiting: { why: `VPC ${id} is not found in this account and region; a VPC is never replaced` } };
-  const unclaimed = related.find(({ Tags }) => ownership(scope.owner, Tags) === 'unclaimed');
-  if (unclaimed && scope.adopts) {
-    const why = `CAPA may have made ${unclaimed.VpcId} for this cluster; set spec.network.vpc.id to it, or remove its cluster tag`;
+  const unbound = related.find(({ Tags }) => ownership(scope.owner, Tags) === 'unbound');
+  if (unbound && scope.adopts) {
+    const why = `CAPA may have made ${unbound.VpcId} for this cluster; set spec.network.vpc.id to it, or remove its cluster tag`;
     return { blocked: { why, reason: 'AmbiguousOwnership' } };
   }
   const send = async (aws: Aws): Promise<CreateVpcResult> => {

@@ -161,7 +161,7 @@ export async function decide(applicant: Applicant, evidence: Evidence): Promise<
   const taken = placed.find(({ named }) => named);
   if (taken) return { is: 'stop', ...refusals.taken(taken) };
   const statusOf = ({ tags, capaKeys }: Sighting): Ownership => ownership(owner, tags, capaKeys);
-  const adopted = evidence.sightings.some((each) => each.named && statusOf(each) === 'unclaimed');
+  const adopted = evidence.sightings.some((each) => each.named && statusOf(each) === 'unbound');
   const namespaceAndKind = owner.address.slice(0, owner.address.lastIndexOf('/') + 1);
   const isOfCluster = (each: Placed): boolean =>
     statusOf(each) === 'namesake' && !!each.binding.address?.startsWith(namespaceAndKind);

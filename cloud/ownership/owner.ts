@@ -19,11 +19,11 @@ export type AnyTags = TagList | Tags | undefined;
 
 /**
  * - `ours`: it is bound to the owner's id and address.
- * - `unclaimed`: CAPA made it for a cluster of this name. It is ours only if an id in the spec leads to it.
+ * - `unbound`: CAPA made it for a cluster of this name. It is ours only if an id in the spec leads to it.
  * - `namesake`: it belongs to another object, in a cluster of the same name.
  * - `foreign`: it belongs to another cluster, or no provider made it.
  */
-export type Ownership = 'ours' | 'unclaimed' | 'namesake' | 'foreign';
+export type Ownership = 'ours' | 'unbound' | 'namesake' | 'foreign';
 
 function valueIn(tags: AnyTags, key: string): string | undefined {
   return Array.isArray(tags) ? tagValue(tags, key) : tags?.[key];
@@ -56,7 +56,7 @@ export function ownership(owner: OwnerIdentity, tags: AnyTags, capaKeys = [clust
   const isOfCluster = capaKeys.some((key) => valueIn(tags, key) === 'owned');
   const other = isOfCluster ? 'namesake' : 'foreign';
   if (isOfOtherNamespace(owner, tags)) return other;
-  if (!binding?.id) return isOfCluster ? 'unclaimed' : 'foreign';
+  if (!binding?.id) return isOfCluster ? 'unbound' : 'foreign';
   if (!isBoundTo(owner, binding)) return other;
   // A bare id can be copied, so it does not outweigh the tag of another cluster.
   return binding.address || isOfCluster || !isProviderMade(tags) ? 'ours' : 'foreign';
@@ -65,7 +65,7 @@ export function ownership(owner: OwnerIdentity, tags: AnyTags, capaKeys = [clust
 /** `adopts` says whether an id in the spec has led to the resource, so that CAPA's tags are proof enough. */
 export function owns(owner: OwnerIdentity, tags: AnyTags, adopts = false, capaKeys?: string[]): boolean {
   const status = ownership(owner, tags, capaKeys);
-  return status === 'ours' || (status === 'unclaimed' && adopts);
+  return status === 'ours' || (status === 'unbound' && adopts);
 }
 
 /** Whether Capstan or CAPA made it, for whichever cluster. */

@@ -88,7 +88,7 @@ function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, templat
 
   const settings = wantedSettings(spec, { replicas, subnets, templateId: template?.id });
   const tags = { ...extraTags, ...poolTags(scope) };
-  const extraKeys = [...(scope.notes.get(extraTagsEntry) ?? []), ...Object.keys(extraTags)];
+  const extraKeys = [...(scope.journal.get(extraTagsEntry) ?? []), ...Object.keys(extraTags)];
   if (!group) {
     if (!template) return { blocked: { why: `waiting for launch template ${scope.name}`, severity: 'Info' } };
     const hooks = [...(spec.lifecycleHooks ?? []).map(specHook), ...(drains ? [drainHook] : [])];

@@ -47,8 +47,8 @@ export function specHook(hook: LifecycleHook): Hook {
 }
 
 /** To be stored before the hooks are put. */
-export function hooksNote(scope: Pick<PoolScope, 'notes'>, hooks: LifecycleHook[] = []): Note {
-  return note(hooksEntry, [...(scope.notes.get(hooksEntry) ?? []), ...hooks.map(({ name }) => name)]);
+export function hooksNote(scope: Pick<PoolScope, 'journal'>, hooks: LifecycleHook[] = []): Note {
+  return note(hooksEntry, [...(scope.journal.get(hooksEntry) ?? []), ...hooks.map(({ name }) => name)]);
 }
 
 export function deleteHook(AutoScalingGroupName: string, LifecycleHookName: string | undefined): Change {
@@ -76,7 +76,7 @@ export function hookChanges(AutoScalingGroupName: string, wanted: Hook, actual: 
 
 /** The hooks that the spec lists. A group that never had any costs no call. */
 export function specHooksResource(
-  scope: Pick<PoolScope, 'notes'>,
+  scope: Pick<PoolScope, 'journal'>,
   group: Resource<Pick<Group, 'AutoScalingGroupName'>>,
   hooks: LifecycleHook[] = [],
 ): Resource<undefined> {
@@ -86,12 +86,12 @@ export function specHooksResource(
     needs: { group },
     async observe(aws, inputs) {
       const name = inputs.group?.AutoScalingGroupName;
-      return name && (hooks.length > 0 || scope.notes.get(hooksEntry)) ? readHooks(aws, name) : undefined;
+      return name && (hooks.length > 0 || scope.journal.get(hooksEntry)) ? readHooks(aws, name) : undefined;
     },
     diff(actual, { group: { AutoScalingGroupName: name = '' } }) {
       if (!actual) return {};
       const names = hooks.map((hook) => hook.name);
-      const dropped = scope.notes.get(hooksEntry)?.filter((each) => !names.includes(each) && actual.has(each));
+      const dropped = scope.journal.get(hooksEntry)?.filter((each) => !names.includes(each) && actual.has(each));
       const changes = [
         ...hooks.flatMap((hook) => hookChanges(name, specHook(hook), actual.get(hook.name))),
         ...(dropped ?? []).map((each) => deleteHook(name, each)),

@@ -68,7 +68,7 @@ export function instanceTagsResource(scope: PoolScope, group: Resource<Group>): 
     condition: { type: 'InstanceTagsReady', failedReason: 'TaggingFailed', optional: true },
     needs: { group },
     async observe(aws, inputs) {
-      const members = (scope.notes.get(instanceTagsEntry) ?? wanted) === wanted ? [] : (inputs.group?.members ?? []);
+      const members = (scope.journal.get(instanceTagsEntry) ?? wanted) === wanted ? [] : (inputs.group?.members ?? []);
       const ids = members.filter((member) => !isLeaving(member)).map(({ id }) => id);
       return [...(await readInstances(aws, ids)).values()].filter((instance) => !isEnding(instance));
     },

@@ -4,7 +4,7 @@ import { ec2 } from '../account/services.ts';
 import { destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import { clusterTag, ec2TagChanges } from '../tags.ts';
-import { baseline, capaImage, type Launch, nextStamp, resolveLaunch, type Wanted } from './launch.ts';
+import { baseline, capaImage, type TemplateInputs, nextStamp, resolveLaunch, type Wanted } from './template-inputs.ts';
 import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
 import { parseStamp, type Stamp } from './stamp.ts';
 import { findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
@@ -40,7 +40,7 @@ interface Observed {
 export const templateCondition = { type: 'LaunchTemplateReady', failedReason: 'LaunchTemplateReconcileFailed' };
 
 /** Without `launch` it can only be torn down. */
-export function launchTemplateResource(scope: PoolScope, launch?: Launch): Resource<LaunchTemplate> {
+export function launchTemplateResource(scope: PoolScope, launch?: TemplateInputs): Resource<LaunchTemplate> {
   return resource({
     id: 'template',
     condition: templateCondition,
@@ -63,7 +63,7 @@ function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): 
   return !description && clusterTag(owner.clusterName) in instanceTags && !(ownerIdTag in instanceTags);
 }
 
-async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): Promise<Observed> {
+async function observe(aws: Aws, scope: PoolScope, launch: TemplateInputs | undefined): Promise<Observed> {
   const template = await findTemplate(aws, scope.name);
   const now = Date.now();
   if (!launch || (template && !ownsTemplate(scope, template))) return { template, now };
@@ -92,7 +92,7 @@ async function observe(aws: Aws, scope: PoolScope, launch: Launch | undefined): 
   return { template, latest: { number: version.number, inherited }, stamp, drifted: !own && !inherited, wanted, now };
 }
 
-function diff(scope: PoolScope, launch: Launch, observed: Observed): Plan<LaunchTemplate> {
+function diff(scope: PoolScope, launch: TemplateInputs, observed: Observed): Plan<LaunchTemplate> {
   const { template, latest, stamp, drifted, wanted, now } = observed;
   if (template && !ownsTemplate(scope, template)) return nameTaken(scope, 'launch template', template.Tags);
   if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };

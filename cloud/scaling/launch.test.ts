@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Aws } from '../account/aws.ts';
 import { digest } from '../digests.ts';
-import { type Launch, nextStamp, resolveLaunch, type Wanted } from './launch.ts';
+import { type TemplateInputs, nextStamp, resolveLaunch, type Wanted } from './template-inputs.ts';
 import type { PoolScope } from './scope.ts';
 import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
 import { withoutJoinTokens } from './user-data.ts';
@@ -50,7 +50,7 @@ describe('a launch', () => {
   const launch = {
     ...{ spec, image: { spec }, securityGroupIds: ['sg-1'], capaDefaults: false },
     bootstrap: { secret: { namespace: 'team', name: 'pool' }, data: Buffer.from('token: abcdef.0123456789abcdef') },
-  } as Launch;
+  } as TemplateInputs;
 
   test('waits for the control plane even if its present image is gone', async () => {
     const live = { image: 'ami-gone', lookup: 'older' };

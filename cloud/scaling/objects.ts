@@ -56,11 +56,11 @@ export function objectsResource(
     condition: { type: 'BootstrapDataStored', failedReason: 'StorageFailed' },
     needs,
     async observe(aws, { template }): Promise<Found | undefined> {
-      if (bootstrap && !bootstrap.storage && !scope.notes.get(storedEntry)) return undefined;
+      if (bootstrap && !bootstrap.storage && !scope.journal.get(storedEntry)) return undefined;
       if (!template) {
         const holder = await findTemplate(aws, scope.name);
         const listing = listObjects(aws, bucket, prefix);
-        const lenient = bucket.bestEffortDeleteObjects || !scope.notes.get(storedEntry);
+        const lenient = bucket.bestEffortDeleteObjects || !scope.journal.get(storedEntry);
         const keys = (await (lenient ? unless(listing, 'denied') : listing)) ?? [];
         return { unused: await ownAmong(aws, keys, !!holder && poolOwns(scope, holder.Tags)) };
       }

@@ -47,7 +47,7 @@ export function processesResource(scope: PoolScope, group: Resource<Group>, spec
     observe: async (aws) => (await findGroup(aws, scope))?.suspended,
     diff(suspended) {
       if (!suspended) return {};
-      const ours = scope.notes.get(suspendedEntry) ?? [];
+      const ours = scope.journal.get(suspendedEntry) ?? [];
       const toSuspend = wanted.filter((name) => !suspended.includes(name));
       const toResume = suspended.filter((name) => !wanted.includes(name) && [...ours, ...refused].includes(name));
       return {

@@ -30,7 +30,7 @@ export function versionPruningResource(
     needs: { template },
     async observe(aws, { template: live }) {
       if (!live || live.inherited || live.version <= newestKept + 1) return undefined;
-      if (scope.notes.get(prunedEntry) === live.version) return undefined;
+      if (scope.journal.get(prunedEntry) === live.version) return undefined;
       const [versions, used] = await Promise.all([listVersions(aws, live.id, live.version), inUse(aws)]);
       const older = versions.map(({ number }) => number).filter((number) => number <= live.version);
       return older.slice(newestKept).filter((number) => number !== live.defaultVersion && !used.includes(number));

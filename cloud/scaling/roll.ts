@@ -121,7 +121,7 @@ async function observe(
   drains: boolean,
 ): Promise<Observed> {
   const group = await findGroup(aws, scope);
-  const note = scope.notes.get(rollEntry);
+  const note = scope.journal.get(rollEntry);
   // Allowing more types is no change to the instances; dropping one is.
   const current = note?.change === changeOf(template) && note.types.every((type) => types.includes(type));
   const outdated = (group?.members ?? []).filter((each) => !isLeaving(each) && isOutdated(each, template, types));

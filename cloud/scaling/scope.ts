@@ -11,7 +11,7 @@ export interface PoolScope {
   owner: Owner;
   /** Whether the object shows that CAPA made its resources, so that those without an owner id are its own. */
   adopts: boolean;
-  notes: JournalView;
+  journal: JournalView;
 }
 
 export function poolTags({ name, owner }: PoolScope): Tags {

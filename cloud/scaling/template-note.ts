@@ -21,13 +21,13 @@ const templateEntry = entry<TemplateNote & { templateId: string }>('template', {
 /** Stands in the note for the id of a template that has just been created. */
 export const newTemplate = 'new';
 
-export function readTemplateNote({ notes }: PoolScope, templateId: string): TemplateNote | undefined {
-  const noted = notes.get(templateEntry);
+export function readTemplateNote({ journal }: PoolScope, templateId: string): TemplateNote | undefined {
+  const noted = journal.get(templateEntry);
   return noted?.templateId === templateId || noted?.templateId === newTemplate ? noted : undefined;
 }
 
-export function notedTemplateId({ notes }: PoolScope): string | undefined {
-  return notes.get(templateEntry)?.templateId;
+export function notedTemplateId({ journal }: PoolScope): string | undefined {
+  return journal.get(templateEntry)?.templateId;
 }
 
 export function templateNote(templateId: string, version: TemplateNote): Note[] {

@@ -70,7 +70,7 @@ export function groupsResource(
       };
     },
     // A managed VPC cannot go while it holds a group, but nothing would miss one in a borrowed VPC.
-    cannotBeMissed: scope.notes.get(vpcEntry) !== undefined,
+    cannotBeMissed: scope.journal.get(vpcEntry) !== undefined,
     remove: ({ ours }) => ({
       changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: { key: role } })),
     }),

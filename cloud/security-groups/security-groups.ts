@@ -53,7 +53,7 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
       if (unseen) return { waiting: { why: `security group ${unseen} is not visible yet` } };
       const plans = wanted(found, inputs).map(([role, group, permissions]) => {
         const unmarked = unmarkedEntries(role);
-        const plan = planRules(group, permissions, scope.notes.get(unmarked) ?? []);
+        const plan = planRules(group, permissions, scope.journal.get(unmarked) ?? []);
         return { changes: plan.changes, notes: [note(unmarked, plan.unmarked)] };
       });
       const stock =

@@ -41,14 +41,14 @@ export function loggingResources(scope: BucketScope, bucket: Resource<UsableBuck
   const id = `${bucketId(scope)}/logging`;
   const wanted = spec && { TargetBucket: spec.targetBucket, TargetPrefix: spec.targetPrefix ?? `${name}/` };
   const askedEntry = loggingEntries(name);
-  if (!wanted && !scope.notes.get(askedEntry)) return [];
+  if (!wanted && !scope.journal.get(askedEntry)) return [];
   const logging = resource({
     id,
     condition: loggingCondition,
     needs: { bucket },
     observe: (aws) => aws.read(loggings, name),
     diff(actual, { bucket: { is } }): Plan {
-      const asked = scope.notes.get(askedEntry) ?? [];
+      const asked = scope.journal.get(askedEntry) ?? [];
       const noting = (ids: (string | undefined)[]): Note[] => [
         note(
           askedEntry,

@@ -63,7 +63,7 @@ export function protectionResource(scope: BucketScope, bucket: Resource<UsableBu
     needs: { bucket },
     observe: () => Promise.resolve(),
     diff(_, { bucket: { is, created } }): Plan {
-      const isDue = is === 'owner' && created && !scope.notes.get(written);
+      const isDue = is === 'owner' && created && !scope.journal.get(written);
       return isDue ? { changes: [{ ...change, notes: [note(written, true)] }] } : {};
     },
   });
@@ -88,7 +88,7 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
     observe: (aws) => aws.read(lifecycles, Bucket),
     diff(found, { bucket: { is, created } }): Plan {
       // With pools turned on, CAPA keeps its rule as the only one, so an unread configuration holds nothing else.
-      const assumed = scope.takenOver && is === 'owner' && !created && !scope.notes.get(written) ? [capaRule] : [];
+      const assumed = scope.takenOver && is === 'owner' && !created && !scope.journal.get(written) ? [capaRule] : [];
       const rules = found === 'unreadable' ? assumed : found;
       if (!rules.some(isCapas)) return {};
       const Rules = rules.map((rule): LifecycleRule => (isCapas(rule) ? { ...rule, Status: 'Disabled' } : rule));

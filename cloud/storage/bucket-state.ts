@@ -14,7 +14,7 @@ import { bucketTags } from './bucket-tags.ts';
 export interface BucketScope {
   owner: Owner;
   spec: S3Bucket;
-  notes: JournalView;
+  journal: JournalView;
   /** `<namespace>/<name>` of the Cluster, as on its objects. */
   cluster: string;
   /** CAPA managed the cluster before, so a bucket that CAPA tagged with its name may be its own. */
@@ -54,7 +54,7 @@ export const guestTagPrefix = 'capstan:used-by/';
 export const sharedWithTag = 'capstan:shared-with';
 
 export const bucketId = ({ spec }: BucketScope): string => `bucket/${spec.name}`;
-export const wasCreated = (scope: BucketScope): boolean => wasTried(scope.notes, bucketId(scope), 'bucket');
+export const wasCreated = (scope: BucketScope): boolean => wasTried(scope.journal, bucketId(scope), 'bucket');
 export const guestTag = ({ id }: Owner): string => guestTagPrefix + id;
 export const guestTagValue = ({ clusterName, address }: Owner): string => `${clusterName}@${address}`;
 export const sharedWithIn = (tags: Tags): string[] => tags[sharedWithTag]?.split(' ').filter(Boolean) ?? [];
@@ -113,7 +113,7 @@ async function isOwnerOf(aws: Aws, scope: BucketScope, tags: Tags): Promise<bool
   const { owner, takenOver, spec, cluster, isNamedAfterOwner = false } = scope;
   const status = ownership(owner, tags);
   if (status === 'ours') return true;
-  if (status === 'unclaimed') {
+  if (status === 'unbound') {
     return (takenOver || wasCreated(scope)) && mayBeCapasIn(aws, namespaceOf(owner.address), owner.clusterName);
   }
   // S3 takes tags only in a second call, so a bucket that we have just created has none.

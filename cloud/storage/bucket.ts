@@ -173,13 +173,13 @@ async function ownKeys(aws: Aws, scope: BucketScope): Promise<string[]> {
 }
 
 function objectsResource(scope: BucketScope, bucket: Resource): Resource {
-  const { spec, notes } = scope;
+  const { spec, journal } = scope;
   const id = `${bucketId(scope)}/objects`;
   return resource({
     id,
     condition: bucketCondition,
     needs: { bucket },
-    observe: async (aws) => (notes.get(emptiedEntries(spec.name)) ? [] : ownKeys(aws, scope)),
+    observe: async (aws) => (journal.get(emptiedEntries(spec.name)) ? [] : ownKeys(aws, scope)),
     remove(keys): Plan {
       if (keys.length === 0) return {};
       const change = destroy(`${keys.length} objects in bucket ${spec.name}`, (aws) =>

@@ -83,7 +83,7 @@ const isSoleUser = ({ is, others }: UsableBucket): boolean => is === 'owner' && 
 /** Whether a statement is this cluster's to take out, should it no longer be wanted. */
 function mayWithdraw(scope: BucketScope, bucket: UsableBucket, statement: Statement): boolean {
   if (suffixOf(statement)) return suffixOf(statement) === clusterSuffix(scope.cluster);
-  const wasApplied = scope.notes.get(policyEntries(scope.spec.name))?.includes(statementId(statement)) ?? false;
+  const wasApplied = scope.journal.get(policyEntries(scope.spec.name))?.includes(statementId(statement)) ?? false;
   if (wasApplied && isSoleUser(bucket)) return true;
   // A cluster in format 1 relies on whole prefixes until its next pass.
   if (!isWideGrant(statement) || !isConfined(scope, bucket) || bucket.others.some(({ address }) => !address)) {
@@ -106,7 +106,7 @@ function planMerge(scope: BucketScope, bucket: UsableBucket, wanted: Statement[]
 
 function planBlindly(scope: BucketScope, bucket: UsableBucket, wanted: Statement[]): Plan<'in-doubt' | undefined> {
   const applied = policyEntries(scope.spec.name);
-  const [given, ids] = [scope.notes.get(applied), idsOf(wanted)];
+  const [given, ids] = [scope.journal.get(applied), idsOf(wanted)];
   // CAPA's grants serve a guest, but not an owner whose grants have to name its keys.
   const needsSuffix = bucket.is === 'owner' && wanted.some(suffixOf);
   const isFromCapa = given === undefined && scope.takenOver && !bucket.created && !needsSuffix;

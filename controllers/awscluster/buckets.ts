@@ -6,23 +6,23 @@ import { entry } from '../../cloud/journal/entry.ts';
 import type { Network } from '../../cloud/network/network.ts';
 import type { BucketScope } from '../../cloud/storage/bucket-state.ts';
 import { defineBucket, defineFormerBucket } from '../../cloud/storage/bucket.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 /** The names of the buckets that the spec has ever named. */
 export const bucketsEntry = entry('buckets', words);
 
 /** The bucket in the spec, and those that it named earlier, which would otherwise outlive the cluster. */
 export function bucketResources(pass: ObjectPass<AWSCluster>, { scope: { owner }, vpc }: Network): Resource[] {
-  const { claim, object, context } = pass;
+  const { journal, object, context } = pass;
   const current = object.spec.s3Bucket;
-  const former = (claim.get(bucketsEntry) ?? []).filter((name) => name !== current?.name);
-  claim.set(bucketsEntry, [...former, ...(current ? [current.name] : [])]);
+  const former = (journal.get(bucketsEntry) ?? []).filter((name) => name !== current?.name);
+  journal.set(bucketsEntry, [...former, ...(current ? [current.name] : [])]);
   const scopeOf = (spec: S3Bucket): BucketScope => ({
     owner,
     spec,
-    notes: claim,
+    journal,
     cluster: pass.keyOf(pass.clusterName),
-    takenOver: claim.takenOver,
+    takenOver: journal.takenOver,
     sharedWith: object.metadata.annotations?.[shareBucketAnnotation]?.split(/[\s,]+/).filter(Boolean),
   });
   return [

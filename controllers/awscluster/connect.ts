@@ -14,8 +14,8 @@ import { type Owner, owns } from '../../cloud/ownership/owner.ts';
 import { taggedInRegion } from '../../cloud/ownership/tagged.ts';
 import { guestTag } from '../../cloud/storage/bucket-state.ts';
 import { networkedKinds } from '../shared/cluster-network.ts';
-import { ObjectPass } from '../shared/pass.ts';
-import { proveOwnership } from '../shared/proof.ts';
+import { ObjectPass } from '../framework/pass.ts';
+import { proveOwnership } from '../framework/ownership-check.ts';
 import { bucketsEntry } from './buckets.ts';
 import { hasOwnName } from './endpoint-name.ts';
 import { balancerOptions, clusterNetworkScope } from './resources.ts';
@@ -43,21 +43,21 @@ export async function connectCluster(pass: Pass): Promise<Aws> {
 }
 
 /** Notes what the cluster has and its spec does not name, such as a bucket that was added after a backup. */
-async function rebuildJournal({ claim, object: { spec } }: Pass, aws: Aws, owner: Owner): Promise<void> {
+async function rebuildJournal({ journal, object: { spec } }: Pass, aws: Aws, owner: Owner): Promise<void> {
   const all = (await unless(aws.read(taggedInRegion, ''), 'denied')) ?? [];
   const held = all.filter(({ tags }) => owns(owner, tags) || guestTag(owner) in tags);
   const namesOf = (pattern: RegExp): string[] => held.flatMap(({ arn }) => pattern.exec(arn)?.[1] ?? []);
   const add = (list: Entry<string[]>, names: string[]): void => {
-    const noted = claim.get(list) ?? [];
-    claim.set(list, [...names.filter((name) => !noted.includes(name)), ...noted]);
+    const noted = journal.get(list) ?? [];
+    journal.set(list, [...names.filter((name) => !noted.includes(name)), ...noted]);
   };
   const buckets = namesOf(/:s3:::(.+)/);
   add(
     bucketsEntry,
     buckets.filter((name) => name !== issuerBucketName(owner)),
   );
-  if (buckets.includes(issuerBucketName(owner))) await noteIssuer(aws, owner, claim);
-  if (namesOf(/:sqs:.*:(.+)/).length > 0) claim.set(queueEntry, await findOwnQueue(aws, owner));
+  if (buckets.includes(issuerBucketName(owner))) await noteIssuer(aws, owner, journal);
+  if (namesOf(/:sqs:.*:(.+)/).length > 0) journal.set(queueEntry, await findOwnQueue(aws, owner));
   if (!hasOwnName(spec)) return;
   const balancers = namesOf(/:loadbalancer\/(?:(?:net|app)\/(?=.+\/))?([^/]+)/);
   add(

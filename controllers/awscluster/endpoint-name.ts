@@ -3,7 +3,7 @@ import type { ApiBalancer } from '../../cloud/balancers/balancers.ts';
 import { defineReplacement, type Replacement } from '../../cloud/balancers/replacement.ts';
 import { type ApiName, defineApiName } from '../../cloud/dns/api-name.ts';
 import type { Network } from '../../cloud/network/network.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 export type EndpointName = ApiName & Pick<Replacement, 'replaced'>;
 
@@ -14,12 +14,12 @@ export function hasOwnName({ controlPlaneDNS: dns, controlPlaneEndpoint: endpoin
 
 /** The cluster's DNS record, and the load balancers that it has moved away from. */
 export function endpointName(
-  { object, claim, context }: ObjectPass<AWSCluster>,
+  { object, journal, context }: ObjectPass<AWSCluster>,
   network: Network,
   primary: ApiBalancer | undefined,
 ): EndpointName {
-  const replacement = primary?.scope.replaceable ? defineReplacement(primary, claim) : undefined;
-  const { record, resources } = defineApiName(network, claim, object.spec.controlPlaneDNS, replacement?.target);
+  const replacement = primary?.scope.replaceable ? defineReplacement(primary, journal) : undefined;
+  const { record, resources } = defineApiName(network, journal, object.spec.controlPlaneDNS, replacement?.target);
   const retirement = record && replacement?.retire(record, context.options.consistencyWindowMs);
   return { record, resources: [...resources, ...(retirement ?? [])], replaced: replacement?.replaced ?? [] };
 }

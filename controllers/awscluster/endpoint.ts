@@ -2,7 +2,7 @@ import type { AWSCluster } from '../../api/awscluster.ts';
 import { balancerCondition } from '../../cloud/balancers/scope.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import { isGeneralPurpose } from '../../cloud/network/scope.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import type { ClusterResources } from './resources.ts';
 
 /** Writes the load balancers and failure domains into status, and the endpoint into the spec once it can be used. */

@@ -16,10 +16,10 @@ import {
 import { issuerCondition, keysCondition, paths, type Site } from '../../cloud/issuer/scope.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { apiVersionOf, type Secret, secrets } from '../../runtime/objects.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { clusterNameLabel, controlPlanesByCluster } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
-import { clusterSecretType, secretData, secretReader, secretText } from '../shared/secrets.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { clusterNameLabel, controlPlanesByCluster } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { clusterSecretType, secretData, secretReader, secretText } from '../framework/secrets.ts';
 
 type Pass = ObjectPass<AWSCluster>;
 type Texts = Record<string, string>;
@@ -56,7 +56,7 @@ function store(pass: Pass, existing: Secret | undefined, texts: Texts, summary: 
       namespace: pass.namespace,
       name: ownName(pass),
       labels: { ...existing?.metadata.labels, [clusterNameLabel]: pass.clusterName },
-      annotations: { ...existing?.metadata.annotations, [ownerIdAnnotation]: pass.claim.ownerId },
+      annotations: { ...existing?.metadata.annotations, [ownerIdAnnotation]: pass.journal.ownerId },
       ownerReferences: [owner],
     },
     data: { ...existing?.data, ...secretData(texts) },
@@ -98,7 +98,7 @@ export function issuerSecrets(context: ControllerContext): IssuerSecrets {
 
   async function readOwn(pass: Pass): Promise<Secret | undefined> {
     const secret = await readSecret(pass, ownName(pass));
-    if (!secret || secret.metadata.annotations?.[ownerIdAnnotation] === pass.claim.ownerId) return secret;
+    if (!secret || secret.metadata.annotations?.[ownerIdAnnotation] === pass.journal.ownerId) return secret;
     throw new Problem(`the Secret ${ownName(pass)} exists and is not this cluster's; delete it`);
   }
 

@@ -6,7 +6,7 @@ import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
 import { defineIssuer, issuerEntry } from '../../cloud/issuer/issuer.ts';
 import { replaceIssuerAnnotation } from '../../cloud/issuer/scope.ts';
 import type { Network } from '../../cloud/network/network.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import type { IssuerSecrets } from './issuer-secrets.ts';
 
 interface ClusterIssuer {
@@ -21,12 +21,12 @@ export function clusterIssuer(
   network: Network,
   secrets: IssuerSecrets,
 ): ClusterIssuer | undefined {
-  const { object, claim } = pass;
-  if (object.spec.serviceAccountIssuer) claim.set(issuerEntry, true);
-  else if (!object.metadata.deletionTimestamp || !claim.get(issuerEntry)) return undefined;
+  const { object, journal } = pass;
+  if (object.spec.serviceAccountIssuer) journal.set(issuerEntry, true);
+  else if (!object.metadata.deletionTimestamp || !journal.get(issuerEntry)) return undefined;
 
   const replaces = object.metadata.annotations?.[replaceIssuerAnnotation];
-  const issuer = defineIssuer(network, { journal: claim, partition, replaces });
+  const issuer = defineIssuer(network, { journal, partition, replaces });
   const keys = secrets(pass, issuer.site);
   const published = issuer.publish(keys);
   return {

@@ -10,8 +10,8 @@ import type { NetworkScope } from '../../cloud/network/scope.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
 import { instanceEventResources } from '../instance-events/resources.ts';
 import { networkScopeOf } from '../shared/cluster-network.ts';
-import { clusterFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import { clusterFinalizer, keepsCapaDefaults } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import { bucketResources } from './buckets.ts';
 import { type EndpointName, endpointName, hasOwnName } from './endpoint-name.ts';
 

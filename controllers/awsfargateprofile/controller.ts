@@ -8,15 +8,15 @@ import { computeResource, type ComputeScope, findLive } from '../../cloud/eks/co
 import { fargateProfiles } from '../../cloud/eks/fargate.ts';
 import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
-import { dropConditions } from '../shared/conditions.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { addObjectController } from '../shared/controller.ts';
+import { dropConditions } from '../framework/conditions.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { addObjectController } from '../framework/controller.ts';
 import { EksCompute, type Place, recordFailure, type SharedRole } from '../shared/eks-compute.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import { warnOfLongWaits } from '../shared/long-waits.ts';
-import { coreOwnerName } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
-import { forgetRemovedTags, resourceOwner } from '../shared/resource-owner.ts';
+import { warnOfLongWaits } from '../framework/long-waits.ts';
+import { coreOwnerName } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { forgetRemovedTags, resourceOwner } from '../framework/resource-owner.ts';
 
 type ProfilePass = ObjectPass<AWSFargateProfile>;
 type Compute = EksCompute<AWSFargateProfile>;
@@ -55,7 +55,7 @@ function partsOf(pass: ProfilePass, compute: Compute, place: Place): { scope: Co
   const generated = eksName('fargate', `${spec.clusterName}-${name}`, 64);
   const roleName = spec.roleName || (pass.context.options.gates.EKSEnableIAM ? generated : preparedRole);
   return {
-    scope: { clusterName: place.clusterName, name, owner, adopts: pass.claim.takenOver, notes: pass.claim },
+    scope: { clusterName: place.clusterName, name, owner, adopts: pass.journal.takenOver, journal: pass.journal },
     role: compute.role(pass, place, {
       name: roleName,
       owner,

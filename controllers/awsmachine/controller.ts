@@ -1,12 +1,12 @@
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import { awsMachines, machines as machineType } from '../../api/resources.ts';
 import { bootstrapDataReader } from '../shared/bootstrap-data.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { addObjectController } from '../shared/controller.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { addObjectController } from '../framework/controller.ts';
 import { infrastructureReader } from '../shared/infrastructure.ts';
-import { clusterNameLabel, coreOwnerName, machineFinalizer } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
-import { NotProven } from '../shared/proof.ts';
+import { clusterNameLabel, coreOwnerName, machineFinalizer } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { NotProven } from '../framework/ownership-check.ts';
 import { maintain, remove } from './lifecycle.ts';
 import { factsOf, hasCopiedJournal, MachinePass } from './machine-pass.ts';
 import { isPoolMachine, poolReader, removePoolMachine, watchPoolMachine } from './pool-machine.ts';

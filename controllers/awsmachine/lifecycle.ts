@@ -10,7 +10,7 @@ import { groupsResource, suppliedInterfacesResource } from '../../cloud/instance
 import { describeState, type Instance, isEnding, parseProviderId } from '../../cloud/instances/lookups.ts';
 import { settingsResource } from '../../cloud/instances/settings.ts';
 import { Shortages } from '../../cloud/instances/shortages.ts';
-import { identityEntry } from '../shared/entries.ts';
+import { identityEntry } from '../framework/entries.ts';
 import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
 import type { MachinePass } from './machine-pass.ts';
 import { recordBoot, recordInstance } from './status.ts';
@@ -74,7 +74,7 @@ export async function maintain(work: MachinePass): Promise<void> {
 async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Promise<void> {
   const { pass, notes, machine } = work;
   // A machine that was handed its providerID has made no write yet, and still needs the finalizer.
-  pass.claim.stake();
+  pass.journal.writeToDraft();
   if (pass.object.spec.dynamicHostAllocation && instance.hostId) notes.set({ host: instance.hostId });
   if (isEnding(instance)) {
     const failure = { failureReason: 'UpdateError', failureMessage: `the instance ${describeState(instance)}` };
@@ -91,7 +91,7 @@ async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Pro
 /** Resolves to true once nothing of the machine is left. */
 export async function remove(work: MachinePass): Promise<boolean> {
   const { pass, scope, notes } = work;
-  if (!work.infrastructure && !pass.claim.get(identityEntry)) {
+  if (!work.infrastructure && !pass.journal.get(identityEntry)) {
     const message =
       'the cluster is gone, so the instance is looked for with the default identity, and only in its account';
     pass.event('Warning', 'IdentityUnknown', message);

@@ -15,12 +15,12 @@ import { entry } from '../../cloud/journal/entry.ts';
 import { withoutReservedTags } from '../../cloud/ownership/owner.ts';
 import { parseRefText } from '../identity/store.ts';
 import { hasNews } from '../instance-events/label.ts';
-import { journalOf } from '../shared/claim.ts';
-import { identityEntry, regionEntry } from '../shared/entries.ts';
+import { journalOf } from '../framework/object-journal.ts';
+import { identityEntry, regionEntry } from '../framework/entries.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import { controlPlaneLabel, coreOwnerName, isLeftByCapa, machineFinalizer } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
-import { proveOwnership } from '../shared/proof.ts';
+import { controlPlaneLabel, coreOwnerName, isLeftByCapa, machineFinalizer } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { proveOwnership } from '../framework/ownership-check.ts';
 import { appliedTags } from './last-applied.ts';
 
 /** What an AWSMachine needs to know of its Machine. Any other change to the Machine wakes nobody. */
@@ -54,8 +54,8 @@ const cloudNameEntry = entry('cloud-name', text);
 
 /** A journal in format 1 has no address, so there the Machine that it names shows a copy. */
 export function hasCopiedJournal(pass: ObjectPass<AWSMachine>): boolean {
-  const [noted, ownerName] = [pass.claim.get(machineEntry), coreOwnerName(pass.object, 'Machine')];
-  return !pass.claim.isCurrent && !!noted && !!ownerName && noted !== pass.keyOf(ownerName);
+  const [noted, ownerName] = [pass.journal.get(machineEntry), coreOwnerName(pass.object, 'Machine')];
+  return !pass.journal.isCurrent && !!noted && !!ownerName && noted !== pass.keyOf(ownerName);
 }
 
 /** Read without a subscription: each of 50 saves would wake the other 49, which poll anyway. */
@@ -84,7 +84,7 @@ export class MachinePass {
     this.pass = pass;
     this.machine = machine;
     this.infrastructure = infrastructure;
-    this.notes = new MachineNotes(pass.claim, pass.context.options.consistencyWindowMs);
+    this.notes = new MachineNotes(pass.journal, pass.context.options.consistencyWindowMs);
     this.scope = this.#scope();
     this.#readSpec();
   }
@@ -96,7 +96,7 @@ export class MachinePass {
   get region(): string | undefined {
     const zone = parseProviderId(this.notes.get('providerId') ?? '')?.zone;
     const ofZone = zone && /^[a-z]+(-[a-z]+)+-\d+/.exec(zone)?.[0];
-    return this.pass.claim.remember(regionEntry, this.infrastructure?.region) ?? ofZone;
+    return this.pass.journal.remember(regionEntry, this.infrastructure?.region) ?? ofZone;
   }
 
   /** Once in a pass, it also has AWS show that the machine's owner id is its own. */
@@ -104,8 +104,9 @@ export class MachinePass {
     const aws = await this.connectUnproven();
     if (this.#isProven) return aws;
     const { scope, infrastructure: cluster } = this;
-    const { claim, object } = this.pass;
-    const hasPast = !claim.isCurrent && (claim.isStored || !!object.metadata.finalizers?.includes(machineFinalizer));
+    const { journal, object } = this.pass;
+    const hasPast =
+      !journal.isCurrent && (journal.isStored || !!object.metadata.finalizers?.includes(machineFinalizer));
     await proveOwnership(this.pass, aws, {
       owner: scope.owner,
       isCheckedByTeardown: true,
@@ -118,7 +119,7 @@ export class MachinePass {
 
   /** For a pool's machine, which owns nothing. */
   async connectUnproven(): Promise<Aws> {
-    const noted = parseRefText(this.pass.claim.get(identityEntry));
+    const noted = parseRefText(this.pass.journal.get(identityEntry));
     const aws = await this.pass.connect({
       region: this.region,
       identityRef: this.infrastructure?.identityRef ?? noted,
@@ -155,24 +156,24 @@ export class MachinePass {
   /** The place of the data is saved with the launch, so only a journal without the launch can lack it. */
   async #noteLeftoverData(aws: Aws): Promise<void> {
     const { pass, notes, scope } = this;
-    if (pass.claim.isCurrent || notes.hasLaunchOnRecord || isLeftByCapa(pass.object, machineFinalizer)) return;
+    if (pass.journal.isCurrent || notes.hasLaunchOnRecord || isLeftByCapa(pass.object, machineFinalizer)) return;
     const data = await findData(aws, scope, this.#bucket);
     if (data) notes.set({ data });
   }
 
   #scope(): MachineScope {
     const { pass, infrastructure } = this;
-    const { object, claim } = pass;
+    const { object, journal } = pass;
     const ownerName = coreOwnerName(object, 'Machine');
     return {
       name: object.metadata.name,
-      machineName: claim.remember(machineEntry, ownerName && pass.keyOf(ownerName)) ?? '',
+      machineName: journal.remember(machineEntry, ownerName && pass.keyOf(ownerName)) ?? '',
       cluster: pass.keyOf(pass.clusterName),
       controlPlane: this.machine?.controlPlane ?? object.metadata.labels?.[controlPlaneLabel] !== undefined,
       owner: {
-        id: claim.ownerId,
-        address: claim.address,
-        clusterName: claim.remember(cloudNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName,
+        id: journal.ownerId,
+        address: journal.address,
+        clusterName: journal.remember(cloudNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName,
         additionalTags: withoutReservedTags({ ...infrastructure?.additionalTags, ...object.spec.additionalTags }),
         appliedTagKeys: appliedTags.keys(object),
       },
@@ -180,8 +181,8 @@ export class MachinePass {
       notes: this.notes,
       batchmates: (batch) => batchmatesOf(pass, batch),
       vpcId: infrastructure?.vpcId,
-      claimed: claim.isStored,
-      takenOver: claim.takenOver,
+      claimed: journal.isStored,
+      takenOver: journal.takenOver,
     };
   }
 
@@ -204,6 +205,6 @@ export class MachinePass {
     const launching = object.status?.conditions?.some(({ reason }) => reason?.startsWith('InstanceProvision'));
     if (providerID || !(launching || cloudInit.secretPrefix)) return;
     notes.set({ unseenUntil: Date.now() + notes.windowMs });
-    this.pass.claim.stake();
+    this.pass.journal.writeToDraft();
   }
 }

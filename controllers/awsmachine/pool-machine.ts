@@ -3,9 +3,9 @@ import { awsMachinePools } from '../../api/resources.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import type { Instance } from '../../cloud/instances/lookups.ts';
 import { poolInstanceResource, type PoolMachineScope } from '../../cloud/instances/pool-instance.ts';
-import { ownerOf } from '../shared/claim.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { coreOwnerName, poolNameLabel } from '../shared/metadata.ts';
+import { ownerOf } from '../framework/object-journal.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { coreOwnerName, poolNameLabel } from '../framework/metadata.ts';
 import type { MachinePass } from './machine-pass.ts';
 import { recordInstance } from './status.ts';
 
@@ -44,8 +44,8 @@ export async function watchPoolMachine(work: MachinePass, poolNamed: Pools): Pro
   if (!instance)
     return pass.waitFor('InstanceReady', 'InstanceNotReady', 'waiting for the pool to set spec.providerID');
   const aws = await work.connectUnproven();
-  pass.claim.confirm({ isComplete: true });
-  pass.claim.stake();
+  pass.journal.confirm({ isComplete: true });
+  pass.journal.writeToDraft();
   const found = (await pass.converge(aws, [instance])).output(instance);
   if (found) await recordInstance(work, aws, found);
 }

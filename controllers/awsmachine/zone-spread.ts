@@ -2,7 +2,7 @@ import type { AWSMachine } from '../../api/awsmachine.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { keyOf } from '../../runtime/objects.ts';
-import { clusterNameLabel, controlPlaneLabel } from '../shared/metadata.ts';
+import { clusterNameLabel, controlPlaneLabel } from '../framework/metadata.ts';
 
 /** The machines among which a zone's loss should be shared: a control plane, a deployment, or a cluster's others. */
 function groupOf({ metadata: { namespace, labels = {} } }: AWSMachine): string {

@@ -5,7 +5,7 @@ import { findGroup } from '../../cloud/scaling/group.ts';
 import { type LaunchTemplate, templateCondition } from '../../cloud/scaling/launch-template.ts';
 import { missingPermission } from '../../cloud/scaling/own-hooks.ts';
 import type { Roll } from '../../cloud/scaling/roll.ts';
-import { forgetRemovedTags } from '../shared/resource-owner.ts';
+import { forgetRemovedTags } from '../framework/resource-owner.ts';
 import type { PoolPass } from './pool-pass.ts';
 import { type PoolInputs, type PoolResources, poolResources, withoutTemplate } from './resources.ts';
 import { recordTemplate } from './status.ts';

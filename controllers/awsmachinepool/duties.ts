@@ -1,7 +1,7 @@
 // A pool's duties outside the engine, such as drains and health checks: how they run, and how they report.
 import { isAwsError } from '../../cloud/account/errors.ts';
 import { messageOf } from '../../runtime/errors.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import type { PoolPass } from './pool-pass.ts';
 
 const retryMs = { denied: 60_000, other: 5000 };

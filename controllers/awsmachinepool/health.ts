@@ -71,8 +71,8 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
   const suspects = await findSuspects(pool, group, workload);
   const now = Date.now();
   const unhealthy = suspects.filter(({ deadline }) => deadline <= now);
-  if (!unhealthy.some(({ member }) => member.id === pass.claim.get(replacedEntry)))
-    pass.claim.set(replacedEntry, undefined);
+  if (!unhealthy.some(({ member }) => member.id === pass.journal.get(replacedEntry)))
+    pass.journal.set(replacedEntry, undefined);
   for (const { deadline } of suspects) if (deadline > now) pass.runAgainAt(deadline);
   if (unhealthy.length === 0) {
     const message = `${suspects.length} of ${inService(group).length} instances have no Ready Node yet`;
@@ -99,7 +99,7 @@ function describe({ member: { id }, cause }: Suspect, workload: Workload): strin
 /** Resolves to what it did, or why it did nothing. */
 async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect[], rolling: boolean): Promise<string> {
   const { pass, aws } = pool;
-  const replaced = pass.claim.get(replacedEntry);
+  const replaced = pass.journal.get(replacedEntry);
   const [suspect] = unhealthy.filter(({ member }) => !member.protected && (replaced ?? member.id) === member.id);
   if (rolling) return 'none is replaced during a roll';
   if (!suspect)
@@ -112,8 +112,8 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
   if (!(await stillLooksBad(workload, id))) return `${id} has just recovered`;
 
   // Noted first: after a lost reply or a crash it is this instance again, and never a second one.
-  pass.claim.set(replacedEntry, id);
-  await pass.claim.save();
+  pass.journal.set(replacedEntry, id);
+  await pass.journal.save();
   await replaceInstance(aws, id).catch((error: unknown) => {
     throw isAwsError(error) ? error.during(`replace an unhealthy instance (${describe(suspect, workload)})`) : error;
   });

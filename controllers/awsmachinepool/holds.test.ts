@@ -9,12 +9,12 @@ test('the journal is no larger for 3,000 held instances than for 30, and no time
   onTestFinished(() => void vi.useRealTimers());
   vi.useFakeTimers({ now: 1_800_000_000_000 });
   const [few, many] = [30, 3000].map((count) => {
-    const pass = { memory: {}, claim: new Entries() };
+    const pass = { memory: {}, journal: new Entries() };
     const holds = new Holds({ pass }, drainHook, ids(count));
     ids(count).forEach((id) => holds.finish(id));
     return pass;
   });
-  expect(many.claim.toStored()).toEqual(few.claim.toStored());
+  expect(many.journal.toStored()).toEqual(few.journal.toStored());
 
   vi.advanceTimersByTime(60_000);
   const waited = (pass) => {

@@ -3,7 +3,7 @@ import { json } from '../../cloud/journal/codecs.ts';
 import { entryFamily } from '../../cloud/journal/entry.ts';
 import type { Hook } from '../../cloud/scaling/hooks.ts';
 import { heartbeat, heartbeatTimeoutSeconds, release } from '../../cloud/scaling/own-hooks.ts';
-import { Memory } from '../shared/memory.ts';
+import { Memory } from '../framework/memory.ts';
 import type { PoolPass } from './pool-pass.ts';
 
 /** Times are in seconds since the epoch, to keep the note short. */
@@ -42,9 +42,9 @@ export class Holds {
 
   /** Instances other than `ids` are forgotten. */
   constructor(pool: PoolPass, hook: Hook, ids: string[]) {
-    const { memory, claim } = pool.pass;
+    const { memory, journal } = pool.pass;
     const byHook = remembered.get(memory) ?? new Map<string | undefined, HoldsById>();
-    const noted = { ...claim.get(holdEntries(hook.LifecycleHookName ?? '')), ...byHook.get(hook.LifecycleHookName) };
+    const noted = { ...journal.get(holdEntries(hook.LifecycleHookName ?? '')), ...byHook.get(hook.LifecycleHookName) };
     this.#pool = pool;
     this.#hook = hook;
     this.#entries = Object.fromEntries(ids.map((id) => [id, noted[id] ?? { since: Math.ceil(Date.now() / 1000) }]));
@@ -98,6 +98,6 @@ export class Holds {
   #store(): void {
     const oldest = Object.entries(this.#entries).filter(([id]) => this.#storedIds.includes(id));
     const stored = oldest.length > 0 ? Object.fromEntries(oldest) : undefined;
-    this.#pool.pass.claim.set(holdEntries(this.#hook.LifecycleHookName ?? ''), stored);
+    this.#pool.pass.journal.set(holdEntries(this.#hook.LifecycleHookName ?? ''), stored);
   }
 }

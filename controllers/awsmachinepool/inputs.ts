@@ -1,9 +1,9 @@
 import { groupCondition } from '../../cloud/scaling/group.ts';
 import type { Tags } from '../../cloud/tags.ts';
 import { bootstrapDataReader } from '../shared/bootstrap-data.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { keepsCapaDefaults } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { keepsCapaDefaults } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import { poolReferences } from '../shared/pool-references.ts';
 import type { PoolOwner } from '../shared/pool.ts';
 import { autoscalerTags, type BootstrapConfig, readableBootstrapKinds } from './autoscaler.ts';

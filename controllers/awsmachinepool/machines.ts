@@ -7,7 +7,7 @@ import { readInstances } from '../../cloud/scaling/instances.ts';
 import { isConflict } from '../../runtime/client.ts';
 import { Manager } from '../../runtime/manager.ts';
 import { apiVersionOf, keyOf } from '../../runtime/objects.ts';
-import { clusterNameLabel, coreOwnerName, poolNameLabel, watchFilterLabel } from '../shared/metadata.ts';
+import { clusterNameLabel, coreOwnerName, poolNameLabel, watchFilterLabel } from '../framework/metadata.ts';
 import { allOf } from './duties.ts';
 import type { PoolPass } from './pool-pass.ts';
 

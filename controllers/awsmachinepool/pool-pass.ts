@@ -9,11 +9,11 @@ import { noteLeftoverRoll } from '../../cloud/scaling/roll.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { ClusterRef } from '../../workload/nodes.ts';
 import { parseRefText } from '../identity/store.ts';
-import { identityEntry, regionEntry } from '../shared/entries.ts';
+import { identityEntry, regionEntry } from '../framework/entries.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import { type PoolOwner, poolScope } from '../shared/pool.ts';
-import { proveOwnership } from '../shared/proof.ts';
+import { proveOwnership } from '../framework/ownership-check.ts';
 
 export const poolFinalizer = 'awsmachinepool.infrastructure.cluster.x-k8s.io';
 
@@ -38,22 +38,22 @@ export async function openPool(
   infrastructure: Infrastructure | undefined,
 ): Promise<PoolPass | undefined> {
   const { metadata, spec } = pass.object;
-  const region = pass.claim.remember(regionEntry, infrastructure?.region) ?? spec.providerID?.split(':')[3];
+  const region = pass.journal.remember(regionEntry, infrastructure?.region) ?? spec.providerID?.split(':')[3];
   if (!region) return undefined;
-  const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(pass.claim.get(identityEntry));
+  const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(pass.journal.get(identityEntry));
   const aws = await pass.connect({ region, identityRef });
-  const cloudProviderName = pass.claim.remember(tagNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName;
+  const cloudProviderName = pass.journal.remember(tagNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName;
   const scope = poolScope(
     pass,
     { cloudProviderName, additionalTags: infrastructure?.additionalTags ?? {} },
-    { name: metadata.name, additionalTags: spec.additionalTags, adopts: pass.claim.takenOver || !!spec.providerID },
+    { name: metadata.name, additionalTags: spec.additionalTags, adopts: pass.journal.takenOver || !!spec.providerID },
   );
   await proveOwnership(pass, aws, {
     owner: scope.owner,
     kinds: [awsMachinePools],
     evidence: (view) => poolEvidence(view, scope, spec.providerID),
     // The hooks go with the group.
-    rebuildJournal: metadata.deletionTimestamp ? undefined : (view) => noteLeftoverRoll(view, scope, pass.claim),
+    rebuildJournal: metadata.deletionTimestamp ? undefined : (view) => noteLeftoverRoll(view, scope, pass.journal),
   });
   const cluster = { namespace: pass.namespace, name: pass.clusterName, uid: pass.cluster?.metadata.uid };
   return { pass, aws, scope, owner, infrastructure, cluster };

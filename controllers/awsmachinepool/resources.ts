@@ -8,7 +8,7 @@ import { specHooksResource } from '../../cloud/scaling/hooks.ts';
 import { instanceTagsResource } from '../../cloud/scaling/instances.ts';
 import { lastGoodTemplateResource } from '../../cloud/scaling/last-good-template.ts';
 import { type LaunchTemplate, launchTemplateResource } from '../../cloud/scaling/launch-template.ts';
-import type { Launch } from '../../cloud/scaling/launch.ts';
+import type { TemplateInputs } from '../../cloud/scaling/template-inputs.ts';
 import { objectsResource } from '../../cloud/scaling/objects.ts';
 import { drainHookResource } from '../../cloud/scaling/own-hooks.ts';
 import { processesResource } from '../../cloud/scaling/processes.ts';
@@ -18,8 +18,8 @@ import type { Storage } from '../../cloud/scaling/user-data.ts';
 import type { Tags } from '../../cloud/tags.ts';
 import type { BootstrapData } from '../shared/bootstrap-data.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import { keepsCapaDefaults } from '../shared/metadata.ts';
-import { launchOf, type PoolOwner } from '../shared/pool.ts';
+import { keepsCapaDefaults } from '../framework/metadata.ts';
+import { templateInputsOf, type PoolOwner } from '../shared/pool.ts';
 import { nodeReadyTimeoutMs, poolFinalizer, type PoolPass } from './pool-pass.ts';
 
 export interface PoolInputs {
@@ -62,10 +62,10 @@ function objectsPlace({ pass, infrastructure }: PoolPass): Storage | undefined {
   return infrastructure?.s3Bucket && { bucket: infrastructure.s3Bucket, cluster: pass.keyOf(pass.clusterName) };
 }
 
-function poolLaunch(pool: PoolPass, inputs: PoolInputs, capaDefaults: boolean): Launch {
+function poolLaunch(pool: PoolPass, inputs: PoolInputs, capaDefaults: boolean): TemplateInputs {
   const { spec } = pool.pass.object;
   const given = { spec: spec.awsLaunchTemplate, data: inputs.bootstrap.value, capaDefaults };
-  const launch = launchOf(pool.pass, inputs.infrastructure, inputs.owner, given);
+  const launch = templateInputsOf(pool.pass, inputs.infrastructure, inputs.owner, given);
   // The image has to fit the architecture of the types that are really launched.
   const instanceType = spec.awsLaunchTemplate.instanceType || launchedTypes(spec)[0];
   return {
@@ -121,7 +121,7 @@ export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources
       types: launchedTypes(spec),
       awaitsNodes: nodeReadyTimeoutMs(pass.object) > 0,
       capaDefaults,
-      takenOver: pass.claim.takenOver,
+      takenOver: pass.journal.takenOver,
     },
   );
   const pruning = pruningOf(pool, template);

@@ -3,7 +3,7 @@ import { providerIdOf } from '../../cloud/instances/lookups.ts';
 import { type Group, isLeaving, type Member } from '../../cloud/scaling/groups.ts';
 import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
 import type { Roll } from '../../cloud/scaling/roll.ts';
-import { dropConditions } from '../shared/conditions.ts';
+import { dropConditions } from '../framework/conditions.ts';
 import type { Workload } from './workload.ts';
 
 const capaRefreshCondition = 'PostLaunchTemplateUpdateOperationSuccess';

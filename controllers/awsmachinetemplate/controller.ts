@@ -5,11 +5,11 @@ import { type Resource, resource } from '../../cloud/engine/resource.ts';
 import { capacityOf } from '../../cloud/instances/capacity.ts';
 import { findImage, type ImageQuery } from '../../cloud/instances/images.ts';
 import { architectureOf, findInstanceType, instanceTypesResource } from '../../cloud/instances/instance-types.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { addObjectController } from '../shared/controller.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { addObjectController } from '../framework/controller.ts';
 import { infrastructureReader } from '../shared/infrastructure.ts';
-import { clusterNameLabel, coreOwnerName } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import { clusterNameLabel, coreOwnerName } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import { usageReader } from './usage.ts';
 
 const capacityCondition = { type: 'CapacityKnown', failedReason: 'CapacityQueryFailed' };

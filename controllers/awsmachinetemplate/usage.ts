@@ -1,10 +1,10 @@
 import type { MachineSet, MachineSpec } from '../../api/core.ts';
 import { awsMachineTemplates, machineDeployments, machines, machineSets } from '../../api/resources.ts';
 import type { ImageQuery } from '../../cloud/instances/images.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import type { Index } from '../shared/dependencies.ts';
-import { controlPlanesByCluster } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import type { Index } from '../framework/dependencies.ts';
+import { controlPlanesByCluster } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 type Usage = Pick<ImageQuery, 'version' | 'bootstrapKind'>;
 

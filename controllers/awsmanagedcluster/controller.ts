@@ -4,10 +4,10 @@ import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts
 import type { Cluster } from '../../api/core.ts';
 import { awsManagedClusters, awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { addObjectController } from '../shared/controller.ts';
-import { coreOwnerName, hasAnnotation } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { addObjectController } from '../framework/controller.ts';
+import { coreOwnerName, hasAnnotation } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 /** An AWSManagedCluster makes nothing. It passes on to Cluster API what the control plane has made. */
 export function addAWSManagedClusterController(context: ControllerContext): void {

@@ -26,7 +26,7 @@ async function nodeRoleArns(aws: Aws, nodes: NodeIdentities): Promise<string[]> 
 }
 
 export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, nodes: NodeIdentities): Resource {
-  const { claim, object } = pass;
+  const { journal, object } = pass;
   const { mapRoles = [], mapUsers = [] } = object.spec.iamAuthenticatorConfig ?? {};
   const mappings = [...mapRoles, ...mapUsers];
   return resource({
@@ -38,8 +38,8 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
       // In the other modes EKS lets managed nodes in with an access entry, and in the last it ignores the ConfigMap.
       if (mode === 'API') return undefined;
       const roleArns = await nodeRoleArns(aws, mode === 'CONFIG_MAP' ? nodes : { ...nodes, managedRoles: [] });
-      const isUsed = roleArns.length + mappings.length > 0 || claim.get(mappingsEntry) !== undefined;
-      if (!isUsed && !claim.get(mappingsInDoubtEntry)) return undefined;
+      const isUsed = roleArns.length + mappings.length > 0 || journal.get(mappingsEntry) !== undefined;
+      if (!isUsed && !journal.get(mappingsInDoubtEntry)) return undefined;
       const read = inWorkload(pass, 'read the ConfigMap aws-auth', (client) => client.get(configMaps, awsAuth));
       // A cluster that asks nothing of its API server stays ready while that is out of reach.
       return { roleArns, configMap: await (isUsed ? read : read.catch(() => undefined)) };
@@ -52,8 +52,8 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
       const { data, ours } = planAwsAuth(configMap?.data ?? {}, {
         nodeRoleArns: roleArns,
         mappings,
-        earlier: [...(claim.get(mappingsEntry) ?? []), ...(words.decode(shown) ?? [])],
-        mayHaveStaleCopies: claim.takenOver,
+        earlier: [...(journal.get(mappingsEntry) ?? []), ...(words.decode(shown) ?? [])],
+        mayHaveStaleCopies: journal.takenOver,
       });
       const verb = configMap ? 'update' : 'create';
       const annotations = { ...configMap?.metadata.annotations, [mappingsAnnotation]: ours.join(' ') };

@@ -47,20 +47,20 @@ export const cniInDoubtEntry = entry('cni-in-doubt', flag);
 
 /** Finds settings of ours that neither the spec nor the journal has, and asks for a pass to take them back. */
 export async function noteCniLeftovers(pass: ControlPlanePass): Promise<void> {
-  const { claim } = pass;
-  if (!claim.get(cniInDoubtEntry)) return;
+  const { journal } = pass;
+  if (!journal.get(cniInDoubtEntry)) return;
   // A cluster that asks nothing of its API server stays ready while that is out of reach.
   const look = <T>(read: (client: KubeClient) => Promise<T>): Promise<T | undefined> =>
     inWorkload(pass, 'read the settings of the VPC CNI', read).catch(() => undefined);
   const [daemonSet, configs = []] = await Promise.all([
-    claim.get(envEntry) ? undefined : look((client) => client.get(daemonSets, awsNode)),
-    claim.get(eniConfigsEntry) ? undefined : look((client) => client.list(eniConfigs)),
+    journal.get(envEntry) ? undefined : look((client) => client.get(daemonSets, awsNode)),
+    journal.get(eniConfigsEntry) ? undefined : look((client) => client.list(eniConfigs)),
   ]);
   const [originals, hasConfigs] = [originalsOn(daemonSet), configs.some((config) => isOurs(pass, config))];
-  if (originals) claim.set(envEntry, originals);
-  if (hasConfigs) claim.set(eniConfigsEntry, true);
+  if (originals) journal.set(envEntry, originals);
+  if (hasConfigs) journal.set(eniConfigsEntry, true);
   if (originals || hasConfigs) pass.runAgainAt(Date.now());
-  claim.set(cniInDoubtEntry, false);
+  journal.set(cniInDoubtEntry, false);
 }
 
 function isOurs({ clusterName }: ControlPlanePass, { metadata }: EniConfig): boolean {
@@ -81,8 +81,8 @@ export function networkingResources(
 
   const wantsConfigs = !!secondaryCidrBlock || !!vpcCni?.customNetworking;
   const configs =
-    wantsConfigs || pass.claim.get(eniConfigsEntry) ? [eniConfigsResource(pass, needs, subnets, wantsConfigs)] : [];
-  if (cniVariables(vpcCni).length === 0 && !pass.claim.get(envEntry)) return [...proxy, ...configs];
+    wantsConfigs || pass.journal.get(eniConfigsEntry) ? [eniConfigsResource(pass, needs, subnets, wantsConfigs)] : [];
+  if (cniVariables(vpcCni).length === 0 && !pass.journal.get(envEntry)) return [...proxy, ...configs];
   // With custom networking on, a node gives no pod an address until its zone has an ENIConfig.
   const first = (vpcCni?.customNetworking && configs[0]) || absent('no-eni-configs', cniCondition);
   return [...proxy, ...configs, envResource(pass, { ...needs, first })];
@@ -136,7 +136,7 @@ function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Res
         );
       }
       const shown = originalsOn(daemonSet);
-      const { env, originals } = planEnv(container.env ?? [], wanted, { ...pass.claim.get(envEntry), ...shown });
+      const { env, originals } = planEnv(container.env ?? [], wanted, { ...pass.journal.get(envEntry), ...shown });
       const kept = Object.keys(originals).length > 0 ? originals : undefined;
       const notes = [note(envEntry, kept)];
       if (!env && (!shown || isDeepStrictEqual(shown, kept))) return { notes };

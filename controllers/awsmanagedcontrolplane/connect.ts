@@ -6,7 +6,7 @@ import { capaClusterKeys, type EksScope } from '../../cloud/eks/scope.ts';
 import { networkEvidence } from '../../cloud/network/evidence.ts';
 import { owns } from '../../cloud/ownership/owner.ts';
 import { networkedKinds } from '../shared/cluster-network.ts';
-import { proveOwnership } from '../shared/proof.ts';
+import { proveOwnership } from '../framework/ownership-check.ts';
 import { mappingsInDoubtEntry } from './aws-auth.ts';
 import { cniInDoubtEntry } from './cni.ts';
 import { type ControlPlanePass, scopesOf } from './resources.ts';
@@ -24,13 +24,17 @@ export async function connectControlPlane(pass: ControlPlanePass): Promise<Aws> 
   return aws;
 }
 
-async function rebuildJournal({ object, claim, context }: ControlPlanePass, aws: Aws, scope: EksScope): Promise<void> {
+async function rebuildJournal(
+  { object, journal, context }: ControlPlanePass,
+  aws: Aws,
+  scope: EksScope,
+): Promise<void> {
   const cluster = await aws.remembered().read(clusterByName, scope.name);
   if (!cluster || !owns(scope.owner, cluster.tags, false, capaClusterKeys(scope))) return;
   if (context.options.gates.EKSEnableIAM) await noteOidcProvider(aws, scope, cluster);
   if (object.metadata.deletionTimestamp || cluster.status === 'CREATING') return;
   await noteGrants(aws, scope, cluster);
-  claim.set(mappingsInDoubtEntry, true);
+  journal.set(mappingsInDoubtEntry, true);
   // ENIConfigs that CAPA left behind are not ours to remove at a takeover.
-  if (!claim.takenOver) claim.set(cniInDoubtEntry, true);
+  if (!journal.takenOver) journal.set(cniInDoubtEntry, true);
 }

@@ -3,12 +3,12 @@ import { awsManagedClusters, awsManagedControlPlanes } from '../../api/resources
 import { clusterGroupEntry, clusterGroupResource } from '../../cloud/eks/cluster-group.ts';
 import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
 import { oidcProviderResource } from '../../cloud/eks/oidc-provider.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { addObjectController } from '../shared/controller.ts';
-import { dependantsCheck } from '../shared/dependants.ts';
-import { warnOfLongWaits } from '../shared/long-waits.ts';
-import { controlPlaneFinalizer, owningClusterName } from '../shared/metadata.ts';
-import { forgetRemovedTags } from '../shared/resource-owner.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { addObjectController } from '../framework/controller.ts';
+import { dependantsCheck } from '../framework/dependants.ts';
+import { warnOfLongWaits } from '../framework/long-waits.ts';
+import { controlPlaneFinalizer, owningClusterName } from '../framework/metadata.ts';
+import { forgetRemovedTags } from '../framework/resource-owner.ts';
 import { noteCniLeftovers } from './cni.ts';
 import { connectControlPlane } from './connect.ts';
 import { defineFeatures } from './features.ts';
@@ -50,7 +50,7 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
   spec.eksClusterName = scope.name;
   spec.roleName ??= defaultRoleName(pass);
   spec.partition ||= aws.partition;
-  const withholdsRules = needsEksGroup(network.scope.spec) && !pass.claim.get(clusterGroupEntry);
+  const withholdsRules = needsEksGroup(network.scope.spec) && !pass.journal.get(clusterGroupEntry);
   const clusterGroup = clusterGroupResource(cluster);
   const features = defineFeatures(pass, base, nodes);
   const report = await pass.converge(aws, [...base.all, clusterGroup, ...features.all]);

@@ -11,7 +11,7 @@ import { updatesResource } from '../../cloud/eks/updates.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
-import { dropConditions } from '../shared/conditions.ts';
+import { dropConditions } from '../framework/conditions.ts';
 import { awsAuthResource } from './aws-auth.ts';
 import { cniCondition, kubeProxyCondition, networkingResources } from './cni.ts';
 import { kubeconfigResources } from './kubeconfig-secrets.ts';

@@ -7,10 +7,10 @@ import { clusterToken } from '../../cloud/eks/token.ts';
 import { type Plan, Problem, type Resource, resource, update } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { apiVersionOf, type KubeObject, type Secret, secrets } from '../../runtime/objects.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { clusterNameLabel } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
-import { clusterSecretType, secretData, secretText } from '../shared/secrets.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { clusterNameLabel } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { clusterSecretType, secretData, secretText } from '../framework/secrets.ts';
 import {
   adminKubeconfigs,
   type Kubeconfig,

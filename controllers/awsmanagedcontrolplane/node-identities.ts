@@ -2,8 +2,8 @@ import { awsMachinePools, awsMachines, awsManagedMachinePools } from '../../api/
 import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { byCluster } from '../shared/metadata.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { byCluster } from '../framework/metadata.ts';
 import type { ControlPlanePass } from './resources.ts';
 
 /** Call it while setting up the controller. Using the reader wakes the control plane when its nodes' roles change. */

@@ -8,7 +8,7 @@ import { required } from '../../cloud/account/errors.ts';
 import { Session } from '../../cloud/account/session.ts';
 import { ownsCluster } from '../../cloud/eks/cluster.ts';
 import { clusterByName } from '../../cloud/eks/lookups.ts';
-import { ownerOf } from '../shared/claim.ts';
+import { ownerOf } from '../framework/object-journal.ts';
 import type { Server } from './kubeconfig-text.ts';
 
 /** What AWS showed last. It carries the renewal of tokens through an outage of the EKS API. */

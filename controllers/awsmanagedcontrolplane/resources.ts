@@ -13,8 +13,8 @@ import type { NetworkScope } from '../../cloud/network/scope.ts';
 import { defineSecurityGroups, type SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
 import { defineTeardown } from '../../cloud/teardown/teardown.ts';
 import { networkScopeOf } from '../shared/cluster-network.ts';
-import { controlPlaneFinalizer, keepsCapaDefaults } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import { controlPlaneFinalizer, keepsCapaDefaults } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import { withEksGroup } from './ingress.ts';
 import { controlPlaneRoles } from './role.ts';
 
@@ -33,7 +33,7 @@ export interface BaseResources {
 const apiPort = 443;
 
 export function scopesOf(pass: ControlPlanePass): { scope: EksScope; networkScope: NetworkScope } {
-  const { object, claim } = pass;
+  const { object, journal } = pass;
   const { spec, metadata } = object;
   const name = spec.eksClusterName || eksName(metadata.name, pass.namespace, 100);
   const networkScope = networkScopeOf(pass, {
@@ -45,9 +45,9 @@ export function scopesOf(pass: ControlPlanePass): { scope: EksScope; networkScop
     name,
     spec,
     owner: networkScope.owner,
-    notes: claim,
+    journal,
     adopts: networkScope.adopts,
-    takenOver: claim.takenOver,
+    takenOver: journal.takenOver,
     serviceBlocks: pass.cluster?.spec.clusterNetwork?.services?.cidrBlocks ?? [],
     consistencyWindowMs: pass.context.options.consistencyWindowMs,
   };
@@ -55,14 +55,14 @@ export function scopesOf(pass: ControlPlanePass): { scope: EksScope; networkScop
 }
 
 export function baseResources(pass: ControlPlanePass): BaseResources {
-  const { object, claim } = pass;
+  const { object, journal } = pass;
   const { spec, metadata } = object;
   const { scope, networkScope } = scopesOf(pass);
   const network = defineNetwork(networkScope);
   const capaDefaults = keepsCapaDefaults(object, controlPlaneFinalizer);
   const roles: SecurityGroupRole[] = ['node-eks-additional'];
   const groups = defineSecurityGroups(network, spec.bastion?.enabled ? [...roles, 'bastion'] : roles, {
-    network: withEksGroup(network.scope.spec, claim.get(clusterGroupEntry)),
+    network: withEksGroup(network.scope.spec, journal.get(clusterGroupEntry)),
     bastion: spec.bastion,
     apiPort,
     balancers: [],
@@ -72,7 +72,7 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
   const [role, ...formerRoles] = controlPlaneRoles(pass, scope, network.vpc);
   const leftovers = leftoversOf(pass, network, groups, formerRoles);
   const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role, leftovers };
-  const stands = claim.get(clusterSeenEntry) !== undefined && !metadata.deletionTimestamp;
+  const stands = journal.get(clusterSeenEntry) !== undefined && !metadata.deletionTimestamp;
   const cluster = clusterResource(scope, stands ? undefined : foundations);
   return {
     scope,
@@ -98,7 +98,7 @@ function leftoversOf(
     metadata,
     collects: pass.context.options.gates.ExternalResourceGC,
     hasRun:
-      pass.claim.get(clusterSeenEntry) !== undefined || (network.scope.adopts && !!spec.controlPlaneEndpoint?.host),
+      pass.journal.get(clusterSeenEntry) !== undefined || (network.scope.adopts && !!spec.controlPlaneEndpoint?.host),
     eks: true,
     apiBalancers: [],
   });

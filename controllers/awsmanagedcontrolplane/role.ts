@@ -5,7 +5,7 @@ import type { Resource } from '../../cloud/engine/resource.ts';
 import { roleResource } from '../../cloud/iam/role.ts';
 import { words } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 const preparedRole = 'eks-controlplane.cluster-api-provider-aws.sigs.k8s.io';
 /** The names of the roles that the spec has ever named. */
@@ -25,15 +25,15 @@ export function controlPlaneRoles(
   scope: EksScope,
   vpc: Resource,
 ): [current: Resource<string>, ...former: Resource[]] {
-  const { spec, owner, notes, adopts } = scope;
+  const { spec, owner, journal, adopts } = scope;
   const { gates } = pass.context.options;
   const current = spec.roleName ?? defaultRoleName(pass);
-  const former = (notes.get(rolesEntry) ?? []).filter((name) => name !== current);
-  if (gates.EKSEnableIAM) notes.set(rolesEntry, [...former, current]);
+  const former = (journal.get(rolesEntry) ?? []).filter((name) => name !== current);
+  if (gates.EKSEnableIAM) journal.set(rolesEntry, [...former, current]);
   const auto = spec.autoMode?.enabled ?? false;
   const role = (name: string): Resource<string> =>
     roleResource({
-      ...{ name, spec, gates, owner, notes, adopts },
+      ...{ name, spec, gates, owner, journal, adopts },
       needs: { vpc },
       trust: { service: 'eks.amazonaws.com', actions: ['sts:AssumeRole', ...(auto ? ['sts:TagSession'] : [])] },
       awsPolicies: ['AmazonEKSClusterPolicy', ...(auto ? autoModePolicies : [])],

@@ -8,7 +8,7 @@ import type { Report } from '../../cloud/engine/report.ts';
 import { isGeneralPurpose } from '../../cloud/network/scope.ts';
 import { recordBastion } from '../shared/bastion.ts';
 import { recordNetwork } from '../shared/cluster-network.ts';
-import { waitTimedOut } from '../shared/long-waits.ts';
+import { waitTimedOut } from '../framework/long-waits.ts';
 import type { BaseResources, ControlPlanePass } from './resources.ts';
 
 export function recordCluster(object: AWSManagedControlPlane, cluster: EksCluster): void {

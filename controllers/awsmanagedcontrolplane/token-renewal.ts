@@ -4,9 +4,9 @@ import { isConflict } from '../../runtime/client.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, refOf, type Secret, secrets } from '../../runtime/objects.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { Dependencies } from '../shared/dependencies.ts';
-import { hasAnnotation, isWatched, pausedAnnotation } from '../shared/metadata.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { Dependencies } from '../framework/dependencies.ts';
+import { hasAnnotation, isWatched, pausedAnnotation } from '../framework/metadata.ts';
 import {
   adminContent,
   isOwnedBy,

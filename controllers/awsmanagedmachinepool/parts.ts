@@ -4,12 +4,12 @@ import { eksName } from '../../api/names.ts';
 import type { UpdateScope } from '../../cloud/eks/nodegroup-updates.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { EksCompute, SharedRole, Site } from '../shared/eks-compute.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import { poolScope } from '../shared/pool.ts';
 
-export type PoolPass = ObjectPass<AWSManagedMachinePool>;
+export type NodegroupPass = ObjectPass<AWSManagedMachinePool>;
 
-export interface Parts {
+export interface NodegroupParts {
   scope: UpdateScope;
   templateScope: PoolScope;
   role: SharedRole;
@@ -18,11 +18,11 @@ export interface Parts {
 export const poolFinalizer = 'awsmanagedmachinepools.infrastructure.cluster.x-k8s.io';
 const preparedRole = 'eks-nodegroup.cluster-api-provider-aws.sigs.k8s.io';
 
-export function partsOf(pass: PoolPass, compute: EksCompute<AWSManagedMachinePool>, site: Site): Parts {
+export function partsOf(pass: NodegroupPass, compute: EksCompute<AWSManagedMachinePool>, site: Site): NodegroupParts {
   const { spec, metadata } = pass.object;
   const { clusterName, controlPlaneName } = site.place;
   const { gates, consistencyWindowMs } = pass.context.options;
-  const adopts = pass.claim.takenOver;
+  const adopts = pass.journal.takenOver;
   const templateScope = poolScope(
     pass,
     { cloudProviderName: clusterName, additionalTags: site.infrastructure?.additionalTags ?? {} },
@@ -32,7 +32,7 @@ export function partsOf(pass: PoolPass, compute: EksCompute<AWSManagedMachinePoo
   const name = spec.eksNodegroupName || eksName(metadata.name, pass.namespace, 64);
   const generated = eksName('nodegroup-iam-service-role', `${clusterName}-${name}`, 64);
   return {
-    scope: { clusterName, name, owner, adopts, notes: pass.claim, consistencyWindowMs },
+    scope: { clusterName, name, owner, adopts, journal: pass.journal, consistencyWindowMs },
     templateScope,
     role: compute.role(pass, site.place, {
       name: spec.roleName || (gates.EKSEnableIAM ? generated : preparedRole),

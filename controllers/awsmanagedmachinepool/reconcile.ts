@@ -21,8 +21,8 @@ import { versionPruningResource } from '../../cloud/scaling/pruning.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
 import { type EksCompute, recordFailure } from '../shared/eks-compute.ts';
 import type { MachinePools } from '../shared/pool.ts';
-import { forgetRemovedTags } from '../shared/resource-owner.ts';
-import { type Parts, partsOf, type PoolPass } from './parts.ts';
+import { forgetRemovedTags } from '../framework/resource-owner.ts';
+import { type NodegroupParts, partsOf, type NodegroupPass } from './parts.ts';
 import { createRequest } from './request.ts';
 import { managedLaunch, type PoolFacts } from './template.ts';
 
@@ -41,7 +41,7 @@ interface Running {
 
 const degradedPollMs = 30_000;
 
-export async function reconcile(pass: PoolPass, { compute, machinePools, readData }: Sources): Promise<void> {
+export async function reconcile(pass: NodegroupPass, { compute, machinePools, readData }: Sources): Promise<void> {
   const { object } = pass;
   const [site, owner] = [compute.siteOf(pass), machinePools.ownerOf(object, pass.dependencies)];
   const infrastructure = site?.infrastructure;
@@ -49,7 +49,7 @@ export async function reconcile(pass: PoolPass, { compute, machinePools, readDat
   if (!site || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.condition.type);
   // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
   const mayCreate = infrastructure.ready && !infrastructure.deleting;
-  const mayRun = pass.claim.isStored || pass.claim.takenOver || object.spec.providerIDList !== undefined;
+  const mayRun = pass.journal.isStored || pass.journal.takenOver || object.spec.providerIDList !== undefined;
   if (!mayCreate && !mayRun) return compute.waitForControlPlane(pass, nodegroups.condition.type);
   const parts = partsOf(pass, compute, site);
   const aws = await compute.connect(pass, site, nodegroups, parts);
@@ -76,7 +76,7 @@ export async function reconcile(pass: PoolPass, { compute, machinePools, readDat
 /** Undefined where the pool has no template, or a condition says why it cannot be written now. */
 async function templateOf(
   facts: PoolFacts,
-  { templateScope }: Parts,
+  { templateScope }: NodegroupParts,
   readData: BootstrapDataReader,
 ): Promise<Resource<LaunchTemplate> | undefined> {
   const { pass, owner } = facts;
@@ -99,7 +99,7 @@ async function templateOf(
 async function bringUp(
   aws: Aws,
   facts: PoolFacts,
-  { scope, templateScope, role }: Parts,
+  { scope, templateScope, role }: NodegroupParts,
   template: Resource<LaunchTemplate> | undefined,
 ): Promise<Running | undefined> {
   const { pass, live } = facts;
@@ -128,7 +128,7 @@ async function bringUp(
 async function applyUpdates(
   aws: Aws,
   { pass, owner, versions }: PoolFacts,
-  { scope }: Parts,
+  { scope }: NodegroupParts,
   { group, template }: Running,
 ): Promise<void> {
   const tags = scalingGroupTagsResource(scope, group);
@@ -146,7 +146,7 @@ async function applyUpdates(
 async function followInstances(
   aws: Aws,
   { pass, versions }: PoolFacts,
-  { scope }: Parts,
+  { scope }: NodegroupParts,
   before: Running,
 ): Promise<number | undefined> {
   const { object } = pass;

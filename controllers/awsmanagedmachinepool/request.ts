@@ -10,7 +10,7 @@ import { architectureOf } from '../../cloud/instances/instance-types.ts';
 import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
 import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import { keepsCapaDefaults } from '../shared/metadata.ts';
+import { keepsCapaDefaults } from '../framework/metadata.ts';
 import { namedFamily, stockFamily } from './image.ts';
 import { poolFinalizer } from './parts.ts';
 import { picksImage, type PoolFacts } from './template.ts';

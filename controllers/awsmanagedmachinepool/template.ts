@@ -8,16 +8,16 @@ import {
 } from '../../cloud/eks/nodegroup-version.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import { usesSpot } from '../../cloud/instances/description.ts';
-import type { Launch } from '../../cloud/scaling/launch.ts';
+import type { TemplateInputs } from '../../cloud/scaling/template-inputs.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
-import { keepsCapaDefaults } from '../shared/metadata.ts';
-import { launchOf, type PoolOwner } from '../shared/pool.ts';
+import { keepsCapaDefaults } from '../framework/metadata.ts';
+import { templateInputsOf, type PoolOwner } from '../shared/pool.ts';
 import { eksPicksImage, imageOfEks, lookupType, namesImage } from './image.ts';
-import { poolFinalizer, type PoolPass } from './parts.ts';
+import { poolFinalizer, type NodegroupPass } from './parts.ts';
 
 /** What one pass knows of a pool. */
 export interface PoolFacts {
-  pass: PoolPass;
+  pass: NodegroupPass;
   owner: PoolOwner;
   infrastructure: Infrastructure;
   versions: WantedVersion;
@@ -25,7 +25,7 @@ export interface PoolFacts {
 }
 
 export function picksImage({ pass, owner, live }: PoolFacts): boolean {
-  return eksPicksImage(pass.object.spec, owner.template.spec.bootstrap, { live, takenOver: pass.claim.takenOver });
+  return eksPicksImage(pass.object.spec, owner.template.spec.bootstrap, { live, takenOver: pass.journal.takenOver });
 }
 
 /** EKS refuses spot options in a launch template, so they become the group's capacity type. */
@@ -38,11 +38,11 @@ function withoutSpot(spec: LaunchTemplateSpec): LaunchTemplateSpec {
   return usesSpot(spec) ? { ...spec, marketType: undefined, spotMarketOptions: undefined } : spec;
 }
 
-export function managedLaunch(facts: PoolFacts, given: LaunchTemplateSpec, data: Buffer): Launch {
+export function managedLaunch(facts: PoolFacts, given: LaunchTemplateSpec, data: Buffer): TemplateInputs {
   const { pass, owner, infrastructure, versions, live } = facts;
   const capaDefaults = keepsCapaDefaults(pass.object, poolFinalizer);
   const launch = {
-    ...launchOf(pass, infrastructure, owner, { spec: withoutSpot(given), data, capaDefaults }),
+    ...templateInputsOf(pass, infrastructure, owner, { spec: withoutSpot(given), data, capaDefaults }),
     pinned: true,
   };
   if (picksImage(facts)) return { ...launch, suppliedImage: imageOfEks(pass.object.spec.amiType) };

@@ -5,11 +5,11 @@ import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { addObjectController } from '../shared/controller.ts';
-import { clusterNameLabel, coreOwnerName } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
-import { type SecretReader, secretReader } from '../shared/secrets.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { addObjectController } from '../framework/controller.ts';
+import { clusterNameLabel, coreOwnerName } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { type SecretReader, secretReader } from '../framework/secrets.ts';
 import { inlineSecrets, type SecretValue } from './cloud-config.ts';
 import { DataSecret, dataSecretCondition } from './data-secret.ts';
 

@@ -3,9 +3,9 @@ import type { BootstrapStatus } from '../../api/bootstrap.ts';
 import type { ApiObject } from '../../api/kind.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import { apiVersionOf, type OwnerReference, type ResourceType, type Secret, secrets } from '../../runtime/objects.ts';
-import { clusterNameLabel, coreOwnerName } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
-import { clusterSecretType, secretText } from '../shared/secrets.ts';
+import { clusterNameLabel, coreOwnerName } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { clusterSecretType, secretText } from '../framework/secrets.ts';
 
 export const dataSecretCondition = 'DataSecretAvailable';
 

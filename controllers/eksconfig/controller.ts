@@ -3,7 +3,7 @@ import { eksConfigs } from '../../api/resources.ts';
 import { isIpv6Block } from '../../cloud/network/cidr.ts';
 import { addBootstrapController } from '../bootstrap/controller.ts';
 import { podLimitOf } from '../bootstrap/pod-limit.ts';
-import type { ControllerContext } from '../shared/context.ts';
+import type { ControllerContext } from '../framework/context.ts';
 import { eksConfigUserData, type ScriptFacts } from './user-data.ts';
 
 export function addEKSConfigController(context: ControllerContext): void {

@@ -11,8 +11,8 @@ import {
   type OwnerReference,
   type Secret,
 } from '../../runtime/objects.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { dependantTypes } from '../shared/dependants.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { dependantTypes } from '../framework/dependants.ts';
 import { heldBy, secretHold } from './holds.ts';
 import { defaultIdentity, identityKinds as kinds, refText } from './store.ts';
 import { type IdentityUser, type Use, usesOf } from './usage.ts';

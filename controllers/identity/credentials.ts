@@ -4,7 +4,7 @@ import type { AWSClusterRoleIdentitySpec } from '../../api/identities.ts';
 import type { Credentials } from '../../cloud/account/caller.ts';
 import { staticCredentials } from '../../cloud/account/credentials.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
-import { secretText } from '../shared/secrets.ts';
+import { secretText } from '../framework/secrets.ts';
 
 export const unusable = (message: string): Problem => new Problem(message, 'CredentialProviderBuildFailed');
 

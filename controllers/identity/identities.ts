@@ -5,7 +5,7 @@ import type { Sessions } from '../../cloud/account/session.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
-import type { Dependencies } from '../shared/dependencies.ts';
+import type { Dependencies } from '../framework/dependencies.ts';
 import { allowsNamespace, howToAllow } from './allowed-namespaces.ts';
 import { assumeRoleRequest, credentialsInSecret, unusable } from './credentials.ts';
 import { defaultIdentity, type IdentityStore, refText } from './store.ts';

@@ -1,7 +1,7 @@
 import type { IdentityRef } from '../../api/identities.ts';
 import type { ApiObject } from '../../api/kind.ts';
-import { journalOf } from '../shared/claim.ts';
-import { identityEntry } from '../shared/entries.ts';
+import { journalOf } from '../framework/object-journal.ts';
+import { identityEntry } from '../framework/entries.ts';
 import { refText } from './store.ts';
 
 export type IdentityUser = Pick<ApiObject<object>, 'metadata'> & { spec?: object };

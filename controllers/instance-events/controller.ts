@@ -10,11 +10,11 @@ import { isNotFound } from '../../runtime/client.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { keyOf, refOf } from '../../runtime/objects.ts';
-import { journalOf, ownerOf } from '../shared/claim.ts';
-import type { ControllerContext } from '../shared/context.ts';
-import { Dependencies } from '../shared/dependencies.ts';
-import { clusterEntry } from '../shared/entries.ts';
-import { hasAnnotation, isWatched, pausedAnnotation } from '../shared/metadata.ts';
+import { journalOf, ownerOf } from '../framework/object-journal.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { Dependencies } from '../framework/dependencies.ts';
+import { clusterEntry } from '../framework/entries.ts';
+import { hasAnnotation, isWatched, pausedAnnotation } from '../framework/metadata.ts';
 import { instanceStateLabel } from './label.ts';
 
 const name = 'instanceevents';

@@ -4,8 +4,8 @@ import type { Resource } from '../../cloud/engine/resource.ts';
 import { defineInstanceEvents } from '../../cloud/instance-events/instance-events.ts';
 import { mayHaveQueue } from '../../cloud/instance-events/scope.ts';
 import type { Network } from '../../cloud/network/network.ts';
-import { byCluster } from '../shared/metadata.ts';
-import type { ObjectPass } from '../shared/pass.ts';
+import { byCluster } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 function instanceIdsOf(machines: AWSMachine[]): string[] {
   return [...new Set(machines.flatMap(({ spec }) => spec.instanceID || []))].sort();
@@ -13,11 +13,11 @@ function instanceIdsOf(machines: AWSMachine[]): string[] {
 
 /** A queue that was made while the gate was on is still removed with the cluster after the gate is turned off. */
 export function instanceEventResources(pass: ObjectPass, network: Network): Resource[] {
-  const { claim, context, dependencies, object } = pass;
+  const { journal, context, dependencies, object } = pass;
   const deleting = object.metadata.deletionTimestamp !== undefined;
-  if (!context.options.gates.EventBridgeInstanceState && !(deleting && mayHaveQueue(claim))) return [];
+  if (!context.options.gates.EventBridgeInstanceState && !(deleting && mayHaveQueue(journal))) return [];
   const machines = context.manager.informer(awsMachines);
   const instanceIds = dependencies.list(machines, byCluster, pass.keyOf(pass.clusterName), instanceIdsOf);
-  const scope = { owner: network.scope.owner, notes: claim, takenOver: claim.takenOver, instanceIds };
+  const scope = { owner: network.scope.owner, journal, takenOver: journal.takenOver, instanceIds };
   return defineInstanceEvents(scope, network.vpc);
 }

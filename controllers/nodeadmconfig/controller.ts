@@ -2,7 +2,7 @@ import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts
 import { nodeadmConfigs } from '../../api/resources.ts';
 import { addBootstrapController } from '../bootstrap/controller.ts';
 import { podLimitOf } from '../bootstrap/pod-limit.ts';
-import type { ControllerContext } from '../shared/context.ts';
+import type { ControllerContext } from '../framework/context.ts';
 import { type NodeadmFacts, nodeadmUserData } from './user-data.ts';
 
 export function addNodeadmConfigController(context: ControllerContext): void {

@@ -1,7 +1,7 @@
 import { Problem } from '../../cloud/engine/resource.ts';
-import type { ControllerContext } from './context.ts';
-import type { ObjectPass } from './pass.ts';
-import { secretReader, secretText } from './secrets.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { secretReader, secretText } from '../framework/secrets.ts';
 
 export interface BootstrapData {
   value: Buffer;

@@ -10,9 +10,9 @@ import type { NetworkScope } from '../../cloud/network/scope.ts';
 import type { SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
 import type { Tags } from '../../cloud/tags.ts';
 import type { ResourceType } from '../../runtime/objects.ts';
-import type { ManagedObject } from './draft.ts';
-import type { ObjectPass } from './pass.ts';
-import { resourceOwner } from './resource-owner.ts';
+import type { ManagedObject } from '../framework/draft.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { resourceOwner } from '../framework/resource-owner.ts';
 
 type NetworkedObject = ApiObject<
   { network?: NetworkSpec; additionalTags?: Tags; controlPlaneEndpoint?: ApiEndpoint },
@@ -31,8 +31,8 @@ export function networkScopeOf(
     ...particulars,
     owner: resourceOwner(pass, spec.additionalTags),
     spec: spec.network ?? {},
-    notes: pass.claim,
-    adopts: pass.claim.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
+    journal: pass.journal,
+    adopts: pass.journal.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
 
     tagBorrowedSubnets:
       pass.context.options.gates.TagUnmanagedNetworkResources &&

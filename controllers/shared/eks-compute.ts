@@ -15,14 +15,14 @@ import { templateSightings } from '../../cloud/scaling/evidence.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { parseRefText } from '../identity/store.ts';
-import { journalOf, ownerIdOf } from './claim.ts';
-import type { ControllerContext } from './context.ts';
-import type { ManagedObject } from './draft.ts';
-import { identityEntry } from './entries.ts';
+import { journalOf, ownerIdOf } from '../framework/object-journal.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import type { ManagedObject } from '../framework/draft.ts';
+import { identityEntry } from '../framework/entries.ts';
 import { type Infrastructure, infrastructureReader } from './infrastructure.ts';
-import { byCluster } from './metadata.ts';
-import type { ObjectPass } from './pass.ts';
-import { proveOwnership } from './proof.ts';
+import { byCluster } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { proveOwnership } from '../framework/ownership-check.ts';
 
 type RoleUser = ApiObject<
   RoleScope['spec'] & { roleName?: string },
@@ -93,9 +93,9 @@ export class EksCompute<T extends RoleUser> {
         controlPlaneName: eks.controlPlaneName,
         controlPlaneId,
       };
-      pass.claim.set(placeEntry, place);
+      pass.journal.set(placeEntry, place);
     }
-    const noted = pass.claim.get(placeEntry);
+    const noted = pass.journal.get(placeEntry);
     return noted && { place: noted, infrastructure };
   }
 
@@ -115,7 +115,7 @@ export class EksCompute<T extends RoleUser> {
 
   /** For a deletion without a site. What CAPA made can be found as soon as the control plane has been taken over too. */
   hasNothingToRemove(pass: ObjectPass<T>): boolean {
-    if (!pass.claim.takenOver || !this.#infrastructureOf(pass)?.eks) return true;
+    if (!pass.journal.takenOver || !this.#infrastructureOf(pass)?.eks) return true;
     this.waitForControlPlane(pass, 'Ready');
     return false;
   }
@@ -127,7 +127,7 @@ export class EksCompute<T extends RoleUser> {
     kind: Pick<ComputeKind<Item, never>, 'read' | 'noun'>,
     { scope, templateScope }: { scope: ComputeScope; templateScope?: PoolScope },
   ): Promise<Aws> {
-    const identityRef = infrastructure?.identityRef ?? parseRefText(pass.claim.get(identityEntry));
+    const identityRef = infrastructure?.identityRef ?? parseRefText(pass.journal.get(identityEntry));
     const aws = await pass.connect({ region: place.region, identityRef });
     await proveOwnership(pass, aws, {
       owner: scope.owner,
@@ -176,8 +176,8 @@ export class EksCompute<T extends RoleUser> {
         id: `${place.controlPlaneId}-${this.#type.plural}`,
         address: controlPlaneOf(pass, place).address,
       },
-      notes: pass.claim,
-      adopts: pass.claim.takenOver,
+      journal: pass.journal,
+      adopts: pass.journal.takenOver,
       shared: others.length > 0,
     });
     return { name: role.name, resource, mustOutlast: gates.EKSEnableIAM && isLast ? others[0]?.name : undefined };
@@ -192,7 +192,7 @@ export class EksCompute<T extends RoleUser> {
   ): Promise<boolean> {
     const { complete } = await pass.teardown(aws, resources);
     if (complete && mustOutlast) {
-      pass.claim.set(removesRoleEntry, true);
+      pass.journal.set(removesRoleEntry, true);
       pass.waitFor('Ready', 'Deleting', `waiting for ${this.#type.kind} ${mustOutlast}, which has the same IAM role`);
     }
     return complete && !mustOutlast;

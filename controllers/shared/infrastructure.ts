@@ -9,10 +9,10 @@ import { awsClusters, awsManagedControlPlanes } from '../../api/resources.ts';
 import { refusalReasons } from '../../cloud/ownership/decision.ts';
 import type { GroupIds } from '../../cloud/security-groups/wanted-rules.ts';
 import type { Tags } from '../../cloud/tags.ts';
-import { ownerIdOf } from './claim.ts';
-import type { ControllerContext } from './context.ts';
-import { clusterFinalizer, controlPlaneFinalizer, hasAnnotation, keepsCapaDefaults } from './metadata.ts';
-import type { ObjectPass } from './pass.ts';
+import { ownerIdOf } from '../framework/object-journal.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import { clusterFinalizer, controlPlaneFinalizer, hasAnnotation, keepsCapaDefaults } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 /** What machines and pools need to know of their AWSCluster or EKS control plane. */
 export interface Infrastructure {

@@ -6,9 +6,9 @@ import { Problem } from '../../cloud/engine/resource.ts';
 import { isNotFound, type KubeClient } from '../../runtime/client.ts';
 import type { KubeObject, ResourceType } from '../../runtime/objects.ts';
 import { finishesWithin } from '../../runtime/time.ts';
-import type { ControllerContext } from './context.ts';
+import type { ControllerContext } from '../framework/context.ts';
 import type { Infrastructure } from './infrastructure.ts';
-import type { ObjectPass } from './pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 
 interface ControlPlane extends KubeObject {
   spec?: { version?: string };

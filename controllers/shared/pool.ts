@@ -3,16 +3,16 @@ import type { MachinePool, MachinePoolSpec } from '../../api/core.ts';
 import type { LaunchTemplateSpec } from '../../api/pools.ts';
 import { machinePools } from '../../api/resources.ts';
 import { coreSecurityGroups } from '../../cloud/instances/references.ts';
-import type { Launch } from '../../cloud/scaling/launch.ts';
+import type { TemplateInputs } from '../../cloud/scaling/template-inputs.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { Tags } from '../../cloud/tags.ts';
-import type { ControllerContext } from './context.ts';
-import type { Dependencies } from './dependencies.ts';
-import type { ManagedObject } from './draft.ts';
+import type { ControllerContext } from '../framework/context.ts';
+import type { Dependencies } from '../framework/dependencies.ts';
+import type { ManagedObject } from '../framework/draft.ts';
 import type { Infrastructure } from './infrastructure.ts';
-import { clusterNameLabel, coreOwnerName } from './metadata.ts';
-import type { ObjectPass } from './pass.ts';
-import { resourceOwner } from './resource-owner.ts';
+import { clusterNameLabel, coreOwnerName } from '../framework/metadata.ts';
+import type { ObjectPass } from '../framework/pass.ts';
+import { resourceOwner } from '../framework/resource-owner.ts';
 
 const replicasManagedByAnnotation = 'cluster.x-k8s.io/replicas-managed-by';
 const autoscalerMaxSizeAnnotation = 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size';
@@ -70,15 +70,15 @@ export function poolScope(
   { name, additionalTags, adopts }: { name: string; additionalTags?: Tags; adopts: boolean },
 ): PoolScope {
   const owner = resourceOwner(pass, { ...infrastructure.additionalTags, ...additionalTags });
-  return { name, adopts, notes: pass.claim, owner: { ...owner, clusterName: infrastructure.cloudProviderName } };
+  return { name, adopts, journal: pass.journal, owner: { ...owner, clusterName: infrastructure.cloudProviderName } };
 }
 
-export function launchOf(
+export function templateInputsOf(
   pass: ObjectPass,
   infrastructure: Infrastructure,
   owner: PoolOwner,
   given: { spec: LaunchTemplateSpec; data: Buffer; capaDefaults: boolean },
-): Launch {
+): TemplateInputs {
   const { version, bootstrap } = owner.template.spec;
   // Unlike machines, pools join the groups that an outside manager has put into the cluster's status.
   const externallyManaged = infrastructure.externallyManaged && !infrastructure.securityGroups.node;

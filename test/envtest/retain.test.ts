@@ -1,6 +1,6 @@
 import { beforeAll, expect } from 'vitest';
 import { adoptAnnotation, deletionPolicyAnnotation, deletionProtectionAnnotation } from '../../api/annotations.ts';
-import { pausedAnnotation } from '../../controllers/shared/metadata.ts';
+import { pausedAnnotation } from '../../controllers/framework/metadata.ts';
 import { createProfile, readyNodePool, regionalInventory, settled } from './support/eks-nodes.ts';
 import { readyEks } from './support/eks.ts';
 import { clusterObjects, eventually, useSandbox } from './support/index.ts';

@@ -1,6 +1,6 @@
 import type { FeatureGates } from '../../api/gates.ts';
 
-export interface Problem {
+export interface FieldError {
   path: string;
   /** A Kubernetes cause type, or `Warning` for what does not stop the request. */
   reason: 'FieldValueInvalid' | 'FieldValueRequired' | 'FieldValueForbidden' | 'FieldValueDuplicate' | 'Warning';
@@ -16,7 +16,7 @@ export interface Context {
   fresh: boolean;
   /** The value is in a template, so a ClusterClass patch may still supply or replace it. */
   patchable: boolean;
-  problems: Problem[];
+  problems: FieldError[];
 }
 
 /** A place in an object under review: its path, its value now and before the request, and the means to object to it. */
@@ -99,7 +99,7 @@ export class Field<out T> {
     this.report('Warning', message);
   }
 
-  private report(reason: Problem['reason'], message: string): void {
+  private report(reason: FieldError['reason'], message: string): void {
     const { path, value } = this;
     const isScalar = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
     this.context.problems.push({ path, reason, message, value: isScalar ? value : undefined });

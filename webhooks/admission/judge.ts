@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FeatureGates } from '../../api/gates.ts';
 import { excessOf } from '../../api/sizes.ts';
-import { Field, type Problem } from './field.ts';
+import { Field, type FieldError } from './field.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
 import { isClone, wasStoredBefore } from './origin.ts';
 
@@ -25,7 +25,7 @@ export function withDefaults(rules: KindRules, object: Admitted, previous?: Admi
 }
 
 /** Everything that is wrong with a create or an update. */
-export function judge(rules: KindRules, submission: Submission): Problem[] {
+export function judge(rules: KindRules, submission: Submission): FieldError[] {
   const { object, previous } = submission;
   const excess = excessOf(object.spec);
   // Never a mere warning, since anyone can make an object look as if it was stored before. One that really is stored
@@ -40,14 +40,14 @@ export function judge(rules: KindRules, submission: Submission): Problem[] {
   });
 }
 
-function judgeCreate(rules: KindRules, submission: Submission): Problem[] {
+function judgeCreate(rules: KindRules, submission: Submission): FieldError[] {
   const { object } = submission;
   const stored = wasStoredBefore(object) || rules.isProvisioned?.(object) === true;
   const problems = collect(submission, !stored, (field) => rules.check(field));
   return stored || isClone(rules, object) ? problems.map((problem) => ({ ...problem, reason: 'Warning' })) : problems;
 }
 
-function judgeUpdate(rules: KindRules, submission: Submission & { previous: Admitted }): Problem[] {
+function judgeUpdate(rules: KindRules, submission: Submission & { previous: Admitted }): FieldError[] {
   const check = (field: Field<Admitted>): void => rules.check(field);
   const now = collect(submission, false, check);
   const mayHaveOldProblems = now.length > 0 && !excessOf(submission.previous.spec);
@@ -60,16 +60,16 @@ function judgeUpdate(rules: KindRules, submission: Submission & { previous: Admi
   return [...changes, ...subtract(now, before)];
 }
 
-function collect(submission: Submission, fresh: boolean, run: (object: Field<Admitted>) => void): Problem[] {
+function collect(submission: Submission, fresh: boolean, run: (object: Field<Admitted>) => void): FieldError[] {
   const { object, previous, gates } = submission;
-  const problems: Problem[] = [];
+  const problems: FieldError[] = [];
   run(new Field('', object, previous, { gates, fresh, patchable: false, problems }));
   return problems;
 }
 
 /** The problems that the update brings in. List positions do not count, so inserting an item revives nothing. */
-function subtract(now: Problem[], before: Problem[]): Problem[] {
-  const identify = ({ path, message, value }: Problem): string =>
+function subtract(now: FieldError[], before: FieldError[]): FieldError[] {
+  const identify = ({ path, message, value }: FieldError): string =>
     JSON.stringify([path.replaceAll(/\[\d+]/g, '[]'), message, value]);
   const known = new Map<string, number>();
   for (const key of before.map(identify)) known.set(key, (known.get(key) ?? 0) + 1);

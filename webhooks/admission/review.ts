@@ -4,7 +4,7 @@ import { deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { FeatureGates } from '../../api/gates.ts';
 import { fieldManager } from '../../runtime/client.ts';
 import { isDeletionProtected } from '../rules/annotations.ts';
-import type { Problem } from './field.ts';
+import type { FieldError } from './field.ts';
 import { judge, withDefaults } from './judge.ts';
 import { withDroppedKept } from './keep.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
@@ -97,7 +97,7 @@ function validateDelete({ protectable, resource }: KindRules, { metadata }: Admi
 function invalid(
   { resource: { group, kind } }: KindRules,
   { metadata: { name } }: Admitted,
-  errors: Problem[],
+  errors: FieldError[],
 ): Verdict {
   const causes = errors
     .slice(0, maxCauses)
@@ -115,7 +115,7 @@ function refusal(code: number, reason: string, message: string, details?: object
 }
 
 /** Worded as the API server words its own field errors. */
-function describe({ reason, value, message }: Problem): string {
+function describe({ reason, value, message }: FieldError): string {
   if (reason === 'Warning') return message;
   const showsValue = value !== undefined && (reason === 'FieldValueInvalid' || reason === 'FieldValueDuplicate');
   if (!showsValue) return `${labels[reason]}: ${message}`;

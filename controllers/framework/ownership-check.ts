@@ -37,43 +37,43 @@ const syncPeriodsPerRebuild = 6;
 
 /** Call it after connecting and before defining any resource. It throws `NotProven` unless the pass may go on. */
 export async function proveOwnership(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
-  const { claim, memory } = pass;
+  const { journal, memory } = pass;
   // A teardown creates nothing, and each resource checks its own tags.
   const isTeardown = memory.tearingDown || (memory.deleting && anchor.isCheckedByTeardown);
-  const isSettled = isTeardown && memory.provenId === claim.ownerId && claim.isCurrent;
-  if (!isSettled) await askAws(pass, claim.isCurrent ? aws : aws.since(tick()), anchor);
+  const isSettled = isTeardown && memory.provenId === journal.ownerId && journal.isCurrent;
+  if (!isSettled) await askAws(pass, journal.isCurrent ? aws : aws.since(tick()), anchor);
   await rebuildIfDue(pass, aws, anchor);
 }
 
 async function askAws(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
-  const { claim, object, cluster, context, memory } = pass;
+  const { journal, object, cluster, context, memory } = pass;
   const applicant: Applicant = {
     owner: anchor.owner,
-    isCopy: claim.isCopy,
+    isCopy: journal.isCopy,
     mayAdopt: [object, cluster].some((each) => each?.metadata.annotations?.[adoptAnnotation] === 'true'),
     otherHolders: async (id) =>
-      (await context.idHolders(anchor.kinds ?? [], id)).filter((each) => each !== claim.address),
+      (await context.idHolders(anchor.kinds ?? [], id)).filter((each) => each !== journal.address),
   };
   const decision = await decide(applicant, await anchor.evidence(aws));
   if (decision.is !== 'proceed') throw new NotProven(decision);
-  memory.provenId = claim.ownerId;
-  if (decision.found && !claim.mayHaveResources) claim.set(hasResourcesEntry, true);
-  claim.confirm({ isComplete: claim.isCurrent || !decision.found || !anchor.rebuildJournal });
+  memory.provenId = journal.ownerId;
+  if (decision.found && !journal.mayHaveResources) journal.set(hasResourcesEntry, true);
+  journal.confirm({ isComplete: journal.isCurrent || !decision.found || !anchor.rebuildJournal });
 }
 
 async function rebuildIfDue(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise<void> {
-  const { claim, context, memory } = pass;
+  const { journal, context, memory } = pass;
   const isOld = Date.now() - memory.rebuiltAt > syncPeriodsPerRebuild * context.options.syncPeriodMs;
-  if (!anchor.rebuildJournal || !claim.mayHaveResources || (claim.isCurrent && !isOld)) return;
+  if (!anchor.rebuildJournal || !journal.mayHaveResources || (journal.isCurrent && !isOld)) return;
   // A deletion would leak what a journal that is known to be incomplete lacks. Anything else can go on without.
-  const isNeeded = memory.deleting && !claim.isCurrent;
+  const isNeeded = memory.deleting && !journal.isCurrent;
   const { count = 0, retryAt = 0 } = memory.failedRebuilds ?? {};
   if (!isNeeded && Date.now() < retryAt) return pass.runAgainAt(retryAt);
   try {
     await anchor.rebuildJournal(aws.since(tick()));
     memory.rebuiltAt = Date.now();
     memory.failedRebuilds = undefined;
-    claim.confirm({ isComplete: true });
+    journal.confirm({ isComplete: true });
   } catch (error) {
     if (isNeeded) throw error;
     memory.failedRebuilds = { count: count + 1, retryAt: Date.now() + backoffMs(count + 1) };

@@ -5,7 +5,7 @@ import { addressOf } from '../../cloud/ownership/binding.ts';
 import { isNotFound, KubeError } from '../../runtime/errors.ts';
 import { Manager } from '../../runtime/manager.ts';
 import type { ResourceType } from '../../runtime/objects.ts';
-import { ownerIdOf } from './claim.ts';
+import { ownerIdOf } from './object-journal.ts';
 import type { ManagedObject } from './draft.ts';
 import { hasAnnotation } from './metadata.ts';
 

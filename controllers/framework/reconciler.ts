@@ -12,7 +12,7 @@ import type { Refusal } from '../../cloud/ownership/decision.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import { Claim } from './claim.ts';
+import { ObjectJournal } from './object-journal.ts';
 import { mergeConditions, summarize } from './conditions.ts';
 import type { ControllerContext } from './context.ts';
 import type { DeletionGate } from './deletion-gate.ts';
@@ -22,7 +22,7 @@ import { clusterEntry } from './entries.ts';
 import type { Memory } from './memory.ts';
 import { hasAnnotation, pausedAnnotation } from './metadata.ts';
 import { ObjectPass } from './pass.ts';
-import { NotProven } from './proof.ts';
+import { NotProven } from './ownership-check.ts';
 
 /** What is particular to one kind's controller. */
 export interface KindDefinition<T extends ManagedObject> {
@@ -72,13 +72,13 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   const excess = !deleting && excessOf(object.spec);
   if (excess)
     return stop(context, draft, { reason: 'SpecTooLarge', message: `${excess.path} ${excess.message}; shorten it` });
-  const claim = claimOf(work, draft);
-  if (claim.isFromLaterRelease) return stop(context, draft, laterJournal);
-  const [noted, given] = [claim.get(clusterEntry), definition.clusterName(object, memory.dependencies)];
-  const clusterName = claim.isCurrent ? (noted ?? given) : (given ?? noted);
-  if (clusterName === undefined) return deleting ? releaseUnowned(claim, draft) : done;
-  claim.set(clusterEntry, clusterName);
-  forgetCreated(claim, object.metadata.annotations?.[forgetAnnotation] ?? '');
+  const journal = openJournal(work, draft);
+  if (journal.isFromLaterRelease) return stop(context, draft, laterJournal);
+  const [noted, given] = [journal.get(clusterEntry), definition.clusterName(object, memory.dependencies)];
+  const clusterName = journal.isCurrent ? (noted ?? given) : (given ?? noted);
+  if (clusterName === undefined) return deleting ? releaseUnowned(journal, draft) : done;
+  journal.set(clusterEntry, clusterName);
+  forgetCreated(journal, object.metadata.annotations?.[forgetAnnotation] ?? '');
 
   const clusterKey = `${object.metadata.namespace}/${clusterName}`;
   const cluster = memory.dependencies.get(work.clusters, clusterKey, essentials);
@@ -102,13 +102,20 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
   const controller = definition.type.kind.toLowerCase();
   return runPass(
     work,
-    new ObjectPass({ controller, context, run, memory, object, claim, clusterName, cluster }),
+    new ObjectPass({ controller, context, run, memory, object, journal, clusterName, cluster }),
     run.signal,
   );
 }
 
-function claimOf<T extends ManagedObject>({ definition, memory }: Reconciliation<T>, draft: Draft<T>): Claim {
-  return new Claim(draft, { kind: definition.type.kind, finalizer: definition.finalizer, newId: memory.newOwnerId });
+function openJournal<T extends ManagedObject>(
+  { definition, memory }: Reconciliation<T>,
+  draft: Draft<T>,
+): ObjectJournal {
+  return new ObjectJournal(draft, {
+    kind: definition.type.kind,
+    finalizer: definition.finalizer,
+    newId: memory.newOwnerId,
+  });
 }
 
 async function stop(
@@ -128,9 +135,9 @@ async function settleOwnership<T extends ManagedObject>(
 ): Promise<Outcome> {
   const { context, memory } = work;
   const draft = work.draft.discarded();
-  const claim = claimOf(work, draft);
+  const journal = openJournal(work, draft);
   const hasNothing = decision.is === 'start-over' || (decision.is === 'stop' && !decision.holdsDeletion);
-  if (memory.deleting && hasNothing) return releaseUnowned(claim, draft);
+  if (memory.deleting && hasNothing) return releaseUnowned(journal, draft);
   if (decision.is === 'stop') {
     const { reason } = decision;
     const wayOut = `; to let this object go and leave AWS as it is, set the annotation ${deletionPolicyAnnotation} to retain`;
@@ -144,10 +151,10 @@ async function settleOwnership<T extends ManagedObject>(
     return requeueAfter(backoffMs(++memory.failedPasses));
   }
   if (decision.is === 'take-id') {
-    claim.takeId(decision.binding);
+    journal.takeId(decision.binding);
     pass.event('Normal', 'ResourcesAdopted', 'took back the owner id that its resources have in AWS');
   } else {
-    claim.startOver(randomUUID());
+    journal.startOver(randomUUID());
     pass.event('Normal', 'OwnerIdReplaced', "had another object's owner id, and got one of its own");
   }
   await draft.save();
@@ -158,8 +165,8 @@ async function settleOwnership<T extends ManagedObject>(
 }
 
 /** For an object that has made no resource: a copy, or one that never had a Cluster's name. */
-async function releaseUnowned(claim: Claim, draft: Draft<ManagedObject>): Promise<Outcome> {
-  claim.release();
+async function releaseUnowned(journal: ObjectJournal, draft: Draft<ManagedObject>): Promise<Outcome> {
+  journal.removeFinalizer();
   await draft.save();
   return done;
 }
@@ -200,10 +207,10 @@ async function runPass<T extends ManagedObject>(
     reportFailure(pass, error);
   }
   context.options.dryRun?.(pass);
-  // A dry run has no write before which to store the claim, and the passes over machines and pools wait for it.
-  if (context.options.dryRun && memory.provenId && pass.claim.mayHaveResources) pass.claim.stake();
-  pass.claim.renew();
-  if (gone) pass.claim.release();
+  // A dry run has no write before which to store the journal, and the passes over machines and pools wait for it.
+  if (context.options.dryRun && memory.provenId && pass.journal.mayHaveResources) pass.journal.writeToDraft();
+  pass.journal.updateDraft();
+  if (gone) pass.journal.removeFinalizer();
   try {
     await draft.save();
     if (gone) return done;

@@ -17,7 +17,7 @@ interface Store<T> {
   onWrite(object: T): void;
 }
 
-type Entries = Record<string, string> | undefined;
+type StringMap = Record<string, string> | undefined;
 
 const maxConflicts = 5;
 const decisiveAnnotations = [ownerIdAnnotation, journalAnnotation, pausedAnnotation, deleteForMoveAnnotation];
@@ -125,7 +125,7 @@ function rebase<T extends ManagedObject>(before: T, after: T, live: T): T {
   };
 }
 
-function rebaseEntries(before: Entries, after: Entries, live: Entries): Entries {
+function rebaseEntries(before: StringMap, after: StringMap, live: StringMap): StringMap {
   const result = { ...live };
   for (const key of Object.keys({ ...before, ...after })) {
     const value = after?.[key];

@@ -14,7 +14,7 @@ import type { Stamp } from './stamp.ts';
 import { bootstrapHashTag, bootstrapSecretTag, type Version } from './template-lookups.ts';
 import { type Bootstrap, renewalPeriodMs, withoutJoinTokens } from './user-data.ts';
 
-export interface Launch {
+export interface TemplateInputs {
   spec: LaunchTemplateSpec;
   image: ImageQuery;
   /** EKS picks the image, so the template names none. This is what is known of it. */
@@ -65,7 +65,7 @@ function asProblem(error: unknown): Problem {
  */
 async function chooseImage(
   aws: Aws,
-  { image: query, keepImage, suppliedImage }: Launch,
+  { image: query, keepImage, suppliedImage }: TemplateInputs,
   live: LiveImage | undefined,
 ): Promise<{ image: Image; lookup: string; held?: string }> {
   if (suppliedImage) return { image: suppliedImage, lookup: 'eks' };
@@ -85,7 +85,7 @@ async function chooseImage(
 export async function resolveLaunch(
   aws: Aws,
   scope: PoolScope,
-  launch: Launch,
+  launch: TemplateInputs,
   live: LiveImage | undefined,
 ): Promise<Wanted> {
   const { spec, bootstrap, capaDefaults } = launch;
@@ -122,7 +122,7 @@ export async function resolveLaunch(
 }
 
 /** CAPA's image meets the spec, unless another `ami.id`, or an upgrade that waits, is still to be applied. */
-export function capaImage({ imageId = '' }: Version, { image, keepImage }: Launch): LiveImage {
+export function capaImage({ imageId = '' }: Version, { image, keepImage }: TemplateInputs): LiveImage {
   const named = image.spec.ami?.id;
   const behind = named ? named !== imageId : keepImage !== undefined;
   return { image: imageId, lookup: behind ? 'capa' : undefined };
@@ -132,7 +132,7 @@ export function capaImage({ imageId = '' }: Version, { image, keepImage }: Launc
  * Takes a version that CAPA wrote as meeting the spec, even where it lags, as its volumes may. The exceptions are the
  * few edits that cannot be misread, and that CAPA itself was about to roll out.
  */
-export function baseline(version: Version, launch: Launch, wanted: Wanted): Stamp {
+export function baseline(version: Version, launch: TemplateInputs, wanted: Wanted): Stamp {
   const { secret, data } = launch.bootstrap;
   const edited =
     (version.instanceType ?? '') !== (launch.spec.instanceType ?? '') ||

@@ -10,7 +10,7 @@ import { type Change, Problem, type Resource } from '../../cloud/engine/resource
 import type { EngineContext } from '../../cloud/engine/step.ts';
 import type { Pass } from '../../runtime/controller.ts';
 import { defaultIdentity, refText } from '../identity/store.ts';
-import type { Claim } from './claim.ts';
+import type { ObjectJournal } from './object-journal.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
 import type { ManagedObject } from './draft.ts';
@@ -23,7 +23,7 @@ interface PassInputs<T> {
   run: Pass;
   memory: Memory;
   object: T;
-  claim: Claim;
+  journal: ObjectJournal;
   clusterName: string;
   cluster: Cluster | undefined;
 }
@@ -43,7 +43,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   readonly clusterName: string;
   /** Absent only while the object is being deleted. Of its status, only `initialization` is there. */
   readonly cluster: Cluster | undefined;
-  readonly claim: Claim;
+  readonly journal: ObjectJournal;
   readonly memory: Memory;
   readonly dependencies: Dependencies;
   readonly context: ControllerContext;
@@ -62,7 +62,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
     this.namespace = inputs.object.metadata.namespace ?? '';
     this.clusterName = inputs.clusterName;
     this.cluster = inputs.cluster;
-    this.claim = inputs.claim;
+    this.journal = inputs.journal;
     this.memory = inputs.memory;
     this.dependencies = inputs.memory.dependencies;
     this.context = inputs.context;
@@ -133,24 +133,24 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
 
   /** In another account the object's resources would look gone: they would be made again, or left behind at deletion. */
   #noteAccount(accountId: string, identityRef: IdentityRef): void {
-    const { claim } = this;
-    const noted = claim.get(accountEntry) ?? accountId;
+    const { journal } = this;
+    const noted = journal.get(accountEntry) ?? accountId;
     // While nothing exists, the identity may be the very thing to correct.
-    if (noted !== accountId && claim.mayHaveResources) {
+    if (noted !== accountId && journal.mayHaveResources) {
       throw new Problem(
         `${refText(identityRef)} leads to AWS account ${accountId}, but this object's resources are in ${noted}; use an identity of that account`,
         'AccountChanged',
       );
     }
-    claim.set(accountEntry, accountId);
-    claim.set(identityEntry, refText(identityRef));
+    journal.set(accountEntry, accountId);
+    journal.set(identityEntry, refText(identityRef));
   }
 
   #engine(aws: Aws): EngineContext {
     return {
       aws,
-      ownerId: this.claim.ownerId,
-      journal: this.claim,
+      ownerId: this.journal.ownerId,
+      journal: this.journal,
       progress: this.memory.progress,
       consistencyWindowMs: this.context.options.consistencyWindowMs,
       dryRun: this.context.options.dryRun !== undefined,

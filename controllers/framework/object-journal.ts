@@ -27,7 +27,7 @@ export function ownerOf(kind: string, object: WithMetadata): OwnerIdentity {
   return { id: ownerIdOf(object) ?? '', address: addressOf(kind, object.metadata), clusterName };
 }
 
-interface ClaimOptions {
+interface ObjectJournalOptions {
   kind: string;
   finalizer: string | undefined;
   /** The owner id to use while the object has none. */
@@ -38,7 +38,7 @@ interface ClaimOptions {
  * An object's hold on AWS resources: its owner id, finalizer and journal. They are first stored just before the first
  * write to AWS, so an object that cannot proceed is left as the user made it.
  */
-export class Claim extends Entries implements Journal {
+export class ObjectJournal extends Entries implements Journal {
   readonly ownerId: string;
   readonly address: string;
   /** Its annotations came from an object at another address, so none of the journal is its own. */
@@ -50,7 +50,7 @@ export class Claim extends Entries implements Journal {
   /** The object for which the entries are known to be complete. */
   #subject: Pick<StoredJournal, 'uid' | 'address'>;
 
-  constructor(draft: Draft<ManagedObject>, { kind, finalizer, newId }: ClaimOptions) {
+  constructor(draft: Draft<ManagedObject>, { kind, finalizer, newId }: ObjectJournalOptions) {
     const address = addressOf(kind, draft.object.metadata);
     const stored = parseJournal(draft.object.metadata.annotations?.[journalAnnotation]);
     const isCopy = (stored?.address ?? address) !== address;
@@ -95,19 +95,19 @@ export class Claim extends Entries implements Journal {
   }
 
   save(): Promise<void> {
-    this.stake();
+    this.writeToDraft();
     return this.#draft.save();
   }
 
-  /** Puts the claim into the draft, for the next save. */
-  stake(): void {
+  /** Puts the owner id, finalizer and entries into the draft, for the next save. */
+  writeToDraft(): void {
     if (this.#isLeftByCapa) this.#draft.annotate(defaultsAnnotation, 'capa');
     this.#write(this.ownerId, this.toStored());
   }
 
-  /** Brings a claim that is already stored up to date in the draft. A copy's is left until AWS has been asked. */
-  renew(): void {
-    if (this.isStored && (this.#subject.address ?? this.address) === this.address) this.stake();
+  /** Brings a journal that is already stored up to date in the draft. A copy's is left until AWS has been asked. */
+  updateDraft(): void {
+    if (this.isStored && (this.#subject.address ?? this.address) === this.address) this.writeToDraft();
   }
 
   /** Puts the id that the object's resources have into the draft, with what their tags say of its defaults. */
@@ -126,7 +126,7 @@ export class Claim extends Entries implements Journal {
     this.#write(id, {});
   }
 
-  release(): void {
+  removeFinalizer(): void {
     const { metadata } = this.#draft.object;
     metadata.finalizers = metadata.finalizers?.filter((name) => name !== this.#finalizer);
   }
