@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { crdOf } from '../scripts/generate/crd.ts';
-import { kinds } from './kinds.ts';
+import { crds } from './crds.ts';
 
 const folder = join(import.meta.dirname, '../../shared/data/capa-crds');
 const files = existsSync(folder) ? readdirSync(folder) : [];
@@ -43,7 +43,7 @@ function differences(ours, theirs, path) {
 describe.skipIf(files.length === 0)("CAPA's CRDs", () => {
   it.each(files)('%s is served field for field', (file) => {
     const theirs = parse(readFileSync(join(folder, file), 'utf8'));
-    const ours = crdOf(kinds.find(({ resource }) => resource.kind === theirs.spec.names.kind));
+    const ours = crdOf(crds.find(({ resource }) => resource.kind === theirs.spec.names.kind));
     const stored = (crd) => crd.spec.versions.find((version) => version.storage);
     const versions = (crd) => crd.spec.versions.map(({ name, served, storage }) => ({ name, served, storage }));
     const columns = (crd) => (stored(crd).additionalPrinterColumns ?? []).map(({ name }) => name);

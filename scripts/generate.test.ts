@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { kinds } from '../api/kinds.ts';
+import { crds } from '../api/crds.ts';
 import { crdOf, schemaOf } from './generate/crd.ts';
 import { generatedFiles, generatedFolders } from './generate/files.ts';
 import { toYaml } from './generate/yaml.ts';
@@ -46,7 +46,7 @@ describe('generated files', () => {
   });
 });
 
-describe.each(kinds)('the CRD of $resource.kind', (kind) => {
+describe.each(crds)('the CRD of $resource.kind', (kind) => {
   it('describes every field', () => {
     expect(undescribed(schemaOf(kind), '')).toEqual(['.metadata']);
   });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { defaultFeatureGates } from '../api/gates.ts';
-import { kinds } from '../api/kinds.ts';
+import { crds } from '../api/crds.ts';
 import project from '../package.json' with { type: 'json' };
 import { crdOf } from './generate/crd.ts';
 
@@ -39,7 +39,7 @@ describe('the release', () => {
   });
 
   it('holds every CRD, unchanged by the trip through YAML', () => {
-    for (const crd of kinds.map(crdOf)) expect(named(crd.kind, crd.metadata.name)).toEqual(crd);
+    for (const crd of crds.map(crdOf)) expect(named(crd.kind, crd.metadata.name)).toEqual(crd);
   });
 
   it("can replace CAPA's Deployment in place", () => {
@@ -77,7 +77,7 @@ describe('the release', () => {
     const { rules } = named('ClusterRole', 'capa-manager-role');
     const verbs = (group, name) =>
       rules.filter((rule) => rule.apiGroups.includes(group) && rule.resources.includes(name)).flatMap((r) => r.verbs);
-    for (const { resource } of kinds.filter(({ status }) => status)) {
+    for (const { resource } of crds.filter(({ status }) => status)) {
       expect(verbs(resource.group, resource.plural), resource.kind).toContain('watch');
       expect(verbs(resource.group, `${resource.plural}/status`), resource.kind).toContain('patch');
     }

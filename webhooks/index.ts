@@ -3,7 +3,7 @@ import { clusters, machinePools } from '../api/resources.ts';
 import type { KindRules } from './admission/kind-rules.ts';
 import { answerReview, mutate, validate } from './admission/review.ts';
 import { convertReview, type ConversionReview } from './conversion/index.ts';
-import { kinds } from './kinds/index.ts';
+import { rulesByKind } from './kinds/index.ts';
 
 /** One entry of a webhook configuration. Each fails closed, has no side effects and needs matchPolicy Equivalent. */
 export interface Hook {
@@ -29,8 +29,10 @@ function hookFor({ resource, protectable }: KindRules, type: Hook['type']): Hook
   return { name, path, type, kind, group, version, plural, operations };
 }
 
+const allRules = Object.values(rulesByKind);
+
 /** The hooks to register. A kind without defaults needs no call to its mutating path. */
-export const hooks: Hook[] = kinds.flatMap((rules) => [
+export const hooks: Hook[] = allRules.flatMap((rules) => [
   ...(rules.setDefaults ? [hookFor(rules, 'mutating')] : []),
   hookFor(rules, 'validating'),
 ]);
@@ -56,10 +58,10 @@ export const deletionGuards: Hook[] = guardedKinds.map((rules) => ({
 export function webhookRoutes({ gates }: { gates: Record<string, boolean> }): Map<string, (body: unknown) => unknown> {
   const routes = new Map<string, (body: unknown) => unknown>();
   routes.set('/convert', (body) => convertReview((body ?? {}) as ConversionReview));
-  for (const rules of kinds) {
+  for (const rules of allRules) {
     routes.set(hookFor(rules, 'mutating').path, (body) => answerReview(body, (request) => mutate(rules, request)));
   }
-  for (const rules of [...kinds, ...guardedKinds]) {
+  for (const rules of [...allRules, ...guardedKinds]) {
     routes.set(hookFor(rules, 'validating').path, (body) =>
       answerReview(body, (request) => validate(rules, request, gates)),
     );

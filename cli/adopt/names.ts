@@ -1,6 +1,6 @@
 // Controllers look some resources up by a name that comes from the object's. Under another name they would make a second.
 import { controlPlaneRoleName, eksName } from '../../api/names.ts';
-import * as types from '../../api/resources.ts';
+import type { OwnerKindName } from '../../api/resources.ts';
 import { balancerName } from '../../cloud/balancers/scope.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import type { Claimant } from '../shared/claimants.ts';
@@ -18,42 +18,40 @@ const inField = (kind: string, name: string, field: string): WantedName => ({
   cure: (former) => `create the object again with spec.${field}: ${former}`,
 });
 
+const namesByKind: Record<OwnerKindName, (claimant: Claimant, head: Claimant) => WantedName[]> = {
+  AWSCluster: ({ object: { spec }, namespace, cluster }) =>
+    (['controlPlaneLoadBalancer', 'secondaryControlPlaneLoadBalancer'] as const).flatMap((field) => {
+      const balancer = spec[field] ?? (field === 'controlPlaneLoadBalancer' ? {} : undefined);
+      if (!balancer || balancer.loadBalancerType === 'disabled') return [];
+      return inField('load-balancer', balancerName(balancer, namespace, cluster), `${field}.name`);
+    }),
+  AWSManagedControlPlane: ({ object: { spec, metadata }, namespace, cluster }) => [
+    inField('eks-cluster', spec.eksClusterName || eksName(metadata.name, namespace, 100), 'eksClusterName'),
+    inField('iam-role', spec.roleName ?? controlPlaneRoleName(cluster, namespace), 'roleName'),
+  ],
+  AWSMachine: () => [],
+  AWSMachinePool: ({ object }) =>
+    ['auto-scaling-group', 'launch-template'].map((kind) => ({
+      kind,
+      name: object.metadata.name,
+      cure: (former) => `name the object ${former}`,
+    })),
+  AWSManagedMachinePool: ({ object: { spec, metadata }, namespace }, head) => [
+    inField('eks-nodegroup', spec.eksNodegroupName || eksName(metadata.name, namespace, 64), 'eksNodegroupName'),
+    {
+      kind: 'launch-template',
+      name: `${head.object.metadata.name}-${metadata.name}`,
+      cure: (former) => `name the control plane and the pool so that <control plane>-<pool> is ${former}`,
+    },
+  ],
+  AWSFargateProfile: ({ object: { spec, metadata }, namespace }) => [
+    inField('fargate-profile', spec.profileName || eksName(metadata.name, namespace, 100), 'profileName'),
+  ],
+};
+
 /** `head` is the AWSCluster or control plane of the object's cluster. */
-export function wantedNames({ type, object, namespace, cluster }: Claimant, head: Claimant): WantedName[] {
-  const { spec, metadata } = object;
-  const inEks = (max: number): string => eksName(metadata.name, namespace, max);
-  switch (type.kind) {
-    case types.awsClusters.kind:
-      return (['controlPlaneLoadBalancer', 'secondaryControlPlaneLoadBalancer'] as const).flatMap((field) => {
-        const balancer = spec[field] ?? (field === 'controlPlaneLoadBalancer' ? {} : undefined);
-        if (!balancer || balancer.loadBalancerType === 'disabled') return [];
-        return inField('load-balancer', balancerName(balancer, namespace, cluster), `${field}.name`);
-      });
-    case types.awsManagedControlPlanes.kind:
-      return [
-        inField('eks-cluster', spec.eksClusterName || inEks(100), 'eksClusterName'),
-        inField('iam-role', spec.roleName ?? controlPlaneRoleName(cluster, namespace), 'roleName'),
-      ];
-    case types.awsMachinePools.kind:
-      return ['auto-scaling-group', 'launch-template'].map((kind) => ({
-        kind,
-        name: metadata.name,
-        cure: (former) => `name the object ${former}`,
-      }));
-    case types.awsManagedMachinePools.kind:
-      return [
-        inField('eks-nodegroup', spec.eksNodegroupName || inEks(64), 'eksNodegroupName'),
-        {
-          kind: 'launch-template',
-          name: `${head.object.metadata.name}-${metadata.name}`,
-          cure: (former) => `name the control plane and the pool so that <control plane>-<pool> is ${former}`,
-        },
-      ];
-    case types.awsFargateProfiles.kind:
-      return [inField('fargate-profile', spec.profileName || inEks(100), 'profileName')];
-    default:
-      return [];
-  }
+export function wantedNames(claimant: Claimant, head: Claimant): WantedName[] {
+  return namesByKind[claimant.type.kind as OwnerKindName](claimant, head);
 }
 
 export function hasName(resource: Surveyed, { kind, name }: WantedName): boolean {

@@ -1,5 +1,6 @@
+import { crdsByKind } from '../../api/crds.ts';
 import type { FeatureGates } from '../../api/gates.ts';
-import { kinds } from '../../api/kinds.ts';
+import { isKindName } from '../../api/resources.ts';
 import { excessOf } from '../../api/sizes.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import { withDefaults } from '../../webhooks/admission/judge.ts';
@@ -7,7 +8,7 @@ import { withDroppedKept } from '../../webhooks/admission/keep.ts';
 import type { Admitted } from '../../webhooks/admission/kind-rules.ts';
 import { validate } from '../../webhooks/admission/review.ts';
 import { isFields } from '../../webhooks/json.ts';
-import { kinds as allRules } from '../../webhooks/kinds/index.ts';
+import { rulesByKind } from '../../webhooks/kinds/index.ts';
 
 function pathText(path: PropertyKey[]): string {
   return path.reduce<string>(
@@ -28,9 +29,8 @@ function unknownFields(given: unknown, known: unknown, path: PropertyKey[] = [])
 
 /** Does to one of our objects what the API server and the webhooks would: fills in defaults, or throws why not. */
 export function admit<T extends KubeObject>(object: T, previous: KubeObject | undefined, gates: FeatureGates): T {
-  const schema = kinds.find(({ resource }) => resource.kind === object.kind)?.spec;
-  const rules = allRules.find(({ resource }) => resource.kind === object.kind);
-  if (!schema || !rules) return object;
+  if (!isKindName(object.kind)) return object;
+  const [schema, rules] = [crdsByKind[object.kind].spec, rulesByKind[object.kind]];
   const { spec = {} } = object as { spec?: unknown };
   const excess = excessOf(spec);
   if (excess) throw new Error(`${object.kind} "${object.metadata.name}" is invalid: ${excess.path}: ${excess.message}`);

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { ResourceType } from '../../api/kind.ts';
-import * as types from '../../api/resources.ts';
+import { bootstrapKinds, clusterKinds, computeKinds } from '../../api/resources.ts';
 import { addControllers } from '../../controllers/index.ts';
 import type { ControllerOptions } from '../../controllers/options.ts';
 import type { ManagedObject } from '../../controllers/framework/draft.ts';
@@ -13,16 +13,11 @@ import { keyOf } from '../../runtime/objects.ts';
 import type { Overlay } from './overlay.ts';
 
 /** Each kind comes after those whose status or Secrets it reads. */
-export const plannedTypes: ResourceType<ManagedObject>[] = [
-  types.awsClusters,
-  types.awsManagedControlPlanes,
-  types.eksConfigs,
-  types.nodeadmConfigs,
-  types.awsMachines,
-  types.awsMachinePools,
-  types.awsManagedMachinePools,
-  types.awsFargateProfiles,
-];
+export const plannedTypes: ResourceType<ManagedObject>[] = Object.values({
+  ...clusterKinds,
+  ...bootstrapKinds,
+  ...computeKinds,
+});
 
 export interface Rehearsed {
   object: ManagedObject;

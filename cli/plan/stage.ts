@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ContractReference, MachineSpec } from '../../api/core.ts';
 import type { FeatureGates } from '../../api/gates.ts';
-import { kinds } from '../../api/kinds.ts';
 import * as types from '../../api/resources.ts';
 import { clusterNameLabel } from '../../controllers/framework/metadata.ts';
 import { messageOf } from '../../runtime/errors.ts';
@@ -35,7 +34,7 @@ export const kubeadmControlPlanes = {
   plural: 'kubeadmcontrolplanes',
 };
 
-const ownTypes = kinds.map(({ resource }) => resource);
+const ownTypes: ResourceType<unknown>[] = Object.values(types.kinds);
 const coreTypes = [types.clusters, types.machines, types.machinePools, types.machineDeployments, types.machineSets];
 const readTypes = [...ownTypes, ...coreTypes, kubeadmControlPlanes, secrets, namespaces] as ResourceType<CoreObject>[];
 

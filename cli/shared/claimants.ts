@@ -32,12 +32,9 @@ export interface Claimant {
   parent: string;
 }
 
-const clusterTypes = [types.awsClusters, types.awsManagedControlPlanes];
-const memberTypes = [types.awsMachines, types.awsMachinePools, types.awsManagedMachinePools, types.awsFargateProfiles];
-
 /** Whether it owns a network, as opposed to nodes. */
 export function isClusterLevel({ type }: Claimant): boolean {
-  return clusterTypes.some(({ kind }) => kind === type.kind);
+  return type.kind in types.clusterKinds;
 }
 
 type Parents = Map<string, { name: string; cluster: string }>;
@@ -76,7 +73,7 @@ function claimantOf(type: Claimant['type'], object: ClaimantObject, parents: Par
 
 export async function listClaimants(client: KubeClient): Promise<Claimant[]> {
   const parents = await listParents(client);
-  const lists = ([...clusterTypes, ...memberTypes] as Claimant['type'][]).map(async (type) =>
+  const lists = (Object.values(types.ownerKinds) as Claimant['type'][]).map(async (type) =>
     ((await listIfKnown(client, type)) ?? []).map((each) =>
       claimantOf(type, { ...each, spec: each.spec ?? {} }, parents),
     ),

@@ -1,12 +1,12 @@
 // Whose annotations count when an object is deleted: its own, and those of a pool or cluster that it goes along with.
 import { deletionPolicyAnnotation, deletionProtectionAnnotation } from '../../api/annotations.ts';
-import type { ObjectMeta, ResourceType } from '../../api/kind.ts';
+import type { ObjectMeta } from '../../api/kind.ts';
 import {
-  awsClusters,
   awsMachinePools,
   awsMachines,
-  awsManagedControlPlanes,
+  clusterKinds,
   clusters,
+  enabledKinds,
   machinePools,
 } from '../../api/resources.ts';
 import type { ControllerContext } from './context.ts';
@@ -52,7 +52,7 @@ const isDeleting = ({ deleting }: Holder): boolean => deleting;
 /** Call it while setting up the controller of `kind`. Using the reader wakes the object when a holder changes. */
 export function deletionReader(context: ControllerContext, kind: string): (pass: ObjectPass) => Deletion {
   const { manager, options } = context;
-  const types: ResourceType<ManagedObject>[] = [awsClusters, ...(options.gates.EKS ? [awsManagedControlPlanes] : [])];
+  const types = enabledKinds<ManagedObject>(clusterKinds, options.gates);
   const informers = types.map((type) => [type.kind, manager.informer(type)] as const);
   const isInfrastructure = types.some((type) => type.kind === kind);
   const readPool = poolReader(context, kind);

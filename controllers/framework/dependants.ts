@@ -1,26 +1,17 @@
-import type { ResourceType } from '../../api/kind.ts';
-import { awsFargateProfiles, awsMachinePools, awsMachines, awsManagedMachinePools } from '../../api/resources.ts';
+import { computeKinds, enabledKinds } from '../../api/resources.ts';
 import type { ControllerContext } from './context.ts';
 import type { ManagedObject } from './draft.ts';
 import { byCluster } from './metadata.ts';
 import type { ObjectPass } from './pass.ts';
-
-/** The kinds that live in a cluster, and reach AWS with its identity. */
-export function dependantTypes(gates: ControllerContext['options']['gates']): ResourceType<ManagedObject>[] {
-  return [
-    awsMachines,
-    ...(gates.MachinePool ? [awsMachinePools] : []),
-    ...(gates.MachinePool && gates.EKS ? [awsManagedMachinePools] : []),
-    ...(gates.EKSFargate && gates.EKS ? [awsFargateProfiles] : []),
-  ];
-}
 
 /**
  * Call it while setting up a cluster's controller. The function it returns tells whether the cluster's machines and
  * pools are gone, and otherwise says in a condition what the deletion waits for.
  */
 export function dependantsCheck({ manager, options: { gates } }: ControllerContext): (pass: ObjectPass) => boolean {
-  const informers = dependantTypes(gates).map((type) => [type.kind, manager.informer(type)] as const);
+  const informers = enabledKinds<ManagedObject>(computeKinds, gates).map(
+    (type) => [type.kind, manager.informer(type)] as const,
+  );
   return (pass) => {
     const left = informers.filter(([, informer]) =>
       pass.dependencies.list(informer, byCluster, pass.keyOf(pass.clusterName), (objects) => objects.length > 0),

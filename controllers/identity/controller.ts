@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ResourceType } from '../../api/kind.ts';
-import { awsClusters, awsManagedControlPlanes, controllerIdentities } from '../../api/resources.ts';
+import { controllerIdentities, enabledKinds, ownerKinds } from '../../api/resources.ts';
 import { isConflict, isNotFound } from '../../runtime/client.ts';
 import { done, type Outcome, requeueAfter } from '../../runtime/controller.ts';
 import type { Informer } from '../../runtime/informer.ts';
@@ -12,9 +12,8 @@ import {
   type Secret,
 } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../framework/context.ts';
-import { dependantTypes } from '../framework/dependants.ts';
 import { heldBy, secretHold } from './holds.ts';
-import { defaultIdentity, identityKinds as kinds, refText } from './store.ts';
+import { defaultIdentity, identityKindNames as kinds, refText } from './store.ts';
 import { type IdentityUser, type Use, usesOf } from './usage.ts';
 
 const inUseFinalizer = 'capstan.cluster.x-k8s.io/identity-in-use';
@@ -42,7 +41,7 @@ class IdentityKeeper {
   constructor(context: ControllerContext) {
     const { gates } = context.options;
     this.#context = context;
-    this.#userTypes = [awsClusters, ...(gates.EKS ? [awsManagedControlPlanes] : []), ...dependantTypes(gates)];
+    this.#userTypes = enabledKinds<IdentityUser>(ownerKinds, gates);
   }
 
   start(): void {

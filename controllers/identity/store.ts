@@ -4,16 +4,12 @@ import type {
   AWSClusterStaticIdentity,
   IdentityRef,
 } from '../../api/identities.ts';
-import { controllerIdentities, roleIdentities, staticIdentities } from '../../api/resources.ts';
+import { controllerIdentities, identityKinds, roleIdentities, staticIdentities } from '../../api/resources.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import type { Manager } from '../../runtime/manager.ts';
 import { type KubeObject, namespaces, type Secret, secrets } from '../../runtime/objects.ts';
 
-export const identityKinds = [
-  'AWSClusterControllerIdentity',
-  'AWSClusterStaticIdentity',
-  'AWSClusterRoleIdentity',
-] as const;
+export const identityKindNames = Object.keys(identityKinds) as (keyof typeof identityKinds)[];
 
 export const defaultIdentity: IdentityRef = { kind: 'AWSClusterControllerIdentity', name: 'default' };
 
@@ -23,7 +19,7 @@ export function refText({ kind, name }: IdentityRef): string {
 
 export function parseRefText(text: string | undefined): IdentityRef | undefined {
   const [kind, name] = text?.split('/') ?? [];
-  const known = identityKinds.find((each) => each === kind);
+  const known = identityKindNames.find((each) => each === kind);
   return known && name ? { kind: known, name } : undefined;
 }
 

@@ -3,7 +3,7 @@ import { appliesSubnetsWhole } from '../../api/annotations.ts';
 import type { ApiEndpoint } from '../../api/cluster-fields.ts';
 import type { ApiObject } from '../../api/kind.ts';
 import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.ts';
-import { awsClusters, awsManagedControlPlanes } from '../../api/resources.ts';
+import { clusterKinds } from '../../api/resources.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import type { Network } from '../../cloud/network/network.ts';
 import type { NetworkScope } from '../../cloud/network/scope.ts';
@@ -41,7 +41,7 @@ export function networkScopeOf(
 }
 
 /** Both kinds make the same network, so in format 1 either may be a copy of the other. */
-export const networkedKinds: ResourceType<ManagedObject>[] = [awsClusters, awsManagedControlPlanes];
+export const networkedKinds: ResourceType<ManagedObject>[] = Object.values(clusterKinds);
 
 /** Writes what was found into status, and into the fields of the spec that CAPA fills in. */
 export function recordNetwork(

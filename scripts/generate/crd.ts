@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { failureDomainList } from '../../api/cluster-fields.ts';
 import { optional, text } from '../../api/fields.ts';
-import type { Column, Kind } from '../../api/kinds.ts';
-import { type Version, versionsOf } from '../../api/versions.ts';
+import type { Column, Crd } from '../../api/crds.ts';
+import type { Version } from '../../api/resources.ts';
 import { caInjection, webhookService } from './names.ts';
 import { type Schema, toOpenApi } from './openapi.ts';
 
@@ -13,7 +13,7 @@ const conversion = {
   webhook: { conversionReviewVersions: ['v1'], clientConfig: { service: { ...webhookService, path: '/convert' } } },
 };
 
-export function schemaOf(kind: Kind, version: Version = 'v1beta2'): Schema {
+export function schemaOf(kind: Crd, version: Version = 'v1beta2'): Schema {
   const status = version === 'v1beta3' ? kind.status?.extend({ failureDomains: failureDomainList }) : kind.status;
   const { properties } = toOpenApi(
     z.object({
@@ -26,7 +26,7 @@ export function schemaOf(kind: Kind, version: Version = 'v1beta2'): Schema {
   return { type: 'object', description: kind.description, properties: { metadata: { type: 'object' }, ...properties } };
 }
 
-function crdVersion(kind: Kind, name: Version): object {
+function crdVersion(kind: Crd, name: Version): object {
   if (name === 'v1beta1') {
     // Nothing can be written in this version, so its schema only has to let stored objects through unpruned.
     const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
@@ -42,9 +42,8 @@ function crdVersion(kind: Kind, name: Version): object {
   };
 }
 
-export function crdOf(kind: Kind): object {
-  const { group, plural, namespaced, kind: name } = kind.resource;
-  const versions = versionsOf(name);
+export function crdOf(kind: Crd): object {
+  const { group, plural, namespaced, versions, kind: name } = kind.resource;
   const converts = versions.length > 1;
   return {
     apiVersion: 'apiextensions.k8s.io/v1',

@@ -1,6 +1,5 @@
 // The field reference: one page per kind. A block of fields is described once, and linked to from then on.
-import type { Kind } from '../../api/kinds.ts';
-import { versionsOf } from '../../api/versions.ts';
+import type { Crd } from '../../api/crds.ts';
 import { schemaOf } from './crd.ts';
 import type { Schema } from './openapi.ts';
 
@@ -15,7 +14,7 @@ const limits = {
 
 const code = (value: unknown): string => `\`${value === '' ? '""' : String(value)}\``;
 const escape = (text: string): string => text.replace(/[\\*_<>|]/g, '\\$&');
-const pageOf = (kind: Kind): string => `${kind.resource.kind.toLowerCase()}.md`;
+const pageOf = (kind: Crd): string => `${kind.resource.kind.toLowerCase()}.md`;
 
 /** What a field holds, below any lists and maps. */
 function elementOf(schema: Schema): Schema {
@@ -65,12 +64,12 @@ function sectionsOf(block: Schema, path: string, page: string, links: Links): st
   ];
 }
 
-function servedVersions({ resource }: Kind): string {
-  const served = versionsOf(resource.kind).filter((version) => version !== 'v1beta1');
+function servedVersions({ resource }: Crd): string {
+  const served = resource.versions.filter((version) => version !== 'v1beta1');
   return served.map((version) => code(`${resource.group}/${version}`)).join(' and ');
 }
 
-function kindPage(kind: Kind, links: Links): string[] {
+function kindPage(kind: Crd, links: Links): string[] {
   const { spec, status } = schemaOf(kind).properties ?? {};
   const scope = kind.resource.namespaced ? 'Namespaced' : 'Cluster-scoped';
   return [
@@ -81,7 +80,7 @@ function kindPage(kind: Kind, links: Links): string[] {
   ];
 }
 
-function indexPage(kinds: Kind[]): string[] {
+function indexPage(kinds: Crd[]): string[] {
   const rows = kinds.map((kind) => `| [${kind.resource.kind}](${pageOf(kind)}) | ${kind.description} |`);
   return [
     '# Field reference',
@@ -92,7 +91,7 @@ function indexPage(kinds: Kind[]): string[] {
 }
 
 /** The text of each page, by file name. */
-export function referencePages(kinds: Kind[]): [string, string][] {
+export function referencePages(kinds: Crd[]): [string, string][] {
   const links: Links = new Map();
   const render = (blocks: string[]): string => `${[notice, ...blocks].join('\n\n')}\n`;
   return [

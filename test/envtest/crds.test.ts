@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { kinds } from '../../api/kinds.ts';
+import { crds } from '../../api/crds.ts';
 import { eventually } from '../../sandbox/wait.ts';
 import { crdOf } from '../../scripts/generate/crd.ts';
 import { crdFolder, startBareApi } from './bare-api.ts';
@@ -26,7 +26,7 @@ describe('the CRDs', () => {
   it('reach the API server as they were generated', async () => {
     const installed = await api.kube.list('CustomResourceDefinition');
     expect(installed).toHaveLength(20);
-    for (const { metadata, spec } of kinds.map(crdOf)) {
+    for (const { metadata, spec } of crds.map(crdOf)) {
       const crd = installed.find((candidate) => candidate.metadata.name === metadata.name);
       expect(crd.spec.versions).toEqual(spec.versions);
       expect(crd.status.acceptedNames).toEqual(spec.names);
@@ -61,12 +61,30 @@ describe('the CRDs', () => {
     }
   });
 
+  it.each(crds.filter(({ status }) => status?.shape.ready))(
+    'show the Ready condition of $resource.kind, with its reason beside it',
+    async ({ resource: { group, kind, plural } }) => {
+      const spec =
+        {
+          AWSMachine: { instanceType: 't3.large' },
+          AWSFargateProfile: { clusterName: 'test' },
+          AWSMachinePool: { awsLaunchTemplate: {} },
+        }[kind] ?? {};
+      const created = await api.kube.create(object(group.split('.')[0], kind, 'broken', spec));
+      const conditions = [
+        { type: 'Ready', status: 'False', reason: 'Broke', lastTransitionTime: '2027-01-01T00:00:00Z' },
+      ];
+      await api.kube.patchStatus(created, { ready: true, conditions });
+      expect(await api.kubectl('get', plural, 'broken')).toMatch(/READY\s+REASON.*\nbroken\s+False\s+Broke/);
+    },
+  );
+
   it('give kubectl short names, columns and explanations', async () => {
     const created = await api.kube.create(machine('shown'));
     const lastTransitionTime = '2027-01-01T00:00:00Z';
     const conditions = [{ type: 'Ready', status: 'False', reason: 'InstanceNotReady', lastTransitionTime }];
-    await api.kube.patchStatus(created, { ready: false, instanceState: 'pending', conditions });
-    expect(await api.kubectl('get', 'awsm', 'shown')).toMatch(/shown\s+false\s+InstanceNotReady\s+pending/);
+    await api.kube.patchStatus(created, { ready: true, instanceState: 'pending', conditions });
+    expect(await api.kubectl('get', 'awsm', 'shown')).toMatch(/shown\s+False\s+InstanceNotReady\s+pending/);
     const explained = await eventually(() => api.kubectl('explain', 'awsmachine.spec.rootVolume.size'));
     expect(explained).toContain('The size in GiB');
   });

@@ -22,3 +22,6 @@ export interface KindRules<T extends Admitted = Admitted> {
   /** Whether the deletion-protection annotation applies. */
   protectable?: boolean;
 }
+
+/** The rules of a kind that owns AWS resources. */
+export type OwnerKindRules<T extends Admitted = Admitted> = KindRules<T> & Required<Pick<KindRules<T>, 'keepFilledIn'>>;

@@ -1,11 +1,12 @@
 // An object that already lives elsewhere must be admitted as it is, even if it breaks a rule for new objects.
 import type { ObjectMeta } from '../../api/kind.ts';
+import { awsMachines, bootstrapKinds } from '../../api/resources.ts';
 import type { Admitted, KindRules } from './kind-rules.ts';
 
 const providerFinalizer = /^aws.*\.cluster\.x-k8s\.io(\/|$)/;
 const topologyOwnedLabel = 'topology.cluster.x-k8s.io/owned';
 const clonedFromAnnotation = 'cluster.x-k8s.io/cloned-from-name';
-const clonedPerMachine = new Set(['AWSMachine', 'EKSConfig', 'NodeadmConfig']);
+const clonedPerMachine = new Set([awsMachines.kind, ...Object.keys(bootstrapKinds)]);
 
 /** Capstan's finalizers have CAPA's names. */
 export function providerFinalizersOf({ finalizers = [] }: ObjectMeta): string[] {

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { kinds } from '../../api/kinds.ts';
+import { crds } from '../../api/crds.ts';
 import { schemaOf } from '../../scripts/generate/crd.ts';
 import { objectOf, review } from '../../test/support/admission.ts';
 import { valuesOf } from '../../test/support/schema-values.ts';
@@ -35,7 +35,7 @@ const word = fc.oneof(
 );
 const integer = fc.constantFrom(-1, 0, 1, 8, 100, 3000, 2 ** 31);
 
-describe.each(kinds)('any $resource.kind that fits the schema', (kind) => {
+describe.each(crds)('any $resource.kind that fits the schema', (kind) => {
   const specs = fc.option(valuesOf(schemaOf(kind, 'v1beta2').properties.spec, word, integer), { nil: undefined });
   const objects = specs.map((spec) => ({ ...objectOf(kind.resource.kind), spec }));
   const holds = (check) => fc.assert(fc.property(objects, objects, check), runs);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { kinds } from '../../api/kinds.ts';
+import { crds } from '../../api/crds.ts';
 import { maxDepth, maxEntries } from '../../api/sizes.ts';
 import { objectOf, review } from '../../test/support/admission.ts';
 import { hooks, webhookRoutes } from '../index.ts';
@@ -8,7 +8,7 @@ const wrong = { rootVolume: { type: 'io1', size: 20_000 } };
 
 it("validates every kind, on CAPA's paths", () => {
   const validated = hooks.filter(({ type }) => type === 'validating').map(({ kind }) => kind);
-  expect(validated.sort()).toEqual(kinds.map(({ resource }) => resource.kind).sort());
+  expect(validated.sort()).toEqual(crds.map(({ resource }) => resource.kind).sort());
   expect([...webhookRoutes({ gates: {} }).keys()]).toEqual(
     expect.arrayContaining([
       '/convert',

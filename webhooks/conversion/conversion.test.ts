@@ -1,7 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { kinds } from '../../api/kinds.ts';
-import { versionsOf } from '../../api/versions.ts';
+import { crds } from '../../api/crds.ts';
 import { schemaOf } from '../../scripts/generate/crd.ts';
 import { valuesOf } from '../../test/support/schema-values.ts';
 import { convert, convertReview } from './index.ts';
@@ -22,7 +21,7 @@ function objectsOf(kind, version) {
 }
 
 const to = (version, object) => convert(object, object.apiVersion.replace(/[^/]+$/, version));
-const having = (version) => kinds.filter(({ resource }) => versionsOf(resource.kind).includes(version));
+const having = (version) => crds.filter(({ resource }) => resource.versions.includes(version));
 const object = (version, kind, rest) => ({ apiVersion: `g/${version}`, kind, metadata: { name: 'a' }, ...rest });
 
 describe.each(having('v1beta3'))('$resource.kind in v1beta3', (kind) => {

@@ -1,4 +1,4 @@
-import { type Version, versionsOf } from '../../api/versions.ts';
+import { isKindName, kinds, type Version } from '../../api/resources.ts';
 import type { Convertible } from './object.ts';
 import { fromV1beta1, toV1beta1 } from './v1beta1.ts';
 import { fromV1beta3, toV1beta3 } from './v1beta3.ts';
@@ -24,7 +24,8 @@ const spokes: Record<Version, { toHub?: Step; fromHub?: Step }> = {
 };
 
 function versionOf(kind: string, apiVersion: string): Version {
-  const known = versionsOf(kind);
+  if (!isKindName(kind)) throw new Error(`${kind} is not one of Capstan's kinds`);
+  const known = kinds[kind].versions;
   const version = known.find((name) => apiVersion.endsWith(`/${name}`));
   if (!version) throw new Error(`${kind} has no version ${apiVersion}, only ${known.join(', ')}`);
   return version;

@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import type { CloudConfigSpec } from '../../api/bootstrap.ts';
 import type { EKSConfig, EKSConfigSpec, EKSConfigTemplate } from '../../api/eksconfig.ts';
 import type { NodeadmConfig, NodeadmConfigTemplate } from '../../api/nodeadmconfig.ts';
-import { eksConfigs, eksConfigTemplates, nodeadmConfigs, nodeadmConfigTemplates } from '../../api/resources.ts';
+import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { checkCidr } from '../rules/cidr.ts';
@@ -33,21 +33,21 @@ function checkEksConfig(spec: Field<EKSConfigSpec>): void {
 }
 
 export const eksConfig: KindRules<EKSConfig> = {
-  resource: eksConfigs,
+  resource: kinds.EKSConfig,
   check: (object) => checkEksConfig(object.get('spec')),
 };
 
 export const eksConfigTemplate: KindRules<EKSConfigTemplate> = {
-  resource: eksConfigTemplates,
+  resource: kinds.EKSConfigTemplate,
   check: (object) => checkEksConfig(templateSpec(object).patchable()),
 };
 
 export const nodeadmConfig: KindRules<NodeadmConfig> = {
-  resource: nodeadmConfigs,
+  resource: kinds.NodeadmConfig,
   check: (object) => checkCloudConfig(object.get('spec')),
 };
 
 export const nodeadmConfigTemplate: KindRules<NodeadmConfigTemplate> = {
-  resource: nodeadmConfigTemplates,
+  resource: kinds.NodeadmConfigTemplate,
   check: (object) => checkCloudConfig(templateSpec(object).patchable()),
 };

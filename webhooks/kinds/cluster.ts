@@ -1,8 +1,8 @@
 import { managedByAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster, AWSClusterSpec, AWSClusterTemplate } from '../../api/awscluster.ts';
-import { awsClusters, awsClusterTemplates } from '../../api/resources.ts';
+import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules } from '../admission/kind-rules.ts';
+import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
 import { checkStaysExternallyManaged, checkTeardownAnnotations } from '../rules/annotations.ts';
 import { checkBalancerChanges, checkBalancers, setBalancerDefaults } from '../rules/balancers.ts';
 import { checkBucket } from '../rules/bucket.ts';
@@ -34,8 +34,8 @@ function checkInfrastructure(spec: Field<AWSClusterSpec>): void {
   durationWithin(spec.get('serviceAccountIssuer').get('keyRetention'), [0, Infinity]);
 }
 
-export const cluster: KindRules<AWSCluster> = {
-  resource: awsClusters,
+export const cluster: OwnerKindRules<AWSCluster> = {
+  resource: kinds.AWSCluster,
   protectable: true,
   isProvisioned: ({ metadata, spec }) =>
     hasBuiltNetwork(spec) || metadata.annotations?.[managedByAnnotation] !== undefined,
@@ -63,7 +63,7 @@ export const cluster: KindRules<AWSCluster> = {
 };
 
 export const clusterTemplate: KindRules<AWSClusterTemplate> = {
-  resource: awsClusterTemplates,
+  resource: kinds.AWSClusterTemplate,
   setDefaults({ spec }, previous) {
     if (spec.template?.spec) setDefaults(spec.template.spec, previous?.spec?.template?.spec);
   },

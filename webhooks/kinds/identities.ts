@@ -4,7 +4,7 @@ import type {
   AWSClusterRoleIdentitySpec,
   AWSClusterStaticIdentity,
 } from '../../api/identities.ts';
-import { controllerIdentities, roleIdentities, staticIdentities } from '../../api/resources.ts';
+import { kinds } from '../../api/resources.ts';
 import { hasNoTerms } from '../../runtime/selectors.ts';
 import type { Field } from '../admission/field.ts';
 import type { Admitted, KindRules } from '../admission/kind-rules.ts';
@@ -28,7 +28,7 @@ function checkAllowedNamespaces(object: Field<AWSClusterControllerIdentity>): vo
 }
 
 export const controllerIdentity: KindRules<AWSClusterControllerIdentity> = {
-  resource: controllerIdentities,
+  resource: kinds.AWSClusterControllerIdentity,
   setDefaults,
   check(object) {
     oneOf(object.get('metadata').get('name'), [controllerIdentityName], ', since the manager has one identity');
@@ -38,7 +38,7 @@ export const controllerIdentity: KindRules<AWSClusterControllerIdentity> = {
 };
 
 export const staticIdentity: KindRules<AWSClusterStaticIdentity> = {
-  resource: staticIdentities,
+  resource: kinds.AWSClusterStaticIdentity,
   setDefaults,
   check(object) {
     checkAllowedNamespaces(object);
@@ -52,7 +52,7 @@ export const staticIdentity: KindRules<AWSClusterStaticIdentity> = {
 };
 
 export const roleIdentity: KindRules<AWSClusterRoleIdentity> = {
-  resource: roleIdentities,
+  resource: kinds.AWSClusterRoleIdentity,
   setDefaults,
   check(object) {
     const spec = object.get('spec');

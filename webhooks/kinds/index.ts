@@ -1,4 +1,5 @@
-import type { KindRules } from '../admission/kind-rules.ts';
+import type { KindName, OwnerKindName } from '../../api/resources.ts';
+import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
 import { eksConfig, eksConfigTemplate, nodeadmConfig, nodeadmConfigTemplate } from './bootstrap.ts';
 import { cluster, clusterTemplate } from './cluster.ts';
 import { controlPlane, controlPlaneTemplate } from './control-plane.ts';
@@ -9,25 +10,25 @@ import { machine, machineTemplate } from './machine.ts';
 import { managedCluster, managedClusterTemplate } from './managed-cluster.ts';
 import { managedMachinePool, managedMachinePoolTemplate } from './managed-machine-pool.ts';
 
-export const kinds: KindRules[] = [
-  cluster,
-  clusterTemplate,
-  machine,
-  machineTemplate,
-  controllerIdentity,
-  staticIdentity,
-  roleIdentity,
-  machinePool,
-  machinePoolTemplate,
-  managedCluster,
-  managedClusterTemplate,
-  controlPlane,
-  controlPlaneTemplate,
-  managedMachinePool,
-  managedMachinePoolTemplate,
-  fargateProfile,
-  eksConfig,
-  eksConfigTemplate,
-  nodeadmConfig,
-  nodeadmConfigTemplate,
-];
+export const rulesByKind: Record<KindName, KindRules> & Record<OwnerKindName, OwnerKindRules> = {
+  AWSCluster: cluster,
+  AWSClusterTemplate: clusterTemplate,
+  AWSMachine: machine,
+  AWSMachineTemplate: machineTemplate,
+  AWSClusterControllerIdentity: controllerIdentity,
+  AWSClusterStaticIdentity: staticIdentity,
+  AWSClusterRoleIdentity: roleIdentity,
+  AWSMachinePool: machinePool,
+  AWSMachinePoolTemplate: machinePoolTemplate,
+  AWSManagedCluster: managedCluster,
+  AWSManagedClusterTemplate: managedClusterTemplate,
+  AWSManagedControlPlane: controlPlane,
+  AWSManagedControlPlaneTemplate: controlPlaneTemplate,
+  AWSManagedMachinePool: managedMachinePool,
+  AWSManagedMachinePoolTemplate: managedMachinePoolTemplate,
+  AWSFargateProfile: fargateProfile,
+  EKSConfig: eksConfig,
+  EKSConfigTemplate: eksConfigTemplate,
+  NodeadmConfig: nodeadmConfig,
+  NodeadmConfigTemplate: nodeadmConfigTemplate,
+};

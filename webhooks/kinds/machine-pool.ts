@@ -5,9 +5,9 @@ import type {
   MixedInstancesPolicy,
   RefreshPreferences,
 } from '../../api/awsmachinepool.ts';
-import { awsMachinePools, awsMachinePoolTemplates } from '../../api/resources.ts';
+import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules } from '../admission/kind-rules.ts';
+import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
 import { checkOwnershipAnnotations } from '../rules/annotations.ts';
 import { keepFields } from '../rules/filled-in.ts';
 import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
@@ -75,8 +75,8 @@ function checkRefresh(preferences: Field<RefreshPreferences>): void {
   else if (max.value - min.value > 100) max.invalid('must be at most 100 above minHealthyPercentage');
 }
 
-export const machinePool: KindRules<AWSMachinePool> = {
-  resource: awsMachinePools,
+export const machinePool: OwnerKindRules<AWSMachinePool> = {
+  resource: kinds.AWSMachinePool,
   protectable: true,
   isProvisioned: ({ spec }) => Boolean(spec?.providerID),
   setDefaults({ spec }) {
@@ -94,6 +94,6 @@ export const machinePool: KindRules<AWSMachinePool> = {
 };
 
 export const machinePoolTemplate: KindRules<AWSMachinePoolTemplate> = {
-  resource: awsMachinePoolTemplates,
+  resource: kinds.AWSMachinePoolTemplate,
   check: (object) => checkPool(templateSpec(object).patchable()),
 };

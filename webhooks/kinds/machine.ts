@@ -1,8 +1,8 @@
 import { deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { AWSMachine, AWSMachineSpec, AWSMachineTemplate } from '../../api/awsmachine.ts';
-import { awsMachines, awsMachineTemplates } from '../../api/resources.ts';
+import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules } from '../admission/kind-rules.ts';
+import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
 import { checkOwnershipAnnotations, warnOfMisplaced } from '../rules/annotations.ts';
 import { immutable } from '../rules/changes.ts';
 import { keepFields } from '../rules/filled-in.ts';
@@ -87,8 +87,8 @@ function checkHost(spec: Spec): void {
   checkEc2Tags(allocation.get('tags'), ownTags.machine);
 }
 
-export const machine: KindRules<AWSMachine> = {
-  resource: awsMachines,
+export const machine: OwnerKindRules<AWSMachine> = {
+  resource: kinds.AWSMachine,
   isProvisioned: ({ spec }) => Boolean(spec?.providerID),
   setDefaults({ spec }) {
     setIgnitionDefaults(spec.ignition);
@@ -122,7 +122,7 @@ export const machine: KindRules<AWSMachine> = {
 };
 
 export const machineTemplate: KindRules<AWSMachineTemplate> = {
-  resource: awsMachineTemplates,
+  resource: kinds.AWSMachineTemplate,
   check(object) {
     const spec = templateSpec(object);
     checkMachine(spec);

@@ -1,13 +1,13 @@
 import { deletionPolicyAnnotation, deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { AWSManagedCluster, AWSManagedClusterTemplate } from '../../api/awsmanagedcluster.ts';
-import { awsManagedClusters, awsManagedClusterTemplates } from '../../api/resources.ts';
+import { kinds } from '../../api/resources.ts';
 import { templateSpec } from '../admission/field.ts';
 import type { KindRules } from '../admission/kind-rules.ts';
 import { warnOfMisplaced } from '../rules/annotations.ts';
 import { checkEndpoint } from '../rules/cluster.ts';
 
 export const managedCluster: KindRules<AWSManagedCluster> = {
-  resource: awsManagedClusters,
+  resource: kinds.AWSManagedCluster,
   check(object) {
     checkEndpoint(object.get('spec').get('controlPlaneEndpoint'));
     for (const key of [deletionProtectionAnnotation, deletionPolicyAnnotation]) {
@@ -17,6 +17,6 @@ export const managedCluster: KindRules<AWSManagedCluster> = {
 };
 
 export const managedClusterTemplate: KindRules<AWSManagedClusterTemplate> = {
-  resource: awsManagedClusterTemplates,
+  resource: kinds.AWSManagedClusterTemplate,
   check: (object) => checkEndpoint(templateSpec(object).get('controlPlaneEndpoint')),
 };

@@ -3,9 +3,9 @@ import type {
   AWSManagedMachinePoolSpec,
   AWSManagedMachinePoolTemplate,
 } from '../../api/awsmanagedmachinepool.ts';
-import { awsManagedMachinePools, awsManagedMachinePoolTemplates } from '../../api/resources.ts';
+import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules } from '../admission/kind-rules.ts';
+import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
 import { checkOwnershipAnnotations } from '../rules/annotations.ts';
 import { immutable, immutableOnceSet } from '../rules/changes.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
@@ -69,8 +69,8 @@ function setUpdateDefaults(spec: AWSManagedMachinePoolSpec, previous?: AWSManage
   if (wasDefault && update.maxUnavailable === 1 && update.maxUnavailablePercentage) delete update.maxUnavailable;
 }
 
-export const managedMachinePool: KindRules<AWSManagedMachinePool> = {
-  resource: awsManagedMachinePools,
+export const managedMachinePool: OwnerKindRules<AWSManagedMachinePool> = {
+  resource: kinds.AWSManagedMachinePool,
   protectable: true,
   isProvisioned: ({ spec }) => Boolean(spec?.providerIDList?.length),
   setDefaults(object, previous) {
@@ -98,6 +98,6 @@ export const managedMachinePool: KindRules<AWSManagedMachinePool> = {
 };
 
 export const managedMachinePoolTemplate: KindRules<AWSManagedMachinePoolTemplate> = {
-  resource: awsManagedMachinePoolTemplates,
+  resource: kinds.AWSManagedMachinePoolTemplate,
   check: (object) => checkNodeGroup(templateSpec(object).patchable()),
 };

@@ -29,7 +29,7 @@ spec:
       status: {}
     additionalPrinterColumns:
     - {name: Cluster, type: string, jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name}
-    - {name: Ready, type: string, jsonPath: .status.ready}
+    - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
     - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
     - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message', priority: 1}
     - {name: State, type: string, jsonPath: .status.instanceState}

@@ -24,7 +24,9 @@ spec:
       status: {}
     additionalPrinterColumns:
     - {name: Cluster, type: string, jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name}
-    - {name: Ready, type: string, jsonPath: .status.ready}
+    - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+    - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+    - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message', priority: 1}
     - {name: Endpoint, type: string, jsonPath: .spec.controlPlaneEndpoint.host, priority: 1}
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     schema:
@@ -88,7 +90,9 @@ spec:
       status: {}
     additionalPrinterColumns:
     - {name: Cluster, type: string, jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name}
-    - {name: Ready, type: string, jsonPath: .status.ready}
+    - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+    - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+    - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message', priority: 1}
     - {name: Endpoint, type: string, jsonPath: .spec.controlPlaneEndpoint.host, priority: 1}
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     schema:

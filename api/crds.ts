@@ -1,4 +1,4 @@
-// Every kind that Capstan serves. scripts/generate.ts makes the CRDs and the field reference from this list.
+// What each kind's CRD holds. scripts/generate.ts makes the CRDs and the field reference from this.
 import type { z } from 'zod';
 import { awsClusterSpec, awsClusterStatus, awsClusterTemplateSpec } from './awscluster.ts';
 import { awsFargateProfileSpec, awsFargateProfileStatus } from './awsfargateprofile.ts';
@@ -18,9 +18,8 @@ import {
 import { bootstrapStatus } from './bootstrap.ts';
 import { eksConfigSpec, eksConfigTemplateSpec } from './eksconfig.ts';
 import { controllerIdentitySpec, roleIdentitySpec, staticIdentitySpec } from './identities.ts';
-import type { ResourceType } from './kind.ts';
 import { nodeadmConfigSpec, nodeadmConfigTemplateSpec } from './nodeadmconfig.ts';
-import * as resources from './resources.ts';
+import { type Kind, type KindName, kinds } from './resources.ts';
 
 /** A column of `kubectl get`. Priority 1 shows only with `-o wide`. */
 export interface Column {
@@ -30,8 +29,8 @@ export interface Column {
   priority?: 1;
 }
 
-export interface Kind {
-  resource: ResourceType<unknown>;
+export interface Crd {
+  resource: Kind;
   description: string;
   shortName: string;
   spec: z.ZodObject;
@@ -43,7 +42,8 @@ const column = (name: string, jsonPath: string, type: Column['type'] = 'string')
 const wide = (name: string, jsonPath: string): Column => ({ ...column(name, jsonPath), priority: 1 });
 
 const cluster = column('Cluster', String.raw`.metadata.labels.cluster\.x-k8s\.io/cluster-name`);
-const ready = column('Ready', '.status.ready');
+// Not `status.ready`: for Cluster API that means "was provisioned", and stays true when something breaks later.
+const ready = column('Ready', '.status.conditions[?(@.type=="Ready")].status');
 const reason = column('Reason', '.status.conditions[?(@.type=="Ready")].reason');
 const message = wide('Message', '.status.conditions[?(@.type=="Ready")].message');
 const readiness = [cluster, ready, reason, message];
@@ -52,23 +52,20 @@ const endpoint = wide('Endpoint', '.spec.controlPlaneEndpoint.host');
 const network = [column('VPC', '.spec.network.vpc.id'), endpoint, wide('Bastion IP', '.status.bastion.publicIp')];
 const bootstrapColumns = [...readiness, column('DataSecretName', '.status.dataSecretName')];
 
-export const kinds: Kind[] = [
-  {
-    resource: resources.awsClusters,
+export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
+  AWSCluster: {
     description: "A self-managed cluster's network, security groups and API server load balancer.",
     shortName: 'awsc',
     spec: awsClusterSpec,
     status: awsClusterStatus,
     columns: [...readiness, ...network, wide('Bastion IPv6', '.status.bastion.ipv6Address')],
   },
-  {
-    resource: resources.awsClusterTemplates,
+  AWSClusterTemplate: {
     description: 'What a ClusterClass makes AWSClusters from.',
     shortName: 'awsct',
     spec: awsClusterTemplateSpec,
   },
-  {
-    resource: resources.awsMachines,
+  AWSMachine: {
     description: 'The EC2 instance of one Machine.',
     shortName: 'awsm',
     spec: awsMachineSpec,
@@ -80,16 +77,14 @@ export const kinds: Kind[] = [
       column('Machine', '.metadata.ownerReferences[?(@.kind=="Machine")].name'),
     ],
   },
-  {
-    resource: resources.awsMachineTemplates,
+  AWSMachineTemplate: {
     description: 'What MachineDeployments and control planes make AWSMachines from.',
     shortName: 'awsmt',
     spec: awsMachineTemplateSpec,
     status: awsMachineTemplateStatus,
-    columns: [column('Type', '.spec.template.spec.instanceType')],
+    columns: [column('Type', '.spec.template.spec.instanceType'), ready, reason, message],
   },
-  {
-    resource: resources.awsMachinePools,
+  AWSMachinePool: {
     description: 'The Auto Scaling group and launch template of one MachinePool.',
     shortName: 'awsmp',
     spec: awsMachinePoolSpec,
@@ -102,108 +97,98 @@ export const kinds: Kind[] = [
       column('LaunchTemplate ID', '.status.launchTemplateID'),
     ],
   },
-  {
-    resource: resources.awsMachinePoolTemplates,
+  AWSMachinePoolTemplate: {
     description: 'What a ClusterClass makes AWSMachinePools from.',
     shortName: 'awsmpt',
     spec: awsMachinePoolTemplateSpec,
   },
-  {
-    resource: resources.awsManagedControlPlanes,
+  AWSManagedControlPlane: {
     description: 'An EKS cluster, with its network, IAM role, access and add-ons.',
     shortName: 'awsmcp',
     spec: awsManagedControlPlaneSpec,
     status: awsManagedControlPlaneStatus,
     columns: [...readiness, column('Version', '.status.version'), ...network],
   },
-  {
-    resource: resources.awsManagedControlPlaneTemplates,
+  AWSManagedControlPlaneTemplate: {
     description: 'What a ClusterClass makes AWSManagedControlPlanes from.',
     shortName: 'awmcpt',
     spec: awsManagedControlPlaneTemplateSpec,
   },
-  {
-    resource: resources.awsManagedClusters,
+  AWSManagedCluster: {
     description: "The infrastructure of an EKS cluster. It passes on the control plane's endpoint and zones.",
     shortName: 'awsmc',
     spec: awsManagedClusterSpec,
     status: awsManagedClusterStatus,
-    columns: [cluster, ready, endpoint],
+    columns: [...readiness, endpoint],
   },
-  {
-    resource: resources.awsManagedClusterTemplates,
+  AWSManagedClusterTemplate: {
     description: 'What a ClusterClass makes AWSManagedClusters from.',
     shortName: 'awsmct',
     spec: awsManagedClusterTemplateSpec,
   },
-  {
-    resource: resources.awsManagedMachinePools,
+  AWSManagedMachinePool: {
     description: 'The EKS managed node group of one MachinePool.',
     shortName: 'awsmmp',
     spec: awsManagedMachinePoolSpec,
     status: awsManagedMachinePoolStatus,
     columns: [...readiness, replicas],
   },
-  {
-    resource: resources.awsManagedMachinePoolTemplates,
+  AWSManagedMachinePoolTemplate: {
     description: 'What a ClusterClass makes AWSManagedMachinePools from.',
     shortName: 'awsmmpt',
     spec: awsManagedMachinePoolTemplateSpec,
   },
-  {
-    resource: resources.awsFargateProfiles,
+  AWSFargateProfile: {
     description: "An EKS Fargate profile, which says which of a cluster's pods run without nodes.",
     shortName: 'awsfp',
     spec: awsFargateProfileSpec,
     status: awsFargateProfileStatus,
     columns: [...readiness, column('ProfileName', '.spec.profileName'), wide('FailureReason', '.status.failureReason')],
   },
-  {
-    resource: resources.eksConfigs,
+  EKSConfig: {
     description: 'Bootstrap data that joins a node to an EKS cluster through bootstrap.sh, as on Amazon Linux 2.',
     shortName: 'eksc',
     spec: eksConfigSpec,
     status: bootstrapStatus,
     columns: bootstrapColumns,
   },
-  {
-    resource: resources.eksConfigTemplates,
+  EKSConfigTemplate: {
     description: 'What MachineDeployments and a ClusterClass make EKSConfigs from.',
     shortName: 'eksct',
     spec: eksConfigTemplateSpec,
   },
-  {
-    resource: resources.nodeadmConfigs,
+  NodeadmConfig: {
     description: 'Bootstrap data that joins a node to an EKS cluster through nodeadm, as on Amazon Linux 2023.',
     shortName: 'nodeadmc',
     spec: nodeadmConfigSpec,
     status: bootstrapStatus,
     columns: bootstrapColumns,
   },
-  {
-    resource: resources.nodeadmConfigTemplates,
+  NodeadmConfigTemplate: {
     description: 'What MachineDeployments and a ClusterClass make NodeadmConfigs from.',
     shortName: 'nodeadmct',
     spec: nodeadmConfigTemplateSpec,
   },
-  {
-    resource: resources.controllerIdentities,
+  AWSClusterControllerIdentity: {
     description: "Lets clusters act with the manager's own AWS credentials. Its name must be default.",
     shortName: 'awsci',
     spec: controllerIdentitySpec,
   },
-  {
-    resource: resources.staticIdentities,
+  AWSClusterStaticIdentity: {
     description: 'Lets clusters act with an AWS access key from a Secret.',
     shortName: 'awssi',
     spec: staticIdentitySpec,
     columns: [column('Secret', '.spec.secretRef')],
   },
-  {
-    resource: resources.roleIdentities,
+  AWSClusterRoleIdentity: {
     description: 'Lets clusters act as an IAM role, which another identity assumes.',
     shortName: 'awsri',
     spec: roleIdentitySpec,
     columns: [column('Role', '.spec.roleARN'), column('Source', '.spec.sourceIdentityRef.name')],
   },
-];
+};
+
+export const crds: Crd[] = Object.entries(crdsByKind).map(([name, crd]) => ({
+  ...crd,
+  resource: kinds[name as KindName],
+}));
