@@ -32,9 +32,11 @@ export function createLogger({ verbosity, format, write = (line) => process.stde
   );
 }
 
-/** Never an error's other fields: an SDK's errors carry whole requests. A fault in our own code keeps its stack. */
+/** An SDK's errors carry whole requests, credentials included, so no field is logged but the message and `logDetail`. */
 function describeError(error: unknown): string {
-  return (isFault(error) && error.stack) || messageOf(error);
+  const text = (isFault(error) && error.stack) || messageOf(error);
+  const { logDetail } = (error ?? {}) as { logDetail?: string };
+  return logDetail ? `${text} (${logDetail})` : text;
 }
 
 function toText(json: string): string {

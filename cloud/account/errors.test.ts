@@ -34,6 +34,24 @@ test('a message is the same on every retry, and never quotes the signed request'
   expect(failure('InvalidSignatureException', 403, mismatch).message).not.toContain('SECRET');
 });
 
+test('the request id and the causes are kept for the log, and out of the message', () => {
+  const text = 'No. (Service: AmazonEC2; Request ID: inner-id) Encoded authorization failure message: xyz';
+  const sdkError = Object.assign(new Error(text), { $metadata: { httpStatusCode: 403, requestId: 'outer-id' } });
+  const { message, logDetail } = new AwsError('eks:CreateNodegroup', sdkError).during('make it');
+  expect(message).not.toMatch(/-id|xyz/);
+  expect(logDetail).toMatch(/outer-id.*inner-id.*xyz/);
+
+  const refused = Object.assign(new Error('connect ECONNREFUSED 192.0.2.1:443'), { syscall: 'connect' });
+  expect(new AwsError('ec2:CreateVpc', new AggregateError([refused])).logDetail).toContain('192.0.2.1:443');
+});
+
+test('what is kept for the log holds no credentials', () => {
+  const mismatch = 'No match.\n\nThe Canonical String for this request should have been\nx-amz-security-token:SECRET';
+  expect(failure('InvalidSignatureException', 403, mismatch).logDetail).not.toContain('SECRET');
+  const unreadable = new Error('no credentials', { cause: new SyntaxError('"SECRET" is not valid JSON') });
+  expect(new AwsError('loading credentials', unreadable).logDetail).toMatch(/no credentials; SyntaxError$/);
+});
+
 test('service endpoints are found by either name, for the region first', () => {
   const endpoints = parseServiceEndpoints(
     'eu-west-1:EC2=https://a.test/?x=1,elasticloadbalancing=http://b.test;us-east-1:ec2=https://c.test',

@@ -35,7 +35,7 @@ const neverConnected = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ENETU
 interface SdkError extends Error {
   code?: string;
   Code?: string;
-  $metadata?: { httpStatusCode?: number };
+  $metadata?: { httpStatusCode?: number; requestId?: string };
 }
 
 /** A failed AWS call, classified. Its message is one sentence that is fit for a condition. */
@@ -47,6 +47,8 @@ export class AwsError extends Error {
   readonly httpStatus: number | undefined;
   /** What AWS said, without the parts that differ from call to call. */
   readonly detail: string;
+  /** The request id and the underlying errors. They differ from call to call, so they go to the log and nowhere else. */
+  readonly logDetail: string;
 
   constructor(action: string, cause: unknown) {
     const error: SdkError = cause instanceof Error ? cause : new Error(String(cause));
@@ -65,6 +67,8 @@ export class AwsError extends Error {
     this.kind = kind;
     this.httpStatus = httpStatus;
     this.detail = detail;
+    const requestId = error.$metadata?.requestId ?? 'none';
+    this.logDetail = `request id ${requestId}; cause: ${code}: ${withoutRequest(error.message)}${innerCauses(error)}`;
   }
 
   /** The same error with what was being done in front. A copy, since a merged call gives one error to many. */
@@ -93,17 +97,28 @@ function classify(code: string, httpStatus: number | undefined): ErrorKind {
   return refused && !code.startsWith('RequestTimeout') ? 'invalid' : 'unavailable';
 }
 
-// Signature errors quote the request, session token included. The rest would rewrite a condition on every retry.
+/** Signature errors quote the whole request, session token included. */
+function withoutRequest(message: string): string {
+  return message.slice(0, 4000).replace(/\s*(The Canonical String for this request|Deserialization error).*/s, '');
+}
+
+/** Leaves out what differs from call to call, which would rewrite a condition on every retry. */
 function stableText(message: string): string {
-  return message
-    .slice(0, 4000)
-    .replace(
-      /\s*(Encoded authorization failure message|The Canonical String for this request|Deserialization error).*/s,
-      '',
-    )
+  return withoutRequest(message)
+    .replace(/\s*Encoded authorization failure message.*/s, '')
+    .replace(/[;,]? ?Request ?ID: [\w-]+/gi, '')
     .replace(/(assumed-role\/[^/\s]+)\/\S+/g, '$1')
     .replace(/\s+/g, ' ')
     .slice(0, 600);
+}
+
+/** Only a system call's error is given in full: a parser's may quote its input, which can be a file of credentials. */
+function innerCauses(error: Error, depth = 0): string {
+  const inner: unknown[] = error instanceof AggregateError ? error.errors : [error.cause];
+  const textOf = (each: SdkError): string => ('syscall' in each ? each.message : (each.code ?? each.name));
+  return inner
+    .map((each) => (each instanceof Error && depth < 3 ? `; ${textOf(each)}${innerCauses(each, depth + 1)}` : ''))
+    .join('');
 }
 
 export function isAwsError(error: unknown, ...kinds: ErrorKind[]): error is AwsError {

@@ -7,7 +7,7 @@ import type { ClusterRef } from '../../workload/nodes.ts';
 import { Identities } from '../identity/identities.ts';
 import { identityStore } from '../identity/store.ts';
 import type { ControllerOptions } from '../options.ts';
-import { awsCallMetrics } from './aws-metrics.ts';
+import { awsCallRecorder } from './aws-calls.ts';
 import { type IdHolders, idHolders } from './id-holders.ts';
 
 /** What all controllers of one manager share. */
@@ -33,7 +33,7 @@ export function createContext(manager: Manager, options: ControllerOptions): Con
     endpoints: parseServiceEndpoints(options.serviceEndpoints ?? ''),
     syncPeriodMs: options.syncPeriodMs,
     quotaPercent: options.quotaPercent,
-    onCall: awsCallMetrics(manager.metrics),
+    onCall: awsCallRecorder(manager),
   });
   const workloads = new WorkloadClusters(manager.client, { readOnly });
   onClusterGone(manager, (cluster) => workloads.forget(cluster));

@@ -68,9 +68,15 @@ export function buildReply({ service, action }: Operation, result: Tree): HttpRe
   }
 }
 
-export function buildError(service: ServiceName, { code, message, status }: AwsError): HttpReply {
+export function buildError(service: ServiceName, error: AwsError): HttpReply {
+  const requestId = randomUUID();
+  const reply = errorReply(service, error, requestId);
+  const header = service === 's3' ? 'x-amz-request-id' : 'x-amzn-requestid';
+  return { ...reply, headers: { ...reply.headers, [header]: requestId } };
+}
+
+function errorReply(service: ServiceName, { code, message, status }: AwsError, RequestId: string): HttpReply {
   const error = { Code: code, Message: message };
-  const RequestId = randomUUID();
   switch (services[service].protocol) {
     case 'ec2':
       return xmlReply(status, buildXml('Response', { Errors: { Error: error }, RequestID: RequestId }));

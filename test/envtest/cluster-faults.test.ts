@@ -46,6 +46,25 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  "an AWS error's request id and cause reach the log, and no condition",
+  async ({ scenario, sandbox }) => {
+    const cause = `Encoded authorization failure message: ${scenario.namespace}-encoded`;
+    scenario.aws.fail('CreateVpc', 'UnauthorizedOperation', `Not allowed. ${cause}`, 403);
+    const { awsCluster } = await scenario.cluster();
+    await scenario.condition(awsCluster, 'Ready', {
+      status: 'False',
+      message: expect.stringContaining('Not allowed.'),
+    });
+    for (const entry of ['An AWS call failed', 'Reconciler error']) {
+      await eventually(() =>
+        expect(sandbox.manager.log).toMatch(new RegExp(`${entry}.*request id [\\da-f-]{36}.*${cause}`)),
+      );
+    }
+    expect(JSON.stringify((await scenario.kube.get(awsCluster)).status)).not.toMatch(/request id|-encoded/);
+  },
+);
+
 test.concurrent('twins that turn up later are removed', async ({ scenario }) => {
   const { ec2 } = scenario.aws;
   await readyCluster(scenario);

@@ -1,10 +1,11 @@
 import type { CallRecord } from '../../cloud/account/caller.ts';
+import { isRead } from '../../cloud/account/quotas.ts';
 import type { Manager } from '../../runtime/manager.ts';
 
 const labelNames = ['controller', 'service', 'region', 'operation'];
 
-/** Records AWS calls under CAPA's metric names. */
-export function awsCallMetrics(metrics: Manager['metrics']): (call: CallRecord) => void {
+/** Records AWS calls under CAPA's metric names, and logs those that fail. */
+export function awsCallRecorder({ metrics, log }: Manager): (call: CallRecord) => void {
   const requests = metrics.counter({
     name: 'aws_api_requests_total',
     help: 'AWS requests, by outcome.',
@@ -30,5 +31,8 @@ export function awsCallMetrics(metrics: Manager['metrics']): (call: CallRecord) 
     });
     durations.observe(labels, seconds);
     retried.observe(labels, retries);
+    // Many reads say that there is nothing by failing, and do so at every sync of a healthy cluster.
+    const level = error?.kind === 'not-found' && isRead(operation) ? 'debug' : 'info';
+    if (error) log[level]({ controller, region, retries, err: error }, 'An AWS call failed');
   };
 }
