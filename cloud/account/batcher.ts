@@ -1,7 +1,9 @@
+import { chunks } from '../lists.ts';
 import { isAwsError } from './errors.ts';
 
 export interface BatchOptions<Value> {
   maxKeys: number;
+  isWrite?: boolean;
   /** How long to gather keys after a call has ended, before the next one. */
   gapMs(): number;
   run(keys: string[]): Promise<(key: string) => Value>;
@@ -13,6 +15,8 @@ interface Waiter<Value> {
 }
 
 const gatherMs = 10;
+/** Ten splits find one key among a thousand. */
+const maxSplitsPerMinute = 16;
 
 /** Merges requests for single keys into calls for many. A lone request leaves at once; a crowd is gathered. */
 export class Batcher<Value> {
@@ -20,6 +24,8 @@ export class Batcher<Value> {
   #waiting = new Map<string, Waiter<Value>[]>();
   #busy = false;
   #endedAt = 0;
+  /** When a write was split since the last call that succeeded. */
+  #splitTimes: number[] = [];
 
   constructor(options: BatchOptions<Value>) {
     this.#options = options;
@@ -58,20 +64,31 @@ export class Batcher<Value> {
   async #run(keys: string[], waiting: Map<string, Waiter<Value>[]>): Promise<void> {
     try {
       const valueOf = await this.#options.run(keys);
+      this.#splitTimes = [];
       for (const key of keys) waiting.get(key)?.forEach((waiter) => waiter.resolve(valueOf(key)));
     } catch (error) {
-      // Halving finds the one bad key in few calls. Throttling and outages are about no key, so they never fan out.
-      if (keys.length > 1 && isAwsError(error, 'invalid', 'not-found', 'busy')) {
-        await Promise.all(chunks(keys, Math.ceil(keys.length / 2)).map((half) => this.#run(half, waiting)));
-      } else {
+      if (keys.length === 1 || !this.#maySplit(error)) {
         for (const key of keys) waiting.get(key)?.forEach((waiter) => waiter.reject(error));
+        return;
       }
+      const halves = chunks(keys, Math.ceil(keys.length / 2));
+      if (!this.#options.isWrite) return void (await Promise.all(halves.map((half) => this.#run(half, waiting))));
+      // One half after the other, so that the splits reach single keys. In random order, so that retries reach others.
+      for (const half of Math.random() < 0.5 ? halves : halves.reverse()) await this.#run(half, waiting);
     }
   }
-}
 
-export function chunks<T>(items: T[], size: number): T[][] {
-  const result: T[][] = [];
-  for (let start = 0; start < items.length; start += size) result.push(items.slice(start, start + size));
-  return result;
+  /**
+   * Whether to halve a failed call to find the keys that AWS objects to. Throttling and outages are about no key.
+   * IAM may deny a write for one key or for all, with the same error, so its splits are limited while none succeeds.
+   */
+  #maySplit(error: unknown): boolean {
+    const isAboutKey = isAwsError(error, 'invalid', 'not-found', 'busy');
+    if (!this.#options.isWrite) return isAboutKey;
+    if (!isAboutKey && !isAwsError(error, 'denied')) return false;
+    this.#splitTimes = this.#splitTimes.filter((time) => Date.now() - time < 60_000);
+    if (this.#splitTimes.length >= maxSplitsPerMinute) return false;
+    this.#splitTimes.push(Date.now());
+    return true;
+  }
 }

@@ -52,7 +52,7 @@ export class Session {
       };
       this.#batchers.set(
         batch,
-        new Batcher<unknown>({ maxKeys: batch.maxKeys, gapMs: () => gatheringGapMs(lastSize), run }),
+        new Batcher<unknown>({ maxKeys: batch.maxKeys, gapMs: () => gatheringGapMs(lastSize), isWrite: true, run }),
       );
     }
     return this.#batchers.get(batch) as Batcher<Value>;

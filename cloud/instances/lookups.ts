@@ -1,8 +1,8 @@
 import { DescribeInstancesCommand, type Instance as Ec2Instance } from '@aws-sdk/client-ec2';
-import { chunks } from '../account/batcher.ts';
 import { byFilter, describeAll, ec2Describe, literalFilterValue, maxFilterValues } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { type Calls, listLookup, type Lookup } from '../account/lookup.ts';
+import { chunks } from '../lists.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import { bindingIn } from '../ownership/owner.ts';
 import { clusterTag, machineNameTag, tagValue } from '../tags.ts';

@@ -1,11 +1,11 @@
 import { DeleteLaunchTemplateVersionsCommand } from '@aws-sdk/client-ec2';
 import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
-import { chunks } from '../account/batcher.ts';
 import { ec2 } from '../account/services.ts';
 import { type Change, destroy, Problem, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
+import { chunks } from '../lists.ts';
 import type { LaunchTemplate } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
 import { listVersions } from './template-lookups.ts';

@@ -8,13 +8,13 @@ import {
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
-import { chunks } from '../account/batcher.ts';
 import { ec2 } from '../account/services.ts';
 import { deleteBalancer, withTags } from '../balancers/balancer.ts';
 import { classicApi } from '../balancers/classic.ts';
 import { deleteTargetGroup, targetGroupsByVpc, v2Api } from '../balancers/v2.ts';
 import { type Change, destroy, type Plan } from '../engine/resource.ts';
 import { isEnding } from '../instances/lookups.ts';
+import { chunks } from '../lists.ts';
 import { isProviderMade } from '../ownership/owner.ts';
 import { deleteGroup, findGroups } from '../security-groups/groups.ts';
 import { cloudProviderTag, type TagList, tagValue } from '../tags.ts';

@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { parseJournal } from '../../api/journal.ts';
 import type { KubeObject } from '../../sandbox/kube/client.ts';
-import { text, trees } from '../../sandbox/tree.ts';
+import { text, texts, trees } from '../../sandbox/tree.ts';
 import { capaTags, tagList } from './support/balancers.ts';
 import { capaImage, eventually, imageId, lose, type Scenario, untilFinished, useSandbox } from './support/index.ts';
 import {
@@ -175,6 +175,35 @@ test.concurrent('equal workers share launches, reads and terminations', async ({
   expect(aws.calls(shared).length).toBeGreaterThan(0);
   await expectNothingAfterDeleting(scenario, workers);
   expect(aws.calls('TerminateInstances').length).toBeLessThan(workers.length);
+});
+
+test.concurrent.for([
+  ['UnauthorizedOperation', 403],
+  ['OperationNotPermitted', 400],
+])('an instance whose termination meets %s holds up no other', async ([code, status], { scenario }) => {
+  const { aws } = scenario;
+  await readyCluster(scenario);
+  const workers = await crowd(scenario, 8);
+  await untilLaunched(scenario, workers);
+  const [kept, ...others] = workers;
+  const { InstanceId } = await instanceOf(scenario, kept.awsMachine);
+  const named = ({ params }) => texts(params, 'InstanceId');
+  const refused = { action: 'TerminateInstances', when: (call) => named(call).includes(InstanceId!) };
+  const refusal = aws.fail(refused, code, 'not this one', status);
+  // One call hangs until all machines are being deleted, so that the others' terminations are merged.
+  const first = aws.inject({ action: 'TerminateInstances', times: 1 }, async (_, proceed) => {
+    for (const { machine } of workers.slice(0, -1)) await scenario.kube.delete(machine);
+    for (const { awsMachine } of workers)
+      await scenario.until(awsMachine, ({ metadata }) => metadata.deletionTimestamp !== undefined);
+    return proceed();
+  });
+  await scenario.kube.delete(workers.at(-1)!.machine);
+  for (const { awsMachine } of others) await scenario.gone(awsMachine);
+  await scenario.condition(kept.awsMachine, 'Ready', { message: expect.stringContaining('not this one') });
+  expect(await liveInstances(scenario)).toMatchObject([{ InstanceId }]);
+  expect([first.hits, aws.calls(refused).some((call) => named(call).length > 1)]).toEqual([1, true]);
+  refusal.remove();
+  await scenario.gone(kept.awsMachine);
 });
 
 test.concurrent('a machine that need not wait is launched alone, with its own tags', async ({ scenario }) => {
