@@ -1,7 +1,7 @@
 import { CreateTagsCommand, DeleteTagsCommand, type ResourceType, type TagSpecification } from '@aws-sdk/client-ec2';
 import type { Aws } from './account/aws.ts';
 import { ec2 } from './account/services.ts';
-import { type Change, update } from './engine/resource.ts';
+import { keyed, update, type Change } from './engine/change.ts';
 
 export type Tags = Record<string, string>;
 export type TagList = { Key?: string; Value?: string }[];
@@ -64,8 +64,14 @@ interface TagCalls {
 /** `what` names the resource in events, such as "EKS cluster prod". */
 export function tagDiffChanges(what: string, { set, remove }: TagDiff, calls: TagCalls): Change[] {
   const keys = Object.keys(set);
-  const adding = update(`tag ${what} with ${keys.join(', ')}`, (aws) => calls.tag(aws, toTagList(set)));
-  const removing = update(`remove the tags ${remove.join(', ')} from ${what}`, (aws) => calls.untag(aws, remove));
+  const adding = update(
+    `tag ${what} with ${keys.join(', ')}`,
+    keyed([what, set], (aws) => calls.tag(aws, toTagList(set))),
+  );
+  const removing = update(
+    `remove the tags ${remove.join(', ')} from ${what}`,
+    keyed([what, remove], (aws) => calls.untag(aws, remove)),
+  );
   return [...(keys.length > 0 ? [adding] : []), ...(remove.length > 0 ? [removing] : [])];
 }
 

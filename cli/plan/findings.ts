@@ -1,5 +1,6 @@
 import { managedByAnnotation } from '../../api/annotations.ts';
-import type { Change } from '../../cloud/engine/resource.ts';
+import type { Change } from '../../cloud/engine/change.ts';
+import { waitingForDependency } from '../../cloud/engine/report.ts';
 import { hasAnnotation } from '../../controllers/framework/metadata.ts';
 import type { ObjectPass } from '../../controllers/framework/pass.ts';
 import { WriteRefused } from '../../runtime/errors.ts';
@@ -45,9 +46,14 @@ function findingsOf(pass: ObjectPass): Omit<ObjectPlan, keyof ObjectName> {
   );
   // A drain works outside the engine, and ends at its first write.
   const refused = pass.errors.filter((error) => error instanceof WriteRefused);
-  const unmet = [...pass.conditions.values()].filter(
-    ({ status, message }) => status === 'False' && !refused.some((error) => message?.includes(error.message)),
-  );
+  const unmet = pass.conditions
+    .values()
+    .filter(
+      ({ status, reason, message }) =>
+        status === 'False' &&
+        reason !== waitingForDependency &&
+        !refused.some((error) => message?.includes(error.message)),
+    );
   const messages = (conditions: typeof unmet): string[] => [
     ...new Set(conditions.flatMap(({ message }) => message ?? [])),
   ];

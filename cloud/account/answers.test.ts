@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Answers } from './answers.ts';
+import { Aws } from './aws.ts';
 import { AwsError } from './errors.ts';
 import { listLookup } from './lookup.ts';
 import { Reader, tick } from './reader.ts';
@@ -35,7 +36,7 @@ function setUp(overrides = {}) {
     );
   };
   const settle = async (promises) => (await vi.advanceTimersByTimeAsync(2000), Promise.all(promises));
-  return { world, read, readers, settle };
+  return { world, answers, read, readers, settle };
 }
 
 const keys = (count) => Array.from({ length: count }, (_, index) => `i-${index}`);
@@ -113,4 +114,19 @@ test('a fact outlives its readers, with one timer however many come and go', asy
     readers.get('ami-1').close();
   }
   expect([world.calls.length, vi.getTimerCount()]).toEqual([1, 1]);
+});
+
+test.for([
+  ['another step', ['woken']],
+  ['the same step', []],
+])('an answer that changes within a pass, when %s reads it again', async ([second, woken]) => {
+  const { world, answers, settle } = setUp();
+  const reader = new Reader(() => world.woken.push('woken'));
+  const aws = new Aws({ answers: () => answers }, reader, {});
+  const steps = { 'the same step': {}, 'another step': {} };
+  await settle([aws.observing(steps['the same step'], 0).read({}, 'i-1')]);
+  world.states.set('i-1', 'running');
+  await settle([aws.observing(steps[second], tick()).read({}, 'i-1')]);
+  reader.endPass();
+  expect(world.woken).toEqual(woken);
 });

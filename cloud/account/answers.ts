@@ -17,7 +17,7 @@ interface CacheEntry<Value> extends Subscription {
   validSince: number;
   failedSweeps: number;
   expiry?: NodeJS.Timeout;
-  /** Readers whose read is under way; they get the news without being woken. */
+  /** Readers whose read is under way; they get the new answer directly, and `Reader.endPass` sees to their other steps. */
   asking: Set<Reader>;
   pending?: { since: number; background: boolean; answer: Promise<Answer<Value>> };
 }
@@ -27,7 +27,7 @@ export interface ReadOptions {
   /** Accept only an answer asked for after this tick. */
   since: number;
   background: boolean;
-  onRead: (subscription: Subscription) => void;
+  onRead: (subscription: Subscription, value: unknown) => void;
   /** Told when the read is slow, or waits for others to share its call, which can only come if it frees its worker. */
   onDelay?: () => void;
 }
@@ -65,10 +65,19 @@ export class Answers<Value> {
     this.#background = this.#lane(this.#backgroundCalls);
   }
 
-  async read(key: string, { reader, since, background, onRead, onDelay }: ReadOptions): Promise<Value> {
+  async read(key: string, options: ReadOptions): Promise<Value> {
     const entry = this.#entry(key);
-    reader.subscribe(entry);
-    onRead(entry);
+    options.reader.subscribe(entry);
+    const value = await this.#valueOf(key, entry, options);
+    options.onRead(entry, value);
+    return value;
+  }
+
+  async #valueOf(
+    key: string,
+    entry: CacheEntry<Value>,
+    { reader, since, background, onDelay }: ReadOptions,
+  ): Promise<Value> {
     if (entry.answer && this.#isUsable(entry, entry.answer, since)) return entry.answer.value;
     if (this.#lookup.maxKeys > 1 && this.#entries.size > 1) onDelay?.();
     entry.asking.add(reader);
@@ -133,6 +142,7 @@ export class Answers<Value> {
       validSince: 0,
       failedSweeps: 0,
       forget: () => (entry.validSince = tick()),
+      differsFrom: (value) => entry.answer !== undefined && !isDeepStrictEqual(entry.answer.value, value),
       release: (reader) => {
         if (entry.readers.delete(reader) && entry.readers.size === 0) this.#drop(key, entry);
       },

@@ -3,11 +3,11 @@ import type { CallOptions, Command } from './caller.ts';
 import { CallAbandoned } from './errors.ts';
 import type { Batch, Calls, Lookup } from './lookup.ts';
 import { patiently } from './patience.ts';
-import { Reader, type Subscription } from './reader.ts';
+import { Reader, tick, type Subscription, type UsedAnswers } from './reader.ts';
 import type { Service } from './service.ts';
 import type { Session } from './session.ts';
 
-/** For a look outside any pass, which nobody is woken for. */
+/** For an uncached read outside any pass, which nobody is woken for. */
 export async function readOnce<Value>(
   session: Session,
   controller: string,
@@ -15,7 +15,7 @@ export async function readOnce<Value>(
 ): Promise<Value> {
   const reader = new Reader(() => undefined);
   try {
-    return await read(new Aws(session, reader, { controller }));
+    return await read(new Aws(session, reader, { controller }).uncached());
   } finally {
     reader.close();
   }
@@ -27,13 +27,15 @@ export class Aws implements Calls {
   readonly reader: Reader;
   readonly #options: CallOptions;
   readonly #since: number;
+  readonly #used: UsedAnswers | undefined;
   readonly #reads = new Set<Subscription>();
 
-  constructor(session: Session, reader: Reader, options: CallOptions, since = 0) {
+  constructor(session: Session, reader: Reader, options: CallOptions, since = 0, used?: UsedAnswers) {
     this.session = session;
     this.reader = reader;
     this.#options = options;
     this.#since = since;
+    this.#used = used;
   }
 
   get region(): string {
@@ -62,7 +64,10 @@ export class Aws implements Calls {
       reader: this.reader,
       since: Math.max(this.#since, this.reader.trustedSince),
       background: this.#options.background ?? false,
-      onRead: (subscription) => this.#reads.add(subscription),
+      onRead: (subscription, value) => {
+        this.#reads.add(subscription);
+        this.#used?.set(subscription, value);
+      },
       onDelay: this.#options.onDelay,
     });
   }
@@ -97,17 +102,22 @@ export class Aws implements Calls {
     });
   }
 
-  /** A view whose reads accept only answers asked for after the given tick. */
-  since(tick: number): Aws {
-    return new Aws(this.session, this.reader, this.#options, tick);
+  /** A view for what the step at hand never changes: the cache will do for it, and the step's writes do not discard it. */
+  cached(): Aws {
+    return new Aws(this.session, this.reader, this.#options, 0, this.#used);
   }
 
-  /** A view for what the step at hand never changes: memory will do for it, and the step's writes do not discard it. */
-  remembered(): Aws {
-    return this.since(0);
+  /** A view that accepts only answers asked for from now on. For reads outside the engine that must not be stale. */
+  uncached(): Aws {
+    return new Aws(this.session, this.reader, this.#options, tick(), this.#used);
   }
 
-  /** Discards what this view has read, because a write is about to outdate it. */
+  /** For the engine: the view for one call of a step's `observe`, which accepts answers asked for after the given tick. */
+  observing(step: object, since: number): Aws {
+    return new Aws(this.session, this.reader, this.#options, since, this.reader.startObserving(step));
+  }
+
+  /** For the engine: discards what this view has read, because a write has outdated it. */
   forgetReads(): void {
     this.#reads.forEach((subscription) => subscription.forget());
   }

@@ -189,6 +189,6 @@ function retriesAllowed(error: AwsError, read: boolean): number {
 }
 
 // Class names do not survive bundling; the command's Smithy schema is [kind, namespace, name, ...].
-function operationOf(command: { schema?: unknown }): string {
+export function operationOf(command: { schema?: unknown }): string {
   return (command.schema as [number, string, string])[2];
 }

@@ -3,7 +3,11 @@ export interface Subscription {
   release(reader: Reader): void;
   /** Makes the next read go to AWS. */
   forget(): void;
+  /** Whether AWS has since given another answer than this one. */
+  differsFrom(value: unknown): boolean;
 }
+
+export type UsedAnswers = Map<Subscription, unknown>;
 
 let clock = 0;
 
@@ -18,6 +22,8 @@ export class Reader {
   #trustedSince = 0;
   #current = new Set<Subscription>();
   #previous = new Set<Subscription>();
+  /** What each step of the running pass last observed. */
+  readonly #used = new Map<object, UsedAnswers>();
 
   constructor(wake: () => void) {
     this.wake = wake;
@@ -28,7 +34,7 @@ export class Reader {
   }
 
   /** From now on, answers that were fetched earlier do not count for this object. */
-  distrustMemory(): void {
+  invalidateCache(): void {
     this.#trustedSince = tick();
   }
 
@@ -37,8 +43,17 @@ export class Reader {
     this.#current.add(subscription);
   }
 
-  /** Drops what earlier passes read and this one did not. */
+  startObserving(step: object): UsedAnswers {
+    const used: UsedAnswers = new Map();
+    this.#used.set(step, used);
+    return used;
+  }
+
+  /** Asks for another pass if a step rests on an answer that has changed, and drops what only earlier passes read. */
   endPass(): void {
+    const used = [...this.#used.values()].flatMap((answers) => [...answers]);
+    this.#used.clear();
+    if (used.some(([subscription, value]) => subscription.differsFrom(value))) this.wake();
     for (const subscription of this.#previous) if (!this.#current.has(subscription)) subscription.release(this);
     this.#previous = this.#current;
     this.#current = new Set();

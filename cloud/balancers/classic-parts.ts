@@ -1,7 +1,8 @@
 import * as sdk from '@aws-sdk/client-elastic-load-balancing';
 import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
-import { destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, destroy, update } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { type Balancer, nameKey } from './balancer.ts';
@@ -77,7 +78,7 @@ function healthCheckResource(scope: BalancerScope, needs: Needs): Resource<LoadB
           UnhealthyThreshold: health.unhealthyThresholdCount,
         },
       });
-      return { output, changes: [update(`set the health check of ${name}`, (aws) => aws.send(elb, command))] };
+      return { output, changes: [update(`set the health check of ${name}`, apiCall(elb, command))] };
     },
   });
 }
@@ -117,11 +118,12 @@ function planListeners(scope: BalancerScope, open: number[]): Plan {
         LoadBalancerName,
         Listeners: [classicListener(port)],
       });
-      return update(`open port ${port.port} of ${LoadBalancerName}`, (aws) => aws.send(elb, command));
+      return update(`open port ${port.port} of ${LoadBalancerName}`, apiCall(elb, command));
     });
   const closing = stale.map((port) =>
-    destroy(`the listener on port ${port} of ${LoadBalancerName}`, (aws) =>
-      aws.send(elb, new sdk.DeleteLoadBalancerListenersCommand({ LoadBalancerName, LoadBalancerPorts: [port] })),
+    destroy(
+      `the listener on port ${port} of ${LoadBalancerName}`,
+      apiCall(elb, new sdk.DeleteLoadBalancerListenersCommand({ LoadBalancerName, LoadBalancerPorts: [port] })),
     ),
   );
   // The API server's port is never closed.
@@ -147,7 +149,7 @@ function attributesResource(scope: BalancerScope, needs: Needs): Resource<LoadBa
           CrossZoneLoadBalancing: { Enabled },
         },
       });
-      return { output, changes: [update(`set the attributes of ${name}`, (aws) => aws.send(elb, command))] };
+      return { output, changes: [update(`set the attributes of ${name}`, apiCall(elb, command))] };
     },
   });
 }

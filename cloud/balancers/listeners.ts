@@ -4,7 +4,8 @@ import {
   ModifyListenerCommand,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Aws } from '../account/aws.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { owns } from '../ownership/owner.ts';
 import { toTagList } from '../tags.ts';
 import { tagChanges, type Tagged, withTags } from './balancer.ts';
@@ -109,12 +110,11 @@ function planCreate(scope: BalancerScope, balancer: ClusterBalancer, { port, gro
     DefaultActions: [{ Type: 'forward', TargetGroupArn: group.ref }],
     Tags: toTagList(scope.tags),
   });
-  const once = { key: String(port), repeatable: true };
-  return { changes: [create(describe(scope, port), once, (aws) => aws.send(elbv2, command))] };
+  return { changes: [createIdempotent(describe(scope, port), String(port), (aws) => aws.send(elbv2, command))] };
 }
 
 function deleteListener(scope: BalancerScope, { ref, port }: Listener): Change {
-  return destroy(describe(scope, port), (aws) => aws.send(elbv2, new DeleteListenerCommand({ ListenerArn: ref })));
+  return destroy(describe(scope, port), apiCall(elbv2, new DeleteListenerCommand({ ListenerArn: ref })));
 }
 
 /** Swaps an ALB's certificate in place, since deleting the listener would drop its connections. */
@@ -130,8 +130,9 @@ export function certificateResource(scope: BalancerScope, needs: ListenerNeeds &
         .filter(({ tags }) => owns(scope.network.owner, tags))
         .filter(({ certificateArn }) => CertificateArn && certificateArn !== CertificateArn)
         .map(({ ref, port }) =>
-          update(`give ${describe(scope, port)} the certificate ${CertificateArn}`, (aws) =>
-            aws.send(elbv2, new ModifyListenerCommand({ ListenerArn: ref, Certificates: [{ CertificateArn }] })),
+          update(
+            `give ${describe(scope, port)} the certificate ${CertificateArn}`,
+            apiCall(elbv2, new ModifyListenerCommand({ ListenerArn: ref, Certificates: [{ CertificateArn }] })),
           ),
         ),
     }),

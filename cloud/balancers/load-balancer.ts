@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns/promises';
-import { create, type Inputs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { createIdempotent, keyed, update } from '../engine/change.ts';
+import { type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
@@ -82,9 +83,7 @@ function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: I
     dualStack: vpc.ipv6 !== undefined,
     ports: wantedPorts(scope),
   };
-  const change = create(`load balancer ${name}`, { key: balancerKey(name), repeatable: true }, (aws) =>
-    scope.api.create(aws, wanted),
-  );
+  const change = createIdempotent(`load balancer ${name}`, balancerKey(name), (aws) => scope.api.create(aws, wanted));
   return { changes: [{ ...change, notes: [note(stageEntries(scope.slot), stages.created)] }] };
 }
 
@@ -103,8 +102,9 @@ function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: Gr
   // An NLB that was made without groups cannot be given any.
   if (!sameMembers(wanted, balancer.groupIds) && (balancer.type !== 'nlb' || balancer.groupIds.length > 0)) {
     changes.push(
-      update(`give load balancer ${name} the security groups ${wanted.join(', ')}`, (aws) =>
-        api.setGroups(aws, balancer.ref, wanted),
+      update(
+        `give load balancer ${name} the security groups ${wanted.join(', ')}`,
+        keyed(['groups', wanted], (aws) => api.setGroups(aws, balancer.ref, wanted)),
       ),
     );
   }

@@ -1,4 +1,5 @@
-import { type Resource, resource, update } from '../engine/resource.ts';
+import { keyed, update } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
@@ -98,8 +99,11 @@ export function subnetsResource(
       const wanted = chooseSubnets(scope, subnets, current);
       const attached = current.subnets.map(({ id }) => id);
       if (sameMembers(wanted, attached)) return { output: current };
-      const change = update(`attach load balancer ${current.name} to exactly ${wanted.join(', ')}`, (aws) =>
-        scope.api.setSubnets(aws, current, withAddresses(wanted, addresses, current)),
+      const change = update(
+        `attach load balancer ${current.name} to exactly ${wanted.join(', ')}`,
+        keyed(['subnets', wanted], (aws) =>
+          scope.api.setSubnets(aws, current, withAddresses(wanted, addresses, current)),
+        ),
       );
       return { output: current, changes: [change] };
     },

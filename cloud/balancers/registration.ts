@@ -11,7 +11,8 @@ import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
-import { type Change, type Needs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { keyed, update, type Change } from '../engine/change.ts';
+import { type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { isOfOtherNamespace, type Owner } from '../ownership/owner.ts';
 import { nameKey } from './balancer.ts';
 import { classicApi, elb } from './classic.ts';
@@ -101,7 +102,7 @@ async function groupBackend(aws: Aws, { ref: TargetGroupArn, name, Port }: Targe
 
 /** A cluster's status can be written by whoever manages it from outside, so it may name another tenant's. */
 async function isOfOtherTenant(aws: Aws, owner: Owner, { arn, name = '' }: LoadBalancerStatus): Promise<boolean> {
-  const tags = await unless(aws.remembered().read((arn ? v2Api : classicApi).tags, arn ?? name), 'not-found');
+  const tags = await unless(aws.cached().read((arn ? v2Api : classicApi).tags, arn ?? name), 'not-found');
   return isOfOtherNamespace(owner, tags);
 }
 
@@ -128,7 +129,12 @@ function joining({ id }: Target, { backends, unusable }: Observed): Plan {
   const missing = backends.filter(({ members }) => !members.some((member) => member.id === id && !member.draining));
   const why = `load balancer ${unusable.join(' and ')} is not found, is another namespace's, or has no target group for instances`;
   return {
-    changes: missing.map((backend) => update(`register ${id} in ${backend.what}`, (aws) => backend.register(aws, id))),
+    changes: missing.map((backend) =>
+      update(
+        `register ${id} in ${backend.what}`,
+        keyed(['register', id, backend.what], (aws) => backend.register(aws, id)),
+      ),
+    ),
     waiting: unusable.length > 0 ? { why, reason: 'ELBAttachFailed', everyMs: 4000 } : undefined,
   };
 }
@@ -137,7 +143,10 @@ function departures({ id }: Target, backends: Backend[]): Change[] {
   return backends.flatMap((backend) => {
     const members = backend.members.filter((member) => member.id === id && !member.draining);
     return members.length > 0
-      ? update(`deregister ${id} from ${backend.what}`, (aws) => backend.deregister(aws, members))
+      ? update(
+          `deregister ${id} from ${backend.what}`,
+          keyed(['deregister', id, backend.what], (aws) => backend.deregister(aws, members)),
+        )
       : [];
   });
 }

@@ -5,7 +5,8 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { isOutstanding } from '../engine/attempts.ts';
-import { type Change, type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
+import { type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text, words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -101,12 +102,11 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
       needs: { record },
       async observe(aws) {
         const vpc = await clusterVpc(aws, scope, undefined);
-        const changes = (await Promise.all(replaced.map((old) => remains(aws, old, vpc)))).flat();
-        return { changes, now: new Date() };
+        return (await Promise.all(replaced.map((old) => remains(aws, old, vpc)))).flat();
       },
-      diff({ changes, now }): Plan {
-        const movedAt = journal.get(movedEntry) ?? now.toISOString();
-        if (now.getTime() < Date.parse(movedAt) + graceMs) {
+      diff(changes, _, now): Plan {
+        const movedAt = journal.get(movedEntry) ?? new Date(now).toISOString();
+        if (now < Date.parse(movedAt) + graceMs) {
           const why = `${earlier.join(', ')} stays until clients have looked up the DNS name again`;
           return { notes: [note(movedEntry, movedAt)], waiting: { why, everyMs: graceMs / 8 } };
         }
@@ -115,7 +115,7 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
           return { changes };
         return { notes: [note(balancerNamesEntry, [scope.name]), note(movedEntry, undefined)] };
       },
-      remove: ({ changes }) => ({ changes }),
+      remove: (changes) => ({ changes }),
     });
   return { replaced, target, retire: (record, graceMs) => [retirement(record, graceMs)] };
 }

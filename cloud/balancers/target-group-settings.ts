@@ -3,7 +3,8 @@ import {
   ModifyTargetGroupCommand,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { base36Hash } from '../../api/names.ts';
-import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { type Tags, toTagList } from '../tags.ts';
@@ -28,9 +29,7 @@ export function healthChecksResource(scope: BalancerScope, targetGroups: Resourc
         const health = forward.managed && correctedHealth(forward, healthOf(forward.group));
         if (!health) return [];
         const command = new ModifyTargetGroupCommand({ TargetGroupArn: forward.group.ref, ...healthToAws(health) });
-        return update(`change the health check of target group ${forward.group.name}`, (aws) =>
-          aws.send(elbv2, command),
-        );
+        return update(`change the health check of target group ${forward.group.name}`, apiCall(elbv2, command));
       });
       return { output, changes };
     },
@@ -79,7 +78,7 @@ export function groupAttributesResource(scope: BalancerScope, targetGroups: Reso
           TargetGroupArn: ref,
           Attributes: toTagList(attributes),
         });
-        const change = update(`set the attributes of target group ${name}`, (aws) => aws.send(elbv2, command));
+        const change = update(`set the attributes of target group ${name}`, apiCall(elbv2, command));
         changes.push({ ...change, notes: [note(applied, wanted)] });
       }
       return { notes, changes };

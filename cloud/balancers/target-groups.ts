@@ -5,7 +5,8 @@ import {
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { base36Hash } from '../../api/names.ts';
 import type { Aws } from '../account/aws.ts';
-import { type Change, create, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { createIdempotent, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
 import { bindingIn, owns } from '../ownership/owner.ts';
 import { slotTag, tagValue, toTagList } from '../tags.ts';
@@ -143,7 +144,7 @@ function createGroup(scope: BalancerScope, vpc: Vpc, port: Port, IpAddressType: 
     ...healthToAws(port.health),
     Tags: toTagList({ ...scope.tags, [slotTag]: scope.slot }),
   });
-  return create(`target group ${Name}`, { key: groupKey(Name), repeatable: true }, (aws) => aws.send(elbv2, command));
+  return createIdempotent(`target group ${Name}`, groupKey(Name), (aws) => aws.send(elbv2, command));
 }
 
 export function healthToAws(health: HealthCheck): Omit<ModifyTargetGroupInput, 'TargetGroupArn'> {

@@ -1,6 +1,7 @@
 import { ModifyLoadBalancerAttributesCommand } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
-import { type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, update } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import type { Tags } from '../tags.ts';
 import type { Parts } from './balancers.ts';
 import { certificateResource, listenersResource } from './listeners.ts';
@@ -47,7 +48,7 @@ function attributesResource(scope: BalancerScope, balancer: Resource<ClusterBala
       });
       return {
         output,
-        changes: [update(`set ${crossZone} to ${Value} on ${name}`, (aws) => aws.send(elbv2, command))],
+        changes: [update(`set ${crossZone} to ${Value} on ${name}`, apiCall(elbv2, command))],
       };
     },
   });

@@ -4,7 +4,7 @@ import { required, unless } from '../account/errors.ts';
 import { allPages, type Calls, listLookup, singleLookup } from '../account/lookup.ts';
 import { elbQuotas } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
-import { type Change, destroy } from '../engine/resource.ts';
+import { apiCall, destroy, type Change } from '../engine/change.ts';
 import { fromTagList, toTagList } from '../tags.ts';
 import { type Balancer, type BalancerApi, balancerLookup, maxPageSize, tagLookup } from './balancer.ts';
 
@@ -122,8 +122,9 @@ export const targetGroupsByVpc = listLookup<TargetGroup>({
 export const groupKey = (name: string): string => `group ${name}`;
 
 export function deleteTargetGroup({ ref, name }: TargetGroup): Change {
-  const change = destroy(`target group ${name}`, (aws) =>
-    aws.send(elbv2, new sdk.DeleteTargetGroupCommand({ TargetGroupArn: ref })),
+  const change = destroy(
+    `target group ${name}`,
+    apiCall(elbv2, new sdk.DeleteTargetGroupCommand({ TargetGroupArn: ref })),
   );
   return { ...change, undoes: { key: groupKey(name), anywhere: true } };
 }

@@ -1,24 +1,11 @@
-import {
-  type Reservation,
-  RunInstancesCommand,
-  type RunInstancesRequest,
-  TerminateInstancesCommand,
-} from '@aws-sdk/client-ec2';
+import { RunInstancesCommand, type RunInstancesRequest, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import type { Bastion } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { describeAll } from '../account/ec2-lookup.ts';
 import { listLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
-import {
-  type Change,
-  create,
-  destroy,
-  type Once,
-  type Plan,
-  Problem,
-  type Resource,
-  resource,
-} from '../engine/resource.ts';
+import { apiCall, createByToken, destroy, type Change } from '../engine/change.ts';
+import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { describeInstance } from '../instances/description.ts';
 import { type Image, imageById, imageByPattern } from '../instances/images.ts';
 import { architectureOf } from '../instances/instance-types.ts';
@@ -72,7 +59,7 @@ export function bastionResource(
         enabled ||
         scope.adopts ||
         scope.journal.get(launchedEntry) ||
-        (await findGroups(aws.remembered(), scope)).ours.has('bastion');
+        (await findGroups(aws.cached(), scope)).ours.has('bastion');
       return mayExist ? findBastions(aws, scope) : [];
     },
     diff(instances, inputs): Plan<Instance | null> {
@@ -90,12 +77,11 @@ export function bastionResource(
       if (!subnet)
         return { blocked: { why: 'the bastion needs a public subnet; add one, or turn spec.bastion.enabled off' } };
       const key = instances.at(-1)?.id ?? 'first';
-      const once: Once<Reservation> = { key, repeatable: true, idIn: (reply) => reply.Instances?.[0]?.InstanceId };
-      const launch = async (aws: Aws, ClientToken: string): Promise<Reservation> => {
+      const launch = async (aws: Aws, ClientToken: string): Promise<string | undefined> => {
         const request = await launchRequest(aws, options, subnet, inputs.groups.bastion, tags).catch(Problem.rethrow);
-        return aws.send(ec2, new RunInstancesCommand({ ...request, ClientToken }));
+        return (await aws.send(ec2, new RunInstancesCommand({ ...request, ClientToken }))).Instances?.[0]?.InstanceId;
       };
-      return { notes: [note(launchedEntry, true)], changes: [create('the bastion', once, launch)] };
+      return { notes: [note(launchedEntry, true)], changes: [createByToken('the bastion', key, launch)] };
     },
     remove: terminateAll,
   });
@@ -119,7 +105,7 @@ async function findBastions(aws: Aws, scope: NetworkScope): Promise<Instance[]> 
 }
 
 function terminate({ id }: Instance): Change {
-  return destroy(`the bastion ${id}`, (aws) => aws.send(ec2, new TerminateInstancesCommand({ InstanceIds: [id] })));
+  return destroy(`the bastion ${id}`, apiCall(ec2, new TerminateInstancesCommand({ InstanceIds: [id] })));
 }
 
 function terminateAll(instances: Instance[]): Plan<never> {

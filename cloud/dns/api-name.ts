@@ -1,15 +1,8 @@
 import type { Change as RecordChange, VPCRegion } from '@aws-sdk/client-route-53';
 import type { ControlPlaneDns } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
-import {
-  type ConditionSpec,
-  create,
-  destroy,
-  type Plan,
-  removalOnly,
-  type Resource,
-  update,
-} from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed, update } from '../engine/change.ts';
+import { type ConditionSpec, type Plan, removalOnly, type Resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { flag, text } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
@@ -88,13 +81,28 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
       const notes = [note(heldEntries(placeOf({ hostedZoneID: HostedZoneId, name })), true)];
       if (!vpcId || zone.vpcIds.includes(vpcId)) return { notes };
       const summary = `associate ${vpcId} with hosted zone ${HostedZoneId}`;
-      return { notes, changes: [update(summary, (aws) => associate(aws, vpcId, true))] };
+      return {
+        notes,
+        changes: [
+          update(
+            summary,
+            keyed([vpcId], (aws) => associate(aws, vpcId, true)),
+          ),
+        ],
+      };
     },
     remove({ zone, vpcId }): Plan {
       // Route 53 does not let a private zone's last VPC go.
       if (!vpcId || !zone?.vpcIds.includes(vpcId) || zone.vpcIds.length === 1) return {};
       const what = `the association of ${vpcId} with hosted zone ${HostedZoneId}`;
-      return { changes: [destroy(what, (aws) => associate(aws, vpcId, false))] };
+      return {
+        changes: [
+          destroy(
+            what,
+            keyed([vpcId], (aws) => associate(aws, vpcId, false)),
+          ),
+        ],
+      };
     },
   });
 }
@@ -118,22 +126,37 @@ function recordResource(scope: NameScope, zone: Resource, target: Resource<Targe
       return { ...holdingOf(records, name, owner), pending: !!changeId && (await aws.read(isPending, changeId)) };
     },
     diff({ ours, foreign, pending }, { target }): Plan {
-      if (foreign.length > 0) return { blocked: inTheWay(scope, foreign), found: ours.length > 0 };
+      if (foreign.length > 0) return { blocked: inTheWay(scope, foreign) };
       const batch = swap(ours, wantedRecords(name, owner, target));
       if (batch.length > 0 && batch.every(({ ResourceRecordSet }) => ResourceRecordSet?.Type === 'TXT')) {
-        return { changes: [update(`bind the DNS record ${name} to this object`, (aws) => send(aws, batch))] };
+        return {
+          changes: [
+            update(
+              `bind the DNS record ${name} to this object`,
+              keyed([batch], (aws) => send(aws, batch)),
+            ),
+          ],
+        };
       }
       if (batch.length > 0) {
         const what = `the DNS record ${name} for ${target.dnsName}`;
-        return { changes: [create(what, { key: 'record', repeatable: true }, (aws) => send(aws, batch))] };
+        return { changes: [createIdempotent(what, 'record', (aws) => send(aws, batch))] };
       }
       // Resolvers remember a miss for minutes, so nobody may be given the name before it is everywhere.
       if (pending) return { waiting: { why: `${name} is reaching Route 53's name servers`, everyMs: 2000 } };
       return { notes: [note(changeEntry, undefined)] };
     },
+    exists: ({ ours }) => ours.length > 0,
     remove({ ours }): Plan {
       if (ours.length === 0) return {};
-      return { found: true, changes: [destroy(`the DNS record ${name}`, (aws) => send(aws, swap(ours, [])))] };
+      return {
+        changes: [
+          destroy(
+            `the DNS record ${name}`,
+            keyed([name], (aws) => send(aws, swap(ours, []))),
+          ),
+        ],
+      };
     },
   });
 }

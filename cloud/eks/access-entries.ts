@@ -2,7 +2,8 @@ import * as sdk from '@aws-sdk/client-eks';
 import type { AccessEntry, AccessPolicy } from '../../api/eks-access.ts';
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
-import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, destroy, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
@@ -122,7 +123,7 @@ function planEntry(scope: EksScope, wanted: AccessEntry, { entry, policies }: Ob
   // The user name and groups of a node's entry are EKS's.
   if (type === 'STANDARD' && !(hasName && sameMembers(kubernetesGroups, entry.kubernetesGroups))) {
     const command = new sdk.UpdateAccessEntryCommand({ ...request, kubernetesGroups });
-    changes.push(update(`update ${what}`, (aws) => aws.send(eks, command)));
+    changes.push(update(`update ${what}`, apiCall(eks, command)));
   }
   return { notes, changes };
 }
@@ -146,15 +147,15 @@ function associate({ name: clusterName }: EksScope, principalArn: string, policy
     policyArn,
     accessScope: scopeOf(policy),
   });
-  return update(`give ${principalArn} the access policy ${policyArn}`, (aws) => aws.send(eks, command));
+  return update(`give ${principalArn} the access policy ${policyArn}`, apiCall(eks, command));
 }
 
 function disassociate({ name: clusterName }: EksScope, principalArn: string, policyArn: string | undefined): Change {
   const command = new sdk.DisassociateAccessPolicyCommand({ clusterName, principalArn, policyArn });
-  return update(`take the access policy ${policyArn} from ${principalArn}`, (aws) => aws.send(eks, command));
+  return update(`take the access policy ${policyArn} from ${principalArn}`, apiCall(eks, command));
 }
 
 function deleteEntry({ name: clusterName }: EksScope, principalArn: string): Change {
   const command = new sdk.DeleteAccessEntryCommand({ clusterName, principalArn });
-  return destroy(`the access entry for ${principalArn}`, (aws) => aws.send(eks, command));
+  return destroy(`the access entry for ${principalArn}`, apiCall(eks, command));
 }

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import * as sdk from '@aws-sdk/client-eks';
 import { loadAll } from 'js-yaml';
 import type { Addon, AddonStatus } from '../../api/eks-addons.ts';
-import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, destroy, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { keptWords } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { fingerprint, isRecent, retryAdvice, tryCodec } from './last-try.ts';
@@ -122,7 +123,7 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
   const command = new sdk.UpdateAddonCommand(request);
   return {
     notes,
-    changes: tried(update(`update the add-on ${name} (${settings.addonVersion})`, (aws) => aws.send(eks, command))),
+    changes: tried(update(`update the add-on ${name} (${settings.addonVersion})`, apiCall(eks, command))),
   };
 }
 
@@ -136,7 +137,7 @@ function planRemoval(scope: EksScope, name: string, actual: sdk.Addon | undefine
 
 function deleteAddon({ name: clusterName }: EksScope, addonName: string, preserve: boolean): Change {
   const command = new sdk.DeleteAddonCommand({ clusterName, addonName, preserve });
-  return destroy(`the add-on ${addonName}`, (aws) => aws.send(eks, command));
+  return destroy(`the add-on ${addonName}`, apiCall(eks, command));
 }
 
 function busy({ addonName, status }: sdk.Addon): Plan {

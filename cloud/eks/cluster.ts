@@ -4,7 +4,8 @@ import {
   type CreateClusterRequest,
   DeleteClusterCommand,
 } from '@aws-sdk/client-eks';
-import { create, destroy, type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { apiCall, createIdempotent, destroy } from '../engine/change.ts';
+import { type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { isIpv6Block } from '../network/cidr.ts';
@@ -41,8 +42,6 @@ type Foundations = {
   subnets: Resource<Subnet[]>;
   groups: Resource<GroupIds>;
   role: Resource<string>;
-  /** At teardown: what the cluster's own controllers made, and would make again while it runs. */
-  leftovers: Resource;
 };
 
 /**
@@ -55,9 +54,9 @@ export function clusterResource(scope: EksScope, foundations: Foundations | unde
     condition: controlPlaneCondition,
     needs: foundations,
     observe: (aws) => aws.read(clusterByName, scope.name),
-    diff: (cluster, inputs) =>
-      cluster ? { ...keepCluster(scope, cluster), found: true } : missingCluster(scope, inputs),
-    remove: (cluster) => (cluster ? { ...removeCluster(scope, cluster), found: true } : {}),
+    diff: (cluster, inputs) => (cluster ? keepCluster(scope, cluster) : missingCluster(scope, inputs)),
+    remove: (cluster) => (cluster ? removeCluster(scope, cluster) : {}),
+    exists: (found) => found !== undefined,
   });
 }
 
@@ -123,7 +122,7 @@ function missingCluster(scope: EksScope, inputs: Inputs<Foundations>): Plan<Clus
   const request = createRequest(scope, { ...inputs, subnets });
   return {
     changes: [
-      create(`EKS cluster ${name}`, { key: 'cluster', repeatable: true }, (aws, clientRequestToken) =>
+      createIdempotent(`EKS cluster ${name}`, 'cluster', (aws, clientRequestToken) =>
         aws.send(eks, new CreateClusterCommand({ ...request, clientRequestToken })),
       ),
     ],
@@ -169,7 +168,7 @@ function removeCluster(scope: EksScope, cluster: Cluster): Plan {
     return { waiting: { why, reason: 'DeletionProtected', everyMs: 2 * eksPollMs } };
   }
   if (cluster.status === 'ACTIVE' || cluster.status === 'FAILED') {
-    return { changes: [destroy(what, (aws) => aws.send(eks, new DeleteClusterCommand({ name: scope.name })))] };
+    return { changes: [destroy(what, apiCall(eks, new DeleteClusterCommand({ name: scope.name })))] };
   }
   return { waiting: { why: `${what} is ${cluster.status}`, everyMs: eksPollMs } };
 }

@@ -1,16 +1,8 @@
 // The life cycle that managed node groups and Fargate profiles share.
 import type { Aws } from '../account/aws.ts';
 import { digest } from '../digests.ts';
-import {
-  type ConditionSpec,
-  create,
-  destroy,
-  type Inputs,
-  type Needs,
-  type Plan,
-  type Resource,
-  resource,
-} from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed } from '../engine/change.ts';
+import { type ConditionSpec, type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -93,8 +85,9 @@ export function computeResource<Item extends Compute, Request extends object, N 
       const toMake = !item || item.status === 'CREATE_FAILED';
       return { item, request: toMake ? await creation?.request?.(aws, inputs as Inputs<N>) : undefined };
     },
-    diff: ({ item, request }) => (item ? { ...plans.keep(item, request), found: true } : plans.make(request)),
-    remove: ({ item }) => (item ? { ...plans.remove(item), found: true } : {}),
+    diff: ({ item, request }) => (item ? plans.keep(item, request) : plans.make(request)),
+    remove: ({ item }) => (item ? plans.remove(item) : {}),
+    exists: ({ item }) => !!item,
   });
 }
 
@@ -113,11 +106,11 @@ class Plans<Item extends Compute, Request extends object> {
     if (!request) return { waiting: { why: `${this.#what} no longer exists, and will be created again` } };
     const tagged = { ...request, tags: this.#tags };
     // EKS refuses a token that comes again with other content.
-    const once = { key: digest([this.#scope.journal.get(seenEntry), tagged]).slice(0, 8), repeatable: true };
+    const key = digest([this.#scope.journal.get(seenEntry), tagged]).slice(0, 8);
     return {
       notes: [note(requestEntry, digest(request))],
       changes: [
-        create(this.#what, once, (aws, clientRequestToken) =>
+        createIdempotent(this.#what, key, (aws, clientRequestToken) =>
           this.#kind.create(aws, { ...tagged, clientRequestToken }),
         ),
       ],
@@ -149,7 +142,12 @@ class Plans<Item extends Compute, Request extends object> {
   remove(item: Item): Plan {
     if (!ownsCompute(this.#scope, item)) return {};
     if (item.status === 'DELETING') return this.#beingDeleted(item);
-    const changes = [destroy(this.#what, (aws) => this.#kind.delete(aws, this.#scope))];
+    const changes = [
+      destroy(
+        this.#what,
+        keyed([this.#scope.name], (aws) => this.#kind.delete(aws, this.#scope)),
+      ),
+    ];
     return { changes, ...(item.status === 'DELETE_FAILED' && this.#beingDeleted(item)) };
   }
 

@@ -1,8 +1,8 @@
 // Without aws-auth, a self-managed node joins only if its role has an access entry. EKS makes those of managed nodes.
 import { type Cluster, CreateAccessEntryCommand } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
-import { tick } from '../account/reader.ts';
-import { type Change, type Plan, type Resource, resource } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { roleByName, roleNameOfProfile } from '../iam/lookups.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
@@ -56,14 +56,15 @@ export function nodeEntriesResource(
     id: 'node-access',
     condition: accessEntriesCondition,
     needs: { cluster },
+    // EKS removes a role's entry along with its last node group.
+    uncached: scope.journal.get(leavingEntry),
     async observe(aws, inputs) {
       const modes = [inputs.cluster?.accessConfig?.authenticationMode, authenticationModeOf(scope.spec)];
       if (!modes.includes('API')) return { roles: [], missing: [] };
       if (!takesEntries(inputs.cluster)) return undefined;
-      const [roles, listed] = [await nodeRoles(aws, profiles), listedPrincipals(scope)];
+      const [roles, listed] = [await nodeRoles(aws.cached(), profiles), listedPrincipals(scope)];
       const unlisted = roles.flatMap(({ arn }) => (arn && !listed.includes(arn) ? arn : []));
-      const view = scope.journal.get(leavingEntry) ? aws.since(tick()) : aws;
-      return { roles, missing: await withoutEntry(view, scope, unlisted) };
+      return { roles, missing: await withoutEntry(aws, scope, unlisted) };
     },
     diff(observed): Plan {
       if (!observed) return noEntriesYet;

@@ -8,7 +8,8 @@ import {
 import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { digest } from '../digests.ts';
-import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { keyed, update, type Change } from '../engine/change.ts';
+import { type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, type Entry, note } from '../journal/entry.ts';
 import type { ComputeScope } from './compute.ts';
@@ -193,15 +194,18 @@ function start(
   wished: NonNullable<Wish['update']>,
   failures: number,
 ): Change {
-  return update(wished.summary, async (aws) => {
-    const id = (await wished.send(aws)).update?.id;
-    const attempt: Attempt = {
-      request: digest(wished.request),
-      id,
-      at: Date.now(),
-      failures,
-      template: wished.template,
-    };
-    journal.set(record, attempt);
-  });
+  return update(
+    wished.summary,
+    keyed([wished.request], async (aws) => {
+      const id = (await wished.send(aws)).update?.id;
+      const attempt: Attempt = {
+        request: digest(wished.request),
+        id,
+        at: Date.now(),
+        failures,
+        template: wished.template,
+      };
+      journal.set(record, attempt);
+    }),
+  );
 }

@@ -50,6 +50,7 @@ export function oidcProviderResource(
       return isWanted ? planProvider(scope, observed) : { ...planRemoval(scope, observed), output: {} };
     },
     remove: (observed) => planRemoval(scope, observed),
+    exists: ({ provider }) => !!provider,
   });
 }
 
@@ -77,6 +78,6 @@ function planProvider(scope: EksScope, { arn, provider }: Observed): Plan<{ arn?
 }
 
 function planRemoval(scope: EksScope, { arn, provider }: Observed): Plan {
-  if (arn && provider && ownsProvider(scope, provider)) return { changes: [deleteOidcProvider(arn)], found: true };
-  return { notes: [note(oidcProviderEntry, undefined)], found: !!provider };
+  if (arn && provider && ownsProvider(scope, provider)) return { changes: [deleteOidcProvider(arn)] };
+  return { notes: [note(oidcProviderEntry, undefined)] };
 }

@@ -1,7 +1,8 @@
 import * as sdk from '@aws-sdk/client-eks';
 import type { PodIdentityAssociation } from '../../api/eks-access.ts';
 import { allPages } from '../account/lookup.ts';
-import { destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, destroy, update } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { inCluster, keyIn } from './lookups.ts';
@@ -53,7 +54,7 @@ export function podIdentityResources(scope: EksScope, cluster: Resource<sdk.Clus
           clusterName: scope.name,
           associationId: actual.associationId,
         });
-        return { changes: [destroy(what, (aws) => aws.send(eks, command))] };
+        return { changes: [destroy(what, apiCall(eks, command))] };
       },
     }),
   );
@@ -89,5 +90,5 @@ function planAssociation(
     // An empty string takes the target role away.
     targetRoleArn: actual.targetRoleArn ? targetRoleArn : targetRoleArn || undefined,
   });
-  return { changes: [update(`update ${what}`, (aws) => aws.send(eks, command))] };
+  return { changes: [update(`update ${what}`, apiCall(eks, command))] };
 }

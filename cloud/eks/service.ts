@@ -1,7 +1,7 @@
 import { EKSClient, TagResourceCommand, UntagResourceCommand, type Update } from '@aws-sdk/client-eks';
 import { quotaPerOperation } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
-import type { Change } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
 import { diffTags, fromTagList, tagDiffChanges, type Tags } from '../tags.ts';
 
 export const eks: Service<EKSClient> = {

@@ -1,7 +1,8 @@
 import type { Cluster, OidcIdentityProviderConfig, Update } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
-import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { findIdentityProvider, identityProviderUpdate } from './identity-provider.ts';
 import { isRecent, retryAdvice, type Try, tryCodec } from './last-try.ts';
@@ -142,14 +143,17 @@ function errorOf(outcome: Update | 'denied' | undefined): string {
 function sendUpdate({ journal }: EksScope, next: ClusterUpdate): Change {
   const record = (fields: Partial<Try>): void =>
     journal.set(tryEntries(next.kind), { of: next.fingerprint, at: Date.now(), ...fields });
-  return update(next.summary, async (aws) => {
-    try {
-      record({ updateId: (await next.send(aws)).update?.id });
-    } catch (error) {
-      if (isAwsError(error, 'invalid', 'denied', 'quota')) record({ refused: true, at: 0 });
-      throw error;
-    }
-  });
+  return update(
+    next.summary,
+    keyed([next.kind, next.fingerprint], async (aws) => {
+      try {
+        record({ updateId: (await next.send(aws)).update?.id });
+      } catch (error) {
+        if (isAwsError(error, 'invalid', 'denied', 'quota')) record({ refused: true, at: 0 });
+        throw error;
+      }
+    }),
+  );
 }
 
 /** Differences that no update can remove. */

@@ -2,7 +2,7 @@ import { sha256 } from '../digests.ts';
 import type { Codec } from '../journal/codecs.ts';
 import { type Entry, entryFamily, type Note, note } from '../journal/entry.ts';
 import type { Journal, JournalView } from '../journal/journal.ts';
-import type { Undone } from './resource.ts';
+import type { Undone } from './change.ts';
 
 /** One create, from just before it is sent. */
 interface Attempt {

@@ -1,9 +1,10 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AwsError } from '../account/errors.ts';
 import { Entries } from '../journal/journal.ts';
+import { createAtMostOnce, createIdempotent, destroy, keyed, update } from './change.ts';
 import { converge, teardown } from './graph.ts';
 import { nextPollAt, Progress } from './progress.ts';
-import { create, destroy, resource } from './resource.ts';
+import { resource } from './resource.ts';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -15,9 +16,9 @@ const awsError = (name, httpStatusCode) =>
 /** A cloud of named things that can hide them and fail, and an object whose journal outlasts the process. */
 function setUp() {
   const cloud = { things: [], hidden: false, queuedMs: 0, faults: {}, sent: [] };
-  const aws = { since: () => aws, forgetReads() {}, reader: { distrustMemory() {} } };
+  const aws = { observing: () => aws, forgetReads() {}, reader: { invalidateCache() {} } };
   let stored = {};
-  const thing = (id, needs = {}, repeatable = false) =>
+  const thing = (id, needs = {}, create = createAtMostOnce) =>
     resource({
       id,
       condition: { type: id, failedReason: 'Failed' },
@@ -28,7 +29,7 @@ function setUp() {
           ? { output: id }
           : {
               changes: [
-                create(id, { key: 'only', repeatable }, async (_, token) => {
+                create(id, 'only', async (_, token) => {
                   vi.advanceTimersByTime(cloud.queuedMs);
                   cloud.sent.push({ id, token });
                   if (cloud.faults[id]?.kind !== 'denied') cloud.things.push(id);
@@ -38,7 +39,12 @@ function setUp() {
             },
       remove: (exists) => ({
         changes: exists
-          ? [destroy(id, async () => cloud.sent.push({ id: cloud.things.splice(cloud.things.indexOf(id), 1)[0] }))]
+          ? [
+              destroy(
+                id,
+                keyed([id], async () => cloud.sent.push({ id: cloud.things.splice(cloud.things.indexOf(id), 1)[0] })),
+              ),
+            ]
           : [],
       }),
     });
@@ -75,25 +81,27 @@ test('a failure stops only its dependants, and backs off however often the objec
   cloud.faults.gateway = awsError('AccessDenied', 403);
   const graph = [thing('nat', { gateway: thing('gateway') }), thing('group')];
   const progress = new Progress();
-  expect((await run(converge, graph, { progress })).conditions).toMatchObject([
-    {
-      type: 'gateway',
+  expect(Object.fromEntries((await run(converge, graph, { progress })).conditions)).toMatchObject({
+    gateway: {
       status: 'False',
       reason: 'Failed',
       message: expect.stringMatching(/^cannot create gateway: ec2:Create was denied/),
     },
-    { type: 'group', status: 'True' },
-  ]);
+    nat: { status: 'False', reason: 'WaitingForDependency', message: expect.stringContaining('gateway') },
+    group: { status: 'True' },
+  });
   order();
   for (let second = 0; second < 60; second++)
     await run(converge, graph, { progress }).then(() => vi.advanceTimersByTime(1000));
   expect(order()).toHaveLength(5);
 });
 
-test('a create that AWS answers with "not found" waits at first, and is a warning once that lasts', async () => {
+test('a create that AWS answers with "not found" waits at first, and backs off with a warning once that lasts', async () => {
   const { run } = setUp();
+  let calls = 0;
   let fault = awsError('InvalidKeyPair.NotFound', 400);
   const apply = async () => {
+    calls++;
     if (fault) throw fault;
   };
   const graph = [
@@ -101,19 +109,22 @@ test('a create that AWS answers with "not found" waits at first, and is a warnin
       id: 'host',
       condition: { type: 'host', failedReason: 'Failed' },
       observe: async () => undefined,
-      diff: () => ({ changes: [create('host', { key: 'only', repeatable: true }, apply)] }),
+      diff: () => ({ changes: [createIdempotent('host', 'only', apply)] }),
     }),
   ];
   const progress = new Progress();
   const after = async (ms) => {
     vi.advanceTimersByTime(ms);
-    return (await run(converge, graph, { progress })).conditions[0];
+    return (await run(converge, graph, { progress })).conditions[0][1];
   };
   const message = expect.stringContaining('InvalidKeyPair.NotFound');
   for (const ms of [0, 30_000]) expect(await after(ms)).toMatchObject({ severity: 'Info', message });
   for (const ms of [30_000, 1000]) expect(await after(ms)).toMatchObject({ severity: 'Warning', message });
+  calls = 0;
+  for (let second = 0; second < 600; second++) await after(1000);
+  expect(calls).toBeLessThan(10);
   fault = undefined;
-  expect(await after(1000)).toMatchObject({ severity: 'Info' });
+  expect(await after(300_000)).toMatchObject({ severity: 'Info' });
 });
 
 test('a create without a token is not repeated, nor overlooked at deletion, while it may still turn up', async () => {
@@ -145,10 +156,13 @@ test.for([
   ['a lost reply', awsError('ECONNRESET'), true],
 ])('a deletion that meets %s while AWS hides the resource', async ([, error, counts]) => {
   const { cloud, thing, run } = setUp();
-  const failing = destroy('it', async () => {
-    cloud.hidden = true;
-    throw error;
-  });
+  const failing = destroy(
+    'it',
+    keyed([], async () => {
+      cloud.hidden = true;
+      throw error;
+    }),
+  );
   const graph = [{ ...thing('address'), remove: (exists) => ({ changes: exists ? [failing] : [] }) }];
   await run(converge, graph);
   await run(teardown, graph);
@@ -160,7 +174,13 @@ test.for([
 test('a teardown does not wait for what another resource has deleted', async () => {
   const { cloud, thing, run } = setUp();
   const group = thing('group');
-  const change = { ...destroy('it', async () => cloud.things.pop()), undoes: { key: 'only', anywhere: true } };
+  const change = {
+    ...destroy(
+      'it',
+      keyed([], async () => cloud.things.pop()),
+    ),
+    undoes: { key: 'only', anywhere: true },
+  };
   await run(converge, [group]);
   await run(converge, [{ ...group, id: 'listeners', diff: (exists) => ({ changes: exists ? [change] : [] }) }]);
   expect([(await run(teardown, [group])).complete, cloud.things]).toEqual([true, []]);
@@ -181,11 +201,42 @@ test.for([undefined, awsError('ECONNRESET')])(
 test('a create with a token is repeated under the same one, until the window has passed', async () => {
   const { cloud, thing, run } = setUp();
   cloud.hidden = true;
-  const graph = [thing('nat', {}, true)];
+  const graph = [thing('nat', {}, createIdempotent)];
   for (const wait of [1000, windowMs, 0])
     await run(converge, graph, { crash: true }).then(() => vi.advanceTimersByTime(wait));
   const [first, second, third] = cloud.sent.map(({ token }) => token);
   expect([second === first, third === first]).toEqual([true, false]);
+});
+
+test('what is only removed before another does not wait for it to be made', async () => {
+  const { cloud, thing, run, order } = setUp();
+  const role = thing('role');
+  const cluster = { ...thing('cluster'), removedBefore: [role] };
+  await run(converge, [cluster]);
+  expect(order()).toEqual(['cluster']);
+  cloud.things.unshift('role');
+  await run(teardown, [cluster]);
+  expect(order()).toEqual(['cluster', 'role']);
+});
+
+test('changes are told apart by their keys, however they are worded', async () => {
+  const { run } = setUp();
+  const sent = [];
+  let looks = 0;
+  const change = (summary, key) =>
+    update(
+      summary,
+      keyed([key], async () => sent.push(key)),
+    );
+  const diff = () => ({
+    changes: [
+      change('tag it', 'a'),
+      change(`tag it, try ${++looks}`, 'b'),
+      ...(sent.length > 0 ? [change('tag it', 'c')] : []),
+    ],
+  });
+  await run(converge, [resource({ id: 'tags', condition: { type: 'tags' }, observe: async () => undefined, diff })]);
+  expect(sent).toEqual(['a', 'b', 'c']);
 });
 
 test('polls of different objects fall together, and slow down as the wait grows', () => {

@@ -1,11 +1,11 @@
 /** What a step remembers between passes. Losing it costs a few calls and nothing else. */
 export interface StepProgress {
   waitingSince?: number;
-  /** Since when AWS has answered every try at a change by saying that something does not exist. */
-  notFoundSince?: number;
+  /** Since when AWS has refused every try at a change because something does not exist, or exists already. */
+  refusedSince?: number;
   /** When a step that waits for AWS is to look again. */
   pollAt?: number;
-  /** Changes that AWS accepted and does not show yet, by summary. */
+  /** Changes that AWS accepted and does not show yet, by key. */
   sent: Map<string, { times: number; resendAt: number }>;
   failure?: { error: unknown; count: number; retryAt: number; whileObserving: boolean };
 }
@@ -19,9 +19,9 @@ export function backoffMs(failures: number, firstMs = firstRetryMs): number {
   return Math.min(slowestRetryMs, firstMs * 2 ** (failures - 1));
 }
 
-export function noteSent(progress: StepProgress, summary: string): void {
-  const times = (progress.sent.get(summary)?.times ?? 0) + 1;
-  progress.sent.set(summary, { times, resendAt: Date.now() + backoffMs(times, firstResendMs) });
+export function noteSent(progress: StepProgress, key: string): void {
+  const times = (progress.sent.get(key)?.times ?? 0) + 1;
+  progress.sent.set(key, { times, resendAt: Date.now() + backoffMs(times, firstResendMs) });
 }
 
 /**

@@ -12,7 +12,8 @@ export interface ConditionUpdate {
 
 export type Failure = Extract<StepResult, { state: 'failed' }>;
 
-const worstFirst: StepResult['state'][] = ['failed', 'blocked', 'waiting', 'planned', 'skipped', 'done'];
+/** The reason of a step that has not run, because another one is unfinished. */
+export const waitingForDependency = 'WaitingForDependency';
 
 /** How each resource of a graph fared in one run. */
 export class Report {
@@ -41,6 +42,11 @@ export class Report {
     return [...this.#results].every(([resource, { state }]) => state === 'done' || excused(resource));
   }
 
+  /** Everything has converged, optional features too. */
+  get allDone(): boolean {
+    return [...this.#results.values()].every(({ state }) => state === 'done');
+  }
+
   /** When the soonest waiting or failed step wants to run again. */
   get retryAt(): number | undefined {
     const times = [...this.#results.values()].flatMap((result) => ('retryAt' in result ? [result.retryAt] : []));
@@ -59,17 +65,11 @@ export class Report {
     return this.#results;
   }
 
-  /** One per type, from the worst of its resources. A type whose resources were skipped is left as it was. */
-  get conditions(): ConditionUpdate[] {
-    const worst = new Map<string, [ConditionSpec, StepResult]>();
-    for (const [{ condition }, result] of this.#results) {
-      const other = worst.get(condition.type)?.[1];
-      const isWorse = !other || worstFirst.indexOf(result.state) < worstFirst.indexOf(other.state);
-      if (isWorse) worst.set(condition.type, [condition, result]);
-    }
-    return [...worst.values()].flatMap(([spec, result]) => {
-      const fields = this.#describe(spec, result);
-      return fields ? [{ type: spec.type, optional: spec.optional, ...fields }] : [];
+  /** What each step says of its condition, by the resource's id. */
+  get conditions(): [string, ConditionUpdate][] {
+    return [...this.#results].flatMap(([{ id, condition }, result]): [string, ConditionUpdate][] => {
+      const fields = this.#describe(condition, result);
+      return fields ? [[id, { type: condition.type, optional: condition.optional, ...fields }]] : [];
     });
   }
 
@@ -88,7 +88,13 @@ export class Report {
         const severity = (result.state === 'blocked' && result.severity) || 'Warning';
         return { status: 'False', reason, message: result.message, severity };
       }
-      default:
+      case 'skipped': {
+        if (!result.waitsFor) return undefined;
+        const { id, condition } = result.waitsFor;
+        const message = `waiting for ${id} to be ${removing ? 'deleted' : 'ready'}; see the condition ${condition.type}`;
+        return { status: 'False', reason: waitingForDependency, message, severity: 'Info' };
+      }
+      case 'planned':
         return undefined;
     }
   }

@@ -1,46 +1,17 @@
 import type { Aws } from '../account/aws.ts';
 import type { Note } from '../journal/entry.ts';
+import type { Change } from './change.ts';
 
-/** One write to AWS. The summary names it in plans, events and conditions, and tells it from the step's others. */
-export interface Change {
-  kind: 'create' | 'update' | 'delete';
-  /** Imperative and specific, such as "create subnet 10.0.0.0/20 in us-east-1a". */
-  summary: string;
-  /** `token` is the same each time that one create is tried, across restarts too. */
-  apply(aws: Aws, token: string): Promise<unknown>;
-  once?: Once;
-  /** The creates that this change takes back. By default a teardown's deletion takes back all of its resource's. */
-  undoes?: Undone;
-  /** Journal entries to keep once AWS has accepted the change: the only record of a setting that cannot be read back. */
-  notes?: Note[];
-  /** Names what is in the way, or gives an empty string, when AWS keeps refusing the change without saying. */
-  holders?(aws: Aws): Promise<string>;
-}
-
-/** With `anywhere`, the create may be another resource's, so its key must be unique in the graph. */
-export type Undone = 'all' | 'none' | { key: string; anywhere?: boolean };
-
-export interface Once<Reply = unknown> {
-  /** Tells this create from the resource's others. Short and stable: it is stored on the object. */
-  key: string;
-  /** Whether AWS refuses or ignores a second call, because of the token or a unique name. */
-  repeatable: boolean;
-  /** For what only a search can find. While AWS has given an id and does not show it, nothing is created again. */
-  idIn?(reply: Reply): string | undefined;
-}
-
-/** The verdict of a diff. An empty plan means that all is as wanted. */
+/** The result of `diff` or `remove`. An empty plan means that all is as wanted. */
 export interface Plan<Output = undefined> {
   /** What dependants need. Give it as soon as it is settled, so that they need not wait for the rest. */
   output?: Output;
-  /** Applied side by side; then the resource is observed and diffed again. List a create for as long as it is unseen. */
+  /** Applied side by side; then the resource is observed and diffed again. */
   changes?: Change[];
-  /** For the journal. They are stored before any change is applied. */
+  /** Journal entries. They are stored before any change is applied. */
   notes?: Note[];
   /** These changes, or those that follow from them, replace a pool's nodes. Only `capstan plan` reads it. */
   rolls?: boolean;
-  /** The one thing that this resource creates is in view, even if blocked, being removed or left: no other can turn up. */
-  found?: boolean;
   /** What the next look would bring once the changes are applied. A dry run goes on with it. */
   preview?: { output?: unknown; changes?: Change[] };
   /** AWS is busy. The step is polled, starting at `everyMs` and slowing down as the wait grows. */
@@ -61,23 +32,46 @@ export interface ConditionSpec {
 export type Needs = Record<string, Resource>;
 export type Inputs<N extends Needs> = { [Name in keyof N]: N[Name] extends Resource<infer Output> ? Output : never };
 
+/**
+ * One thing that should exist, and how to bring it about.
+ *
+ * Flow: the engine calls `observe`, gives the result to `diff` (or to `remove` in a teardown), applies the plan's
+ * changes, and starts over until the plan has nothing new to apply. That run of one resource is called a step.
+ *
+ * The engine guarantees:
+ * - A change is applied only if it was planned from an uncached read, and after the journal has been stored.
+ * - The object gets another pass when an answer that `observe` used changes.
+ * - A failed step is retried with backoff, and holds up only the resources that need it.
+ *
+ * It assumes:
+ * - `observe` writes nothing, and copes with a graph that is half made or half deleted.
+ * - `diff` and `remove` are pure. They are called many times, also in a dry run.
+ * - Any change may be sent twice, or take effect without its reply arriving.
+ */
 export interface ResourceDefinition<Observed, N extends Needs, Output> {
   /** Unique in its graph, short and stable: the journal's keys start with it. */
   id: string;
   condition: ConditionSpec;
-  /** Their outputs are the diff's inputs. They are made before this resource, and removed after it. */
+  /** It starts once each of these has given its output or is done, and is removed before them. */
   needs?: N;
-  /**
-   * AWS can show a new resource and then hide it again, so a teardown waits for every recent create that no deletion
-   * has undone. Set this where something else would notice, as a VPC does that cannot go while it holds a subnet.
-   */
-  cannotBeMissed?: boolean;
-  /** Reads only, through `aws.read`. A teardown gives it no inputs, since the graph may be half made or half deleted. */
+  /** It must also be gone before these are removed. They play no part in making it. */
+  removedBefore?: Resource[];
+  /** Every read goes to AWS, for a step whose result must not rest on the cache even when it changes nothing. */
+  uncached?: boolean;
+  /** Reads through `aws.read`. `inputs` holds the outputs of `needs`, and is empty in a teardown. */
   observe(aws: Aws, inputs: Partial<Inputs<N>>): Promise<Observed>;
-  /** Pure. Absent for something that is only ever cleaned up. */
-  diff?(observed: Observed, inputs: Inputs<N>): Plan<Output>;
-  /** Pure; an empty plan means gone. Absent where nothing needs removing. */
-  remove?(observed: Observed): Plan;
+  /** `now` is in milliseconds. Absent for something that is only ever cleaned up. */
+  diff?(observed: Observed, inputs: Inputs<N>, now: number): Plan<Output>;
+  /** An empty plan means gone. Absent where nothing needs removing. */
+  remove?(observed: Observed, now: number): Plan;
+
+  // AWS can show a new resource and hide it again, so a teardown waits until it has itself deleted the result of each
+  // recent create, or the consistency window has passed. These two say where it can stop sooner.
+
+  /** The resource is one thing with a unique name. While that is in view, no other can turn up. */
+  exists?(observed: Observed): boolean;
+  /** AWS refuses to delete its parent while it exists, as with a subnet and its VPC. Having seen it once is enough. */
+  blocksParentDeletion?: boolean;
 }
 
 export type Resource<Output = unknown> = ResourceDefinition<unknown, Needs, Output>;
@@ -89,8 +83,8 @@ export function resource<Observed, Output = undefined, N extends Needs = Record<
 }
 
 /** Takes the place of a resource that the spec does not call for: no calls, no condition, no output. */
-export function absent(id: string, condition: ConditionSpec): Resource<undefined> {
-  return { id, condition, observe: () => Promise.resolve() };
+export function absent(id: string, condition: ConditionSpec, removedBefore?: Resource[]): Resource<undefined> {
+  return { id, condition, removedBefore, observe: () => Promise.resolve() };
 }
 
 /** For what has left the spec and goes only with its owner. */
@@ -98,38 +92,18 @@ export function removalOnly<Output>(resource: Resource<Output>): Resource<Output
   return { ...resource, diff: undefined };
 }
 
-/**
- * A create is noted in the journal before it is sent, so that neither a crash nor a lost reply repeats it blindly.
- * It must be the last call in `apply`: an error that AWS answers with is taken to mean that nothing was made.
- */
-export function create<Reply>(
-  what: string,
-  once: Once<Reply>,
-  apply: (aws: Aws, token: string) => Promise<Reply>,
-): Change {
-  return { kind: 'create', summary: `create ${what}`, once, apply };
-}
-
-/** A write that is harmless to repeat. */
-export function update(summary: string, apply: (aws: Aws) => Promise<unknown>): Change {
-  return { kind: 'update', summary, apply };
-}
-
-export function destroy(what: string, apply: (aws: Aws) => Promise<unknown>): Change {
-  return { kind: 'delete', summary: `delete ${what}`, apply };
-}
-
 /** A failure that the user can cure, thrown from `observe`, `diff` or `apply`. It is retried with backoff. */
 export class Problem extends Error {
   readonly reason: string | undefined;
 
-  constructor(message: string, reason?: string) {
-    super(message);
+  constructor(message: string, reason?: string, options?: ErrorOptions) {
+    super(message, options);
     this.reason = reason;
   }
 
+  /** For a read inside a create, whose failure must not pass for a create without a reply. */
   static rethrow(this: void, error: Error): never {
-    throw new Problem(error.message);
+    throw new Problem(error.message, undefined, { cause: error });
   }
 }
 

@@ -1,12 +1,13 @@
 import { forgetAnnotation } from '../../api/annotations.ts';
 import type { Aws } from '../account/aws.ts';
-import { CallAbandoned, isAwsError, unless } from '../account/errors.ts';
+import { AwsError, CallAbandoned, isAwsError, unless } from '../account/errors.ts';
 import { tick } from '../account/reader.ts';
 import type { Note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
 import { Attempts } from './attempts.ts';
+import type { Change } from './change.ts';
 import { backoffMs, nextPollAt, noteSent, type Progress, type StepProgress } from './progress.ts';
-import { type Change, Detour, type Plan, Problem, type Resource } from './resource.ts';
+import { Detour, type Plan, Problem, type Resource } from './resource.ts';
 
 export interface EngineContext {
   aws: Aws;
@@ -22,8 +23,8 @@ export interface EngineContext {
 
 export type StepResult =
   | { state: 'done' }
-  /** Not run, because of a resource that it depends on. */
-  | { state: 'skipped' }
+  /** Not run. `waitsFor` is the unfinished resource that held it up, unless the pass was interrupted or is a dry run. */
+  | { state: 'skipped'; waitsFor?: Resource }
   | { state: 'planned'; changes: Change[]; rolls?: boolean }
   | { state: 'waiting'; message: string; reason?: string; retryAt: number; severity?: 'Warning' }
   | { state: 'blocked'; message: string; reason?: string; severity?: 'Info' | 'Error' }
@@ -37,10 +38,17 @@ export interface Goal {
   publish(output: unknown): void;
 }
 
-// A passing error that lasts this long may mean that what we remember of another resource is out of date.
-const suspicionMs = 10_000;
+// A transient error that lasts this long may mean that the cached answer about another resource is out of date.
+const staleCacheMs = 10_000;
 // AWS seldom hides a new resource for longer, so a name that it has not found by then is likely wrong.
 const usualLagMs = 60_000;
+
+// A step whose writes keep calling for new ones goes on in a later pass.
+const maxRounds = 20;
+
+function idOf({ kind, key }: Change): string {
+  return `${kind} ${key}`;
+}
 
 function isSettled(plan: Plan<unknown>): boolean {
   return !plan.changes?.length && !plan.waiting && !plan.blocked;
@@ -53,10 +61,12 @@ export class Step {
   readonly #context: EngineContext;
   readonly #progress: StepProgress;
   readonly #attempts: Attempts;
-  /** The changes tried in this pass, with the passing error that each met, if any. */
+  /** The changes tried in this pass, with the transient error that each met, if any. */
   readonly #tried = new Map<string, string | undefined>();
   #observing = false;
-  #metNotFound = false;
+  #exists = false;
+  /** AWS refused a change in this pass because something does not exist, or exists already. */
+  #metLagError = false;
 
   constructor(resource: Resource, goal: Goal, context: EngineContext) {
     this.#resource = resource;
@@ -72,6 +82,7 @@ export class Step {
       if (result.state === 'done') this.#context.progress.finish(this.#resource.id);
       // A wait between two failures of the same change must not restart their backoff.
       else if (result.state !== 'failed' && this.#tried.size > 0) this.#progress.failure = undefined;
+      if (this.#tried.size > 0 && !this.#metLagError) this.#progress.refusedSince = undefined;
       return result;
     } catch (error) {
       if (error instanceof CallAbandoned) return { state: 'skipped' };
@@ -83,35 +94,41 @@ export class Step {
         retryAt: Date.now() + backoffMs(count),
         whileObserving: this.#observing,
       };
-      if (isAwsError(error, 'invalid')) this.#context.aws.reader.distrustMemory();
+      if (isAwsError(error, 'invalid', 'not-found', 'exists')) this.#context.aws.reader.invalidateCache();
       return failedResult(this.#progress.failure, false);
     }
   }
 
   async #advance(): Promise<StepResult> {
-    const { aws, dryRun } = this.#context;
+    const { dryRun } = this.#context;
     const { failure } = this.#progress;
     const backingOff = failure !== undefined && Date.now() < failure.retryAt;
     if (backingOff && failure.whileObserving) return failedResult(failure, true);
 
-    // Memory may say that nothing needs doing; only a fresh look may lead to a write.
+    // The cache may say that nothing needs doing, but only an uncached read may lead to a write.
     let freshSince = tick();
-    const remembered = failure?.whileObserving ? undefined : await this.#look(aws);
-    if (remembered && (isSettled(remembered) || backingOff || this.#isBetweenPolls(remembered))) {
-      this.#publish(remembered);
-      return backingOff && !isSettled(remembered) ? failedResult(failure, true) : this.#verdict(remembered);
+    if (!failure?.whileObserving) {
+      const cached = await this.#plan(this.#view(this.#resource.uncached ? freshSince : 0));
+      if (isSettled(cached) || backingOff || this.#isBetweenPolls(cached)) {
+        this.#publish(cached);
+        return backingOff && !isSettled(cached) ? failedResult(failure, true) : this.#verdict(cached);
+      }
     }
 
-    for (;;) {
-      const view = aws.since(freshSince);
-      const plan = await this.#look(view);
+    for (let round = 1; ; round++) {
+      const view = this.#view(freshSince);
+      const plan = await this.#plan(view);
       this.#publish(plan);
       if (dryRun && plan.changes?.length) return this.#planned(plan);
       const due = (plan.changes ?? []).filter((change) => this.#isDue(change));
-      if (due.length === 0) return this.#verdict(plan);
+      if (due.length === 0 || round > maxRounds) return this.#verdict(plan);
       await this.#applyAll(due).finally(() => view.forgetReads());
       freshSince = tick();
     }
+  }
+
+  #view(since: number): Aws {
+    return this.#context.aws.observing(this, since);
   }
 
   /** A pass that another step asked for is no reason to poll this one. */
@@ -119,12 +136,15 @@ export class Step {
     return waiting !== undefined && !changes?.length && Date.now() < (this.#progress.pollAt ?? 0);
   }
 
-  async #look(aws: Aws): Promise<Plan<unknown>> {
+  async #plan(aws: Aws): Promise<Plan<unknown>> {
     this.#observing = true;
-    const plan = this.#goal.plan(await this.#resource.observe(aws, this.#goal.inputs));
+    const observed = await this.#resource.observe(aws, this.#goal.inputs);
+    const plan = this.#goal.plan(observed);
     this.#observing = false;
-    if (plan.found || (this.#goal.direction === 'converge' && !plan.blocked)) {
-      const wanted = new Set(plan.changes?.map((change) => change.once?.key));
+    this.#exists = this.#resource.exists?.(observed) ?? false;
+    // A create that the plan no longer lists has come into view.
+    if (this.#exists || (this.#goal.direction === 'converge' && !plan.blocked)) {
+      const wanted = new Set(plan.changes?.map(({ key }) => key));
       for (const key of this.#attempts.unseen()) if (!wanted.has(key)) this.#attempts.markSeen(key);
     }
     return plan;
@@ -144,15 +164,16 @@ export class Step {
     this.#context.journal.apply(notes);
   }
 
-  #isDue({ summary, once }: Change): boolean {
-    if (this.#tried.has(summary)) return false;
-    if (once && this.#attempts.unseenId(once.key)) return false;
-    if (once && !once.repeatable && this.#attempts.remainingMs(once.key) > 0) return false;
-    return Date.now() >= (this.#progress.sent.get(summary)?.resendAt ?? 0);
+  #isDue(change: Change): boolean {
+    const { key, tracking } = change;
+    if (this.#tried.has(idOf(change))) return false;
+    if (tracking && this.#attempts.unseenId(key)) return false;
+    if (tracking === 'at-most-once' && this.#attempts.remainingMs(key) > 0) return false;
+    return Date.now() >= (this.#progress.sent.get(idOf(change))?.resendAt ?? 0);
   }
 
   async #applyAll(changes: Change[]): Promise<void> {
-    const begun = changes.map(({ once }) => (once && this.#attempts.begin(once.key) ? once.key : undefined));
+    const begun = changes.map(({ key, tracking }) => (tracking && this.#attempts.begin(key) ? key : undefined));
     const withdraw = (key: string | undefined): void => {
       if (key !== undefined) this.#attempts.withdraw(key);
     };
@@ -172,29 +193,36 @@ export class Step {
 
   async #apply(change: Change, withdraw: () => void): Promise<void> {
     const { aws, ownerId, onApplied } = this.#context;
-    this.#tried.set(change.summary, undefined);
-    const { once } = change;
+    const { key, tracking } = change;
+    this.#tried.set(idOf(change), undefined);
     try {
-      const reply = await change.apply(aws, once ? this.#attempts.token(ownerId, once.key) : '').finally(() => {
-        if (once && !once.repeatable) this.#attempts.restart(once.key);
+      const reply = await change.apply(aws, tracking ? this.#attempts.token(ownerId, key) : '').finally(() => {
+        if (tracking === 'at-most-once') this.#attempts.restart(key);
       });
-      if (once?.idIn) this.#attempts.keepId(once.key, once.idIn(reply));
+      if (tracking && tracking !== 'idempotent') this.#attempts.keepId(key, reply as string | undefined);
     } catch (error) {
       if (wasRefused(error)) withdraw();
       // A deletion whose reply was lost has as a rule been carried out; one that met a server error has not.
       else if (isAwsError(error) && error.httpStatus === undefined) this.#undo(change);
       if (!isAwsError(error)) throw error;
       const explained = error.during(change.summary);
-      // These are what eventual consistency and lost replies look like: the next look tells what is true.
-      if (!isAwsError(error, 'not-found', 'exists', 'busy')) throw explained;
-      this.#metNotFound ||= error.kind === 'not-found';
-      this.#tried.set(change.summary, explained.message + (error.kind === 'busy' ? await this.#holders(change) : ''));
+      if (!this.#isTransient(error)) throw explained;
+      this.#tried.set(idOf(change), explained.message + (error.kind === 'busy' ? await this.#holders(change) : ''));
       return;
     }
     this.#undo(change);
-    noteSent(this.#progress, change.summary);
+    noteSent(this.#progress, idOf(change));
     this.#note(change.notes);
     onApplied?.(change);
+  }
+
+  /** "Not found" and "exists" are what eventual consistency and lost replies look like, but only for a while. */
+  #isTransient({ kind }: AwsError): boolean {
+    if (kind !== 'not-found' && kind !== 'exists') return kind === 'busy';
+    const { consistencyWindowMs } = this.#context;
+    this.#metLagError = true;
+    const refusedMs = Date.now() - (this.#progress.refusedSince ??= Date.now());
+    return refusedMs < (kind === 'exists' ? consistencyWindowMs : Math.min(usualLagMs, consistencyWindowMs));
   }
 
   #undo({ kind, undoes }: Change): void {
@@ -206,7 +234,7 @@ export class Step {
   /** A first refusal usually passes by itself, so it is not worth the reads. */
   async #holders(change: Change): Promise<string> {
     if (this.#progress.waitingSince === undefined) return '';
-    const names = await unless(Promise.resolve(change.holders?.(this.#context.aws.since(tick()))), 'denied');
+    const names = await unless(Promise.resolve(change.holders?.(this.#context.aws.uncached())), 'denied');
     return names ? `; it is held by ${names}` : '';
   }
 
@@ -216,41 +244,35 @@ export class Step {
       return { state: 'blocked', message: why, reason, severity };
     }
     const neverShown = this.#neverShown(plan);
-    const waiting = neverShown ?? this.#outstanding(plan) ?? this.#hiddenCreate(plan);
+    const waiting = neverShown ?? this.#outstanding(plan) ?? this.#hiddenCreate();
     if (!waiting) return { state: 'done' };
     const now = Date.now();
     const since = (this.#progress.waitingSince ??= now);
     const [next, due = 0] = [nextPollAt(now, since, waiting.everyMs), this.#progress.pollAt];
     const retryAt = (this.#progress.pollAt = due > now ? Math.min(due, next) : next);
-    const severity = this.#keepsMissingSomething() || neverShown ? 'Warning' : undefined;
+    const severity = neverShown ? 'Warning' : undefined;
     return { state: 'waiting', message: waiting.why, reason: waiting.reason, retryAt, severity };
   }
 
   /** A create that AWS answered with an id, and whose result has stayed out of view for longer than is usual. */
   #neverShown({ changes }: Plan<unknown>): Plan['waiting'] {
     // A deletion that has other things to do may yet meet it, and need not wait for what something else would notice.
-    if (this.#goal.direction === 'remove' && (changes?.length || this.#resource.cannotBeMissed)) return undefined;
+    if (this.#goal.direction === 'remove' && (changes?.length || this.#resource.blocksParentDeletion)) return undefined;
     const overdue = this.#attempts.unseen().filter((key) => this.#attempts.remainingMs(key) === 0);
     const [id] = overdue.flatMap((key) => this.#attempts.unseenId(key) ?? []);
     if (!id) return undefined;
-    this.#context.aws.reader.distrustMemory();
+    this.#context.aws.reader.invalidateCache();
     const why =
       `AWS created ${id} but does not show it, so no other is made in its place; ` +
       `if you have made sure that it is gone, set the annotation ${forgetAnnotation} to ${id}`;
     return { why, reason: 'NotVisible', everyMs: 2000 };
   }
 
-  #keepsMissingSomething(): boolean {
-    const since = this.#metNotFound ? (this.#progress.notFoundSince ?? Date.now()) : undefined;
-    this.#progress.notFoundSince = since;
-    return since !== undefined && Date.now() - since >= Math.min(usualLagMs, this.#context.consistencyWindowMs);
-  }
-
   #outstanding({ changes = [], waiting }: Plan<unknown>): Plan['waiting'] {
-    const obstacle = changes.map(({ summary }) => this.#tried.get(summary)).find((message) => message !== undefined);
+    const obstacle = changes.map((change) => this.#tried.get(idOf(change))).find((message) => message !== undefined);
     if (obstacle) {
       const waitedMs = Date.now() - (this.#progress.waitingSince ?? Infinity);
-      if (waitedMs > suspicionMs) this.#context.aws.reader.distrustMemory();
+      if (waitedMs > staleCacheMs) this.#context.aws.reader.invalidateCache();
       // Each poll repeats a write, so these slow down sooner than polls that only read.
       return { why: obstacle, everyMs: Math.max(500, Math.min(8000, waitedMs / 4)) };
     }
@@ -259,16 +281,17 @@ export class Step {
   }
 
   #awaitedCreates(): string[] {
-    const open = this.#resource.cannotBeMissed ? this.#attempts.unseen() : this.#attempts.all();
+    const open = this.#resource.blocksParentDeletion ? this.#attempts.unseen() : this.#attempts.all();
     return open.filter(
-      (key) => this.#attempts.remainingMs(key) > 0 || (!this.#resource.cannotBeMissed && this.#attempts.unseenId(key)),
+      (key) =>
+        this.#attempts.remainingMs(key) > 0 || (!this.#resource.blocksParentDeletion && this.#attempts.unseenId(key)),
     );
   }
 
-  #hiddenCreate({ found }: Plan<unknown>): Plan['waiting'] {
-    if (this.#goal.direction !== 'remove' || found || this.#awaitedCreates().length === 0) return undefined;
-    // Memory would call the resource gone for ever.
-    this.#context.aws.reader.distrustMemory();
+  #hiddenCreate(): Plan['waiting'] {
+    if (this.#goal.direction !== 'remove' || this.#exists || this.#awaitedCreates().length === 0) return undefined;
+    // The cache would call the resource gone for ever.
+    this.#context.aws.reader.invalidateCache();
     return { why: `a recent create (${this.#resource.id}) may still come into view in AWS`, everyMs: 1000 };
   }
 }

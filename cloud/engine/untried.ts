@@ -21,10 +21,11 @@ export function extraResource<Observed, Output = undefined, N extends Needs = Re
         throw error;
       }
     },
-    diff(observed, inputs) {
+    diff(observed, inputs, now) {
       if ('denial' in observed) throw observed.denial;
-      return definition.diff?.(observed.seen, inputs) ?? {};
+      return definition.diff?.(observed.seen, inputs, now) ?? {};
     },
-    remove: (observed) => ('denial' in observed ? {} : (definition.remove?.(observed.seen) ?? {})),
+    remove: (observed, now) => ('denial' in observed ? {} : (definition.remove?.(observed.seen, now) ?? {})),
+    exists: (observed) => 'seen' in observed && !!definition.exists?.(observed.seen),
   });
 }

@@ -1,7 +1,7 @@
 import * as sdk from '@aws-sdk/client-iam';
 import { unless } from '../account/errors.ts';
 import { type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
-import { type Change, create, destroy } from '../engine/resource.ts';
+import { apiCall, createIdempotent, destroy, type Change } from '../engine/change.ts';
 import { diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import { iam } from './service.ts';
 
@@ -40,9 +40,7 @@ export function createOidcProvider(arn: string, tags: Tags): Change {
     ClientIDList: [stsAudience],
     Tags: toTagList(tags),
   });
-  return create(`the IAM OIDC provider for ${Url}`, { key: providerKey, repeatable: true }, (aws) =>
-    aws.send(iam, command),
-  );
+  return createIdempotent(`the IAM OIDC provider for ${Url}`, providerKey, (aws) => aws.send(iam, command));
 }
 
 export function retagOidcProvider(
@@ -60,7 +58,7 @@ export function retagOidcProvider(
 
 export function deleteOidcProvider(OpenIDConnectProviderArn: string): Change {
   const command = new sdk.DeleteOpenIDConnectProviderCommand({ OpenIDConnectProviderArn });
-  return { ...destroy(OpenIDConnectProviderArn, (aws) => aws.send(iam, command)), undoes: 'all' };
+  return { ...destroy(OpenIDConnectProviderArn, apiCall(iam, command)), undoes: 'all' };
 }
 
 /** A trust policy for a service account's role, with the account's namespace and name left to fill in. */

@@ -3,18 +3,8 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
 import { inheritedCreate, wasTried } from '../engine/attempts.ts';
-import {
-  type Change,
-  type ConditionSpec,
-  create,
-  destroy,
-  type Needs,
-  type Plan,
-  Problem,
-  type Resource,
-  resource,
-  update,
-} from '../engine/resource.ts';
+import { apiCall, createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type ConditionSpec, type Needs, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { text, words } from '../journal/codecs.ts';
 import { entry, entryFamily, note } from '../journal/entry.ts';
 import type { JournalView } from '../journal/journal.ts';
@@ -71,12 +61,10 @@ export function roleResource(scope: RoleScope): Resource<string> {
     },
     diff({ partition, role, attached }) {
       if (!role) return missingRole(scope);
-      return { ...(attached ? keepRole(scope, role, attached, partition) : borrowRole(scope, role)), found: true };
+      return attached ? keepRole(scope, role, attached, partition) : borrowRole(scope, role);
     },
-    remove:
-      scope.gates.EKSEnableIAM && !scope.shared
-        ? ({ role, attached }) => ({ ...removeRole(scope, attached), found: !!role })
-        : undefined,
+    remove: scope.gates.EKSEnableIAM && !scope.shared ? ({ attached }) => removeRole(scope, attached) : undefined,
+    exists: ({ role }) => !!role,
   });
 }
 
@@ -105,7 +93,7 @@ function missingRole(scope: RoleScope): Plan<string> {
     Tags: toTagList(tagsOf(scope)),
   });
   return {
-    changes: [create(`IAM role ${scope.name}`, { key: createKey, repeatable: true }, (aws) => aws.send(iam, command))],
+    changes: [createIdempotent(`IAM role ${scope.name}`, createKey, (aws) => aws.send(iam, command))],
   };
 }
 
@@ -133,8 +121,9 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
   const attachments = [...wanted]
     .filter((arn) => !attached.includes(arn))
     .map((PolicyArn) =>
-      update(`attach ${PolicyArn} to IAM role ${RoleName}`, (aws) =>
-        aws.send(iam, new sdk.AttachRolePolicyCommand({ RoleName, PolicyArn })),
+      update(
+        `attach ${PolicyArn} to IAM role ${RoleName}`,
+        apiCall(iam, new sdk.AttachRolePolicyCommand({ RoleName, PolicyArn })),
       ),
     );
   const trust = trustChanges(scope, role);
@@ -160,7 +149,7 @@ function trustChanges({ name: RoleName, trust }: RoleScope, role: sdk.Role): Cha
   const PolicyDocument = withTrust(role.AssumeRolePolicyDocument, trust);
   if (!PolicyDocument) return [];
   const command = new sdk.UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument });
-  return [update(`let ${trust.service} assume IAM role ${RoleName}`, (aws) => aws.send(iam, command))];
+  return [update(`let ${trust.service} assume IAM role ${RoleName}`, apiCall(iam, command))];
 }
 
 /** Objects that share a role each attach policies of their own, so there the list is left to their journals. */
@@ -175,15 +164,23 @@ function tagChanges(scope: RoleScope, role: sdk.Role, added: string[]): Change[]
 }
 
 function detach(RoleName: string, PolicyArn: string): Change {
-  return update(`detach ${PolicyArn} from IAM role ${RoleName}`, (aws) =>
-    aws.send(iam, new sdk.DetachRolePolicyCommand({ RoleName, PolicyArn })),
+  return update(
+    `detach ${PolicyArn} from IAM role ${RoleName}`,
+    apiCall(iam, new sdk.DetachRolePolicyCommand({ RoleName, PolicyArn })),
   );
 }
 
 export function removeRole({ name }: Pick<RoleScope, 'name'>, attached: string[] | undefined): Plan {
   if (!attached) return {};
   if (attached.length > 0) return { changes: attached.map((arn) => detach(name, arn)) };
-  return { changes: [destroy(`IAM role ${name}`, (aws) => deleteRole(aws, name))] };
+  return {
+    changes: [
+      destroy(
+        `IAM role ${name}`,
+        keyed([name], (aws) => deleteRole(aws, name)),
+      ),
+    ],
+  };
 }
 
 /** Inline policies are rare and CAPA's IAM policy cannot list them, so they are looked for only when they may be in the way. */

@@ -1,7 +1,8 @@
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
 import { bindingInMark, bindingMark, isBoundTo, type OwnerIdentity } from '../ownership/owner.ts';
 import {
@@ -75,7 +76,7 @@ function policyText(aws: Aws, scope: EventScope, present: QueuePolicy = {}): str
 /** SQS refuses to create a queue again with another policy, so of two namesakes that race only one gets it. */
 function createQueue(scope: EventScope): Change {
   const QueueName = queueName(scope.owner);
-  return create(`queue ${QueueName}`, { key: 'queue', repeatable: true }, async (aws) => {
+  return createIdempotent(`queue ${QueueName}`, 'queue', async (aws) => {
     const { sqs, CreateQueueCommand } = await import('./sdk.ts');
     const Attributes = { ReceiveMessageWaitTimeSeconds: '20', Policy: policyText(aws, scope) };
     return createTagged(scope, (tags) => aws.send(sqs, new CreateQueueCommand({ QueueName, Attributes, tags })));
@@ -83,18 +84,24 @@ function createQueue(scope: EventScope): Change {
 }
 
 function setPolicy(scope: EventScope, { url, policy }: Queue): Change {
-  return update(`set the policy of queue ${queueName(scope.owner)}`, async (aws) => {
-    const { sqs, SetQueueAttributesCommand } = await import('./sdk.ts');
-    const Attributes = { Policy: policyText(aws, scope, policy) };
-    return aws.send(sqs, new SetQueueAttributesCommand({ QueueUrl: url, Attributes }));
-  });
+  return update(
+    `set the policy of queue ${queueName(scope.owner)}`,
+    keyed(['policy'], async (aws) => {
+      const { sqs, SetQueueAttributesCommand } = await import('./sdk.ts');
+      const Attributes = { Policy: policyText(aws, scope, policy) };
+      return aws.send(sqs, new SetQueueAttributesCommand({ QueueUrl: url, Attributes }));
+    }),
+  );
 }
 
 function deleteQueue(scope: EventScope, { url }: Queue): Change {
-  return destroy(`queue ${queueName(scope.owner)}`, async (aws) => {
-    const { sqs, DeleteQueueCommand } = await import('./sdk.ts');
-    return aws.send(sqs, new DeleteQueueCommand({ QueueUrl: url }));
-  });
+  return destroy(
+    `queue ${queueName(scope.owner)}`,
+    keyed([url], async (aws) => {
+      const { sqs, DeleteQueueCommand } = await import('./sdk.ts');
+      return aws.send(sqs, new DeleteQueueCommand({ QueueUrl: url }));
+    }),
+  );
 }
 
 /** A cluster that was never allowed a queue must still delete. `needs` is empty at teardown. */
@@ -126,9 +133,7 @@ export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue>
         changes: isSet ? [] : [setPolicy(scope, queue)],
       };
     },
-    remove: (queue) => ({
-      changes: queue && isOwnQueue(scope, queue) ? [deleteQueue(scope, queue)] : [],
-      found: !!queue,
-    }),
+    remove: (queue) => ({ changes: queue && isOwnQueue(scope, queue) ? [deleteQueue(scope, queue)] : [] }),
+    exists: (found) => found !== undefined,
   });
 }

@@ -2,16 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
-import {
-  type Change,
-  create,
-  destroy,
-  type Plan,
-  Problem,
-  type Resource,
-  resource,
-  update,
-} from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { bindingMark } from '../ownership/owner.ts';
 import { type Tags, toTagList } from '../tags.ts';
 import { observeOwn, type Queue } from './queue.ts';
@@ -80,19 +72,27 @@ function ruleChanges(scope: EventScope, { description, state, pattern }: Rule): 
   const wanted = [bindingMark(owner), stateOf(scope), eventPattern(instanceIds)];
   if (isDeepStrictEqual([description, state, JSON.parse(pattern)], wanted)) return [];
   const summary = `set rule ${ruleName(owner)} to the cluster's ${instanceIds.length} instances`;
-  return [update(summary, (aws) => putRule(aws, scope))];
+  return [
+    update(
+      summary,
+      keyed(['rule'], (aws) => putRule(aws, scope)),
+    ),
+  ];
 }
 
 /** Its output is the rule's ARN. */
 export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resource<string> {
   const Name = ruleName(scope.owner);
-  const make = create(`rule ${Name}`, { key: 'rule', repeatable: true }, (aws) =>
+  const make = createIdempotent(`rule ${Name}`, 'rule', (aws) =>
     createTagged(scope, (tags) => putRule(aws, scope, tags)),
   );
-  const drop = destroy(`rule ${Name}`, async (aws) => {
-    const { eventBridge, DeleteRuleCommand } = await import('./sdk.ts');
-    return aws.send(eventBridge, new DeleteRuleCommand({ Name }));
-  });
+  const drop = destroy(
+    `rule ${Name}`,
+    keyed([Name], async (aws) => {
+      const { eventBridge, DeleteRuleCommand } = await import('./sdk.ts');
+      return aws.send(eventBridge, new DeleteRuleCommand({ Name }));
+    }),
+  );
   return resource({
     id: 'event-rule',
     condition: eventsCondition,
@@ -104,7 +104,8 @@ export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resourc
         ? { output: rule.arn, changes: ruleChanges(scope, rule) }
         : nameIsTaken(`rule ${Name}`);
     },
-    remove: (rule) => ({ changes: rule && isOwnRule(scope, rule) ? [drop] : [], found: !!rule }),
+    remove: (rule) => ({ changes: rule && isOwnRule(scope, rule) ? [drop] : [] }),
+    exists: (found) => found !== undefined,
   });
 }
 
@@ -130,20 +131,26 @@ export function targetResource(scope: EventScope, needs: { queue: Resource<Queue
     },
     diff(targets, { queue }): Plan {
       if (targets.some((target) => target.Id === Id && target.Arn === queue.arn)) return {};
-      const change = update(`send the events of rule ${Rule} to its queue`, async (aws) => {
-        const { eventBridge, PutTargetsCommand } = await import('./sdk.ts');
-        checkEntries(await aws.send(eventBridge, new PutTargetsCommand({ Rule, Targets: [{ Id, Arn: queue.arn }] })));
-      });
+      const change = update(
+        `send the events of rule ${Rule} to its queue`,
+        keyed([queue.arn], async (aws) => {
+          const { eventBridge, PutTargetsCommand } = await import('./sdk.ts');
+          checkEntries(await aws.send(eventBridge, new PutTargetsCommand({ Rule, Targets: [{ Id, Arn: queue.arn }] })));
+        }),
+      );
       return { changes: [change] };
     },
     // A rule cannot be deleted while it has any target.
     remove(targets): Plan {
       if (targets.length === 0) return {};
       const Ids = targets.flatMap((target) => target.Id ?? []);
-      const change = destroy(`the targets of rule ${Rule}`, async (aws) => {
-        const { eventBridge, RemoveTargetsCommand } = await import('./sdk.ts');
-        checkEntries(await aws.send(eventBridge, new RemoveTargetsCommand({ Rule, Ids })));
-      });
+      const change = destroy(
+        `the targets of rule ${Rule}`,
+        keyed([Ids], async (aws) => {
+          const { eventBridge, RemoveTargetsCommand } = await import('./sdk.ts');
+          checkEntries(await aws.send(eventBridge, new RemoveTargetsCommand({ Rule, Ids })));
+        }),
+      );
       return { changes: [change] };
     },
   });

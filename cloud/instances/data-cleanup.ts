@@ -1,6 +1,7 @@
 import { ownsData } from '../bootstrap-data/ownership.ts';
 import { deleteData, describeData } from '../bootstrap-data/stored-data.ts';
-import { destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { destroy, keyed } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import type { MachineScope } from './machine.ts';
 import { asJournalEntries } from './notes.ts';
 
@@ -12,7 +13,10 @@ export function dataCleanupResource(scope: MachineScope, { optional }: { optiona
     if (!data) return {};
     const forgotten = asJournalEntries({ data: undefined });
     if (!isOwn) return { notes: forgotten };
-    const change = destroy(describeData(data), (aws) => deleteData(aws, data));
+    const change = destroy(
+      describeData(data),
+      keyed([data], (aws) => deleteData(aws, data)),
+    );
     return { changes: [{ ...change, notes: forgotten }] };
   };
   return resource({

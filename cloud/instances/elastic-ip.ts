@@ -1,6 +1,7 @@
 import { type Address, AssociateAddressCommand, DisassociateAddressCommand } from '@aws-sdk/client-ec2';
 import { ec2 } from '../account/services.ts';
-import { type Change, type Needs, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, update, type Change } from '../engine/change.ts';
+import { type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { type AddressSet, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
 import { findInstances, instanceIdOf } from './find.ts';
 import { isEnding } from './lookups.ts';
@@ -11,7 +12,7 @@ const slot = 'instance';
 function disassociate({ AssociationId, PublicIp }: Address): Change[] {
   if (!AssociationId) return [];
   const command = new DisassociateAddressCommand({ AssociationId });
-  return [update(`disassociate Elastic IP ${PublicIp}`, (aws) => aws.send(ec2, command))];
+  return [update(`disassociate Elastic IP ${PublicIp}`, apiCall(ec2, command))];
 }
 
 /** The instance's public address from the user's own pool. It is named after the instance, so it needs a providerID. */
@@ -35,7 +36,7 @@ export function elasticIpResource(scope: MachineScope, providerId: string, needs
       if (attached || !address) return { changes };
       const NetworkInterfaceId = instance.interfaces[0]?.id;
       const command = new AssociateAddressCommand({ AllocationId: address.allocationId, NetworkInterfaceId });
-      const associate = update(`associate ${address.publicIp} with ${instanceId}`, (aws) => aws.send(ec2, command));
+      const associate = update(`associate ${address.publicIp} with ${instanceId}`, apiCall(ec2, command));
       return { changes: [...changes, associate] };
     },
     remove({ addresses }): Plan {

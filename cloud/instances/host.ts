@@ -4,7 +4,8 @@ import { ec2Describe } from '../account/ec2-lookup.ts';
 import { required, unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, Problem, type Resource, resource } from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed, type Change } from '../engine/change.ts';
+import { Problem, type Resource, resource } from '../engine/resource.ts';
 import { ownerLookup } from '../ownership/lookups.ts';
 import { bindingIn, bindingTag, owns, withoutReservedTags } from '../ownership/owner.ts';
 import { ec2TagChanges, tagSpecifications } from '../tags.ts';
@@ -55,7 +56,7 @@ function allocate(scope: MachineScope): Change {
   const zone = notes.get('pin')?.subnet?.zone;
   if (!zone) throw new Problem('dynamicHostAllocation cannot be used with networkInterfaces; use hostID');
   const tags = { ...machineTags(scope), ...withoutReservedTags(spec.dynamicHostAllocation?.tags) };
-  return create(`a Dedicated Host in ${zone}`, { key: 'host', repeatable: true }, (aws, ClientToken) => {
+  return createIdempotent(`a Dedicated Host in ${zone}`, 'host', (aws, ClientToken) => {
     const command = new AllocateHostsCommand({
       ClientToken,
       AvailabilityZone: zone,
@@ -70,11 +71,14 @@ function allocate(scope: MachineScope): Change {
 }
 
 export function release(id: string): Change {
-  return destroy(`Dedicated Host ${id}`, async (aws) => {
-    const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
-    const error = Unsuccessful?.[0]?.Error;
-    if (error) throw new Problem(`cannot release Dedicated Host ${id} (${error.Code}): ${error.Message}`);
-  });
+  return destroy(
+    `Dedicated Host ${id}`,
+    keyed([id], async (aws) => {
+      const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
+      const error = Unsuccessful?.[0]?.Error;
+      if (error) throw new Problem(`cannot release Dedicated Host ${id} (${error.Code}): ${error.Message}`);
+    }),
+  );
 }
 
 /** The Dedicated Host that is allocated for one machine. Its output is the host's id. */
@@ -85,6 +89,7 @@ export function hostResource(scope: MachineScope, phase: 'launch' | 'teardown'):
     condition: phase === 'launch' ? instanceCondition : teardownCondition,
     observe: (aws) => findHosts(aws, scope),
     diff: ([host]) => (host ? { output: host, notes: asJournalEntries({ host }) } : { changes: [allocate(scope)] }),
-    remove: (hosts) => ({ changes: hosts.map(release), found: hosts.length > 0 }),
+    remove: (hosts) => ({ changes: hosts.map(release) }),
+    exists: (hosts) => hosts.length > 0,
   });
 }

@@ -1,9 +1,9 @@
 import { TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { deletionPolicyAnnotation } from '../../api/annotations.ts';
 import type { Batch } from '../account/lookup.ts';
-import { tick } from '../account/reader.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, destroy, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { destroy, keyed, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { tagValue } from '../tags.ts';
 import { findInstances, type Found } from './find.ts';
 import { describeState, type Instance, isEnding } from './lookups.ts';
@@ -22,7 +22,13 @@ const terminations: Batch<undefined> = {
 const unseen: Plan['waiting'] = { why: 'an instance that was just launched may still come into view', everyMs: 1000 };
 
 export function terminate({ id }: Instance): Change {
-  return { ...destroy(`instance ${id}`, (aws) => aws.join(terminations, id)), undoes: 'none' };
+  return {
+    ...destroy(
+      `instance ${id}`,
+      keyed([id], (aws) => aws.join(terminations, id)),
+    ),
+    undoes: 'none',
+  };
 }
 
 function bindingOf({ notes }: MachineScope, instance: Instance): Plan['notes'] {
@@ -36,7 +42,8 @@ export function searchResource(scope: MachineScope): Resource {
     id: 'search',
     condition: instanceCondition,
     // An empty answer from memory must not lead to a launch.
-    observe: (aws) => findInstances(aws.since(tick()), scope),
+    uncached: true,
+    observe: (aws) => findInstances(aws, scope),
     diff({ instance, conflict }): Plan {
       if (conflict) return { blocked: { why: conflict, reason: 'InstanceConflict' } };
       if (instance) return { notes: bindingOf(scope, instance) };
@@ -61,15 +68,15 @@ export function planMissing<Output>(providerId: string | undefined, expected: bo
   return { blocked: { why, reason: 'InstanceNotFound' } };
 }
 
-/** The instance of a machine. What `needs` names is removed only once it has terminated. */
-export function instanceResource(scope: MachineScope, needs: Needs = {}): Resource<Instance> {
+/** The instance of a machine. It has terminated before the resources in `removedBefore` are removed. */
+export function instanceResource(scope: MachineScope, removedBefore: Resource[] = []): Resource<Instance> {
   const { notes } = scope;
-  return resource<Found, Instance, Needs>({
+  return resource<Found, Instance>({
     id: instanceResourceId,
     condition: launchedCondition,
-    needs,
+    removedBefore,
     // The machine's own notes say how long its instance may stay out of view.
-    cannotBeMissed: true,
+    blocksParentDeletion: true,
     async observe(aws) {
       const found = await findInstances(aws, scope);
       if (found.instance) notes.markSeen();

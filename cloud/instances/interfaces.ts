@@ -2,7 +2,8 @@ import { DescribeNetworkInterfacesCommand, ModifyNetworkInterfaceAttributeComman
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, type ConditionSpec, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, update, type Change } from '../engine/change.ts';
+import { type ConditionSpec, type Resource, resource } from '../engine/resource.ts';
 import { isOfOtherNamespace } from '../ownership/owner.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { findInstances } from './find.ts';
@@ -37,7 +38,7 @@ function setGroups({ id, groupIds }: { id: string; groupIds: string[] }, wanted:
   const Groups = [...new Set(wanted)].sort();
   if (Groups.length === 0 || Groups.join() === groupIds.join()) return [];
   const command = new ModifyNetworkInterfaceAttributeCommand({ NetworkInterfaceId: id, Groups });
-  return [update(`set the security groups of ${id} to ${Groups.join(', ')}`, (aws) => aws.send(ec2, command))];
+  return [update(`set the security groups of ${id} to ${Groups.join(', ')}`, apiCall(ec2, command))];
 }
 
 interface GroupPolicy {

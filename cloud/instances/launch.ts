@@ -4,7 +4,8 @@ import type { Aws } from '../account/aws.ts';
 import { type AwsError, isAwsError, required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { sha256 } from '../digests.ts';
-import { create, Detour, Problem, type Resource, resource } from '../engine/resource.ts';
+import { createIdempotent } from '../engine/change.ts';
+import { Detour, Problem, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag, reservationFor } from '../ownership/binding.ts';
 import { machineNameTag } from '../tags.ts';
 import type { LaunchData } from './launch-data.ts';
@@ -60,7 +61,7 @@ export class Launch {
           return { waiting: { why: 'an earlier launch may still come into view', everyMs: 1000 } };
         }
         const what = describeOffer(this.#prepared.pin);
-        return { changes: [create(what, { key: launchKey, repeatable: true }, (aws) => this.#run(aws, inputs.host))] };
+        return { changes: [createIdempotent(what, launchKey, (aws) => this.#run(aws, inputs.host))] };
       },
     });
   }

@@ -1,7 +1,8 @@
 import { TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
-import { destroy, type Resource, resource } from '../engine/resource.ts';
+import { destroy, keyed } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { type OwnerIdentity, owns } from '../ownership/owner.ts';
 import { groupsByName } from '../scaling/groups.ts';
 import { autoScaling } from '../scaling/service.ts';
@@ -46,7 +47,7 @@ export function poolInstanceResource(
       // The instance's own tags come from a template, so its group has to show whose it is.
       const name = instance && groupNameOf(instance);
       const pool = name === undefined ? undefined : poolNamed(name);
-      const groups = await aws.remembered().readAll(groupsByName, [pool && name]);
+      const groups = await aws.cached().readAll(groupsByName, [pool && name]);
       return { instance, isOfPool: groups.some(({ Tags }) => pool && owns(pool.owner, Tags, pool.adopts)) };
     },
     diff({ instance, isOfPool }) {
@@ -62,7 +63,10 @@ export function poolInstanceResource(
       // An instance that someone has detached from its group is theirs now.
       if (!instance || isEnding(instance) || !isOfPool) return {};
       if (notes.get('terminating')) return { waiting: { why: `its group is ending ${instance.id}`, everyMs: 1000 } };
-      const change = destroy(`instance ${instance.id}`, (aws) => terminateThroughGroup(aws, instance));
+      const change = destroy(
+        `instance ${instance.id}`,
+        keyed([instance.id], (aws) => terminateThroughGroup(aws, instance)),
+      );
       return { changes: [{ ...change, notes: asJournalEntries({ terminating: true }) }] };
     },
   });

@@ -1,6 +1,7 @@
 import type { Aws } from '../account/aws.ts';
 import { CallAbandoned, isAwsError } from '../account/errors.ts';
-import { type Change, type Plan, Problem, type Resource, resource, update } from '../engine/resource.ts';
+import { keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag, reservationFor } from '../ownership/binding.ts';
 import { machineNameTag } from '../tags.ts';
 import {
@@ -53,10 +54,13 @@ async function send(aws: Aws, { notes }: MachineScope, { batch, call }: HeldSeat
 }
 
 function replay(scope: MachineScope, seat: HeldSeat, stub: Buffer): Change {
-  return update(`replay the shared launch ${seat.batch}`, async (aws) => {
-    const { instances } = await replayOnce(seat.batch, seat.call, () => send(aws, scope, seat, stub));
-    scope.notes.settleSeat(instances, { watchSeat: true });
-  });
+  return update(
+    `replay the shared launch ${seat.batch}`,
+    keyed(['replay', seat.batch], async (aws) => {
+      const { instances } = await replayOnce(seat.batch, seat.call, () => send(aws, scope, seat, stub));
+      scope.notes.settleSeat(instances, { watchSeat: true });
+    }),
+  );
 }
 
 /**
@@ -80,10 +84,17 @@ export function replayResource(scope: MachineScope, data: LaunchData): Resource 
       const { seat, state, stub } = observed;
       if (state === 'broken' || Date.now() >= seat.openUntil) {
         const leave = (): Promise<void> => Promise.resolve(notes.leaveBatch({ watchSeat: true }));
-        return { changes: [update(`leave the shared launch ${seat.batch}`, leave)] };
+        return { changes: [update(`leave the shared launch ${seat.batch}`, keyed(['leave', seat.batch], leave))] };
       }
       if (state === 'gathering' && !notes.get('data')?.complete && !data.isOutdated) {
-        return { changes: [update('store the bootstrap data', (aws) => data.store(aws))] };
+        return {
+          changes: [
+            update(
+              'store the bootstrap data',
+              keyed(['data'], (aws) => data.store(aws)),
+            ),
+          ],
+        };
       }
       // Whoever can edit the journal must not get to launch instances in another namespace's name.
       const reservation = reservationFor(scope.owner.address);

@@ -1,7 +1,8 @@
 import { ModifyInstanceMetadataOptionsCommand, ModifyPrivateDnsNameOptionsCommand } from '@aws-sdk/client-ec2';
 import type { InstanceMetadataOptions, PrivateDnsName } from '../../api/instance.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, update, type Change } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { ec2TagChanges, fromTagList } from '../tags.ts';
 import { metadataOptions } from './description.ts';
 import { findInstances } from './find.ts';
@@ -39,7 +40,7 @@ function metadataChanges(spec: InstanceMetadataOptions | undefined, { id, metada
   });
   if (Object.keys(differing(wanted, live)).length === 0) return [];
   const command = new ModifyInstanceMetadataOptionsCommand({ InstanceId: id, ...wanted });
-  return [update(`set the metadata options of ${id}`, (aws) => aws.send(ec2, command))];
+  return [update(`set the metadata options of ${id}`, apiCall(ec2, command))];
 }
 
 function dnsChanges(spec: PrivateDnsName | undefined, { id, privateDnsOptions: live }: Instance): Change[] {
@@ -50,7 +51,7 @@ function dnsChanges(spec: PrivateDnsName | undefined, { id, privateDnsOptions: l
   const changed = differing(wanted, live);
   if (!live || Object.keys(changed).length === 0) return [];
   const command = new ModifyPrivateDnsNameOptionsCommand({ InstanceId: id, ...changed });
-  return [update(`set the DNS records of ${id}`, (aws) => aws.send(ec2, command))];
+  return [update(`set the DNS records of ${id}`, apiCall(ec2, command))];
 }
 
 /** Tags, metadata options and DNS records. A node works without their latest edit, so they do not count for `Ready`. */

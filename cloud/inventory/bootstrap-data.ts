@@ -4,7 +4,7 @@ import { unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
 import { secretsManager, ssm } from '../bootstrap-data/services.ts';
 import { chunkStores } from '../bootstrap-data/stored-data.ts';
-import { destroy } from '../engine/resource.ts';
+import { destroy, keyed } from '../engine/change.ts';
 import { fromTagList, toTagList } from '../tags.ts';
 import { describeEach, type Listing } from './item.ts';
 
@@ -25,7 +25,12 @@ export const secrets: Listing = {
       tags: fromTagList(Tags),
       setTags: (view, tags) =>
         view.send(secretsManager, new secretsSdk.TagResourceCommand({ SecretId, Tags: toTagList(tags) })),
-      removal: () => [destroy(`secret ${Name}`, (view) => store.delete(view, SecretId))],
+      removal: () => [
+        destroy(
+          `secret ${Name}`,
+          keyed([SecretId], (view) => store.delete(view, SecretId)),
+        ),
+      ],
     }));
   },
 };
@@ -51,7 +56,12 @@ export const parameters: Listing = {
         tags: fromTagList(reply?.TagList),
         setTags: (view, tags) =>
           view.send(ssm, new ssmSdk.AddTagsToResourceCommand({ ...target, Tags: toTagList(tags) })),
-        removal: () => [destroy(`parameter ${Name}`, (view) => store.delete(view, Name))],
+        removal: () => [
+          destroy(
+            `parameter ${Name}`,
+            keyed([Name], (view) => store.delete(view, Name)),
+          ),
+        ],
       };
     });
   },

@@ -1,8 +1,7 @@
 import { ListBucketsCommand } from '@aws-sdk/client-s3';
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
-import { tick } from '../account/reader.ts';
-import { type Change, destroy } from '../engine/resource.ts';
+import { destroy, keyed, type Change } from '../engine/change.ts';
 import { issuerBucketPrefix, paths } from '../issuer/scope.ts';
 import { bucketTags } from '../storage/bucket-tags.ts';
 import { putTags } from '../storage/bucket.ts';
@@ -17,16 +16,19 @@ async function removal(aws: Aws, name: string): Promise<Change[]> {
   const prefixes = Object.values(name.startsWith(issuerBucketPrefix) ? paths : keyPrefixes);
   const keys = (await Promise.all(prefixes.map((prefix) => listObjects(aws, { name }, prefix)))).flat();
   return [
-    destroy(`bucket ${name}`, async (view) => {
-      await Promise.all(keys.map((key) => deleteObject(view, { name }, key)));
-      await view.send(s3, new DeleteBucketCommand({ Bucket: name, ExpectedBucketOwner: view.accountId }));
-    }),
+    destroy(
+      `bucket ${name}`,
+      keyed([name], async (view) => {
+        await Promise.all(keys.map((key) => deleteObject(view, { name }, key)));
+        await view.send(s3, new DeleteBucketCommand({ Bucket: name, ExpectedBucketOwner: view.accountId }));
+      }),
+    ),
   ];
 }
 
 /** S3 replaces the whole set, and a cluster that shares the bucket may have changed its own since the listing. */
 async function setTags(aws: Aws, name: string, tags: Tags): Promise<unknown> {
-  const found = await aws.since(tick()).read(bucketTags, name);
+  const found = await aws.uncached().read(bucketTags, name);
   if (!found || !('tags' in found)) throw new Error(`the tags of bucket ${name} can no longer be read`);
   return putTags(aws, name, { ...found.tags, ...tags });
 }

@@ -1,7 +1,7 @@
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
-import type { Change } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
 import { deleteControl } from '../issuer/access-control.ts';
 import { planRemoval } from '../issuer/distribution.ts';
 import { type Distribution, distributionById, tagsByArn } from '../issuer/lookups.ts';

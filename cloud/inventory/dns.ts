@@ -4,7 +4,7 @@ import { allPages } from '../account/lookup.ts';
 import { listRecords, markerName, plainName } from '../dns/lookups.ts';
 import { holdingOf, markerText, readMarker, swap } from '../dns/records.ts';
 import { ChangeResourceRecordSetsCommand, route53 } from '../dns/sdk.ts';
-import { destroy } from '../engine/resource.ts';
+import { destroy, keyed } from '../engine/change.ts';
 import { formatBinding, ownerIdTag, parseBinding } from '../ownership/binding.ts';
 import type { Item, Listing } from './item.ts';
 
@@ -26,7 +26,12 @@ function itemOf(HostedZoneId: string, marker: ResourceRecordSet, records: Resour
         const Value = markerText(parseBinding(tags[ownerIdTag] ?? ''), binding.target);
         return send(aws, swap([marker], [{ ...marker, ResourceRecords: [{ Value }] }]));
       },
-      removal: () => [destroy(`the DNS record ${name}`, (aws) => send(aws, swap(ours, [])))],
+      removal: () => [
+        destroy(
+          `the DNS record ${name}`,
+          keyed([name], (aws) => send(aws, swap(ours, []))),
+        ),
+      ],
     },
   ];
 }

@@ -5,7 +5,7 @@ import { describeAll } from '../account/ec2-lookup.ts';
 import { unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, destroy } from '../engine/resource.ts';
+import { apiCall, destroy, type Change } from '../engine/change.ts';
 import { release } from '../instances/host.ts';
 import { terminate } from '../instances/instance.ts';
 import { describeInstances, isEnding } from '../instances/lookups.ts';
@@ -46,7 +46,7 @@ function deletion<Input extends object, Output extends MetadataBearer>(
   id: string | undefined,
   command: Command<Input, Output>,
 ): Change {
-  return destroy(id ?? '', (aws) => aws.send(ec2, command));
+  return destroy(id ?? '', apiCall(ec2, command));
 }
 
 /** Unfiltered, since a resource may have lost its tags. */

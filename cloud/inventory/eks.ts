@@ -7,7 +7,7 @@ import { fargateProfiles } from '../eks/fargate.ts';
 import { clusterByName } from '../eks/lookups.ts';
 import { nodegroups } from '../eks/nodegroup.ts';
 import { eks } from '../eks/service.ts';
-import { destroy } from '../engine/resource.ts';
+import { destroy, keyed } from '../engine/change.ts';
 import { cloudProviderTag, roleTag } from '../tags.ts';
 import { describeEach, type Item, type Listing } from './item.ts';
 
@@ -18,7 +18,7 @@ function itemOf(resourceArn = '', name: string, found: Compute, remove: (aws: Aw
     tags: found.tags ?? {},
     isEnding: found.status === 'DELETING',
     setTags: (aws, tags) => aws.send(eks, new sdk.TagResourceCommand({ resourceArn, tags })),
-    removal: () => [destroy(resourceArn, remove)],
+    removal: () => [destroy(resourceArn, keyed([resourceArn], remove))],
   };
 }
 

@@ -3,7 +3,7 @@ import * as events from '@aws-sdk/client-eventbridge';
 import * as queueSdk from '@aws-sdk/client-sqs';
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
-import { destroy } from '../engine/resource.ts';
+import { apiCall, destroy, keyed } from '../engine/change.ts';
 import { queueByName } from '../instance-events/queue.ts';
 import { stateChange } from '../instance-events/rule.ts';
 import { eventBridge, sqs } from '../instance-events/sdk.ts';
@@ -40,7 +40,7 @@ async function describeQueue(aws: Aws, name: string): Promise<Item | undefined> 
       const Attributes = { Policy: JSON.stringify({ ...policy, Id: asMark(tags) }) };
       await view.send(sqs, new queueSdk.SetQueueAttributesCommand({ QueueUrl, Attributes }));
     },
-    removal: () => [destroy(`queue ${name}`, (view) => view.send(sqs, new queueSdk.DeleteQueueCommand({ QueueUrl })))],
+    removal: () => [destroy(`queue ${name}`, apiCall(sqs, new queueSdk.DeleteQueueCommand({ QueueUrl })))],
   };
 }
 
@@ -77,10 +77,13 @@ async function describeRule(aws: Aws, rule: events.Rule): Promise<Item> {
       await view.send(eventBridge, new events.PutRuleCommand(request));
     },
     removal: () => [
-      destroy(`rule ${Name}`, async (view) => {
-        if (Ids.length > 0) await view.send(eventBridge, new events.RemoveTargetsCommand({ Rule: Name, Ids }));
-        await view.send(eventBridge, new events.DeleteRuleCommand({ Name }));
-      }),
+      destroy(
+        `rule ${Name}`,
+        keyed([Name], async (view) => {
+          if (Ids.length > 0) await view.send(eventBridge, new events.RemoveTargetsCommand({ Rule: Name, Ids }));
+          await view.send(eventBridge, new events.DeleteRuleCommand({ Name }));
+        }),
+      ),
     ],
   };
 }

@@ -1,6 +1,6 @@
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
-import type { Change } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
 import type { Tags } from '../tags.ts';
 
 /** A resource of a kind that Capstan makes, whoever made this one. */

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
-import { tick } from '../account/reader.ts';
-import { type Change, Problem } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
+import { Problem } from '../engine/resource.ts';
 import { groupBy } from '../lists.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import type { Item, Listing } from './item.ts';
@@ -43,7 +43,7 @@ async function advance(aws: Aws, item: Item): Promise<string[]> {
 async function removeKind(view: Aws, listing: Listing, chosen: Located[], options: RemovalOptions): Promise<void> {
   let left = chosen;
   for (let pollMs = firstPollMs; ; pollMs = Math.min(2 * pollMs, slowestPollMs)) {
-    const aws = view.since(tick());
+    const aws = view.uncached();
     const current = new Map((await listing.list(aws)).map((item) => [item.id, item]));
     left.filter(({ id }) => !current.has(id)).forEach((each) => options.onGone(each));
     left = left.filter(({ id }) => current.has(id));

@@ -1,6 +1,6 @@
 import * as sdk from '@aws-sdk/client-auto-scaling';
 import { allPages } from '../account/lookup.ts';
-import { destroy } from '../engine/resource.ts';
+import { apiCall, destroy } from '../engine/change.ts';
 import { groupTagList } from '../scaling/group-tags.ts';
 import { autoScaling } from '../scaling/service.ts';
 import { fromTagList, tagValue } from '../tags.ts';
@@ -16,7 +16,7 @@ function itemOf({ AutoScalingGroupName: name = '', Tags, Status }: sdk.AutoScali
     isEnding: Status !== undefined,
     setTags: (aws, tags) =>
       aws.send(autoScaling, new sdk.CreateOrUpdateTagsCommand({ Tags: groupTagList(name, tags) })),
-    removal: () => [destroy(`Auto Scaling group ${name}`, (aws) => aws.send(autoScaling, deletion))],
+    removal: () => [destroy(`Auto Scaling group ${name}`, apiCall(autoScaling, deletion))],
   };
 }
 

@@ -1,5 +1,4 @@
 import type { Aws } from '../account/aws.ts';
-import { tick } from '../account/reader.ts';
 import { attribute, type Attribution } from './attribution.ts';
 import type { Item, Listing } from './item.ts';
 import { listings } from './listings.ts';
@@ -40,7 +39,7 @@ async function listWithAny([aws, next, ...rest]: Place, listing: Listing): Promi
     aws,
   };
   try {
-    const items = await listing.list(aws.since(tick()));
+    const items = await listing.list(aws.uncached());
     return items.map((item) => ({ ...item, ...place })).sort((a, b) => (a.id < b.id ? -1 : 1));
   } catch (error) {
     if (!next) throw error;

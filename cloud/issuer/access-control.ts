@@ -1,6 +1,7 @@
 import type { OriginAccessControlConfig } from '@aws-sdk/client-cloudfront';
 import type { Aws } from '../account/aws.ts';
-import { create, destroy, type Plan, type Resource } from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed } from '../engine/change.ts';
+import type { Plan, Resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { accessControlsByName, distributionsByOrigin } from './lookups.ts';
 import { issuerCondition, type IssuerScope } from './scope.ts';
@@ -36,7 +37,7 @@ export function accessControlResource({ journal }: IssuerScope, bucket: Resource
     condition: issuerCondition,
     needs: { bucket },
     // Whichever cluster leaves last deletes it, and the next one to come uses one that was left.
-    cannotBeMissed: true,
+    blocksParentDeletion: true,
     async observe(aws, inputs) {
       const [control] = await aws.read(accessControlsByName, Name);
       // It has no tags, so its description is all that shows who made it.
@@ -45,10 +46,18 @@ export function accessControlResource({ journal }: IssuerScope, bucket: Resource
       return { id: control?.Id, isSpare: users?.length === 0 };
     },
     diff: ({ id }): Plan<string> =>
-      id ? { output: id } : { changes: [create(what, { key: 'control', repeatable: true }, createControl)] },
+      id ? { output: id } : { changes: [createIdempotent(what, 'control', createControl)] },
+    exists: ({ id }) => id !== undefined,
     remove: ({ id, isSpare }): Plan => ({
-      found: id !== undefined,
-      changes: id && isSpare ? [destroy(what, (aws) => deleteControl(aws, id))] : [],
+      changes:
+        id && isSpare
+          ? [
+              destroy(
+                what,
+                keyed([id], (aws) => deleteControl(aws, id)),
+              ),
+            ]
+          : [],
     }),
   });
 }

@@ -1,7 +1,8 @@
 import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
@@ -38,13 +39,13 @@ async function find(aws: Aws, { journal, bucket }: IssuerScope): Promise<Distrib
 /** The bucket is named after the owner id, which can be copied, so the tags have the last word. */
 export async function findDistribution(aws: Aws, scope: IssuerScope): Promise<Distribution | undefined> {
   const found = await find(aws, scope);
-  const binding = found && bindingIn(await unless(aws.remembered().read(tagsByArn, found.arn), 'not-found'));
+  const binding = found && bindingIn(await unless(aws.cached().read(tagsByArn, found.arn), 'not-found'));
   return !binding || isBoundTo(scope.owner, binding) ? found : undefined;
 }
 
 function createDistribution(scope: IssuerScope, OriginAccessControlId: string, lostDomain = ''): Change {
   const { bucket, owner } = scope;
-  return create(`a CloudFront distribution for bucket ${bucket}`, { key: 'site', repeatable: true }, async (aws) => {
+  return createIdempotent(`a CloudFront distribution for bucket ${bucket}`, 'site', async (aws) => {
     const { cloudFront, CreateDistributionWithTagsCommand: Command } = await import('./sdk.ts');
     const DomainName = await bucketHost(aws, bucket);
     const origin = { Id: bucket, DomainName, OriginAccessControlId, S3OriginConfig: { OriginAccessIdentity: '' } };
@@ -65,10 +66,13 @@ function createDistribution(scope: IssuerScope, OriginAccessControlId: string, l
 }
 
 function setEnabled({ id: Id, version, config }: Distribution, Enabled: boolean): Change {
-  return update(`${Enabled ? 'enable' : 'disable'} CloudFront distribution ${Id}`, async (aws) => {
-    const { cloudFront, UpdateDistributionCommand: Command } = await import('./sdk.ts');
-    return aws.send(cloudFront, new Command({ Id, IfMatch: version, DistributionConfig: { ...config, Enabled } }));
-  });
+  return update(
+    `${Enabled ? 'enable' : 'disable'} CloudFront distribution ${Id}`,
+    keyed([Id, Enabled], async (aws) => {
+      const { cloudFront, UpdateDistributionCommand: Command } = await import('./sdk.ts');
+      return aws.send(cloudFront, new Command({ Id, IfMatch: version, DistributionConfig: { ...config, Enabled } }));
+    }),
+  );
 }
 
 function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
@@ -83,15 +87,17 @@ function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
 
 export function planRemoval(found: Distribution | undefined): Plan {
   if (!found) return {};
-  if (found.config.Enabled) return { found: true, changes: [setEnabled(found, false)] };
+  if (found.config.Enabled) return { changes: [setEnabled(found, false)] };
   const what = `CloudFront distribution ${found.id}`;
-  if (!found.isDeployed)
-    return { found: true, waiting: { why: `${what} is being disabled`, everyMs: deploymentPollMs } };
-  const deletion = destroy(what, async (aws) => {
-    const { cloudFront, DeleteDistributionCommand } = await import('./sdk.ts');
-    return aws.send(cloudFront, new DeleteDistributionCommand({ Id: found.id, IfMatch: found.version }));
-  });
-  return { found: true, changes: [deletion] };
+  if (!found.isDeployed) return { waiting: { why: `${what} is being disabled`, everyMs: deploymentPollMs } };
+  const deletion = destroy(
+    what,
+    keyed([found.id], async (aws) => {
+      const { cloudFront, DeleteDistributionCommand } = await import('./sdk.ts');
+      return aws.send(cloudFront, new DeleteDistributionCommand({ Id: found.id, IfMatch: found.version }));
+    }),
+  );
+  return { changes: [deletion] };
 }
 
 /** Its output is there as soon as the domain is known, minutes before CloudFront serves it. */
@@ -110,6 +116,7 @@ export function distributionResource(scope: IssuerScope, control: Resource<strin
       };
     },
     remove: planRemoval,
+    exists: (found) => found !== undefined,
   });
 }
 

@@ -1,16 +1,8 @@
 // The two documents in the issuer's bucket, and who may read them.
 import { createHash } from 'node:crypto';
 import type { Aws } from '../account/aws.ts';
-import {
-  type ConditionSpec,
-  destroy,
-  type Inputs,
-  type Needs,
-  type Plan,
-  type Resource,
-  resource,
-  update,
-} from '../engine/resource.ts';
+import { destroy, keyed, update } from '../engine/change.ts';
+import { type ConditionSpec, type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { mergedPolicy, policies, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
 import { protect } from '../storage/bucket-settings.ts';
@@ -59,7 +51,7 @@ export function documentResource<N extends Needs>(
     async observe(aws, inputs) {
       // The bucket is named after the owner id, which can be copied. Outside a teardown, the step's needs vouch for it.
       const isOurs =
-        Object.keys(inputs).length > 0 || (await findBucket(aws.remembered(), issuerBucketScope(scope))).is === 'owner';
+        Object.keys(inputs).length > 0 || (await findBucket(aws.cached(), issuerBucketScope(scope))).is === 'owner';
       return isOurs ? headObject(aws, { name }, key) : undefined;
     },
     diff(head, inputs): Plan {
@@ -67,11 +59,24 @@ export function documentResource<N extends Needs>(
       const digest = createHash('md5').update(body).digest('hex');
       if (head?.etag === `"${digest}"`) return {};
       return {
-        changes: [update(`publish version ${digest.slice(0, 8)} of ${what}`, (aws) => put(aws, scope, key, body))],
+        changes: [
+          update(
+            `publish version ${digest.slice(0, 8)} of ${what}`,
+            keyed([key, digest], (aws) => put(aws, scope, key, body)),
+          ),
+        ],
       };
     },
     remove: (head) => ({
-      changes: head?.metadata.owner === owner.id ? [destroy(what, (aws) => deleteObject(aws, { name }, key))] : [],
+      changes:
+        head?.metadata.owner === owner.id
+          ? [
+              destroy(
+                what,
+                keyed([key], (aws) => deleteObject(aws, { name }, key)),
+              ),
+            ]
+          : [],
     }),
   });
 }

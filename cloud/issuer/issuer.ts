@@ -149,12 +149,13 @@ function providerResource(
       const notes = [note(providerEntry, arn)];
       if (!provider) return { notes, changes: [createOidcProvider(arn, issuerTags(scope))] };
       if (!provider.audiences.includes(stsAudience)) {
-        return { notes, found: true, blocked: { why: `${arn} exists without the audience ${stsAudience}; add it` } };
+        return { notes, blocked: { why: `${arn} exists without the audience ${stsAudience}; add it` } };
       }
       const isOurs = owns(owner, provider.tags);
       const changes = isOurs ? retagOidcProvider(arn, provider.tags, issuerTags(scope), owner.appliedTagKeys) : [];
       return { output: arn, notes, changes };
     },
-    remove: ({ removals }) => ({ changes: removals, found: removals.length > 0 }),
+    remove: ({ removals }) => ({ changes: removals }),
+    exists: ({ provider, removals }) => !!provider || removals.length > 0,
   });
 }

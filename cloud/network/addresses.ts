@@ -10,7 +10,8 @@ import type { Aws } from '../account/aws.ts';
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Once, type Plan, Problem } from '../engine/resource.ts';
+import { apiCall, createAtMostOnce, destroy, type Change } from '../engine/change.ts';
+import { type Plan, Problem } from '../engine/resource.ts';
 import { ownerLookup } from '../ownership/lookups.ts';
 import { ownedTags, type Owner, owns } from '../ownership/owner.ts';
 import { roleTag, slotTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
@@ -98,7 +99,7 @@ export function describeAddress({ AllocationId, PublicIp }: Address): ElasticIp 
 
 export function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: Address): Change {
   const command = new ReleaseAddressCommand({ AllocationId, NetworkBorderGroup });
-  return destroy(`Elastic IP ${PublicIp} (${AllocationId})`, (aws) => aws.send(ec2, command));
+  return destroy(`Elastic IP ${PublicIp} (${AllocationId})`, apiCall(ec2, command));
 }
 
 /** Releases the address of a slot that is given up, as against a twin. */
@@ -119,11 +120,11 @@ export function releaseAddresses(found: Address[]): Plan {
 }
 
 function allocate({ pool }: AddressSet, slot: string, tags: Tags): Change {
-  const once: Once<{ AllocationId?: string }> = { key: slot, repeatable: false, idIn: (reply) => reply.AllocationId };
-  return create(`an Elastic IP for ${slot}`, once, async (aws) => {
+  return createAtMostOnce(`an Elastic IP for ${slot}`, slot, async (aws) => {
     const PublicIpv4Pool = await usablePool(aws, pool).catch(Problem.rethrow);
     const TagSpecifications = tagSpecifications('elastic-ip', tags);
-    return aws.send(ec2, new AllocateAddressCommand({ Domain: 'vpc', PublicIpv4Pool, TagSpecifications }));
+    const command = new AllocateAddressCommand({ Domain: 'vpc', PublicIpv4Pool, TagSpecifications });
+    return (await aws.send(ec2, command)).AllocationId;
   });
 }
 

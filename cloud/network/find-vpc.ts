@@ -22,7 +22,7 @@ export interface FoundVpc {
 
 /** For the steps that work inside the VPC. Those that change it keep the answer current. */
 export function findVpc(aws: Aws, scope: NetworkScope): Promise<FoundVpc> {
-  return observeVpc(aws.remembered(), scope);
+  return observeVpc(aws.cached(), scope);
 }
 
 export async function observeVpc(aws: Aws, { owner, spec, journal }: NetworkScope): Promise<FoundVpc> {

@@ -1,7 +1,6 @@
 import {
   AttachInternetGatewayCommand,
   CreateInternetGatewayCommand,
-  type CreateInternetGatewayResult,
   DeleteInternetGatewayCommand,
   DetachInternetGatewayCommand,
   type InternetGateway,
@@ -9,19 +8,14 @@ import {
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Once, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, createAtMostOnce, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { ownedTags, owns } from '../ownership/owner.ts';
 import { tagSpecifications } from '../tags.ts';
 import { holdersOfGateway } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
 import { internetGatewaysAround } from './lookups.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
-
-const once: Once<CreateInternetGatewayResult> = {
-  key: 'gateway',
-  repeatable: false,
-  idIn: (reply) => reply.InternetGateway?.InternetGatewayId,
-};
 
 /** Its output is the id of the attached gateway; there is none in a borrowed VPC. */
 export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
@@ -45,14 +39,14 @@ export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>)
       const InternetGatewayId = unattached[0]?.InternetGatewayId;
       if (InternetGatewayId) {
         const attach = new AttachInternetGatewayCommand({ InternetGatewayId, VpcId });
-        return { changes: [update(`attach ${InternetGatewayId} to ${VpcId}`, (aws) => aws.send(ec2, attach))] };
+        return { changes: [update(`attach ${InternetGatewayId} to ${VpcId}`, apiCall(ec2, attach))] };
       }
       const command = new CreateInternetGatewayCommand({
         TagSpecifications: tagSpecifications('internet-gateway', tags),
       });
-      return {
-        changes: [create('the internet gateway', once, (aws) => aws.send(ec2, command))],
-      };
+      const send = async (aws: Aws): Promise<string | undefined> =>
+        (await aws.send(ec2, command)).InternetGateway?.InternetGatewayId;
+      return { changes: [createAtMostOnce('the internet gateway', 'gateway', send)] };
     },
     remove: (gateways) => ({ changes: gateways.map(deleteGateway) }),
   });
@@ -76,9 +70,13 @@ function attachedVpc({ Attachments }: InternetGateway): string | undefined {
 export function deleteGateway(gateway: InternetGateway): Change {
   const { InternetGatewayId } = gateway;
   const VpcId = attachedVpc(gateway);
-  const change = destroy(`internet gateway ${InternetGatewayId}`, async (aws) => {
-    if (VpcId) await unless(aws.send(ec2, new DetachInternetGatewayCommand({ InternetGatewayId, VpcId })), 'not-found');
-    await aws.send(ec2, new DeleteInternetGatewayCommand({ InternetGatewayId }));
-  });
+  const change = destroy(
+    `internet gateway ${InternetGatewayId}`,
+    keyed([InternetGatewayId], async (aws) => {
+      if (VpcId)
+        await unless(aws.send(ec2, new DetachInternetGatewayCommand({ InternetGatewayId, VpcId })), 'not-found');
+      await aws.send(ec2, new DeleteInternetGatewayCommand({ InternetGatewayId }));
+    }),
+  );
   return { ...change, holders: holdersOfGateway(VpcId) };
 }

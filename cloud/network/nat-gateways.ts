@@ -1,7 +1,8 @@
 import { CreateNatGatewayCommand, DeleteNatGatewayCommand, type NatGateway } from '@aws-sdk/client-ec2';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Once, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { apiCall, createByToken, destroy, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { type Tags, tagSpecifications } from '../tags.ts';
 import type { ElasticIp } from './addresses.ts';
@@ -31,7 +32,7 @@ export function natGatewaysResource(
     id: 'nat-gateways',
     condition: natCondition,
     needs,
-    cannotBeMissed: true,
+    blocksParentDeletion: true,
     observe: (aws) => readInManagedVpc(aws, scope, natGatewaysByVpc),
     diff(gateways, { vpc, subnets, addresses }): Plan<Nat[]> {
       const sites = (vpc.managed ? natSites(subnets, scope.spec.vpc?.natGateways, gateways) : []).map((site) =>
@@ -83,7 +84,7 @@ function deleteAll({ owner }: NetworkScope, gateways: NatGateway[]): Plan {
     changes: ours
       .filter(isLive)
       .map(({ NatGatewayId }) =>
-        destroy(`NAT gateway ${NatGatewayId}`, (aws) => aws.send(ec2, new DeleteNatGatewayCommand({ NatGatewayId }))),
+        destroy(`NAT gateway ${NatGatewayId}`, apiCall(ec2, new DeleteNatGatewayCommand({ NatGatewayId }))),
       ),
     waiting: deleting && { why: `NAT gateway ${deleting.NatGatewayId} is being deleted`, everyMs: 1000 },
   };
@@ -117,12 +118,8 @@ function createGateway(site: Subnet, address: ElasticIp, tags: Tags, predecessor
     AllocationId: address.allocationId,
     TagSpecifications: tagSpecifications('natgateway', tags),
   };
-  const once: Once<{ NatGateway?: NatGateway }> = {
-    key,
-    repeatable: true,
-    idIn: (reply) => reply.NatGateway?.NatGatewayId,
-  };
-  return create(`a NAT gateway in ${site.availabilityZone}`, once, (aws, ClientToken) =>
-    aws.send(ec2, new CreateNatGatewayCommand({ ...request, ClientToken })),
-  );
+  return createByToken(`a NAT gateway in ${site.availabilityZone}`, key, async (aws, ClientToken) => {
+    const reply = await aws.send(ec2, new CreateNatGatewayCommand({ ...request, ClientToken }));
+    return reply.NatGateway?.NatGatewayId;
+  });
 }

@@ -7,16 +7,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import {
-  type Change,
-  create,
-  destroy,
-  type Once,
-  type Plan,
-  type Resource,
-  resource,
-  update,
-} from '../engine/resource.ts';
+import { apiCall, createByToken, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { cloudProviderTag, slotTag, tagSpecifications, tagValue } from '../tags.ts';
 import { readInManagedVpc } from './find-vpc.ts';
@@ -41,7 +33,7 @@ export function routeTablesResource(
     id: 'route-tables',
     condition: routeTablesCondition,
     needs,
-    cannotBeMissed: true,
+    blocksParentDeletion: true,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
     diff(tables, { vpc, subnets }) {
       const plans = subnets.map((subnet) => planTable(scope, vpc, subnet, tables));
@@ -94,28 +86,27 @@ function planTable(
   )?.RouteTableId;
   if (RouteTableId) {
     const command = new AssociateRouteTableCommand({ RouteTableId, SubnetId });
-    return { changes: [update(`associate ${RouteTableId} with ${SubnetId}`, (aws) => aws.send(ec2, command))] };
+    return { changes: [update(`associate ${RouteTableId} with ${SubnetId}`, apiCall(ec2, command))] };
   }
   const request = {
     VpcId: vpc.id,
     TagSpecifications: tagSpecifications('route-table', { ...tags, [slotTag]: SubnetId }),
   };
-  const once: Once<{ RouteTable?: RouteTable }> = {
-    key: SubnetId,
-    repeatable: true,
-    idIn: (reply) => reply.RouteTable?.RouteTableId,
-  };
-  const change = create(`a route table for ${SubnetId}`, once, (aws, ClientToken) =>
-    aws.send(ec2, new CreateRouteTableCommand({ ...request, ClientToken })),
-  );
+  const change = createByToken(`a route table for ${SubnetId}`, SubnetId, async (aws, ClientToken) => {
+    const reply = await aws.send(ec2, new CreateRouteTableCommand({ ...request, ClientToken }));
+    return reply.RouteTable?.RouteTableId;
+  });
   return { changes: [change] };
 }
 
 export function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {
-  return destroy(`route table ${RouteTableId}`, async (aws) => {
-    for (const { RouteTableAssociationId: AssociationId } of Associations) {
-      await unless(aws.send(ec2, new DisassociateRouteTableCommand({ AssociationId })), 'not-found');
-    }
-    await aws.send(ec2, new DeleteRouteTableCommand({ RouteTableId }));
-  });
+  return destroy(
+    `route table ${RouteTableId}`,
+    keyed([RouteTableId], async (aws) => {
+      for (const { RouteTableAssociationId: AssociationId } of Associations) {
+        await unless(aws.send(ec2, new DisassociateRouteTableCommand({ AssociationId })), 'not-found');
+      }
+      await aws.send(ec2, new DeleteRouteTableCommand({ RouteTableId }));
+    }),
+  );
 }

@@ -7,7 +7,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { AdditionalRoute } from '../../api/network.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, destroy, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
@@ -195,14 +196,16 @@ function routeChanges(table: RouteTable, { destination, field, target }: WantedR
   if (!target || current?.[field] === target) return [];
   const request = { ...address(table, destination), [field]: target };
   return [
-    update(`route ${destination} to ${target} in ${table.RouteTableId}`, (aws) =>
-      current ? aws.send(ec2, new ReplaceRouteCommand(request)) : aws.send(ec2, new CreateRouteCommand(request)),
+    update(
+      `route ${destination} to ${target} in ${table.RouteTableId}`,
+      current ? apiCall(ec2, new ReplaceRouteCommand(request)) : apiCall(ec2, new CreateRouteCommand(request)),
     ),
   ];
 }
 
 function deleteRoute(table: RouteTable, destination: string): Change {
-  return destroy(`the route to ${destination} in ${table.RouteTableId}`, (aws) =>
-    aws.send(ec2, new DeleteRouteCommand(address(table, destination))),
+  return destroy(
+    `the route to ${destination} in ${table.RouteTableId}`,
+    apiCall(ec2, new DeleteRouteCommand(address(table, destination))),
   );
 }

@@ -6,17 +6,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import {
-  type Change,
-  create,
-  destroy,
-  type Once,
-  type Plan,
-  Problem,
-  type Resource,
-  resource,
-  update,
-} from '../engine/resource.ts';
+import { apiCall, createByToken, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { tagSpecifications } from '../tags.ts';
 import { readInManagedVpc } from './find-vpc.ts';
@@ -36,7 +27,7 @@ export function s3EndpointResource(
     id: 's3-endpoint',
     condition: { type: 'VpcEndpointsReadyCondition', failedReason: 'VpcEndpointsReconciliationFailed' },
     needs,
-    cannotBeMissed: true,
+    blocksParentDeletion: true,
     observe: async (aws) => ({
       service: `com.amazonaws.${aws.region}.s3`,
       endpoints: await readInManagedVpc(aws, scope, endpointsByVpc),
@@ -80,28 +71,28 @@ function planEndpoint(
       RouteTableIds: missing,
       TagSpecifications: tagSpecifications('vpc-endpoint', tags),
     };
-    const once: Once<{ VpcEndpoint?: VpcEndpoint }> = {
-      key: 's3',
-      repeatable: true,
-      idIn: (reply) => reply.VpcEndpoint?.VpcEndpointId,
-    };
-    const change = create('the S3 endpoint', once, (aws, ClientToken) =>
-      aws.send(ec2, new CreateVpcEndpointCommand({ ...request, VpcEndpointType: 'Gateway', ClientToken })),
-    );
+    const change = createByToken('the S3 endpoint', 's3', async (aws, ClientToken) => {
+      const command = new CreateVpcEndpointCommand({ ...request, VpcEndpointType: 'Gateway', ClientToken });
+      return (await aws.send(ec2, command)).VpcEndpoint?.VpcEndpointId;
+    });
     return { changes: missing.length > 0 ? [change] : [] };
   }
   const VpcEndpointId = required(ours.VpcEndpointId, 'endpoint id');
-  const extend = update(`add ${missing.join(', ')} to ${VpcEndpointId}`, (aws) =>
-    aws.send(ec2, new ModifyVpcEndpointCommand({ VpcEndpointId, AddRouteTableIds: missing })),
+  const extend = update(
+    `add ${missing.join(', ')} to ${VpcEndpointId}`,
+    apiCall(ec2, new ModifyVpcEndpointCommand({ VpcEndpointId, AddRouteTableIds: missing })),
   );
   return { changes: [...retag(owner, VpcEndpointId, ours.Tags, tags), ...(missing.length > 0 ? [extend] : [])] };
 }
 
 export function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {
-  return destroy(`VPC endpoint ${VpcEndpointId}`, async (aws) => {
-    const { Unsuccessful } = await aws.send(ec2, new DeleteVpcEndpointsCommand({ VpcEndpointIds: [VpcEndpointId] }));
-    const error = Unsuccessful?.[0]?.Error;
-    if (error && !error.Code?.includes('NotFound'))
-      throw new Problem(`cannot delete ${VpcEndpointId} (${error.Code}): ${error.Message}`);
-  });
+  return destroy(
+    `VPC endpoint ${VpcEndpointId}`,
+    keyed([VpcEndpointId], async (aws) => {
+      const { Unsuccessful } = await aws.send(ec2, new DeleteVpcEndpointsCommand({ VpcEndpointIds: [VpcEndpointId] }));
+      const error = Unsuccessful?.[0]?.Error;
+      if (error && !error.Code?.includes('NotFound'))
+        throw new Problem(`cannot delete ${VpcEndpointId} (${error.Code}): ${error.Message}`);
+    }),
+  );
 }

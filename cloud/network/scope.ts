@@ -1,5 +1,5 @@
 import type { NetworkSpec, SubnetSpec } from '../../api/network.ts';
-import type { Change } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
 import type { JournalView } from '../journal/journal.ts';
 import { type Owner, owns } from '../ownership/owner.ts';
 import { capaTagPrefix, ec2TagChanges, type TagList, type Tags } from '../tags.ts';

@@ -10,7 +10,8 @@ import {
 import type { SubnetSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { isOfOtherNamespace, ownedTags } from '../ownership/owner.ts';
@@ -40,14 +41,14 @@ export function subnetsResource(
     id: 'subnets',
     condition: { type: 'SubnetsReady', failedReason: 'SubnetsReconciliationFailed' },
     needs,
-    cannotBeMissed: true,
+    blocksParentDeletion: true,
     observe: (aws) => observe(aws, scope),
     diff: (observed, { vpc }) => diff(scope, vpc, observed),
     remove: ({ managed, existing }) => ({
       changes: existing.flatMap((subnet) => {
         if (!managed || !ownsInVpc(scope.owner, subnet)) return untagBorrowed(scope, subnet);
         const command = new DeleteSubnetCommand({ SubnetId: subnet.SubnetId });
-        const change = destroy(`subnet ${subnet.SubnetId}`, (aws) => aws.send(ec2, command));
+        const change = destroy(`subnet ${subnet.SubnetId}`, apiCall(ec2, command));
         return { ...change, holders: holdersOfSubnet(subnet.VpcId, subnet.SubnetId) };
       }),
     }),
@@ -137,9 +138,7 @@ function createSubnet(scope: NetworkScope, vpc: Vpc, spec: SubnetSpec): Change {
     Ipv6Native: spec.cidrBlock ? undefined : true,
     TagSpecifications: tagSpecifications('subnet', { ...tagsOf(scope, spec), [slotTag]: block }),
   });
-  return create(`subnet ${block} in ${spec.availabilityZone}`, { key: block, repeatable: true }, (aws) =>
-    aws.send(ec2, command),
-  );
+  return createIdempotent(`subnet ${block} in ${spec.availabilityZone}`, block, (aws) => aws.send(ec2, command));
 }
 
 /** Subnets that CAPA made have no slot, and keep their attributes: users may have changed them since their creation. */
@@ -158,8 +157,9 @@ function attributeChanges({ spec }: NetworkScope, subnet: Subnet, actual: AwsSub
   }
   // AWS takes one attribute per call.
   return settings.map((setting) =>
-    update(`set ${Object.keys(setting).join()} on ${subnet.resourceID}`, (aws) =>
-      aws.send(ec2, new ModifySubnetAttributeCommand({ SubnetId: subnet.resourceID, ...setting })),
+    update(
+      `set ${Object.keys(setting).join()} on ${subnet.resourceID}`,
+      apiCall(ec2, new ModifySubnetAttributeCommand({ SubnetId: subnet.resourceID, ...setting })),
     ),
   );
 }

@@ -9,7 +9,8 @@ import type { Aws } from '../account/aws.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { wasTried } from '../engine/attempts.ts';
-import { absent, create, destroy, removalOnly, type Resource, resource } from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed } from '../engine/change.ts';
+import { absent, removalOnly, type Resource, resource } from '../engine/resource.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { type TagList, type Tags, tagSpecifications } from '../tags.ts';
 import { findVpc, readInManagedVpc } from './find-vpc.ts';
@@ -30,26 +31,34 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
   const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-${kind.nameSuffix}`);
   const what = kind.id.replace(/-gateway$/, ' gateway');
   const condition = { type: `${kind.conditionPrefix}Ready`, failedReason: `${kind.conditionPrefix}Failed` };
-  const once = { key: 'gateway', repeatable: true };
-  if (!kind.inPlay && !wasTried(scope.journal, kind.id, once.key)) return absent(kind.id, condition);
+  if (!kind.inPlay && !wasTried(scope.journal, kind.id, 'gateway')) return absent(kind.id, condition);
   const definition = resource({
     id: kind.id,
     condition,
     needs: { vpc },
-    cannotBeMissed: true,
+    blocksParentDeletion: true,
     observe: async (aws) => (await kind.find(aws)).filter((gateway) => ownsInVpc(scope.owner, gateway)),
     diff([gateway], { vpc: { id: VpcId, managed } }) {
       if (!managed) return {};
       if (!gateway) {
         return {
-          changes: [create(`the ${what}`, once, (aws, ClientToken) => kind.create(aws, { VpcId, ClientToken }, tags))],
+          changes: [
+            createIdempotent(`the ${what}`, 'gateway', (aws, ClientToken) =>
+              kind.create(aws, { VpcId, ClientToken }, tags),
+            ),
+          ],
         };
       }
       const id = required(gateway.id, 'gateway id');
       return { output: id, changes: retag(scope.owner, id, gateway.Tags, tags) };
     },
     remove: (gateways) => ({
-      changes: gateways.map(({ id }) => destroy(`${what} ${id}`, (aws) => kind.delete(aws, id))),
+      changes: gateways.map(({ id }) =>
+        destroy(
+          `${what} ${id}`,
+          keyed([id], (aws) => kind.delete(aws, id)),
+        ),
+      ),
     }),
   });
   return kind.inPlay ? definition : removalOnly(definition);

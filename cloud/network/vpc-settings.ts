@@ -8,7 +8,8 @@ import {
 import { unless } from '../account/errors.ts';
 import { type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
-import { destroy, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, destroy, update } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { isOfOtherNamespace } from '../ownership/owner.ts';
@@ -57,7 +58,7 @@ function attributeResource(
       if (isOn === undefined) return { waiting: { why: `${id} is not visible yet` } };
       if (isOn) return {};
       const command = new ModifyVpcAttributeCommand({ VpcId: id, [field]: { Value: true } });
-      return { changes: [update(`turn on ${name} for ${id}`, (aws) => aws.send(ec2, command))] };
+      return { changes: [update(`turn on ${name} for ${id}`, apiCall(ec2, command))] };
     },
   });
 }
@@ -98,8 +99,9 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
       return {
         notes: managed || missing.length === 0 ? [] : [note(associatedEntry, [...new Set([...noted(), ...missing])])],
         changes: missing.map((CidrBlock) =>
-          update(`associate ${CidrBlock} with ${id}`, (aws) =>
-            aws.send(ec2, new AssociateVpcCidrBlockCommand({ VpcId: id, CidrBlock })),
+          update(
+            `associate ${CidrBlock} with ${id}`,
+            apiCall(ec2, new AssociateVpcCidrBlockCommand({ VpcId: id, CidrBlock })),
           ),
         ),
         waiting: busy && { why: `${busy.CidrBlock} is being associated with ${id}` },
@@ -110,9 +112,7 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
         .filter(({ CidrBlock = '' }) => !managed && !isAnothers && noted().includes(CidrBlock))
         .filter(({ CidrBlock = '' }) => !used.some((subnet) => contains(CidrBlock, subnet)))
         .map(({ CidrBlock, AssociationId }) =>
-          destroy(`the VPC's block ${CidrBlock}`, (aws) =>
-            aws.send(ec2, new DisassociateVpcCidrBlockCommand({ AssociationId })),
-          ),
+          destroy(`the VPC's block ${CidrBlock}`, apiCall(ec2, new DisassociateVpcCidrBlockCommand({ AssociationId }))),
         ),
     }),
   });

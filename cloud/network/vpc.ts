@@ -2,7 +2,6 @@ import {
   type Vpc as AwsVpc,
   CreateVpcCommand,
   type CreateVpcRequest,
-  type CreateVpcResult,
   DeleteVpcCommand,
   DescribeIpamPoolsCommand,
 } from '@aws-sdk/client-ec2';
@@ -11,7 +10,8 @@ import type { Aws } from '../account/aws.ts';
 import { describeAll, ec2Describe, literalFilterValue } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import { apiCall, createAtMostOnce, destroy, type Change } from '../engine/change.ts';
+import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
 import { adoptionAdvice, ownedTags, ownership, owns } from '../ownership/owner.ts';
 import { fromTagList, type Tags, tagSpecifications } from '../tags.ts';
@@ -61,14 +61,12 @@ function missingVpc(scope: NetworkScope, { id, related }: FoundVpc): Plan<Vpc> {
     const why = `CAPA may have made ${unbound.VpcId} for this cluster; set spec.network.vpc.id to it, or remove its cluster tag`;
     return { blocked: { why, reason: 'AmbiguousOwnership' } };
   }
-  const send = async (aws: Aws): Promise<CreateVpcResult> => {
+  const change = createAtMostOnce('the VPC', 'vpc', async (aws) => {
     const blocks = await requestedBlocks(aws, scope.spec.vpc ?? {});
-    return aws.send(
-      ec2,
-      new CreateVpcCommand({ ...blocks, TagSpecifications: tagSpecifications('vpc', tagsOf(scope)) }),
-    );
-  };
-  return { changes: [create('the VPC', { key: 'vpc', repeatable: false, idIn: (reply) => reply.Vpc?.VpcId }, send)] };
+    const command = new CreateVpcCommand({ ...blocks, TagSpecifications: tagSpecifications('vpc', tagsOf(scope)) });
+    return (await aws.send(ec2, command)).Vpc?.VpcId;
+  });
+  return { changes: [change] };
 }
 
 function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
@@ -95,7 +93,7 @@ function twinsOf({ owner }: NetworkScope, { id, related }: FoundVpc): AwsVpc[] {
 }
 
 export function deleteVpc({ VpcId }: AwsVpc): Change {
-  const change = destroy(`VPC ${VpcId}`, (aws) => aws.send(ec2, new DeleteVpcCommand({ VpcId })));
+  const change = destroy(`VPC ${VpcId}`, apiCall(ec2, new DeleteVpcCommand({ VpcId })));
   return { ...change, holders: holdersOfVpc(VpcId) };
 }
 

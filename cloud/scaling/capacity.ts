@@ -25,7 +25,7 @@ export function capacityResource(scope: PoolScope, group: Resource<Group>): Reso
       const live = await findGroup(aws, scope);
       const short = live && live.members.filter((member) => !isLeaving(member)).length < (live.DesiredCapacity ?? 0);
       // Polls take the sweep's answer, or each would cost a call for this pool alone.
-      return { live, failure: short ? await aws.remembered().read(latestFailures, scope.name) : undefined };
+      return { live, failure: short ? await aws.cached().read(latestFailures, scope.name) : undefined };
     },
     diff({ live, failure }) {
       if (!live || isSteady(live)) return {};

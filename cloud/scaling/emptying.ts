@@ -31,7 +31,7 @@ export function emptyingResource(scope: PoolScope, group: Resource<Group>, empty
   return resource({
     id: 'emptying',
     condition: groupCondition,
-    needs: { group },
+    removedBefore: [group],
     observe: (aws) => findGroup(aws, scope),
     remove(live) {
       if (!live || live.Status || live.members.length === 0) return {};

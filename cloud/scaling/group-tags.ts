@@ -1,5 +1,5 @@
 import { CreateOrUpdateTagsCommand, DeleteTagsCommand, type Tag } from '@aws-sdk/client-auto-scaling';
-import type { Change } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
 import { diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import type { Group } from './groups.ts';
 import { autoScaling } from './service.ts';

@@ -5,7 +5,8 @@ import {
 } from '@aws-sdk/client-auto-scaling';
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../account/aws.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { nameSet } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import type { Tags } from '../tags.ts';
@@ -68,11 +69,11 @@ export function groupResource(
     diff: wanted && ((observed, inputs) => diff(scope, wanted, observed, inputs.template)),
     remove({ group }) {
       if (!group || !poolOwns(scope, group.Tags)) return {};
-      if (group.Status) return { ...beingDeleted(scope), found: true };
+      if (group.Status) return beingDeleted(scope);
       const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: scope.name, ForceDelete: true });
-      const changes = [destroy(`Auto Scaling group ${scope.name}`, (aws) => aws.send(autoScaling, command))];
-      return { changes, found: true };
+      return { changes: [destroy(`Auto Scaling group ${scope.name}`, apiCall(autoScaling, command))] };
     },
+    exists: ({ group }) => !!group && poolOwns(scope, group.Tags),
   });
 }
 
@@ -98,10 +99,9 @@ function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, templat
       Tags: groupTagList(scope.name, tags),
       LifecycleHookSpecificationList: hooks.length > 0 ? hooks : undefined,
     });
-    const once = { key: 'group', repeatable: true };
     return {
       notes: [note(extraTagsEntry, extraKeys), hooksNote(scope, spec.lifecycleHooks)],
-      changes: [create(`Auto Scaling group ${scope.name}`, once, (aws) => aws.send(autoScaling, command))],
+      changes: [createIdempotent(`Auto Scaling group ${scope.name}`, 'group', (aws) => aws.send(autoScaling, command))],
     };
   }
 
@@ -128,5 +128,5 @@ export function updateGroup({ name }: PoolScope, settings: GroupSettings): Chang
     typeof value === 'object' ? field : `${field} to ${value}`,
   );
   const command = new UpdateAutoScalingGroupCommand({ AutoScalingGroupName: name, ...settings });
-  return update(`set ${fields.join(', ')} on group ${name}`, (aws) => aws.send(autoScaling, command));
+  return update(`set ${fields.join(', ')} on group ${name}`, apiCall(autoScaling, command));
 }

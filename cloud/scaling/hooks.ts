@@ -8,7 +8,8 @@ import {
 import type { LifecycleHook } from '../../api/pools.ts';
 import type { Aws } from '../account/aws.ts';
 import { singleLookup } from '../account/lookup.ts';
-import { type Change, destroy, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, destroy, update, type Change } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { nameSet } from '../journal/codecs.ts';
 import { entry, type Note, note } from '../journal/entry.ts';
 import { seconds } from './group-settings.ts';
@@ -53,9 +54,7 @@ export function hooksNote(scope: Pick<PoolScope, 'journal'>, hooks: LifecycleHoo
 
 export function deleteHook(AutoScalingGroupName: string, LifecycleHookName: string | undefined): Change {
   const command = new DeleteLifecycleHookCommand({ AutoScalingGroupName, LifecycleHookName });
-  return destroy(`lifecycle hook ${LifecycleHookName} of group ${AutoScalingGroupName}`, (aws) =>
-    aws.send(autoScaling, command),
-  );
+  return destroy(`lifecycle hook ${LifecycleHookName} of group ${AutoScalingGroupName}`, apiCall(autoScaling, command));
 }
 
 export function hookChanges(AutoScalingGroupName: string, wanted: Hook, actual: AwsHook | undefined): Change[] {
@@ -71,7 +70,7 @@ export function hookChanges(AutoScalingGroupName: string, wanted: Hook, actual: 
   const NotificationTargetARN = wanted.NotificationTargetARN ?? (actual?.NotificationTargetARN ? '' : undefined);
   const command = new PutLifecycleHookCommand({ AutoScalingGroupName, ...wanted, NotificationTargetARN });
   const summary = `put lifecycle hook ${wanted.LifecycleHookName} on group ${AutoScalingGroupName}`;
-  return [update(summary, (aws) => aws.send(autoScaling, command))];
+  return [update(summary, apiCall(autoScaling, command))];
 }
 
 /** The hooks that the spec lists. A group that never had any costs no call. */

@@ -23,7 +23,6 @@ interface Observed {
   latest: Version;
   stamp: Stamp;
   periodMs: number | undefined;
-  now: number;
 }
 
 /**
@@ -35,9 +34,9 @@ export function lastGoodTemplateResource(scope: PoolScope, bootstrap: Bootstrap)
     id: 'last-good-template',
     condition: templateCondition,
     observe: (aws) => observe(aws, scope, bootstrap),
-    diff: (observed) =>
+    diff: (observed, _, now) =>
       observed
-        ? diff(scope, bootstrap, observed)
+        ? diff(scope, bootstrap, observed, now)
         : { blocked: { why: `launch template ${scope.name} has no version to go on with` } },
   });
 }
@@ -48,25 +47,25 @@ async function observe(aws: Aws, scope: PoolScope, bootstrap: Bootstrap): Promis
   const noted = readTemplateNote(scope, template.id);
   const latest = await findVersion(aws, template.id, Math.max(template.latest, noted?.number ?? 0));
   const stamp = noted && noted.number === latest?.number ? noted.stamp : parseStamp(latest?.description);
-  return (
-    latest && stamp && { template, latest, stamp, periodMs: await renewalPeriodMs(aws, bootstrap), now: Date.now() }
-  );
+  return latest && stamp && { template, latest, stamp, periodMs: await renewalPeriodMs(aws, bootstrap) };
 }
 
-function diff(scope: PoolScope, bootstrap: Bootstrap, observed: Observed): Plan<LaunchTemplate> {
-  const { template, latest, stamp, now } = observed;
+function diff(scope: PoolScope, bootstrap: Bootstrap, observed: Observed, now: number): Plan<LaunchTemplate> {
+  const { template, latest, stamp } = observed;
   // Another Secret is another config, which may not fit the old settings.
   const sameConfig = latest.instanceTags[bootstrapSecretTag]?.split('/')[1] === bootstrap.secret.name;
   const renewAt = (sameConfig && stamp.renewAt) || undefined;
   if (sameConfig && (latest.bootstrapHash !== sha256(bootstrap.data) || (renewAt ?? Infinity) <= now)) {
-    return { changes: [createVersion(scope, { id: template.id, latest: latest.number }, copyOf(observed, bootstrap))] };
+    return {
+      changes: [createVersion(scope, { id: template.id, latest: latest.number }, copyOf(observed, bootstrap, now))],
+    };
   }
   const { id, default: defaultVersion } = template;
   const inherited = !parseStamp(latest.description);
   return { output: { id, version: latest.number, defaultVersion, since: stamp.since, inherited, renewAt } };
 }
 
-function copyOf({ latest, stamp, periodMs, now }: Observed, bootstrap: Bootstrap): NewVersion {
+function copyOf({ latest, stamp, periodMs }: Observed, bootstrap: Bootstrap, now: number): NewVersion {
   const hash = sha256(bootstrap.data);
   const { [bootstrapSecretTag]: secret, [bootstrapHashTag]: oldHash, ...volumeTags } = latest.instanceTags;
   const TagSpecifications = [

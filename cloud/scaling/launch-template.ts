@@ -1,7 +1,8 @@
 import { DeleteLaunchTemplateCommand } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
-import { destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { apiCall, destroy } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import { clusterTag, ec2TagChanges } from '../tags.ts';
 import { baseline, capaImage, type TemplateInputs, nextStamp, resolveLaunch, type Wanted } from './template-inputs.ts';
@@ -34,7 +35,6 @@ interface Observed {
   /** Someone else wrote the latest version. */
   drifted?: boolean;
   wanted?: Wanted;
-  now: number;
 }
 
 export const templateCondition = { type: 'LaunchTemplateReady', failedReason: 'LaunchTemplateReconcileFailed' };
@@ -45,12 +45,13 @@ export function launchTemplateResource(scope: PoolScope, launch?: TemplateInputs
     id: 'template',
     condition: templateCondition,
     observe: (aws) => observe(aws, scope, launch),
-    diff: launch && ((observed) => diff(scope, launch, observed)),
+    diff: launch && ((observed, _, now) => diff(scope, launch, observed, now)),
     remove({ template }) {
       if (!template || !ownsTemplate(scope, template)) return {};
       const command = new DeleteLaunchTemplateCommand({ LaunchTemplateId: template.id });
-      return { changes: [destroy(`launch template ${scope.name}`, (aws) => aws.send(ec2, command))], found: true };
+      return { changes: [destroy(`launch template ${scope.name}`, apiCall(ec2, command))] };
     },
+    exists: ({ template }) => !!template && ownsTemplate(scope, template),
   });
 }
 
@@ -65,9 +66,8 @@ function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): 
 
 async function observe(aws: Aws, scope: PoolScope, launch: TemplateInputs | undefined): Promise<Observed> {
   const template = await findTemplate(aws, scope.name);
-  const now = Date.now();
-  if (!launch || (template && !ownsTemplate(scope, template))) return { template, now };
-  if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined), now };
+  if (!launch || (template && !ownsTemplate(scope, template))) return { template };
+  if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined) };
 
   const noted = readTemplateNote(scope, template.id);
   // A read that lags must not take us back to before a version that we have seen, unless that has been deleted.
@@ -78,22 +78,21 @@ async function observe(aws: Aws, scope: PoolScope, launch: TemplateInputs | unde
       latest: noted,
       stamp: noted.stamp,
       wanted: await resolveLaunch(aws, scope, launch, noted.stamp),
-      now,
     };
   }
 
   const version = await findVersion(aws, template.id, template.latest);
-  if (!version) return { template, now };
+  if (!version) return { template };
   const own = parseStamp(version.description);
   const inherited = !own && (!noted || isCapas(scope, version));
   const known = own ?? noted?.stamp;
   const wanted = await resolveLaunch(aws, scope, launch, inherited ? capaImage(version, launch) : known);
   const stamp = inherited ? baseline(version, launch, wanted) : known;
-  return { template, latest: { number: version.number, inherited }, stamp, drifted: !own && !inherited, wanted, now };
+  return { template, latest: { number: version.number, inherited }, stamp, drifted: !own && !inherited, wanted };
 }
 
-function diff(scope: PoolScope, launch: TemplateInputs, observed: Observed): Plan<LaunchTemplate> {
-  const { template, latest, stamp, drifted, wanted, now } = observed;
+function diff(scope: PoolScope, launch: TemplateInputs, observed: Observed, now: number): Plan<LaunchTemplate> {
+  const { template, latest, stamp, drifted, wanted } = observed;
   if (template && !ownsTemplate(scope, template)) return nameTaken(scope, 'launch template', template.Tags);
   if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };
   const next = nextStamp(wanted, stamp, (latest?.number ?? 0) + 1, now);

@@ -1,6 +1,7 @@
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
-import { type Change, destroy, type Resource, resource, update } from '../engine/resource.ts';
+import { destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { admitsCluster } from '../storage/bucket-state.ts';
@@ -37,7 +38,7 @@ export function objectsResource(
     : [];
   /** CAPA's objects name no cluster, so they are those of whoever has the template of that name. */
   const ownAmong = async (aws: Aws, keys: string[], hasTemplate: boolean): Promise<string[]> => {
-    const withCapas = hasTemplate && keys.length > 0 && (await admitsCluster(aws.remembered(), bucket.name, cluster));
+    const withCapas = hasTemplate && keys.length > 0 && (await admitsCluster(aws.cached(), bucket.name, cluster));
     return clusterKeys(aws, { spec: bucket, cluster }, keys, { withCapas });
   };
   /** What `bestEffortDeleteObjects` let stay in this pass. */
@@ -46,9 +47,12 @@ export function objectsResource(
     keys
       .filter((key) => !refused.has(key))
       .map((key) =>
-        destroy(`object ${key} in bucket ${bucket.name}`, async (aws) => {
-          if (!(await deleteObject(aws, bucket, key))) refused.add(key);
-        }),
+        destroy(
+          `object ${key} in bucket ${bucket.name}`,
+          keyed([key], async (aws) => {
+            if (!(await deleteObject(aws, bucket, key))) refused.add(key);
+          }),
+        ),
       );
 
   return resource({
@@ -82,8 +86,9 @@ export function objectsResource(
         const restores = current
           .filter((key) => key === found.missing)
           .map((key) =>
-            update(`put object ${key} into bucket ${bucket.name}`, (aws) =>
-              putObject(aws, bucket, { key, body: bootstrap.data, cluster }),
+            update(
+              `put object ${key} into bucket ${bucket.name}`,
+              keyed([key], (aws) => putObject(aws, bucket, { key, body: bootstrap.data, cluster })),
             ),
           );
         return { notes: [note(storedEntry, true)], changes: [...restores, ...deletions(found.unused)] };

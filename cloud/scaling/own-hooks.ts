@@ -82,7 +82,7 @@ export function missingPermission(aws: Aws, group: string): Promise<string | und
   // A dry run cannot try, and shows the hook as it would be put with the permission.
   if (aws.session.caller.readOnly) return Promise.resolve(undefined);
   // Only the sweep asks again: every trial shows up in the account's audit log.
-  return aws.remembered().read(deniedActions, group);
+  return aws.cached().read(deniedActions, group);
 }
 
 /** Its output says whether the hook is in place. */

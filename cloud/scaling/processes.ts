@@ -1,6 +1,7 @@
 import { ResumeProcessesCommand, SuspendProcessesCommand } from '@aws-sdk/client-auto-scaling';
 import type { SuspendProcesses } from '../../api/awsmachinepool.ts';
-import { type Change, type Resource, resource, update } from '../engine/resource.ts';
+import { apiCall, update, type Change } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { nameSet } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { findGroup } from './group.ts';
@@ -38,7 +39,7 @@ export function processesResource(scope: PoolScope, group: Resource<Group>, spec
     const command = new Command({ AutoScalingGroupName: scope.name, ScalingProcesses });
     const summary = `${verb} ${ScalingProcesses.join(', ')} in group ${scope.name}`;
     // To AWS an empty list means all of them.
-    return ScalingProcesses.length > 0 ? [update(summary, (aws) => aws.send(autoScaling, command))] : [];
+    return ScalingProcesses.length > 0 ? [update(summary, apiCall(autoScaling, command))] : [];
   };
   return resource({
     id: 'processes',

@@ -2,7 +2,8 @@ import { DeleteLaunchTemplateVersionsCommand } from '@aws-sdk/client-ec2';
 import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, destroy, Problem, type Resource, resource } from '../engine/resource.ts';
+import { destroy, keyed, type Change } from '../engine/change.ts';
+import { Problem, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { chunks } from '../lists.ts';
@@ -45,10 +46,14 @@ export function versionPruningResource(
 
 function deleteVersions({ name }: PoolScope, LaunchTemplateId: string, numbers: number[]): Change {
   const range = numbers.length === 1 ? `version ${numbers[0]}` : `versions ${numbers.at(-1)} to ${numbers[0]}`;
-  return destroy(`unused ${range} of launch template ${name}`, async (aws) => {
-    const command = new DeleteLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: numbers.map(String) });
-    const { UnsuccessfullyDeletedLaunchTemplateVersions: failures = [] } = await aws.send(ec2, command);
-    const failure = failures.find(({ ResponseError }) => ResponseError?.Code !== 'launchTemplateVersionDoesNotExist');
-    if (failure) throw new Problem(`cannot delete version ${failure.VersionNumber}: ${failure.ResponseError?.Message}`);
-  });
+  return destroy(
+    `unused ${range} of launch template ${name}`,
+    keyed([numbers], async (aws) => {
+      const command = new DeleteLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: numbers.map(String) });
+      const { UnsuccessfullyDeletedLaunchTemplateVersions: failures = [] } = await aws.send(ec2, command);
+      const failure = failures.find(({ ResponseError }) => ResponseError?.Code !== 'launchTemplateVersionDoesNotExist');
+      if (failure)
+        throw new Problem(`cannot delete version ${failure.VersionNumber}: ${failure.ResponseError?.Message}`);
+    }),
+  );
 }

@@ -7,7 +7,7 @@ import {
 import type { RefreshPreferences } from '../../api/awsmachinepool.ts';
 import { required } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
-import { type Change, update } from '../engine/resource.ts';
+import { apiCall, update, type Change } from '../engine/change.ts';
 import { autoScaling } from './service.ts';
 
 export interface Refresh {
@@ -67,8 +67,9 @@ export function startRefresh(
     Strategy: 'Rolling',
     Preferences: awsPreferences(preferences, capaDefaults),
   });
-  return update(`start an instance refresh of group ${group} to version ${since} or later`, (aws) =>
-    aws.send(autoScaling, command),
+  return update(
+    `start an instance refresh of group ${group} to version ${since} or later`,
+    apiCall(autoScaling, command),
   );
 }
 
@@ -76,5 +77,5 @@ export function startRefresh(
 export function cancelRefresh(group: string, { id, status }: Refresh): Change[] {
   if (status === 'Cancelling' || status === 'RollbackInProgress') return [];
   const command = new CancelInstanceRefreshCommand({ AutoScalingGroupName: group });
-  return [update(`cancel instance refresh ${id} of group ${group}`, (aws) => aws.send(autoScaling, command))];
+  return [update(`cancel instance refresh ${id} of group ${group}`, apiCall(autoScaling, command))];
 }

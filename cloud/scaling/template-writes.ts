@@ -6,7 +6,7 @@ import {
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
 import { digest } from '../digests.ts';
-import { type Change, create, type Once } from '../engine/resource.ts';
+import { createIdempotent, type Change } from '../engine/change.ts';
 import { tagSpecifications } from '../tags.ts';
 import { type PoolScope, poolTags } from './scope.ts';
 import { formatStamp, type Stamp } from './stamp.ts';
@@ -34,12 +34,12 @@ async function templateData(
 }
 
 /** AWS refuses a token that comes again with other content, so the content is part of the key. */
-function onceFor(number: number, { renewAt, ...stamp }: Stamp): Once {
-  return { key: `${number}-${digest(stamp).slice(0, 8)}`, repeatable: true };
+function versionKey(number: number, { renewAt, ...stamp }: Stamp): string {
+  return `${number}-${digest(stamp).slice(0, 8)}`;
 }
 
 export function createTemplate(scope: PoolScope, version: NewVersion): Change {
-  return create(`launch template ${scope.name}`, onceFor(1, version.stamp), async (aws, ClientToken) => {
+  return createIdempotent(`launch template ${scope.name}`, versionKey(1, version.stamp), async (aws, ClientToken) => {
     const command = new CreateLaunchTemplateCommand({
       ClientToken,
       LaunchTemplateName: scope.name,
@@ -57,7 +57,7 @@ export function createVersion(
   version: NewVersion,
 ): Change {
   const what = `version ${latest + 1} of launch template ${scope.name}`;
-  return create(what, onceFor(latest + 1, version.stamp), async (aws, ClientToken) => {
+  return createIdempotent(what, versionKey(latest + 1, version.stamp), async (aws, ClientToken) => {
     const command = new CreateLaunchTemplateVersionCommand({
       ClientToken,
       LaunchTemplateId: id,

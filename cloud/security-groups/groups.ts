@@ -3,7 +3,8 @@ import type { SecurityGroupRole } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, create, destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { apiCall, createIdempotent, destroy, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { findVpc, vpcEntry } from '../network/find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from '../network/scope.ts';
 import { adoptionAdvice, ownedTags, owns } from '../ownership/owner.ts';
@@ -70,7 +71,7 @@ export function groupsResource(
       };
     },
     // A managed VPC cannot go while it holds a group, but nothing would miss one in a borrowed VPC.
-    cannotBeMissed: scope.journal.get(vpcEntry) !== undefined,
+    blocksParentDeletion: scope.journal.get(vpcEntry) !== undefined,
     remove: ({ ours }) => ({
       changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: { key: role } })),
     }),
@@ -78,8 +79,9 @@ export function groupsResource(
 }
 
 export function deleteGroup({ GroupId, GroupName, VpcId }: SecurityGroup): Change {
-  const change = destroy(`security group ${GroupName} (${GroupId})`, (aws) =>
-    aws.send(ec2, new DeleteSecurityGroupCommand({ GroupId })),
+  const change = destroy(
+    `security group ${GroupName} (${GroupId})`,
+    apiCall(ec2, new DeleteSecurityGroupCommand({ GroupId })),
   );
   return { ...change, holders: holdersOfGroup(VpcId, GroupId) };
 }
@@ -122,6 +124,6 @@ function planGroup(scope: NetworkScope, role: SecurityGroupRole, vpc: Vpc, { inV
     TagSpecifications: tagSpecifications('security-group', tagsOf(scope, role)),
   });
   return {
-    changes: [create(`security group ${GroupName}`, { key: role, repeatable: true }, (aws) => aws.send(ec2, command))],
+    changes: [createIdempotent(`security group ${GroupName}`, role, (aws) => aws.send(ec2, command))],
   };
 }

@@ -6,7 +6,8 @@ import {
   UpdateSecurityGroupRuleDescriptionsIngressCommand,
 } from '@aws-sdk/client-ec2';
 import { ec2 } from '../account/services.ts';
-import { type Change, destroy, type Plan, update } from '../engine/resource.ts';
+import { apiCall, destroy, update, type Change } from '../engine/change.ts';
+import type { Plan } from '../engine/resource.ts';
 import { anyIpv4, anyIpv6 } from '../network/cidr.ts';
 import {
   describePermissions,
@@ -49,7 +50,7 @@ export function planRules(group: SecurityGroup, wantedList: Permission[], unmark
   const command = new AuthorizeSecurityGroupIngressCommand({ GroupId: group.GroupId, IpPermissions: toAws(missing) });
   return {
     unmarked,
-    changes: [update(`allow ${describePermissions(missing)} in ${group.GroupName}`, (aws) => aws.send(ec2, command))],
+    changes: [update(`allow ${describePermissions(missing)} in ${group.GroupName}`, apiCall(ec2, command))],
   };
 }
 
@@ -65,16 +66,14 @@ export function descriptionChanges(group: SecurityGroup, wantedList: Permission[
     GroupId: group.GroupId,
     IpPermissions: toAws(outdated),
   });
-  return [
-    update(`describe ${describePermissions(outdated)} anew in ${group.GroupName}`, (aws) => aws.send(ec2, command)),
-  ];
+  return [update(`describe ${describePermissions(outdated)} anew in ${group.GroupName}`, apiCall(ec2, command))];
 }
 
 function revoke({ GroupId, GroupName }: SecurityGroup, list: Permission[]): Change[] {
   if (list.length === 0) return [];
   const IpPermissions = toAws(list.map((permission) => ({ ...permission, description: '', marked: false })));
   const command = new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions });
-  return [destroy(`the rules for ${describePermissions(list)} in ${GroupName}`, (aws) => aws.send(ec2, command))];
+  return [destroy(`the rules for ${describePermissions(list)} in ${GroupName}`, apiCall(ec2, command))];
 }
 
 /** A group cannot be deleted while another's rule names it. */
@@ -94,8 +93,9 @@ export function planStockRules(group: SecurityGroup): Plan {
   const egress = fromAws(group.IpPermissionsEgress).filter(
     ({ protocol, source }) => protocol === '-1' && [anyIpv4, anyIpv6].includes(source),
   );
-  const revokeEgress = destroy(`the outbound rules of ${GroupId}`, (aws) =>
-    aws.send(ec2, new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: toAws(egress) })),
+  const revokeEgress = destroy(
+    `the outbound rules of ${GroupId}`,
+    apiCall(ec2, new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: toAws(egress) })),
   );
   return { changes: [...revoke(group, ingress), ...(egress.length > 0 ? [revokeEgress] : [])] };
 }

@@ -1,7 +1,8 @@
 import type { LoggingEnabled } from '@aws-sdk/client-s3';
 import { base36Hash } from '../../api/names.ts';
 import { singleLookup } from '../account/lookup.ts';
-import { type Change, type ConditionSpec, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { keyed, update, type Change } from '../engine/change.ts';
+import { type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
@@ -28,11 +29,14 @@ function putLogging(Bucket: string, LoggingEnabled: LoggingEnabled | undefined):
   const summary = LoggingEnabled
     ? `log access to bucket ${Bucket} in ${LoggingEnabled.TargetBucket}/${LoggingEnabled.TargetPrefix}`
     : `stop logging access to bucket ${Bucket}`;
-  return update(summary, async (aws) => {
-    const { s3, PutBucketLoggingCommand } = await import('./s3.ts');
-    const request = { Bucket, BucketLoggingStatus: { LoggingEnabled }, ExpectedBucketOwner: aws.accountId };
-    return aws.send(s3, new PutBucketLoggingCommand(request));
-  });
+  return update(
+    summary,
+    keyed([Bucket, LoggingEnabled], async (aws) => {
+      const { s3, PutBucketLoggingCommand } = await import('./s3.ts');
+      const request = { Bucket, BucketLoggingStatus: { LoggingEnabled }, ExpectedBucketOwner: aws.accountId };
+      return aws.send(s3, new PutBucketLoggingCommand(request));
+    }),
+  );
 }
 
 /** Only logging that the spec once asked for is ever turned off. It ends with the bucket, and the logs stay. */

@@ -2,16 +2,8 @@ import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
 import { shareBucketAnnotation } from '../../api/annotations.ts';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
-import {
-  type Change,
-  create,
-  destroy,
-  type Plan,
-  removalOnly,
-  type Resource,
-  resource,
-  update,
-} from '../engine/resource.ts';
+import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, removalOnly, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { namespaceOf, ownerIdTag } from '../ownership/binding.ts';
@@ -76,10 +68,9 @@ export function bucketResource(scope: BucketScope, vpc: Resource): Resource<Usab
     remove(state): Plan {
       // Going on would leave behind a bucket that we made and only cannot see.
       if (state.is === 'refused' && !state.reason && wasCreated(scope)) return { blocked: state };
-      const changes: Change[] =
-        isUsable(state) && hasHold(scope, state) ? [{ ...leave(scope, state), undoes: 'all' }] : [];
-      return { changes, found: state.is !== 'missing' };
+      return isUsable(state) && hasHold(scope, state) ? { changes: [{ ...leave(scope, state), undoes: 'all' }] } : {};
     },
+    exists: (state) => state.is !== 'missing',
   });
 }
 
@@ -102,7 +93,7 @@ function hasHold({ owner }: BucketScope, { is, tags }: UsableBucket): boolean {
 }
 
 function createBucket(Bucket: string): Change {
-  return create(`bucket ${Bucket}`, { key: 'bucket', repeatable: true }, async (aws) => {
+  return createIdempotent(`bucket ${Bucket}`, 'bucket', async (aws) => {
     const { s3, CreateBucketCommand } = await import('./s3.ts');
     // S3 refuses to have its default region named.
     const CreateBucketConfiguration =
@@ -139,7 +130,10 @@ function retag({ owner, spec, sharedWith = [] }: BucketScope, { is, tags, provid
   if (changed.length === 0) return [];
   const wanted = { ...without(tags, remove), ...set };
   return [
-    update(`set the tags ${changed.join(', ')} of bucket ${spec.name}`, (aws) => putTags(aws, spec.name, wanted)),
+    update(
+      `set the tags ${changed.join(', ')} of bucket ${spec.name}`,
+      keyed([wanted], (aws) => putTags(aws, spec.name, wanted)),
+    ),
   ];
 }
 
@@ -150,17 +144,23 @@ function leave({ owner, spec: { name: Bucket } }: BucketScope, { is, tags, other
   const kept = is === 'owner' ? sharingTag([namespaceOf(owner.address), ...sharedWithIn(tags)]) : {};
   const rest = { ...without(tags, [...own, guestTag(owner)]), ...kept, [roleTag]: bucketRole };
   if (others.length > 0) {
-    return update(`leave bucket ${Bucket} to the other clusters that use it`, (aws) => putTags(aws, Bucket, rest));
+    return update(
+      `leave bucket ${Bucket} to the other clusters that use it`,
+      keyed([rest], (aws) => putTags(aws, Bucket, rest)),
+    );
   }
-  return destroy(`bucket ${Bucket}, unless it holds objects of others`, async (aws) => {
-    const { s3, DeleteBucketCommand } = await import('./s3.ts');
-    try {
-      await aws.send(s3, new DeleteBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
-    } catch (error) {
-      if (!isAwsError(error) || error.code !== 'BucketNotEmpty') throw error;
-      await putTags(aws, Bucket, rest);
-    }
-  });
+  return destroy(
+    `bucket ${Bucket}, unless it holds objects of others`,
+    keyed([Bucket], async (aws) => {
+      const { s3, DeleteBucketCommand } = await import('./s3.ts');
+      try {
+        await aws.send(s3, new DeleteBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+      } catch (error) {
+        if (!isAwsError(error) || error.code !== 'BucketNotEmpty') throw error;
+        await putTags(aws, Bucket, rest);
+      }
+    }),
+  );
 }
 
 async function ownKeys(aws: Aws, scope: BucketScope): Promise<string[]> {
@@ -182,8 +182,9 @@ function objectsResource(scope: BucketScope, bucket: Resource): Resource {
     observe: async (aws) => (journal.get(emptiedEntries(spec.name)) ? [] : ownKeys(aws, scope)),
     remove(keys): Plan {
       if (keys.length === 0) return {};
-      const change = destroy(`${keys.length} objects in bucket ${spec.name}`, (aws) =>
-        Promise.all(keys.map((key) => deleteObject(aws, spec, key))),
+      const change = destroy(
+        `${keys.length} objects in bucket ${spec.name}`,
+        keyed([keys], (aws) => Promise.all(keys.map((key) => deleteObject(aws, spec, key)))),
       );
       // With best effort, objects that are still there after one try are left.
       return { changes: [{ ...change, notes: [note(emptiedEntries(spec.name), spec.bestEffortDeleteObjects)] }] };

@@ -1,6 +1,7 @@
 // Brings a bucket's policy about, whether or not it may be read.
 import type { Aws } from '../account/aws.ts';
-import { type Change, type Plan, type Resource, resource, update } from '../engine/resource.ts';
+import { keyed, update, type Change } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
 import { namespaceOf } from '../ownership/binding.ts';
 import { bindingIn } from '../ownership/owner.ts';
@@ -59,8 +60,7 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
     id: settingId(scope, 'policy-doubt'),
     condition: { ...bucketCondition, type: 'S3BucketPolicySynced', optional: true },
     needs: { policy },
-    // A step that is not settled takes a fresh look, so this is where a new permission is first noticed. Without a
-    // doubt it must not read: it would be handed another cluster's write in place of the step that has to merge again.
+    // A step that is not settled reads past the cache, so this is where a new permission is first noticed.
     observe: async (aws, inputs) => inputs.policy && aws.read(policies, spec.name),
     diff(actual, inputs): Plan {
       if (!inputs.policy) return {};
@@ -70,11 +70,14 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
 }
 
 export function putPolicy(Bucket: string, policy: Policy): Change {
-  return update(`set the policy of bucket ${Bucket}`, async (aws) => {
-    const { s3, PutBucketPolicyCommand } = await import('./s3.ts');
-    const request = { Bucket, Policy: JSON.stringify(policy), ExpectedBucketOwner: aws.accountId };
-    return aws.send(s3, new PutBucketPolicyCommand(request));
-  });
+  return update(
+    `set the policy of bucket ${Bucket}`,
+    keyed([policy], async (aws) => {
+      const { s3, PutBucketPolicyCommand } = await import('./s3.ts');
+      const request = { Bucket, Policy: JSON.stringify(policy), ExpectedBucketOwner: aws.accountId };
+      return aws.send(s3, new PutBucketPolicyCommand(request));
+    }),
+  );
 }
 
 const idsOf = (statements: Statement[]): string[] => [...new Set(statements.map(statementId))].sort();

@@ -2,7 +2,7 @@
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import type { Balancer } from '../balancers/balancer.ts';
-import type { Change } from '../engine/resource.ts';
+import type { Change } from '../engine/change.ts';
 import { endpointsByVpc, routeTablesByVpc, subnetsByVpc } from '../network/lookups.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { interfacesByVpc, type NetworkInterface } from './lookups.ts';

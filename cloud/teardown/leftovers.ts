@@ -12,7 +12,8 @@ import { ec2 } from '../account/services.ts';
 import { deleteBalancer, withTags } from '../balancers/balancer.ts';
 import { classicApi } from '../balancers/classic.ts';
 import { deleteTargetGroup, targetGroupsByVpc, v2Api } from '../balancers/v2.ts';
-import { type Change, destroy, type Plan } from '../engine/resource.ts';
+import { apiCall, destroy, type Change } from '../engine/change.ts';
+import type { Plan } from '../engine/resource.ts';
 import { isEnding } from '../instances/lookups.ts';
 import { chunks } from '../lists.ts';
 import { isProviderMade } from '../ownership/owner.ts';
@@ -76,8 +77,9 @@ export const findInstances: Finder = async (aws, scope, vpcId) => {
   return {
     names,
     changes: chunks(running, maxTerminated).map((InstanceIds) =>
-      destroy(`Karpenter's instances ${listSome(InstanceIds)}`, (aws) =>
-        aws.send(ec2, new TerminateInstancesCommand({ InstanceIds })),
+      destroy(
+        `Karpenter's instances ${listSome(InstanceIds)}`,
+        apiCall(ec2, new TerminateInstancesCommand({ InstanceIds })),
       ),
     ),
     waiting:
@@ -110,8 +112,9 @@ export const findInterfaces: Finder = async (aws, scope, vpcId) => {
   const groupIds = groups.map(({ GroupId }) => GroupId);
   const names = detached.filter((each) => isCniInterface(scope, groupIds, each)).map(({ id }) => id);
   const changes = names.map((NetworkInterfaceId) =>
-    destroy(`network interface ${NetworkInterfaceId}`, (aws) =>
-      aws.send(ec2, new DeleteNetworkInterfaceCommand({ NetworkInterfaceId })),
+    destroy(
+      `network interface ${NetworkInterfaceId}`,
+      apiCall(ec2, new DeleteNetworkInterfaceCommand({ NetworkInterfaceId })),
     ),
   );
   return { names, changes };
@@ -130,11 +133,13 @@ function revokeNaming({ GroupId, ...group }: SecurityGroup, ids: string[]): Chan
     rulesNaming(group.IpPermissions, others),
     rulesNaming(group.IpPermissionsEgress, others),
   ];
-  const ingress = destroy(`the inbound rules of ${GroupId} that name the workload's groups`, (aws) =>
-    aws.send(ec2, new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions: inbound })),
+  const ingress = destroy(
+    `the inbound rules of ${GroupId} that name the workload's groups`,
+    apiCall(ec2, new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions: inbound })),
   );
-  const egress = destroy(`the outbound rules of ${GroupId} that name the workload's groups`, (aws) =>
-    aws.send(ec2, new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: outbound })),
+  const egress = destroy(
+    `the outbound rules of ${GroupId} that name the workload's groups`,
+    apiCall(ec2, new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: outbound })),
   );
   return [...(inbound.length > 0 ? [ingress] : []), ...(outbound.length > 0 ? [egress] : [])];
 }

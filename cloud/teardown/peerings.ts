@@ -6,7 +6,8 @@ import {
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
-import { type Change, destroy, type Resource, resource } from '../engine/resource.ts';
+import { apiCall, destroy, type Change } from '../engine/change.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
 import { peeringsByAccepter, peeringsByRequester } from './lookups.ts';
@@ -28,10 +29,11 @@ function end(
 ): Change {
   // Only the side that asked can delete a request that is still open.
   const isOffer = Status?.Code === 'pending-acceptance' && AccepterVpcInfo?.VpcId === vpcId;
-  return destroy(`peering connection ${VpcPeeringConnectionId}`, (aws) =>
+  return destroy(
+    `peering connection ${VpcPeeringConnectionId}`,
     isOffer
-      ? aws.send(ec2, new RejectVpcPeeringConnectionCommand({ VpcPeeringConnectionId }))
-      : aws.send(ec2, new DeleteVpcPeeringConnectionCommand({ VpcPeeringConnectionId })),
+      ? apiCall(ec2, new RejectVpcPeeringConnectionCommand({ VpcPeeringConnectionId }))
+      : apiCall(ec2, new DeleteVpcPeeringConnectionCommand({ VpcPeeringConnectionId })),
   );
 }
 
@@ -40,7 +42,7 @@ export function peeringsResource({ scope, vpc }: Network): Resource {
   return resource({
     id: 'peering-connections',
     condition: teardownCondition,
-    needs: { vpc },
+    removedBefore: [vpc],
     async observe(aws) {
       const { id, managed } = await findVpc(aws, scope);
       return { id, found: managed ? await livePeerings(aws, id) : [] };

@@ -6,7 +6,7 @@ import {
   garbageCollectionTasksAnnotation,
 } from '../../api/annotations.ts';
 import type { ObjectMeta } from '../../api/kind.ts';
-import { absent, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { absent, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
 import type { SecurityGroups } from '../security-groups/security-groups.ts';
@@ -37,11 +37,16 @@ function chosenTasks({ metadata: { annotations = {} }, collects }: TeardownOptio
   return annotations[garbageCollectionTasksAnnotation]?.match(/[^,\s]+/g) ?? collectionTasks;
 }
 
-function leftoversResource(scope: TeardownScope, task: CollectionTask, find: Finder, needs: Needs): Resource {
+function leftoversResource(
+  scope: TeardownScope,
+  task: CollectionTask,
+  find: Finder,
+  removedBefore: Resource[],
+): Resource {
   return resource({
     id: `workload-${task}s`,
     condition: teardownCondition,
-    needs,
+    removedBefore,
     async observe(aws) {
       const { id } = await findVpc(aws, scope.network);
       const found = id ? await find(aws, scope, id) : { names: [] };
@@ -59,25 +64,25 @@ function leftoversResource(scope: TeardownScope, task: CollectionTask, find: Fin
 
 /**
  * Removes what the workload cluster made in AWS, before the network and groups that it would hold up. Hand the result
- * to a teardown. A control plane that could still make more must need it, so as to be removed first.
+ * to a teardown. A control plane that could still make more must be removed before it.
  */
 export function defineTeardown(network: Network, groups: SecurityGroups, options: TeardownOptions): Resource {
   const { eks, apiBalancers, hasRun, metadata } = options;
   const scope = { network: network.scope, eks, apiBalancers };
   const tasks = chosenTasks(options);
-  const skip = (id: string, needs: Needs = {}): Resource => ({ ...absent(id, teardownCondition), needs });
-  const collect = (task: CollectionTask, find: Finder, needs: Needs): Resource =>
-    hasRun && tasks.includes(task) ? leftoversResource(scope, task, find, needs) : skip(`no-${task}s`, needs);
+  const skip = (id: string, before?: Resource[]): Resource => absent(id, teardownCondition, before);
+  const collect = (task: CollectionTask, find: Finder, before: Resource[]): Resource =>
+    hasRun && tasks.includes(task) ? leftoversResource(scope, task, find, before) : skip(`no-${task}s`, before);
 
   const { vpc, subnets, internetGateway } = network;
   const since = { true: metadata.creationTimestamp, all: 0 }[metadata.annotations?.[deleteVolumesAnnotation] ?? ''];
   const volumes = hasRun && since !== undefined ? volumesResource(scope, new Date(since)) : skip('no-volumes');
-  const securityGroups = collect('security-group', findSecurityGroups, { vpc, ours: groups.ids });
-  const interfaces = collect('network-interface', findInterfaces, { securityGroups, subnets, internetGateway });
-  const targetGroups = collect('target-group', findTargetGroups, { vpc });
-  return skip('workload', {
-    instances: collect('instance', findInstances, { interfaces, volumes }),
-    balancers: collect('load-balancer', findBalancers, { targetGroups, securityGroups, subnets, internetGateway }),
-    peerings: tasks.includes('peering-connection') ? peeringsResource(network) : skip('no-peerings'),
-  });
+  const securityGroups = collect('security-group', findSecurityGroups, [vpc, groups.ids]);
+  const interfaces = collect('network-interface', findInterfaces, [securityGroups, subnets, internetGateway]);
+  const targetGroups = collect('target-group', findTargetGroups, [vpc]);
+  return skip('workload', [
+    collect('instance', findInstances, [interfaces, volumes]),
+    collect('load-balancer', findBalancers, [targetGroups, securityGroups, subnets, internetGateway]),
+    ...(tasks.includes('peering-connection') ? [peeringsResource(network)] : []),
+  ]);
 }

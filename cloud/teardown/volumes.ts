@@ -1,7 +1,8 @@
 import { DeleteVolumeCommand, type Volume } from '@aws-sdk/client-ec2';
 import { deleteVolumesAnnotation } from '../../api/annotations.ts';
 import { ec2 } from '../account/services.ts';
-import { destroy, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { apiCall, destroy } from '../engine/change.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { cloudProviderTag, tagValue } from '../tags.ts';
 import { volumesByTagKey } from './lookups.ts';
 import { findNamesake } from './namesakes.ts';
@@ -45,7 +46,7 @@ export function volumesResource(scope: TeardownScope, since: Date): Resource {
         changes: volumes
           .filter((volume) => !attached.includes(volume))
           .map(({ VolumeId }) =>
-            destroy(`persistent volume ${VolumeId}`, (aws) => aws.send(ec2, new DeleteVolumeCommand({ VolumeId }))),
+            destroy(`persistent volume ${VolumeId}`, apiCall(ec2, new DeleteVolumeCommand({ VolumeId }))),
           ),
         waiting:
           attached.length > 0 ? { why: `volumes ${idsOf(attached)} are still attached`, everyMs: 2000 } : undefined,

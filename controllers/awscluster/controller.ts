@@ -1,20 +1,15 @@
 import { managedByAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters } from '../../api/resources.ts';
-import { dnsCondition } from '../../cloud/dns/api-name.ts';
-import { issuerCondition, keysCondition, providerCondition } from '../../cloud/issuer/scope.ts';
-import { loggingCondition } from '../../cloud/storage/bucket-logging.ts';
 import { bucketCondition } from '../../cloud/storage/bucket-state.ts';
 import { defineTeardown } from '../../cloud/teardown/teardown.ts';
 import { recordBastion } from '../shared/bastion.ts';
 import { recordNetwork } from '../shared/cluster-network.ts';
-import { dropConditions } from '../framework/conditions.ts';
 import type { ControllerContext } from '../framework/context.ts';
 import { addObjectController } from '../framework/controller.ts';
 import { dependantsCheck } from '../framework/dependants.ts';
 import { clusterFinalizer, hasAnnotation, owningClusterName } from '../framework/metadata.ts';
 import type { ObjectPass } from '../framework/pass.ts';
-import { forgetRemovedTags } from '../framework/resource-owner.ts';
 import { connectCluster } from './connect.ts';
 import { recordBalancers } from './endpoint.ts';
 import { type IssuerSecrets, issuerSecrets } from './issuer-secrets.ts';
@@ -48,14 +43,7 @@ async function reconcile(pass: ObjectPass<AWSCluster>, secrets: IssuerSecrets): 
   recordBastion((object.status ??= {}), report.output(resources.bastion));
   issuer?.record(report);
   if (!object.spec.s3Bucket) pass.setCondition({ type: bucketCondition.type, status: 'True' });
-  dropConditions(object, [
-    ...(object.spec.s3Bucket?.accessLogging ? [] : [loggingCondition.type]),
-    ...(object.spec.controlPlaneDNS ? [] : [dnsCondition.type]),
-    ...(issuer ? [] : [issuerCondition.type, providerCondition.type, keysCondition.type]),
-  ]);
-  if (!report.complete) return;
-  forgetRemovedTags(pass, network.scope.owner);
-  if (!object.spec.controlPlaneEndpoint?.host) return;
+  if (!report.complete || !object.spec.controlPlaneEndpoint?.host) return;
   object.status = { ...object.status, ready: true, initialization: { provisioned: true } };
 }
 

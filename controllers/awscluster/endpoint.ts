@@ -34,7 +34,13 @@ function awaitExternalEndpoint(pass: ObjectPass<AWSCluster>): void {
   const { type } = balancerCondition;
   if (!pass.object.spec.controlPlaneEndpoint?.host) {
     const message = 'the load balancer is disabled, so you or the control plane must set spec.controlPlaneEndpoint';
-    pass.waitFor(type, 'WaitForExternalControlPlaneEndpoint', message);
+    pass.setCondition({
+      type,
+      status: 'False',
+      severity: 'Info',
+      reason: 'WaitForExternalControlPlaneEndpoint',
+      message,
+    });
   } else if (!pass.object.spec.secondaryControlPlaneLoadBalancer) {
     pass.setCondition({ type, status: 'True' });
   }

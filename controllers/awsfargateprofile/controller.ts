@@ -8,7 +8,6 @@ import { computeResource, type ComputeScope, findLive } from '../../cloud/eks/co
 import { fargateProfiles } from '../../cloud/eks/fargate.ts';
 import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
-import { dropConditions } from '../framework/conditions.ts';
 import type { ControllerContext } from '../framework/context.ts';
 import { addObjectController } from '../framework/controller.ts';
 import { EksCompute, type Place, recordFailure, type SharedRole } from '../shared/eks-compute.ts';
@@ -16,13 +15,12 @@ import type { Infrastructure } from '../shared/infrastructure.ts';
 import { warnOfLongWaits } from '../framework/long-waits.ts';
 import { coreOwnerName } from '../framework/metadata.ts';
 import type { ObjectPass } from '../framework/pass.ts';
-import { forgetRemovedTags, resourceOwner } from '../framework/resource-owner.ts';
+import { resourceOwner } from '../framework/resource-owner.ts';
 
 type ProfilePass = ObjectPass<AWSFargateProfile>;
 type Compute = EksCompute<AWSFargateProfile>;
 
 const preparedRole = 'eks-fargate.cluster-api-provider-aws.sigs.k8s.io';
-const capaConditions = ['EKSFargateCreating', 'EKSFargateDeleting'];
 
 export function addAWSFargateProfileController(context: ControllerContext): void {
   const compute = new EksCompute(context, awsFargateProfiles);
@@ -41,7 +39,7 @@ export function addAWSFargateProfileController(context: ControllerContext): void
       if (!site) return compute.hasNothingToRemove(pass);
       const { scope, role } = partsOf(pass, compute, site.place);
       const aws = await compute.connect(pass, site, fargateProfiles, { scope });
-      const profile = computeResource(fargateProfiles, scope, { needs: { role: role.resource } });
+      const profile = { ...computeResource(fargateProfiles, scope), removedBefore: [role.resource] };
       pass.object.status = { ...pass.object.status, ready: false };
       return compute.teardown(pass, aws, [profile], role.mustOutlast);
     },
@@ -111,9 +109,7 @@ async function reconcile(pass: ProfilePass, cluster: Cluster, compute: Compute):
   const profile = computeResource(fargateProfiles, scope, live ? undefined : { needs, request });
   const report = await pass.converge(aws, [role.resource, profile]);
 
-  if (report.complete) forgetRemovedTags(pass, scope.owner);
   object.status = { ...object.status, ready: report.output(profile) !== undefined };
   recordFailure(pass, fargateProfiles.condition.type);
-  dropConditions(object, capaConditions);
   warnOfLongWaits(pass);
 }

@@ -62,7 +62,7 @@ export async function maintain(work: MachinePass): Promise<void> {
 
   appliedTags.add(object, scope.owner.additionalTags);
   const report = await pass.converge(aws, parts);
-  if (settings && report.isDone(settings)) appliedTags.set(object, scope.owner.additionalTags);
+  if (settings) pass.whenConverged(() => appliedTags.set(object, scope.owner.additionalTags));
   const additional = groups && report.output(groups);
   if (additional) appliedGroups[report.isDone(groups) ? 'set' : 'add'](object, groupEntries(additional));
 
@@ -98,10 +98,10 @@ export async function remove(work: MachinePass): Promise<boolean> {
   }
   const aws = await work.connect();
   const { dynamicHostAllocation, networkInterfaces } = scope.spec;
-  const instance = instanceResource(scope, {
-    ...(dynamicHostAllocation && { host: hostResource(scope, 'teardown') }),
-    ...(networkInterfaces?.length && { interfaces: suppliedInterfacesResource(scope) }),
-  });
+  const instance = instanceResource(scope, [
+    ...(dynamicHostAllocation ? [hostResource(scope, 'teardown')] : []),
+    ...(networkInterfaces?.length ? [suppliedInterfacesResource(scope)] : []),
+  ]);
   const cleanup = notes.get('data') ? [dataCleanupResource(scope, { optional: false })] : [];
   const report = await pass.teardown(aws, [instance, ...attachments(work, instance), ...cleanup]);
   if (!report.complete) (pass.object.status ??= {}).ready = false;

@@ -14,7 +14,6 @@ import { text } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import { withoutReservedTags } from '../../cloud/ownership/owner.ts';
 import { parseRefText } from '../identity/store.ts';
-import { hasNews } from '../instance-events/label.ts';
 import { journalOf } from '../framework/object-journal.ts';
 import { identityEntry, regionEntry } from '../framework/entries.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
@@ -120,12 +119,10 @@ export class MachinePass {
   /** For a pool's machine, which owns nothing. */
   async connectUnproven(): Promise<Aws> {
     const noted = parseRefText(this.pass.journal.get(identityEntry));
-    const aws = await this.pass.connect({
+    return this.pass.connect({
       region: this.region,
       identityRef: this.infrastructure?.identityRef ?? noted,
     });
-    if (hasNews(this.pass.object)) aws.reader.distrustMemory();
-    return aws;
   }
 
   coreGroups(infrastructure: Infrastructure): string[] {

@@ -5,7 +5,6 @@ import { findGroup } from '../../cloud/scaling/group.ts';
 import { type LaunchTemplate, templateCondition } from '../../cloud/scaling/launch-template.ts';
 import { missingPermission } from '../../cloud/scaling/own-hooks.ts';
 import type { Roll } from '../../cloud/scaling/roll.ts';
-import { forgetRemovedTags } from '../framework/resource-owner.ts';
 import type { PoolPass } from './pool-pass.ts';
 import { type PoolInputs, type PoolResources, poolResources, withoutTemplate } from './resources.ts';
 import { recordTemplate } from './status.ts';
@@ -28,8 +27,6 @@ export async function converge(pool: PoolPass, inputs: PoolInputs): Promise<Conv
   // A new group has to know this, so it is found out while the template is made. The group's step reports a failure.
   if (!providerID && !drain?.disable) missingPermission(aws, scope.name).catch(() => undefined);
   const result = await pass.converge(aws, resources.all);
-  if (result.complete && result.isDone(resources.instanceTags)) forgetRemovedTags(pass, scope.owner);
-
   let template = result.output(resources.template);
   if (!template && needsCure(result.steps.get(resources.template))) {
     template = await carryOn(pool, inputs, resources.lastGood);

@@ -1,6 +1,6 @@
 // Finds instances that never joined or whose Node stays not Ready, and replaces them where the pool asks for it.
 import type { UnhealthyNodes } from '../../api/awsmachinepool.ts';
-import { isAwsError } from '../../cloud/account/errors.ts';
+import { keyed, update } from '../../cloud/engine/change.ts';
 import { text } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
@@ -113,11 +113,14 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
 
   // Noted first: after a lost reply or a crash it is this instance again, and never a second one.
   pass.journal.set(replacedEntry, id);
-  await pass.journal.save();
-  await replaceInstance(aws, id).catch((error: unknown) => {
-    throw isAwsError(error) ? error.during(`replace an unhealthy instance (${describe(suspect, workload)})`) : error;
-  });
-  aws.reader.distrustMemory();
+  const summary = `replace an unhealthy instance (${describe(suspect, workload)})`;
+  await pass.apply(
+    aws,
+    update(
+      summary,
+      keyed([id], (view) => replaceInstance(view, id)),
+    ),
+  );
   pass.runAgainAt(Date.now() + 1000);
   const help = 'Unhealthy instances of pools that were replaced.';
   const { metrics } = pass.context.manager;

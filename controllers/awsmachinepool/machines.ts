@@ -118,10 +118,7 @@ export async function syncMachines(pool: PoolPass, members: Member[]): Promise<v
 
   const creations = missing.map(async (member) => {
     const instance = instances.get(member.id);
-    if (!instance) {
-      aws.reader.distrustMemory();
-      return pass.runAgainAt(Date.now() + unseenPollMs);
-    }
+    if (!instance) return pass.lookAgainAt(Date.now() + unseenPollMs);
     if (isEnding(instance)) return;
     await createMachine(manager, machineFor(pool, member, instance));
   });

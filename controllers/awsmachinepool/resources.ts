@@ -146,7 +146,6 @@ export function teardownResources(pool: PoolPass, emptying: Emptying | undefined
   const template = launchTemplateResource(scope);
   // Instances may be booting from the objects for as long as the group exists.
   const objects = place && objectsResource(scope, place, { template });
-  const plain = groupResource(scope, template);
-  const group = objects ? { ...plain, needs: { ...plain.needs, objects } } : plain;
+  const group = { ...groupResource(scope, template), removedBefore: objects && [objects] };
   return [emptying ? emptyingResource(scope, group, emptying) : group];
 }

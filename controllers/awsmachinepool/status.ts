@@ -3,10 +3,7 @@ import { providerIdOf } from '../../cloud/instances/lookups.ts';
 import { type Group, isLeaving, type Member } from '../../cloud/scaling/groups.ts';
 import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
 import type { Roll } from '../../cloud/scaling/roll.ts';
-import { dropConditions } from '../framework/conditions.ts';
 import type { Workload } from './workload.ts';
-
-const capaRefreshCondition = 'PostLaunchTemplateUpdateOperationSuccess';
 
 export function recordTemplate(
   object: AWSMachinePool,
@@ -17,7 +14,6 @@ export function recordTemplate(
   if (template) status.launchTemplateID = template.id;
   if (template) status.launchTemplateVersion = String(template.version);
   status.refresh = roll?.refresh ?? status.refresh;
-  dropConditions(object, [capaRefreshCondition]);
   status.failureReason = status.failureMessage = undefined;
 }
 

@@ -63,7 +63,9 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
         annotations: shown || ours.length > 0 ? annotations : configMap?.metadata.annotations,
       };
       const wanted = { ...configMap, metadata, data: { ...configMap?.data, ...data } };
-      const write = workloadChange(pass, verb, 'the ConfigMap aws-auth', (client) => client[verb](configMaps, wanted));
+      const write = workloadChange(pass, verb, 'the ConfigMap aws-auth', 'aws-auth', (client) =>
+        client[verb](configMaps, wanted),
+      );
       const isDue = Object.keys(data).length > 0 || shown !== ours.join(' ');
       return { notes: [looked, note(mappingsEntry, ours)], changes: isDue ? [write] : [] };
     },

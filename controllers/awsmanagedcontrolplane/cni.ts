@@ -106,8 +106,12 @@ function removalResource(
     diff: (observed) => ({
       changes: observed.flatMap(({ type, found }) =>
         found && !isKept(found)
-          ? workloadChange(pass, 'delete', `the ${type.kind} ${found.metadata.name}`, (client) =>
-              client.delete(type, found.metadata),
+          ? workloadChange(
+              pass,
+              'delete',
+              `the ${type.kind} ${found.metadata.name}`,
+              `${type.plural}/${found.metadata.name}`,
+              (client) => client.delete(type, found.metadata),
             )
           : [],
       ),
@@ -147,7 +151,11 @@ function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Res
       const what = 'the environment of the DaemonSet aws-node';
       return {
         notes,
-        changes: [workloadChange(pass, 'update', what, (client) => client.update(daemonSets, daemonSet))],
+        changes: [
+          workloadChange(pass, 'update', what, daemonSet.metadata.name, (client) =>
+            client.update(daemonSets, daemonSet),
+          ),
+        ],
       };
     },
   });
@@ -181,12 +189,12 @@ function eniConfigsResource(
         if (found && (!ours.includes(found) || isDeepStrictEqual(found.spec, spec))) return [];
         const verb = found ? 'update' : 'create';
         const config = { metadata: { name, labels }, ...found, spec };
-        return workloadChange(pass, verb, `the ENIConfig ${name}`, (client) => client[verb](eniConfigs, config));
+        return workloadChange(pass, verb, `the ENIConfig ${name}`, name, (client) => client[verb](eniConfigs, config));
       });
       const deletions = ours
         .filter(({ metadata }) => !wanted.has(metadata.name))
         .map(({ metadata }) =>
-          workloadChange(pass, 'delete', `the ENIConfig ${metadata.name}`, (client) =>
+          workloadChange(pass, 'delete', `the ENIConfig ${metadata.name}`, metadata.name, (client) =>
             client.delete(eniConfigs, metadata),
           ),
         );

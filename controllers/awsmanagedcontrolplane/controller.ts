@@ -8,7 +8,6 @@ import { addObjectController } from '../framework/controller.ts';
 import { dependantsCheck } from '../framework/dependants.ts';
 import { warnOfLongWaits } from '../framework/long-waits.ts';
 import { controlPlaneFinalizer, owningClusterName } from '../framework/metadata.ts';
-import { forgetRemovedTags } from '../framework/resource-owner.ts';
 import { noteCniLeftovers } from './cni.ts';
 import { connectControlPlane } from './connect.ts';
 import { defineFeatures } from './features.ts';
@@ -62,7 +61,6 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
     features.record(report);
   }
   if (report.isDone(features.kubeconfig)) await noteCniLeftovers(pass);
-  if (report.complete) forgetRemovedTags(pass, scope.owner);
   if (withholdsRules && report.isDone(clusterGroup)) pass.runAgainAt(Date.now());
   warnOfLongWaits(pass);
   recordProgress(pass);

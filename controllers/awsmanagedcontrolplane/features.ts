@@ -1,22 +1,21 @@
 // Everything that needs a running EKS cluster: from the object to resources, and back into status.
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
-import { accessEntriesCondition, accessEntryResources } from '../../cloud/eks/access-entries.ts';
+import { accessEntryResources } from '../../cloud/eks/access-entries.ts';
 import { addonResources, addonsCondition } from '../../cloud/eks/addons.ts';
 import { identityProviderCondition, identityProviderResource } from '../../cloud/eks/identity-provider.ts';
 import { nodeEntriesResource } from '../../cloud/eks/node-entries.ts';
 import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
-import { oidcProviderCondition, oidcProviderResource } from '../../cloud/eks/oidc-provider.ts';
-import { podIdentityCondition, podIdentityResources } from '../../cloud/eks/pod-identity.ts';
+import { oidcProviderResource } from '../../cloud/eks/oidc-provider.ts';
+import { podIdentityResources } from '../../cloud/eks/pod-identity.ts';
 import { updatesResource } from '../../cloud/eks/updates.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
 import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
-import { dropConditions } from '../framework/conditions.ts';
 import { awsAuthResource } from './aws-auth.ts';
-import { cniCondition, kubeProxyCondition, networkingResources } from './cni.ts';
+import { networkingResources } from './cni.ts';
 import { kubeconfigResources } from './kubeconfig-secrets.ts';
 import type { BaseResources, ControlPlanePass } from './resources.ts';
-import { trustPolicyCondition, trustPolicyResource } from './trust-policy.ts';
+import { trustPolicyResource } from './trust-policy.ts';
 
 interface Features {
   kubeconfig: Resource;
@@ -28,14 +27,6 @@ interface Features {
 
 /** CAPA reports these whether or not the spec uses them. */
 const alwaysReported = [addonsCondition, identityProviderCondition];
-const reportedOnceUsed = [
-  accessEntriesCondition,
-  podIdentityCondition,
-  oidcProviderCondition,
-  trustPolicyCondition,
-  cniCondition,
-  kubeProxyCondition,
-];
 
 export function defineFeatures(pass: ControlPlanePass, base: BaseResources, nodes: NodeIdentities): Features {
   const { scope, cluster, network } = base;
@@ -76,16 +67,8 @@ export function defineFeatures(pass: ControlPlanePass, base: BaseResources, node
       const { arn } = registered;
       status.oidcProvider = arn ? { arn, trustPolicy: JSON.stringify(serviceAccountTrustPolicy(arn)) } : undefined;
     }
-    reportUnused(pass, all);
+    for (const { type } of alwaysReported) pass.setCondition({ type, status: 'True', optional: true });
   }
 
   return { kubeconfig, updates, all, record };
-}
-
-/** A feature that has left the spec must not leave its last failure behind. */
-function reportUnused(pass: ControlPlanePass, inUse: Resource[]): void {
-  const isUnused = ({ type }: { type: string }): boolean => !inUse.some(({ condition }) => condition.type === type);
-  for (const { type } of alwaysReported.filter(isUnused)) pass.setCondition({ type, status: 'True' });
-  const obsolete = reportedOnceUsed.filter(isUnused).map(({ type }) => type);
-  dropConditions(pass.object, obsolete);
 }

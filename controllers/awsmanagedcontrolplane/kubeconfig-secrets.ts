@@ -4,7 +4,8 @@ import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Session } from '../../cloud/account/session.ts';
 import { clusterToken } from '../../cloud/eks/token.ts';
-import { type Plan, Problem, type Resource, resource, update } from '../../cloud/engine/resource.ts';
+import { keyed, update } from '../../cloud/engine/change.ts';
+import { type Plan, Problem, type Resource, resource } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { apiVersionOf, type KubeObject, type Secret, secrets } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../framework/context.ts';
@@ -144,7 +145,10 @@ function secretResource(
       if (isLinked && isLabelled && isDeepStrictEqual(found, { server, command: wanted.command })) return {};
       return {
         changes: [
-          update(`write the Secret ${name}`, async (aws) => write(secret, await wanted.content(server, aws.session))),
+          update(
+            `write the Secret ${name}`,
+            keyed([name], async (aws) => write(secret, await wanted.content(server, aws.session))),
+          ),
         ],
       };
     },

@@ -4,9 +4,9 @@ import { eksName } from '../../api/names.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import { bastionResource } from '../../cloud/bastion/bastion.ts';
 import { clusterGroupEntry } from '../../cloud/eks/cluster-group.ts';
-import { clusterResource, clusterSeenEntry, controlPlaneCondition } from '../../cloud/eks/cluster.ts';
+import { clusterResource, clusterSeenEntry } from '../../cloud/eks/cluster.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
-import { absent, type Resource } from '../../cloud/engine/resource.ts';
+import type { Resource } from '../../cloud/engine/resource.ts';
 import type { Instance } from '../../cloud/instances/lookups.ts';
 import { defineNetwork, type Network } from '../../cloud/network/network.ts';
 import type { NetworkScope } from '../../cloud/network/scope.ts';
@@ -70,10 +70,12 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
   });
   const bastion = bastionResource(network, groups, { ...spec, capaDefaults });
   const [role, ...formerRoles] = controlPlaneRoles(pass, scope, network.vpc);
-  const leftovers = leftoversOf(pass, network, groups, formerRoles);
-  const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role, leftovers };
+  const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role };
   const stands = journal.get(clusterSeenEntry) !== undefined && !metadata.deletionTimestamp;
-  const cluster = clusterResource(scope, stands ? undefined : foundations);
+  const cluster = {
+    ...clusterResource(scope, stands ? undefined : foundations),
+    removedBefore: [workloadLeftovers(pass, network, groups), ...formerRoles],
+  };
   return {
     scope,
     network,
@@ -84,17 +86,9 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
   };
 }
 
-/** What can be removed only after the cluster, though the cluster is not made from it. */
-function leftoversOf(
-  pass: ControlPlanePass,
-  network: Network,
-  groups: SecurityGroups,
-  formerRoles: Resource[],
-): Resource {
+function workloadLeftovers(pass: ControlPlanePass, network: Network, groups: SecurityGroups): Resource {
   const { spec, metadata } = pass.object;
-  const none = absent('leftovers', controlPlaneCondition);
-  if (!metadata.deletionTimestamp) return none;
-  const workload = defineTeardown(network, groups, {
+  return defineTeardown(network, groups, {
     metadata,
     collects: pass.context.options.gates.ExternalResourceGC,
     hasRun:
@@ -102,5 +96,4 @@ function leftoversOf(
     eks: true,
     apiBalancers: [],
   });
-  return { ...none, needs: Object.fromEntries([workload, ...formerRoles].map((each) => [each.id, each])) };
 }

@@ -4,7 +4,7 @@ import type { SecurityGroupStatus } from '../../api/network.ts';
 import { controlPlaneCondition, terminalReasons } from '../../cloud/eks/cluster.ts';
 import { updatesCondition, versionAheadReason } from '../../cloud/eks/updates.ts';
 import { statusVersion } from '../../cloud/eks/versions.ts';
-import type { Report } from '../../cloud/engine/report.ts';
+import { waitingForDependency, type Report } from '../../cloud/engine/report.ts';
 import { isGeneralPurpose } from '../../cloud/network/scope.ts';
 import { recordBastion } from '../shared/bastion.ts';
 import { recordNetwork } from '../shared/cluster-network.ts';
@@ -69,16 +69,17 @@ export function recordProgress(pass: ControlPlanePass): void {
   const [existence, updates] = [controlPlaneCondition, updatesCondition].map(({ type }) => pass.conditions.get(type));
   const isCreating = existence?.reason === controlPlaneCondition.waitingReason || existence?.reason === waitTimedOut;
   if (isCreating || existence?.status === 'True') setSignal(pass, 'EKSControlPlaneCreating', isCreating, 'created');
-  if (!updates) return;
+  if (!updates || updates.reason === waitingForDependency) return;
   const isUpdating = updates.reason === updatesCondition.waitingReason || updates.reason === waitTimedOut;
   setSignal(pass, 'EKSControlPlaneUpdating', isUpdating, 'updated');
-  if (updates.severity === 'Info' || updates.reason === versionAheadReason)
-    pass.setCondition({ ...updates, optional: true });
+  if (updates.severity === 'Info' || updates.reason === versionAheadReason) pass.conditions.makeOptional(updates.type);
 }
 
 /** A condition that tells a state, and has no say in `Ready`. */
 function setSignal(pass: ControlPlanePass, type: string, holds: boolean, otherwise: string): void {
   pass.setCondition(
-    holds ? { type, status: 'True' } : { type, status: 'False', reason: otherwise, severity: 'Info', optional: true },
+    holds
+      ? { type, status: 'True', optional: true }
+      : { type, status: 'False', reason: otherwise, severity: 'Info', optional: true },
   );
 }

@@ -23,7 +23,11 @@ export function trustPolicyResource(
       if (existing || !arn) return {};
       const data = { 'trust-policy.json': JSON.stringify(serviceAccountTrustPolicy(arn), null, 2) };
       return {
-        changes: [workloadChange(pass, 'create', what, (client) => client.create(configMaps, { metadata, data }))],
+        changes: [
+          workloadChange(pass, 'create', what, metadata.name, (client) =>
+            client.create(configMaps, { metadata, data }),
+          ),
+        ],
       };
     },
   });

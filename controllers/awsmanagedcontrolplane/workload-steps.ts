@@ -1,6 +1,7 @@
 // What the engine's steps inside the EKS cluster have in common.
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
-import { type Change, Problem, type Resource } from '../../cloud/engine/resource.ts';
+import { keyed, type Change } from '../../cloud/engine/change.ts';
+import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { type KubeClient, KubeError } from '../../runtime/client.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import type { ControlPlanePass } from './resources.ts';
@@ -27,8 +28,9 @@ export function workloadChange(
   pass: ControlPlanePass,
   kind: Change['kind'],
   what: string,
+  objectName: string,
   work: (client: KubeClient) => Promise<unknown>,
 ): Change {
   const summary = `${kind} ${what}`;
-  return { kind, summary, apply: () => inWorkload(pass, summary, work) };
+  return { kind, summary, ...keyed([objectName], () => inWorkload(pass, summary, work)) };
 }

@@ -30,8 +30,8 @@ export function addAWSManagedMachinePoolController(context: ControllerContext): 
       const parts = partsOf(pass, compute, site);
       const { scope, templateScope, role } = parts;
       const aws = await compute.connect(pass, site, nodegroups, parts);
-      const template = pass.object.spec.awsLaunchTemplate && { template: launchTemplateResource(templateScope) };
-      const group = computeResource(nodegroups, scope, { needs: { role: role.resource, ...template } });
+      const templates = pass.object.spec.awsLaunchTemplate ? [launchTemplateResource(templateScope)] : [];
+      const group = { ...computeResource(nodegroups, scope), removedBefore: [role.resource, ...templates] };
       pass.object.status = { ...pass.object.status, ready: false };
       return compute.teardown(pass, aws, [group], role.mustOutlast);
     },

@@ -2,7 +2,6 @@ import type { Nodegroup } from '@aws-sdk/client-eks';
 import type { AWSManagedMachinePool } from '../../api/awsmanagedmachinepool.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
-import { tick } from '../../cloud/account/reader.ts';
 import { computeResource, findLive } from '../../cloud/eks/compute.ts';
 import { scalingGroupResource, scalingGroupTagsResource } from '../../cloud/eks/nodegroup-instances.ts';
 import {
@@ -21,7 +20,6 @@ import { versionPruningResource } from '../../cloud/scaling/pruning.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
 import { type EksCompute, recordFailure } from '../shared/eks-compute.ts';
 import type { MachinePools } from '../shared/pool.ts';
-import { forgetRemovedTags } from '../framework/resource-owner.ts';
 import { type NodegroupParts, partsOf, type NodegroupPass } from './parts.ts';
 import { createRequest } from './request.ts';
 import { managedLaunch, type PoolFacts } from './template.ts';
@@ -35,8 +33,6 @@ interface Sources {
 interface Running {
   group: Nodegroup;
   template: LaunchTemplate | undefined;
-  /** The role, template and group carry the tags of the spec. */
-  tagged: boolean;
 }
 
 const degradedPollMs = 30_000;
@@ -121,7 +117,7 @@ async function bringUp(
   const [group, written] = [report.output(nodegroup), template && report.output(template)];
   status.ready = group !== undefined;
   if (written) Object.assign(status, { launchTemplateID: written.id, launchTemplateVersion: String(written.version) });
-  return group && { group, template: written, tagged: report.complete && !lacksTemplate };
+  return group && { group, template: written };
 }
 
 /** One after the other, since EKS runs one update at a time. Settings go first: they take seconds, and a roll takes long. */
@@ -165,13 +161,11 @@ async function followInstances(
       optional: true,
     });
 
-  const instances = scalingGroupResource(scope, group);
   // The group was read again only if an update is under way or has just ended, and that moves instances.
-  const view = group === before.group ? aws : aws.since(tick());
-  const report = await pass.converge(view, [
+  const instances = { ...scalingGroupResource(scope, group), uncached: group !== before.group };
+  const report = await pass.converge(aws, [
     instances,
-    // After the step that polls for the group, or it could settle for a remembered answer without one.
-    { ...scalingGroupTagsResource(scope, group), needs: { instances } },
+    scalingGroupTagsResource(scope, group),
     specHooksResource(scope, instances, object.spec.lifecycleHooks),
   ]);
   const found = report.output(instances);
@@ -179,7 +173,6 @@ async function followInstances(
   // Cluster API deletes the Node of any instance that is not listed, so a ready pool must have its list.
   if (!found) status.ready &&= status.replicas !== undefined;
   if (!found) return undefined;
-  if (before.tagged && report.complete) forgetRemovedTags(pass, scope.owner);
   object.spec.providerIDList = found.members.length > 0 ? found.members.map(providerIdOf) : undefined;
   Object.assign(status, { replicas: found.members.length, initialization: { provisioned: true } });
   return found.DesiredCapacity;

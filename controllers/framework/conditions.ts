@@ -1,30 +1,94 @@
 import type { Condition } from '../../api/conditions.ts';
-import type { ConditionUpdate } from '../../cloud/engine/report.ts';
-import type { ManagedObject } from './draft.ts';
+import { type ConditionUpdate, type Report, waitingForDependency } from '../../cloud/engine/report.ts';
 
-const worstFirst = ['Error', 'Warning', 'Info', undefined];
 const maxMessageLength = 2000;
 
-/** `Ready`, from the worst of the given conditions. An unfinished deletion says more than a finished one. */
-export function summarize(updates: ConditionUpdate[]): ConditionUpdate {
-  const rank = ({ severity, reason }: ConditionUpdate): number =>
-    reason === 'Deleted' ? worstFirst.length : worstFirst.indexOf(severity);
-  const [worst] = updates
-    .filter(({ status, optional }) => status === 'False' && !optional)
-    .sort((a, b) => rank(a) - rank(b));
-  return { ...(worst ?? { status: 'True' }), type: 'Ready' };
+/** Higher is worse. Among waits, a cause says more than what it holds up, and that more than a finished deletion. */
+function badness({ status, severity, reason }: ConditionUpdate): number {
+  if (status === 'True') return 0;
+  if (reason === 'Deleted') return 1;
+  if (reason === waitingForDependency) return 2;
+  return { Info: 3, Warning: 4, Error: 5 }[severity ?? 'Info'];
+}
+
+function worstOf(updates: ConditionUpdate[]): ConditionUpdate | undefined {
+  return updates.toSorted((a, b) => badness(b) - badness(a))[0];
+}
+
+/**
+ * Collects what one pass finds, from the engine's steps and from the controller, and sums it up once at the end:
+ *
+ * - Of the findings of one type, the worst wins. A step that runs again replaces its own earlier finding.
+ * - `Ready` is the worst finding that is not optional. Without any such finding it is left as it was.
+ * - A pass that fails turns no step's condition true, since further steps of that type may have been due.
+ * - After a complete pass, the types that nothing reported no longer apply, and go.
+ */
+export class PassConditions {
+  readonly #ofSteps = new Map<string, ConditionUpdate>();
+  readonly #ofController: ConditionUpdate[] = [];
+  #isCutShort = false;
+
+  add(update: ConditionUpdate): void {
+    this.#ofController.push(update);
+  }
+
+  addSteps(report: Report): void {
+    for (const [id, update] of report.conditions) this.#ofSteps.set(id, update);
+  }
+
+  /** The pass stops before it has looked at everything, so the conditions that it does not report stay. */
+  cutShort(): void {
+    this.#isCutShort = true;
+  }
+
+  /** The pass has ended in an error. `stored` are the object's conditions from before. */
+  fail(failure: Omit<ConditionUpdate, 'type'>, stored: Condition[] = []): void {
+    this.cutShort();
+    for (const [id, update] of this.#ofSteps) {
+      const wasTrue = stored.some(({ type, status }) => type === update.type && status === 'True');
+      if (update.status === 'True' && !wasTrue) this.#ofSteps.set(id, { ...update, ...failure });
+    }
+    this.add({ ...failure, type: 'Ready' });
+  }
+
+  /** Keeps what has been found of this type from counting towards `Ready`. */
+  makeOptional(type: string): void {
+    for (const update of this.#all) if (update.type === type) update.optional = true;
+  }
+
+  get(type: string): ConditionUpdate | undefined {
+    return worstOf(this.#all.filter((update) => update.type === type));
+  }
+
+  /** The worst finding of each type. */
+  values(): ConditionUpdate[] {
+    return [...new Set(this.#all.map(({ type }) => type))].flatMap((type) => this.get(type) ?? []);
+  }
+
+  get ready(): ConditionUpdate | undefined {
+    const worst = worstOf(this.#all.filter(({ optional }) => !optional));
+    return worst && { ...worst, type: 'Ready' };
+  }
+
+  get isComplete(): boolean {
+    return !this.#isCutShort && this.ready !== undefined;
+  }
+
+  get #all(): ConditionUpdate[] {
+    return [...this.#ofSteps.values(), ...this.#ofController];
+  }
 }
 
 /** `Ready` comes first and the rest by name, as Cluster API orders them. */
 export function mergeConditions(
   existing: Condition[],
   updates: ConditionUpdate[],
-  generation: number | undefined,
+  { generation, keepOthers }: { generation: number | undefined; keepOthers: boolean },
 ): Condition[] {
-  const byType = new Map(existing.map((condition) => [condition.type, condition]));
+  const byType = new Map(keepOthers ? existing.map((condition) => [condition.type, condition]) : []);
   const now = new Date().toISOString().replace(/\.\d+Z$/, 'Z');
   for (const { type, status, reason, severity, message } of updates) {
-    const previous = byType.get(type);
+    const previous = existing.find((condition) => condition.type === type);
     byType.set(type, {
       type,
       status,
@@ -37,9 +101,4 @@ export function mergeConditions(
   }
   const order = ({ type }: Condition): string => (type === 'Ready' ? '' : type);
   return [...byType.values()].sort((a, b) => (order(a) < order(b) ? -1 : 1));
-}
-
-/** For conditions that nothing sets any more, which would otherwise keep their last value for ever. */
-export function dropConditions({ status }: Pick<ManagedObject, 'status'>, types: string[]): void {
-  if (status?.conditions) status.conditions = status.conditions.filter(({ type }) => !types.includes(type));
 }

@@ -69,6 +69,20 @@ export class Draft<T extends ManagedObject> {
     return (this.#saving = this.#saving.then(write, write));
   }
 
+  /** After a conflict: stores this one annotation, unless someone else has changed one that decides what a pass may do. */
+  async saveAnnotation(key: string): Promise<void> {
+    const value = this.object.metadata.annotations?.[key];
+    const stored = this.#live.metadata.annotations?.[key];
+    if (value === undefined || stored === undefined || value === stored) return;
+    const live = await this.#store.client.get(this.#store.type, this.#live.metadata);
+    if (!live || !isDeepStrictEqual(identity(live), identity(this.#live))) return;
+    this.#live = live;
+    await this.#write((latest) => ({
+      ...latest,
+      metadata: { ...latest.metadata, annotations: { ...latest.metadata.annotations, [key]: value } },
+    }));
+  }
+
   async saveStatus(): Promise<void> {
     const status = asStored(this.object.status ?? {});
     if (!isDeepStrictEqual(status, this.#live.status ?? {}))
@@ -105,8 +119,12 @@ function editable({ spec, metadata }: ManagedObject): unknown {
 }
 
 /** What the pass based its decisions on. If someone else changed any of it, the pass has to start over. */
-function premises({ metadata }: ManagedObject): unknown {
-  return [metadata.uid, metadata.generation, decisiveAnnotations.map((key) => metadata.annotations?.[key])];
+function premises(object: ManagedObject): unknown {
+  return [object.metadata.generation, identity(object)];
+}
+
+function identity({ metadata }: ManagedObject): unknown {
+  return [metadata.uid, decisiveAnnotations.map((key) => metadata.annotations?.[key])];
 }
 
 function rebase<T extends ManagedObject>(before: T, after: T, live: T): T {

@@ -1,3 +1,4 @@
+import { waitingForDependency } from '../../cloud/engine/report.ts';
 import type { ObjectPass } from './pass.ts';
 
 export const waitTimedOut = 'WaitTimedOut';
@@ -7,7 +8,7 @@ export function warnOfLongWaits(pass: ObjectPass): void {
   const limitMs = pass.context.options.maxWaitManagedResourcesMs;
   for (const { type, status, lastTransitionTime } of pass.object.status?.conditions ?? []) {
     const update = pass.conditions.get(type);
-    const isWait = update?.status === 'False' && update.severity === 'Info' && update.reason !== 'Deleted';
+    const isWait = update?.severity === 'Info' && update.reason !== 'Deleted' && update.reason !== waitingForDependency;
     if (!isWait || status !== 'False' || Date.now() - Date.parse(lastTransitionTime) < limitMs) continue;
     const message = `${update.message}, for longer than --max-wait-managed-resources allows`;
     pass.setCondition({ ...update, severity: 'Warning', reason: waitTimedOut, message });

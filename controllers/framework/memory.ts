@@ -41,7 +41,7 @@ export class Memory {
   resume(): void {
     this.paused = false;
     this.provenId = undefined;
-    this.reader.distrustMemory();
+    this.reader.invalidateCache();
   }
 
   close(): void {

@@ -1,7 +1,6 @@
 // Before an object writes to AWS, AWS has to show that its owner id is its own, or that there is nothing yet.
 import { adoptAnnotation } from '../../api/annotations.ts';
 import { Aws } from '../../cloud/account/aws.ts';
-import { tick } from '../../cloud/account/reader.ts';
 import { backoffMs } from '../../cloud/engine/progress.ts';
 import { type Applicant, decide, type Decision, type Evidence } from '../../cloud/ownership/decision.ts';
 import type { OwnerIdentity } from '../../cloud/ownership/owner.ts';
@@ -41,7 +40,7 @@ export async function proveOwnership(pass: ObjectPass, aws: Aws, anchor: Anchor)
   // A teardown creates nothing, and each resource checks its own tags.
   const isTeardown = memory.tearingDown || (memory.deleting && anchor.isCheckedByTeardown);
   const isSettled = isTeardown && memory.provenId === journal.ownerId && journal.isCurrent;
-  if (!isSettled) await askAws(pass, journal.isCurrent ? aws : aws.since(tick()), anchor);
+  if (!isSettled) await askAws(pass, journal.isCurrent ? aws : aws.uncached(), anchor);
   await rebuildIfDue(pass, aws, anchor);
 }
 
@@ -70,7 +69,7 @@ async function rebuildIfDue(pass: ObjectPass, aws: Aws, anchor: Anchor): Promise
   const { count = 0, retryAt = 0 } = memory.failedRebuilds ?? {};
   if (!isNeeded && Date.now() < retryAt) return pass.runAgainAt(retryAt);
   try {
-    await anchor.rebuildJournal(aws.since(tick()));
+    await anchor.rebuildJournal(aws.uncached());
     memory.rebuiltAt = Date.now();
     memory.failedRebuilds = undefined;
     journal.confirm({ isComplete: true });

@@ -4,12 +4,14 @@ import { Aws } from '../../cloud/account/aws.ts';
 import { isAwsError } from '../../cloud/account/errors.ts';
 import { patiently } from '../../cloud/account/patience.ts';
 import type { Session } from '../../cloud/account/session.ts';
+import type { Change } from '../../cloud/engine/change.ts';
 import { converge, teardown } from '../../cloud/engine/graph.ts';
 import type { ConditionUpdate, Report } from '../../cloud/engine/report.ts';
-import { type Change, Problem, type Resource } from '../../cloud/engine/resource.ts';
+import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import type { EngineContext } from '../../cloud/engine/step.ts';
 import type { Pass } from '../../runtime/controller.ts';
 import { defaultIdentity, refText } from '../identity/store.ts';
+import { PassConditions } from './conditions.ts';
 import type { ObjectJournal } from './object-journal.ts';
 import type { ControllerContext } from './context.ts';
 import type { Dependencies } from './dependencies.ts';
@@ -48,13 +50,14 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   readonly dependencies: Dependencies;
   readonly context: ControllerContext;
   readonly log: Pass['log'];
-  readonly conditions = new Map<string, ConditionUpdate>();
+  readonly conditions = new PassConditions();
   readonly errors: unknown[] = [];
   readonly reports: Report[] = [];
   /** Set once the pass has connected to AWS. */
   session: Session | undefined;
   retryAt: number | undefined;
   readonly #inputs: PassInputs<T>;
+  readonly #whenConverged: (() => void)[] = [];
 
   constructor(inputs: PassInputs<T>) {
     this.#inputs = inputs;
@@ -85,8 +88,8 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
       this.#noteAccount(session.accountId, identityRef ?? defaultIdentity);
       if (session !== memory.session) memory.progress.retryNow();
       this.session = memory.session = session;
-      this.setCondition({ type: 'PrincipalUsageAllowed', status: 'True' });
-      this.setCondition({ type: 'PrincipalCredentialRetrieved', status: 'True' });
+      this.setCondition({ type: 'PrincipalUsageAllowed', status: 'True', optional: true });
+      this.setCondition({ type: 'PrincipalCredentialRetrieved', status: 'True', optional: true });
       const onDelay = (): void => run.releaseWorker();
       return new Aws(session, memory.reader, { controller, background: run.background, signal: run.signal, onDelay });
     } catch (error) {
@@ -94,7 +97,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
       const reason = (error instanceof Problem && error.reason) || 'PrincipalCredentialRetrievalFailed';
       const type = reason.endsWith('UsageUnauthorized') ? 'PrincipalUsageAllowed' : 'PrincipalCredentialRetrieved';
       this.setCondition({ type, status: 'False', severity: 'Error', reason, message: error.message });
-      throw new Problem(error.message, reason);
+      throw new Problem(error.message, reason, { cause: error });
     }
   }
 
@@ -108,13 +111,41 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
     return this.#absorb(await teardown(resources, this.#engine(aws)));
   }
 
-  /** Of the conditions set in one pass, the worst that is not optional becomes `Ready`. */
-  setCondition(update: ConditionUpdate): void {
-    this.conditions.set(update.type, update);
+  /** Applies a change outside any resource, for work that reacts to a workload cluster. Later reads skip the cache. */
+  async apply(aws: Aws, change: Change): Promise<void> {
+    await this.journal.save();
+    await change.apply(aws, '').catch((error: unknown) => {
+      throw isAwsError(error) ? error.during(change.summary) : error;
+    });
+    this.memory.reader.invalidateCache();
   }
 
-  /** Reports a wait for another Kubernetes object; reading it through `dependencies` ends the wait. */
+  /** For something that AWS should show and does not yet: the pass at that time reads past the cache. */
+  lookAgainAt(time: number): void {
+    this.memory.reader.invalidateCache();
+    this.runAgainAt(time);
+  }
+
+  /** Runs at the end of the pass if that was complete and every step, optional or not, is done. */
+  whenConverged(callback: () => void): void {
+    this.#whenConverged.push(callback);
+  }
+
+  /** For the framework, once the controller has returned. */
+  finish(): void {
+    const { isComplete, ready } = this.conditions;
+    if (!isComplete || ready?.status !== 'True' || !this.reports.every(({ allDone }) => allDone)) return;
+    this.#whenConverged.forEach((callback) => callback());
+  }
+
+  /** Adds a finding; `PassConditions` says how findings become conditions. */
+  setCondition(update: ConditionUpdate): void {
+    this.conditions.add(update);
+  }
+
+  /** Reports that the pass cannot go on without another Kubernetes object. Reading it through `dependencies` ends the wait. */
   waitFor(type: string, reason: string, message: string): void {
+    this.conditions.cutShort();
     this.setCondition({ type, status: 'False', severity: 'Info', reason, message });
   }
 
@@ -163,7 +194,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
 
   #absorb(report: Report): Report {
     this.reports.push(report);
-    report.conditions.forEach((condition) => this.setCondition(condition));
+    this.conditions.addSteps(report);
     this.errors.push(...report.failures.map(({ error }) => error));
     this.runAgainAt(report.retryAt);
     return report;

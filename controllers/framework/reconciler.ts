@@ -10,10 +10,10 @@ import type { ConditionUpdate } from '../../cloud/engine/report.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { Refusal } from '../../cloud/ownership/decision.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
-import { messageOf } from '../../runtime/errors.ts';
+import { isConflict, messageOf } from '../../runtime/errors.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { ObjectJournal } from './object-journal.ts';
-import { mergeConditions, summarize } from './conditions.ts';
+import { mergeConditions } from './conditions.ts';
 import type { ControllerContext } from './context.ts';
 import type { DeletionGate } from './deletion-gate.ts';
 import type { Dependencies } from './dependencies.ts';
@@ -31,6 +31,8 @@ export interface KindDefinition<T extends ManagedObject> {
   finalizer?: string;
   /** Objects that get no write at all, not even status. */
   ignores?(object: T): boolean;
+  /** Whether the object shows that AWS has changed, so that its pass must read past the cache. */
+  isCacheStale?(object: T): boolean;
   /** Undefined until Cluster API has tied the object to its Cluster. */
   clusterName(object: T, dependencies: Dependencies): string | undefined;
   reconcile(pass: ObjectPass<T>, cluster: Cluster): Promise<void>;
@@ -97,7 +99,9 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
     memory.progress.clear();
   }
   // While a deletion waits for its machines, the workload can still make things that a remembered answer lacks.
-  if (deleting && !memory.tearingDown) memory.reader.distrustMemory();
+  if (deleting && !memory.tearingDown) memory.reader.invalidateCache();
+  if (definition.isCacheStale?.(object)) memory.reader.invalidateCache();
+
   const run = interruptible(work, clusterKey);
   const controller = definition.type.kind.toLowerCase();
   return runPass(
@@ -147,7 +151,7 @@ async function settleOwnership<T extends ManagedObject>(
     (draft.object.status ??= {}).observedGeneration = draft.generation;
     await stop(context, draft, { reason, message });
     // The cure may be made in AWS, or on another object.
-    memory.reader.distrustMemory();
+    memory.reader.invalidateCache();
     return requeueAfter(backoffMs(++memory.failedPasses));
   }
   if (decision.is === 'take-id') {
@@ -201,7 +205,10 @@ async function runPass<T extends ManagedObject>(
     if (memory.deleting) {
       const verdict = work.gateDeletion(pass);
       gone = verdict === 'delete' ? ((await definition.finalize?.(pass)) ?? true) : verdict === 'retain';
-    } else if (pass.cluster) await definition.reconcile(pass, pass.cluster);
+    } else if (pass.cluster) {
+      await definition.reconcile(pass, pass.cluster);
+      pass.finish();
+    }
   } catch (error) {
     if (error instanceof NotProven) return settleOwnership(work, pass, error.decision);
     reportFailure(pass, error);
@@ -215,6 +222,7 @@ async function runPass<T extends ManagedObject>(
     await draft.save();
     if (gone) return done;
   } catch (error) {
+    if (isConflict(error)) await saveJournalAlone(work);
     if (!(error instanceof Problem)) throw error;
     reportFailure(pass, error);
   }
@@ -222,23 +230,30 @@ async function runPass<T extends ManagedObject>(
   // An interrupted pass saw only part of the truth.
   if (signal.aborted) return requeueAfter(0);
 
-  const conditions = [...pass.conditions.values()];
-  const summary = conditions.length > 0 ? [summarize(conditions)] : [];
+  const { ready, isComplete } = pass.conditions;
+  const notPaused: ConditionUpdate = { type: 'Paused', status: 'False', reason: 'NotPaused' };
   (draft.object.status ??= {}).observedGeneration = draft.generation;
-  await writeStatus(context, draft, [
-    ...conditions,
-    ...summary,
-    { type: 'Paused', status: 'False', reason: 'NotPaused' },
-  ]);
+  await writeStatus(context, draft, [...pass.conditions.values(), ...(ready ? [ready] : []), notPaused], {
+    keepOthers: !isComplete || memory.deleting,
+  });
 
   const delayMs = pass.retryAt === undefined ? undefined : Math.max(0, pass.retryAt - Date.now());
   if (pass.errors.length > 0) return failed(pass.errors[0], delayMs);
   return delayMs === undefined ? done : requeueAfter(delayMs);
 }
 
+/** The object was edited or deleted during the pass. The pass starts over, but what AWS answered to it still holds. */
+async function saveJournalAlone<T extends ManagedObject>({ draft, memory }: Reconciliation<T>): Promise<void> {
+  memory.progress.retryNow();
+  await draft.saveAnnotation(journalAnnotation);
+}
+
 function reportFailure(pass: ObjectPass, error: unknown): void {
   const reason = (error instanceof Problem && error.reason) || 'ReconcileFailed';
-  pass.setCondition({ type: 'Ready', status: 'False', severity: 'Warning', reason, message: messageOf(error) });
+  pass.conditions.fail(
+    { status: 'False', severity: 'Warning', reason, message: messageOf(error) },
+    pass.object.status?.conditions,
+  );
   pass.errors.push(error);
   pass.runAgainAt(Date.now() + backoffMs(++pass.memory.failedPasses));
 }
@@ -247,10 +262,11 @@ async function writeStatus(
   context: ControllerContext,
   draft: Draft<ManagedObject>,
   updates: ConditionUpdate[],
+  { keepOthers } = { keepOthers: true },
 ): Promise<void> {
   const status = (draft.object.status ??= {});
   const before = status.conditions ?? [];
-  status.conditions = mergeConditions(before, updates, draft.generation);
+  status.conditions = mergeConditions(before, updates, { generation: draft.generation, keepOthers });
   await draft.saveStatus();
 
   const reported = new Set(before.map(({ message }) => message));

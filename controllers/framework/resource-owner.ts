@@ -3,14 +3,14 @@ import type { Tags } from '../../cloud/tags.ts';
 import { tagKeysEntry } from './entries.ts';
 import { ObjectPass } from './pass.ts';
 
-/** Notes the tags before they are applied, so that one that leaves the spec can later be told from someone else's. */
-export function resourceOwner({ journal, clusterName }: ObjectPass, given?: Tags): Owner {
+/**
+ * Stores the keys of the additional tags before they are applied, so that one that leaves the spec can be told from
+ * someone else's. It is forgotten only when every resource has converged, and so has lost the tag.
+ */
+export function resourceOwner(pass: ObjectPass, given?: Tags): Owner {
+  const { journal, clusterName } = pass;
   const additionalTags = withoutReservedTags(given);
   journal.set(tagKeysEntry, [...(journal.get(tagKeysEntry) ?? []), ...Object.keys(additionalTags)]);
+  pass.whenConverged(() => journal.set(tagKeysEntry, Object.keys(additionalTags)));
   return { ...journal.binding, clusterName, additionalTags, appliedTagKeys: journal.get(tagKeysEntry) ?? [] };
-}
-
-/** Once every resource has converged, the tags that left the spec are gone and no longer ours. */
-export function forgetRemovedTags({ journal }: ObjectPass, { additionalTags }: Owner): void {
-  journal.set(tagKeysEntry, Object.keys(additionalTags));
 }

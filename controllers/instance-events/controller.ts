@@ -2,7 +2,6 @@ import type { AWSCluster } from '../../api/awscluster.ts';
 import type { AWSMachine } from '../../api/awsmachine.ts';
 import { awsClusters, awsMachines, clusters } from '../../api/resources.ts';
 import { readOnce } from '../../cloud/account/aws.ts';
-import { tick } from '../../cloud/account/reader.ts';
 import { type InstanceEvent, type Message, receiveMessages } from '../../cloud/instance-events/messages.ts';
 import { findOwnQueue } from '../../cloud/instance-events/queue.ts';
 import { queueEntry } from '../../cloud/instance-events/scope.ts';
@@ -54,7 +53,7 @@ export function addInstanceEventsController(context: ControllerContext): void {
     const proof = `${uid} ${session.accountId} ${url}`;
     if (proven.get(keyOf(object)) !== proof) {
       const owner = ownerOf(awsClusters.kind, object);
-      const found = await readOnce(session, name, (aws) => findOwnQueue(aws.since(tick()), owner));
+      const found = await readOnce(session, name, (aws) => findOwnQueue(aws, owner));
       if (found !== url) throw new Error("the queue is not shown to be this cluster's");
       proven.set(keyOf(object), proof);
     }

@@ -63,7 +63,6 @@ export function machinePoolAccess({ manager }: ControllerContext): MachinePools 
   };
 }
 
-/** Call `forgetRemovedTags` with its owner once everything has converged. */
 export function poolScope(
   pass: ObjectPass,
   infrastructure: Pick<Infrastructure, 'cloudProviderName' | 'additionalTags'>,

@@ -1,0 +1,85 @@
+import type { MetadataBearer } from '@smithy/types';
+import type { Aws } from '../account/aws.ts';
+import { type Command, operationOf } from '../account/caller.ts';
+import type { Service } from '../account/service.ts';
+import { digest } from '../digests.ts';
+import type { Note } from '../journal/entry.ts';
+
+/** What a change does, apart from how it is worded. */
+export interface Write {
+  /** Equal for equal writes. The engine sends a key once per pass, and again only after a backoff. */
+  key: string;
+  apply(aws: Aws): Promise<unknown>;
+}
+
+/** One write, as a plan lists it. Make it with the functions below. */
+export interface Change {
+  kind: 'create' | 'update' | 'delete';
+  key: Write['key'];
+  /** For plans, events and conditions. Imperative and specific, such as "create subnet 10.0.0.0/20 in us-east-1a". */
+  summary: string;
+  apply(aws: Aws, clientToken: string): Promise<unknown>;
+  /** Present on a create that the journal keeps track of. */
+  tracking?: CreateTracking;
+  /** The tracked creates whose result this change removes. In a teardown, a deletion defaults to `all`. */
+  undoes?: Undone;
+  /** Journal entries to store once AWS has accepted the change, for a setting that cannot be read back. */
+  notes?: Note[];
+  /** Names what is in the way, or gives an empty string, when AWS keeps refusing the change without saying. */
+  holders?(aws: Aws): Promise<string>;
+}
+
+/** With `anywhere`, the create may be another resource's, so its key must be unique in the graph. */
+export type Undone = 'all' | 'none' | { key: string; anywhere?: boolean };
+
+type CreateTracking = 'idempotent' | 'by-token' | 'at-most-once';
+
+/** A single AWS request. Its content is its key. */
+export function apiCall<Input extends object, Output extends MetadataBearer>(
+  service: Service,
+  command: Command<Input, Output>,
+): Write {
+  return keyed([operationOf(command), command.input], (aws) => aws.send(service, command));
+}
+
+/** Any other write. `parts` must name its target and what it sets there, and must not hold a time or a random value. */
+export function keyed(parts: unknown[], apply: Write['apply']): Write {
+  return { key: digest(parts), apply };
+}
+
+/** A write that is harmless to repeat. */
+export function update(summary: string, write: Write): Change {
+  return { kind: 'update', summary, ...write };
+}
+
+export function destroy(what: string, write: Write): Change {
+  return { kind: 'delete', summary: `delete ${what}`, ...write };
+}
+
+// The three ways to create. Each create is stored in the journal before it is sent, so that it is neither repeated
+// blindly nor overlooked by a deletion after a crash or a lost reply. For all three:
+// - `key` tells the create from the resource's others. It is stored on the object, so keep it short and stable.
+// - The call that creates must be the last in `apply`: an error from AWS is taken to mean that nothing was made.
+// - `diff` lists the create for as long as AWS does not show its result.
+
+/** AWS refuses or ignores a second call, because of a unique name or because `clientToken` stays the same. */
+export function createIdempotent(what: string, key: string, apply: Change['apply']): Change {
+  return { kind: 'create', summary: `create ${what}`, key, tracking: 'idempotent', apply };
+}
+
+/**
+ * For what has no name and takes a client token, such as a NAT gateway. `apply` resolves to the id in AWS's reply,
+ * and nothing is created again until AWS has shown that id.
+ */
+export function createByToken(
+  what: string,
+  key: string,
+  apply: (aws: Aws, clientToken: string) => Promise<string | undefined>,
+): Change {
+  return { ...createIdempotent(what, key, apply), tracking: 'by-token' };
+}
+
+/** The same for what takes no token, such as a VPC. A call without a reply is not repeated within the consistency window. */
+export function createAtMostOnce(what: string, key: string, apply: (aws: Aws) => Promise<string | undefined>): Change {
+  return { ...createIdempotent(what, key, apply), tracking: 'at-most-once' };
+}
