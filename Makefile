@@ -4,10 +4,10 @@ export CLUSTERCTL_DISABLE_VERSIONCHECK := true
 # Through a shell, so that every version of make finds programs on the PATH above.
 SHELL := /bin/bash
 
-.PHONY: help install build demo dev test faults e2e lint typecheck format generate release bench clean
+.PHONY: help install build demo dev test faults e2e e2e-capa lint typecheck format generate release bench clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
 
 # The stamps hold a copy of what was installed, so only a real change installs again.
 install: ## Install the toolchain and the npm packages
@@ -30,7 +30,10 @@ faults: build ## Run the whole fault suite; see docs/testing.md
 	vitest run --project faults $(ARGS)
 
 e2e: build ## Test with the real clusterctl and Cluster API; see docs/e2e.md
-	@scripts/e2e.sh $(ARGS)
+	@scripts/e2e.sh cluster-api $(ARGS)
+
+e2e-capa: build ## Test takeovers from the real CAPA; see docs/e2e.md
+	@scripts/e2e.sh capa $(ARGS)
 
 lint: install ## Check style, import rules and formatting
 	eslint --max-warnings 0 .

@@ -29,12 +29,22 @@ export class Fault {
     return this.#removal.signal;
   }
 
+  /** True for a fault that is planned for a set number of calls, until it has met the first. */
+  get isOutstanding(): boolean {
+    return this.hits === 0 && Number.isFinite(this.#rule.times);
+  }
+
+  toString(): string {
+    return JSON.stringify(this.#rule);
+  }
+
   /** Stops the fault, and drops the calls that it holds. */
   remove(): void {
     this.#removal.abort();
   }
 
-  strikes(call: Call): boolean {
+  /** Whether to inject it into this call, which then counts as a hit. */
+  appliesTo(call: Call): boolean {
     const { nth = 1, times = Infinity } = this.#rule;
     if (this.removed.aborted || this.hits >= times || !selects(this.#rule, call) || ++this.#seen < nth) return false;
     this.hits++;

@@ -135,7 +135,7 @@ export class Gateway implements World {
     };
     this.calls.push(call);
     try {
-      const fault = this.faults.find((each) => each.strikes(call));
+      const fault = this.faults.find((each) => each.appliesTo(call));
       await (fault ? fault.effect(call, proceed, fault) : proceed());
       return result;
     } finally {

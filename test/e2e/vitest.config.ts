@@ -2,7 +2,6 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    dir: import.meta.dirname,
     reporters: ['verbose'],
     // Each file fills two cores, and its tests build on each other.
     fileParallelism: false,

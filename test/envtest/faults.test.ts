@@ -1,23 +1,21 @@
-import { expect } from 'vitest';
 import { families, liveThrough, moments } from '../faults/support/accidents/plan.ts';
 import { kubeadmLife } from '../faults/support/lives.ts';
-import { modes, strike, useFaultSandbox, writesOf } from '../faults/support/suite.ts';
+import { modes, strikeAll, useFaultSandbox, writesOf } from '../faults/support/suite.ts';
 import { pick } from '../faults/support/writes.ts';
 
 const { test } = useFaultSandbox();
 
 test(
   'a life survives a seeded sample of failed writes, lost replies and kills',
-  { timeout: 600_000 },
+  { timeout: 900_000 },
   async ({ sandbox }) => {
     const names = await writesOf(sandbox, kubeadmLife);
     const sample = names.toSorted((a, b) => pick(1e9, 'sample', a) - pick(1e9, 'sample', b)).slice(0, 9);
-    const missed = await strike(
+    await strikeAll(
       sandbox,
       kubeadmLife,
       sample.map((name, index) => [name, modes[index % modes.length]]),
     );
-    expect(missed.length).toBeLessThan(sample.length / 2);
   },
 );
 

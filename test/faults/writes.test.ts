@@ -9,6 +9,10 @@ describe.concurrent.for([kubeadmLife, eksLife, crowdLife, optionsLife])('$name',
   test.for(modes)('survives "%s" at every write', async (mode, { sandbox, skip }) => {
     const names = await writesOf(sandbox, life);
     skip(names.length === 0 && process.env.FAULT_WRITE !== undefined, 'no write of this life matches FAULT_WRITE');
-    await strikeAll(sandbox, life, names, mode);
+    await strikeAll(
+      sandbox,
+      life,
+      names.map((name) => [name, mode]),
+    );
   });
 });

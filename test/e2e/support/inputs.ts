@@ -3,7 +3,7 @@ import project from '../../../package.json' with { type: 'json' };
 import { loopback } from '../../../sandbox/processes/ports.ts';
 import { root } from '../../support/programs.ts';
 
-/** docs/e2e.md describes these variables. `make e2e` checks and sets the first two. */
+/** docs/e2e.md describes these variables. scripts/e2e.sh checks those that the chosen suite needs. */
 const { CLUSTER_API_BIN = '', CLUSTER_API_REPOSITORY = '', CAPA_MANAGER, CAPA_RELEASE } = process.env;
 
 export const clusterApiRepository = resolve(CLUSTER_API_REPOSITORY);

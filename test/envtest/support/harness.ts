@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, test, type TestAPI } from 'vitest';
+import { afterAll, beforeAll, expect, test, type TestAPI } from 'vitest';
 import { Aws } from '../../../sandbox/gateway/aws.ts';
 import { Gateway } from '../../../sandbox/gateway/gateway.ts';
 import type { ManagerOptions } from '../../../sandbox/processes/manager.ts';
@@ -44,7 +44,11 @@ export function useSandbox({ manager = {}, ...options }: HarnessOptions = {}): H
     sandbox = await startSandbox({ ...options, aws: { allowedActions, ...options.aws } });
     if (manager) await sandbox.startManager(manager);
   });
-  afterAll(() => sandbox?.stop());
+  afterAll(async () => {
+    const outstanding = sandbox?.gateway.faults.filter((fault) => fault.isOutstanding).map(String) ?? [];
+    await sandbox?.stop();
+    expect(outstanding, 'faults that were never injected').toEqual([]);
+  });
 
   async function newScenario(): Promise<Scenario> {
     const region = nextRegion();

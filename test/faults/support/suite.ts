@@ -38,8 +38,8 @@ function effectOf(mode: Mode, run: Run): Strike['effect'] {
   return { fail: 'fail' as const, lose: () => undefined, kill: () => run.replicas[0].manager.kill() }[mode];
 }
 
-/** Lives the life with each of these writes struck once, and gives those whose turn never came. */
-export async function strike(sandbox: Sandbox, life: Life, faults: [string, Mode][], first = false): Promise<string[]> {
+/** Runs the scenario once with these faults. Resolves to the writes whose fault was not injected. */
+async function strike(sandbox: Sandbox, life: Life, faults: [string, Mode][], first: boolean): Promise<string[]> {
   const reference = await referenceOf(sandbox, life);
   const after = (name: string, mode: Mode): number => (first ? 0 : pick(reference.writes.get(name)!, name, mode));
   const plan = (run: Run) =>
@@ -47,19 +47,17 @@ export async function strike(sandbox: Sandbox, life: Life, faults: [string, Mode
   return (await Run.live(sandbox, life, { reference, plan })).missed;
 }
 
-/** Timing and other faults can make a write rarer than it was, so one that was missed is then struck at first sight. */
-export async function strikeAll(sandbox: Sandbox, life: Life, names: string[], mode: Mode): Promise<void> {
-  let left = names;
+/**
+ * Injects each fault once, and fails if one never was. Timing and other faults can make a write rarer than it was
+ * without faults, so a fault that was missed gets further runs, which inject it at the write's first occurrence.
+ */
+export async function strikeAll(sandbox: Sandbox, life: Life, faults: [string, Mode][]): Promise<void> {
+  expect(faults, 'faults to inject').not.toEqual([]);
+  let left = faults;
   for (let round = 0; round < 3 && left.length > 0; round++) {
-    left = await strike(
-      sandbox,
-      life,
-      left.map((name) => [name, mode]),
-      round > 0,
-    );
-    console.info(
-      `${life.name}, ${mode}: struck ${names.length - left.length} of ${names.length} writes; left: ${left}`,
-    );
+    const missed = await strike(sandbox, life, left, round > 0);
+    left = left.filter(([name]) => missed.includes(name));
+    console.info(`${life.name}: injected ${faults.length - left.length} of ${faults.length} faults; left: ${missed}`);
   }
-  expect(left, 'writes that were never struck').toEqual([]);
+  expect(left, 'faults that were never injected').toEqual([]);
 }

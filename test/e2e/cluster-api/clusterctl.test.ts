@@ -1,11 +1,11 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { ref } from '../../sandbox/kube/client.ts';
-import { startSandbox } from '../../sandbox/sandbox.ts';
-import { text, texts, trees } from '../../sandbox/tree.ts';
-import { eventually, untilStill } from '../../sandbox/wait.ts';
-import { condition } from '../envtest/support/index.ts';
-import { isManaged, Management, managerKey, writeRepositories } from './support/management.ts';
-import { apiServerFlags, bringUp, connect } from './support/workload.ts';
+import { ref } from '../../../sandbox/kube/client.ts';
+import { startSandbox } from '../../../sandbox/sandbox.ts';
+import { text, texts, trees } from '../../../sandbox/tree.ts';
+import { eventually, untilStill } from '../../../sandbox/wait.ts';
+import { condition } from '../../envtest/support/index.ts';
+import { isManaged, Management, managerKey, writeRepositories } from '../support/management.ts';
+import { apiServerFlags, bringUp, connect } from '../support/workload.ts';
 
 const namespace = 'fleet';
 const infrastructure = 'infrastructure.cluster.x-k8s.io/v1beta2';

@@ -1,14 +1,14 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { ref } from '../../sandbox/kube/client.ts';
-import { startSandbox } from '../../sandbox/sandbox.ts';
-import { text, texts } from '../../sandbox/tree.ts';
-import { eventually, untilStill } from '../../sandbox/wait.ts';
-import { condition } from '../envtest/support/index.ts';
-import { capaPolicy } from '../support/capa-policy.ts';
-import { changesBeyondTags, resourceIds } from '../support/takeover.ts';
-import { capa, capstanVersion } from './support/inputs.ts';
-import { Management, writeRepositories } from './support/management.ts';
-import { apiServerFlags, bringUp, connect } from './support/workload.ts';
+import { ref } from '../../../sandbox/kube/client.ts';
+import { startSandbox } from '../../../sandbox/sandbox.ts';
+import { text, texts } from '../../../sandbox/tree.ts';
+import { eventually, untilStill } from '../../../sandbox/wait.ts';
+import { condition } from '../../envtest/support/index.ts';
+import { capaPolicy } from '../../support/capa-policy.ts';
+import { changesBeyondTags, resourceIds } from '../../support/takeover.ts';
+import { capa, capstanVersion } from '../support/inputs.ts';
+import { Management, writeRepositories } from '../support/management.ts';
+import { apiServerFlags, bringUp, connect } from '../support/workload.ts';
 
 const namespace = 'default';
 const region = 'eu-west-1';
@@ -16,7 +16,7 @@ const cluster = ref('Cluster', namespace, 'old');
 const eksCluster = ref('Cluster', namespace, 'eks');
 const deployment = ref('MachineDeployment', namespace, 'old-md-0');
 
-describe.skipIf(!capa)('what CAPA built', () => {
+describe('what CAPA built', () => {
   let sandbox, management, workload, manifest, nodes, inventory;
   let size = 3;
 

@@ -1,15 +1,15 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { ref } from '../../sandbox/kube/client.ts';
-import { startSandbox } from '../../sandbox/sandbox.ts';
-import { strings, text, texts, trees } from '../../sandbox/tree.ts';
-import { eventually, untilStill } from '../../sandbox/wait.ts';
-import { capaPolicy } from '../support/capa-policy.ts';
-import { changesBeyondTags, resourceIds } from '../support/takeover.ts';
-import { capa } from './support/inputs.ts';
-import { Management, writeRepositories } from './support/management.ts';
-import { apiServerFlags, bringUp, connect } from './support/workload.ts';
+import { ref } from '../../../sandbox/kube/client.ts';
+import { startSandbox } from '../../../sandbox/sandbox.ts';
+import { strings, text, texts, trees } from '../../../sandbox/tree.ts';
+import { eventually, untilStill } from '../../../sandbox/wait.ts';
+import { capaPolicy } from '../../support/capa-policy.ts';
+import { changesBeyondTags, resourceIds } from '../../support/takeover.ts';
+import { capa } from '../support/inputs.ts';
+import { Management, writeRepositories } from '../support/management.ts';
+import { apiServerFlags, bringUp, connect } from '../support/workload.ts';
 
 const page = 'move-from-capa.md';
 const region = 'eu-west-1';
@@ -21,7 +21,7 @@ const tenant = { kind: 'AWSClusterStaticIdentity', name: 'tenant' };
 const tenantSecret = ref('Secret', 'capa-system', 'tenant-keys');
 const defaultIdentity = ref('AWSClusterControllerIdentity', undefined, 'default');
 
-describe.skipIf(!capa)('one of two namespaces that CAPA manages', () => {
+describe('one of two namespaces that CAPA manages', () => {
   let sandbox, source, target, workload, movedNodes, stayingNodes, stayingResources;
 
   // All kubeadm clusters keep their Nodes in the second management cluster's API server.
