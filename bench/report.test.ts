@@ -114,7 +114,7 @@ describe('a report', () => {
     );
   });
 
-  test('of a soak that failed claims nothing', () => {
+  test('of a soak that failed reports no result', () => {
     const directory = saved(full);
     save(directory, 'capstan', results('Capstan', { soak: timedOut }));
     expect(report(directory)).toMatch(/^Measured on .*\n\n- Capstan, `soak`: timed out .*$/);

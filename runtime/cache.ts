@@ -8,9 +8,9 @@ type ChangeHandler<T> = (current: T | undefined, previous: T | undefined, initia
 /** One of our writes that the watch has not reached yet. */
 interface Write<T> {
   version: bigint;
-  /** The uid of the object, if this write ended its life. */
+  /** The uid of the object, if this write deleted it. */
   removedUid?: string;
-  /** What the watch has shown for the key, which readers get back once it catches up. */
+  /** The watch's own copy of the object. Readers see it again once the watch has caught up with our write. */
   watched: T | undefined;
 }
 
@@ -20,7 +20,7 @@ export class Cache<T extends KubeObject> {
   readonly #handlers: ChangeHandler<T>[] = [];
   readonly #writes = new Map<string, Write<T>>();
   readonly #log: Logger;
-  /** How far the watch has come. */
+  /** The latest resourceVersion that the watch has delivered. */
   #version = 0n;
 
   constructor(log: Logger) {
@@ -48,7 +48,7 @@ export class Cache<T extends KubeObject> {
     return this.#store.byIndex(name, value);
   }
 
-  /** A handler that comes late first sees what is already there, as initial. */
+  /** A handler that is added after the start is first called for each existing object, with `initial` set. */
   onChange(handler: ChangeHandler<T>): void {
     this.#handlers.push(handler);
     for (const object of this.list()) this.#guard(object, () => handler(object, undefined, true));
@@ -127,7 +127,7 @@ export class Cache<T extends KubeObject> {
     for (const handler of this.#handlers) this.#guard(current ?? previous, () => handler(current, previous, initial));
   }
 
-  /** One odd object must not stop the cache for all others. */
+  /** An error in handling one object must not stop the cache for all others. */
   #guard<R>(object: T | undefined, callback: () => R): R | undefined {
     try {
       return callback();
@@ -148,7 +148,7 @@ function versionOf({ metadata }: KubeObject): bigint {
   return parseVersion(metadata.resourceVersion ?? '0');
 }
 
-/** BigInt would take seconds over a few million digits. */
+/** Bounds the length, since a hostile server could send a version so long that BigInt takes seconds to parse it. */
 function parseVersion(text: string): bigint {
   if (!/^\d{0,40}$/.test(text)) throw new Error('the API server sent a resourceVersion that is not a number');
   return BigInt(text);

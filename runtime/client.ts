@@ -192,7 +192,10 @@ export class KubeClient {
     });
   }
 
-  /** Returns false if the object was already gone. With a `uid`, a namesake is a conflict and stays. */
+  /**
+   * Returns false if the object was already gone. With a `uid`, a newer object of the same name is a conflict and
+   * stays.
+   */
   async delete(
     type: ResourceType<unknown>,
     ref: ObjectRef & { uid?: string },
@@ -283,7 +286,7 @@ function ignoreNotFound(error: unknown): undefined {
 }
 
 function statusError({ code, message }: Status, fallback: string): KubeError {
-  // Errors are kept, in conditions and logs.
+  // The server's text ends up in conditions and logs, so it must stay short.
   const isFit = typeof message === 'string' && message.length <= maxMessageLength;
   return new KubeError(code ?? 500, isFit ? message : fallback);
 }

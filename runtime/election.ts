@@ -62,7 +62,7 @@ export class Election {
   async acquire(signal: AbortSignal): Promise<boolean> {
     this.#log.info('Waiting for the Lease');
     while (!signal.aborted) {
-      if ((await this.#tryClaim(this.#options.renewDeadlineMs, signal)) === 'ours') {
+      if ((await this.#tryAcquireOrRenew(this.#options.renewDeadlineMs, signal)) === 'ours') {
         this.#log.info({ identity: this.identity }, 'Acquired the Lease');
         return true;
       }
@@ -80,7 +80,7 @@ export class Election {
       if (signal.aborted) return;
       if (leftMs() === 0) throw new Error(`leader election lost: the Lease was not renewed for ${renewDeadlineMs} ms`);
       // Half the deadline at most, so that one dead connection leaves time to try another.
-      const state = await this.#tryClaim(Math.min(leftMs(), renewDeadlineMs / 2), signal);
+      const state = await this.#tryAcquireOrRenew(Math.min(leftMs(), renewDeadlineMs / 2), signal);
       if (state === 'theirs') throw new Error('leader election lost: another manager holds the Lease');
     }
   }
@@ -109,13 +109,13 @@ export class Election {
     }
   }
 
-  async #tryClaim(timeoutMs: number, stop: AbortSignal): Promise<'ours' | 'theirs' | 'unknown'> {
+  async #tryAcquireOrRenew(timeoutMs: number, stop: AbortSignal): Promise<'ours' | 'theirs' | 'unknown'> {
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
     const timer = setTimeout(abort, timeoutMs);
     stop.addEventListener('abort', abort);
     try {
-      return (await this.#claim({ dedicated: true, signal: attempt.signal })) ? 'ours' : 'theirs';
+      return (await this.#acquireOrRenew({ dedicated: true, signal: attempt.signal })) ? 'ours' : 'theirs';
     } catch (err) {
       if (!stop.aborted && !isConflict(err)) this.#log.warn({ err }, 'Could not read or write the Lease');
       return 'unknown';
@@ -125,8 +125,8 @@ export class Election {
     }
   }
 
-  async #claim(call: CallOptions): Promise<boolean> {
-    // While we lead, the last reply is current, which saves a read; a failed write forgets that.
+  async #acquireOrRenew(call: CallOptions): Promise<boolean> {
+    // The leader updates the Lease that it last wrote, which saves a read. After a failed write it reads again.
     const ours = this.#seen?.lease.spec?.holderIdentity === this.identity ? this.#seen.lease : undefined;
     if (ours) this.#seen = undefined;
     const lease = ours ?? (await this.#client.get(leases, this.#options, call));

@@ -26,7 +26,7 @@ export class LimitExceeded extends Error {
   }
 }
 
-/** The connection may be dead, but a kind without changes gets no bookmarks from some servers either. */
+/** A watch sent nothing for too long. That need not be a fault: some servers send no bookmarks for a quiet kind. */
 export class SilentWatch extends Error {}
 
 /** True for a stale resourceVersion and for a name that is taken. */

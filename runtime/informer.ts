@@ -102,8 +102,8 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   async #recover(error: unknown, signal: AbortSignal): Promise<void> {
     this.#options.onError?.(error);
     const status = error instanceof KubeError ? error.status : 0;
-    // After a network fault or a 429 the watch resumes. Any other refusal may be about our version, or about one
-    // event that would fail again.
+    // After a network fault or a 429 the watch resumes where it was. After any other error we list again: our
+    // resourceVersion may be too old, or one event may fail each time.
     if ((status !== 0 && status !== 429) || error instanceof LimitExceeded) this.#resumeAt = undefined;
     const absent = isNotFound(error) && this.#options.optional;
     if (absent) {
@@ -134,7 +134,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   }
 }
 
-/** Without recursion: one object with deeply nested free-form fields would stop the cache for all others. */
+/** Uses no recursion, since one deeply nested object could overflow the stack and stop the whole cache. */
 function deepFreeze<T>(root: T): T {
   const pending: unknown[] = [root];
   while (pending.length > 0) {

@@ -12,7 +12,7 @@ export function objectPath(type: ResourceType<unknown>, { namespace, name }: Obj
   return `${collectionPath(type, namespace)}/${segment(name)}${subresource ? `/${subresource}` : ''}`;
 }
 
-/** Names come from users' specs, and these would address the whole collection or another object. */
+/** Names come from users' specs. As part of a URL, these would address the whole collection or another object. */
 function segment(name: string): string {
   if (!name || name === '.' || name === '..' || name.includes('/')) throw new Error(`"${name}" is not a valid name`);
   return encodeURIComponent(name);

@@ -61,7 +61,7 @@ export class Transport {
         signal?.removeEventListener('abort', abort);
         this.#open.delete(fail);
       };
-      // Rejects by itself, since there may be no request yet, or one that still waits for a connection.
+      // Rejects directly, not through the request's error event: the request may not exist yet, or have no connection.
       const fail = (error: Error): void => {
         forget();
         reject(error);

@@ -1,4 +1,4 @@
-// YAML that someone else wrote, read as Kubernetes reads it, in time and memory that follow its length.
+// Parses untrusted YAML as Kubernetes does. Time and memory stay proportional to the length of the text.
 import * as yaml from 'js-yaml';
 
 /** Kubernetes reads YAML 1.1, where `yes` is true, but leaves dates and times such as 12:30 as text. */
@@ -29,13 +29,13 @@ export function readYaml(text: string, maxKiB: number): unknown {
   return withoutAliases(value, { values: maxValues, characters: 2 * maxKiB * 1024 });
 }
 
-/** What is left to spend. */
+/** How much larger the expanded document may still grow. */
 export interface Room {
   values: number;
   characters: number;
 }
 
-/** A copy in which each alias is spelled out, paid for from `room`: a few nested aliases can stand for gigabytes. */
+/** A copy with every alias expanded. It must fit in `room`, since a few nested aliases can stand for gigabytes. */
 export function withoutAliases(aliased: unknown, room: Room): unknown {
   const json = JSON.stringify(aliased ?? null, function (this: unknown, key, value: unknown) {
     room.characters -= (Array.isArray(this) ? 0 : key.length) + (typeof value === 'string' ? value.length : 0);

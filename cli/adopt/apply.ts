@@ -7,31 +7,31 @@ import { pausedAnnotation } from '../../controllers/framework/metadata.ts';
 import type { KubeClient } from '../../runtime/client.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { sleep } from '../../runtime/time.ts';
-import type { Claimant } from '../shared/claimants.ts';
-import type { Adoption, ClusterPlan, Retag } from './plan.ts';
+import type { OwnerObject } from '../shared/owners.ts';
+import type { Adoption, ClusterAdoption, Retag } from './plan.ts';
 
 const pausePatienceMs = 120_000;
 
 /** The value of the pause annotation, which tells this command's pauses from the user's. */
-function pauseMark({ namespace, cluster }: Claimant): string {
+function pauseMark({ namespace, cluster }: OwnerObject): string {
   return `capstan adopt -n ${namespace} --cluster ${cluster}`;
 }
 
-function pauseOf({ object }: Claimant): string | undefined {
+function pauseOf({ object }: OwnerObject): string | undefined {
   return object.metadata.annotations?.[pausedAnnotation];
 }
 
 /** The objects that an interrupted adoption of this cluster left paused. */
-export function leftPaused(head: Claimant, claimants: Claimant[]): Claimant[] {
-  return claimants.filter((each) => pauseOf(each) === pauseMark(head));
+export function leftPaused(head: OwnerObject, owners: OwnerObject[]): OwnerObject[] {
+  return owners.filter((each) => pauseOf(each) === pauseMark(head));
 }
 
-function annotate(client: KubeClient, { type, object }: Claimant, annotations: object): Promise<unknown> {
+function annotate(client: KubeClient, { type, object }: OwnerObject, annotations: object): Promise<unknown> {
   return client.patch(type, object.metadata, { metadata: { annotations } });
 }
 
 /** A pass that is under way would take the retagged resources for lost, and make them again. */
-async function untilPaused(client: KubeClient, { type, object, address }: Claimant): Promise<void> {
+async function untilPaused(client: KubeClient, { type, object, address }: OwnerObject): Promise<void> {
   for (const deadline = Date.now() + pausePatienceMs; Date.now() < deadline; await sleep(250)) {
     const current = await client.get(type, object.metadata);
     if (!current || current.status?.conditions?.some((each) => each.type === 'Paused' && each.status === 'True'))
@@ -52,10 +52,10 @@ async function retagInOrder(retags: Retag[]): Promise<void> {
 }
 
 /** The manager rebuilds the journal from AWS. One from another owner would only mislead it. */
-function claimAnnotations({ claimant, ownerId, capaDefaults }: Adoption): object {
-  const { address } = claimant;
-  const stored = parseJournal(claimant.object.metadata.annotations?.[journalAnnotation]);
-  if (claimant.ownerId === ownerId && (stored?.address ?? address) === address) return {};
+function ownerAnnotations({ owner, ownerId, capaDefaults }: Adoption): object {
+  const { address } = owner;
+  const stored = parseJournal(owner.object.metadata.annotations?.[journalAnnotation]);
+  if (owner.ownerId === ownerId && (stored?.address ?? address) === address) return {};
   const entries = new Entries({});
   entries.set(takenOverEntry, capaDefaults);
   const revision = (stored?.revision ?? 0) + 1;
@@ -70,16 +70,14 @@ function claimAnnotations({ claimant, ownerId, capaDefaults }: Adoption): object
 /** No manager may see the resources half retagged, so the objects on both sides stay paused until all is done. */
 export async function applyPlan(
   client: KubeClient,
-  { head, adoptions }: ClusterPlan,
-  paused: Claimant[],
+  { head, adoptions }: ClusterAdoption,
+  paused: OwnerObject[],
 ): Promise<void> {
   const losers = adoptions.flatMap(({ takenFrom }) => takenFrom);
-  const toPause = [...adoptions.map(({ claimant }) => claimant), ...losers].filter(
-    (each) => pauseOf(each) === undefined,
-  );
+  const toPause = [...adoptions.map(({ owner }) => owner), ...losers].filter((each) => pauseOf(each) === undefined);
   await Promise.all(toPause.map((each) => annotate(client, each, { [pausedAnnotation]: pauseMark(head) })));
   await Promise.all(losers.map((each) => untilPaused(client, each)));
   await retagInOrder(adoptions.flatMap(({ retags }) => retags));
-  for (const adoption of adoptions) await annotate(client, adoption.claimant, claimAnnotations(adoption));
+  for (const adoption of adoptions) await annotate(client, adoption.owner, ownerAnnotations(adoption));
   await Promise.all([...toPause, ...paused].map((each) => annotate(client, each, { [pausedAnnotation]: null })));
 }

@@ -3,7 +3,7 @@ import { isClusterResource } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { addressOf } from '../../cloud/ownership/binding.ts';
 import { machineNameTag } from '../../cloud/tags.ts';
-import { type Claimant, isBoundTo, names } from '../shared/claimants.ts';
+import { type OwnerObject, isBoundTo, names } from '../shared/owners.ts';
 import type { AdoptionChoices } from './command.ts';
 import { hasName, wantedNames } from './names.ts';
 
@@ -12,20 +12,20 @@ export class Obstacle extends Error {}
 
 type Sign = (resource: Surveyed) => boolean;
 
-/** The id that the first sign with any match leads to. */
-function idShownBy(claimant: Claimant, resources: Surveyed[], signs: Sign[], cure: string): string | undefined {
+/** Tries the signs in order, and gives the owner id of the resources that match first. Several ids are an Obstacle. */
+function idShownBy(owner: OwnerObject, resources: Surveyed[], signs: Sign[], cure: string): string | undefined {
   const matches = signs.map((sign) => resources.filter(sign)).find((found) => found.length > 0) ?? [];
   const byId = new Map(matches.map((each) => [each.ownerId, each]));
   if (byId.size <= 1) return matches[0]?.ownerId;
   const choices = [...byId].map(([ownerId, { id }]) => `${ownerId} (${id})`).join(' and ');
-  throw new Obstacle(`${claimant.address} could take the place of the owner ids ${choices}; ${cure}`);
+  throw new Obstacle(`${owner.address} could take the place of the owner ids ${choices}; ${cure}`);
 }
 
 /** `resources` have an owner id and were made for a Cluster of this name, in whichever namespace. */
 export function formerClusterId(
-  head: Claimant,
+  head: OwnerObject,
   resources: Surveyed[],
-  others: Claimant[],
+  others: OwnerObject[],
   { from, ownerId }: AdoptionChoices,
 ): string | undefined {
   const anchors = resources.filter((each) => isClusterResource(each) && each.ownerId === (ownerId ?? each.ownerId));
@@ -45,7 +45,7 @@ export function formerClusterId(
 }
 
 /** `resources` are those of the cluster's machines and pools, in the namespaces that it has had. */
-export function formerMemberId(member: Claimant, head: Claimant, resources: Surveyed[]): string | undefined {
+export function formerMemberId(member: OwnerObject, head: OwnerObject, resources: Surveyed[]): string | undefined {
   const { type, object, parent } = member;
   const wanted = wantedNames(member, head);
   const machineName = parent.slice(parent.indexOf('/'));

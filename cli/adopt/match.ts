@@ -3,7 +3,7 @@ import * as types from '../../api/resources.ts';
 import { isClusterResource } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { poolNameLabel } from '../../controllers/framework/metadata.ts';
-import { type Claimant, isClusterLevel, names } from '../shared/claimants.ts';
+import { type OwnerObject, isClusterLevel, names } from '../shared/owners.ts';
 import type { AdoptionChoices } from './command.ts';
 import { formerClusterId, formerMemberId, Obstacle } from './former-owner.ts';
 import { hasName, wantedNames } from './names.ts';
@@ -11,23 +11,25 @@ import { untaggedOfCluster, untaggedOfMember } from './untagged.ts';
 
 /** An object and what it is to own. */
 export interface Match {
-  claimant: Claimant;
+  owner: OwnerObject;
   formerId: string | undefined;
   resources: Surveyed[];
 }
 
 export interface Situation {
-  head: Claimant;
-  /** Of the whole management cluster. */
-  claimants: Claimant[];
-  /** Of the cluster's account and region. */
+  head: OwnerObject;
+  /** Every object in the management cluster that can own resources. */
+  owners: OwnerObject[];
+  /** Every resource in the cluster's account and region. */
   all: Surveyed[];
   choices: AdoptionChoices;
 }
 
-/** The machines of a pool own nothing. */
-function membersOf({ head, claimants }: Situation): Claimant[] {
-  return claimants.filter(
+/**
+ * The cluster's machines, pools and profiles. A pool's AWSMachines are left out, since the pool owns their instances.
+ */
+function membersOf({ head, owners }: Situation): OwnerObject[] {
+  return owners.filter(
     (each) =>
       each.namespace === head.namespace &&
       each.cluster === head.cluster &&
@@ -38,7 +40,7 @@ function membersOf({ head, claimants }: Situation): Claimant[] {
 
 /** Also gives what the former cluster's machines and pools have that no object matches. */
 export function match(situation: Situation): { matches: Match[]; unmatched: Surveyed[] } {
-  const { head, claimants, all, choices } = situation;
+  const { head, owners, all, choices } = situation;
   const named = all.filter(
     ({ ownerId, cluster = head.cluster, isEnding }) => ownerId && cluster === head.cluster && !isEnding,
   );
@@ -46,7 +48,7 @@ export function match(situation: Situation): { matches: Match[]; unmatched: Surv
   const formerId = formerClusterId(
     head,
     named,
-    claimants.filter((each) => each !== head),
+    owners.filter((each) => each !== head),
     choices,
   );
   const network = withId(formerId);
@@ -56,21 +58,21 @@ export function match(situation: Situation): { matches: Match[]; unmatched: Surv
     named.filter(isClusterResource).map(({ ownerId }) => ownerId),
   ];
   const ofMembers = named.filter(({ ownerId }) => !clusterIds.includes(ownerId));
-  // Namesakes' machines are told apart by the namespace, and within one by the VPC.
+  // Clusters can share a name. Their machines are told apart by namespace, and within a namespace by VPC.
   const isElsewhere = ({ vpcId }: Surveyed): boolean => !!formerId && !!vpcId && !vpcIds.includes(vpcId);
   const strangers = new Set(ofMembers.filter(isElsewhere).map(({ ownerId }) => ownerId));
-  const members = membersOf(situation).map((claimant): Match => {
+  const members = membersOf(situation).map((owner): Match => {
     const candidates = ofMembers.filter(
       (each) =>
-        each.ownerId === claimant.ownerId ||
-        names(claimant, each) ||
+        each.ownerId === owner.ownerId ||
+        names(owner, each) ||
         (!strangers.has(each.ownerId) && (!each.namespace || namespaces.includes(each.namespace))),
     );
-    const id = formerMemberId(claimant, head, candidates);
-    return { claimant, formerId: id, resources: [...withId(id), ...untaggedOfMember(claimant, all)] };
+    const id = formerMemberId(owner, head, candidates);
+    return { owner, formerId: id, resources: [...withId(id), ...untaggedOfMember(owner, all)] };
   });
   const headMatch = {
-    claimant: head,
+    owner: head,
     formerId,
     resources: [...network, ...untaggedOfCluster(head, network, all, choices)],
   };
@@ -82,7 +84,7 @@ export function match(situation: Situation): { matches: Match[]; unmatched: Surv
   return { matches: [...members, headMatch], unmatched: formerId ? ofMembers.filter(isLeft) : [] };
 }
 
-/** Each goes to the object that looks for its name, or else to the cluster's. */
+/** Gives each `--resource` to the object that expects its name, or else to the AWSCluster or control plane. */
 export function addNamedByUser({ head, all, choices }: Situation, matches: Match[]): void {
   for (const id of choices.resource ?? []) {
     const resource = all.find((each) => each.id === id);
@@ -97,7 +99,7 @@ export function addNamedByUser({ head, all, choices }: Situation, matches: Match
     if (resource.kind === 'instance' && resource.tags.Name !== `${head.cluster}-bastion`) {
       throw new Obstacle(`an instance is taken by the AWSMachine that names it in spec.providerID`);
     }
-    const seeker = matches.find(({ claimant }) => wantedNames(claimant, head).some((name) => hasName(resource, name)));
+    const seeker = matches.find(({ owner }) => wantedNames(owner, head).some((name) => hasName(resource, name)));
     (seeker ?? matches.at(-1))?.resources.push(resource);
   }
 }

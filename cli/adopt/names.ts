@@ -1,9 +1,10 @@
-// Controllers look some resources up by a name that comes from the object's. Under another name they would make a second.
+// Controllers find some resources by a name derived from the object's. After a rename they would miss the old resource
+// and make a second one.
 import { controlPlaneRoleName, eksName } from '../../api/names.ts';
 import type { OwnerKindName } from '../../api/resources.ts';
 import { balancerName } from '../../cloud/balancers/scope.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
-import type { Claimant } from '../shared/claimants.ts';
+import type { OwnerObject } from '../shared/owners.ts';
 
 export interface WantedName {
   kind: string;
@@ -18,7 +19,7 @@ const inField = (kind: string, name: string, field: string): WantedName => ({
   cure: (former) => `create the object again with spec.${field}: ${former}`,
 });
 
-const namesByKind: Record<OwnerKindName, (claimant: Claimant, head: Claimant) => WantedName[]> = {
+const namesByKind: Record<OwnerKindName, (owner: OwnerObject, head: OwnerObject) => WantedName[]> = {
   AWSCluster: ({ object: { spec }, namespace, cluster }) =>
     (['controlPlaneLoadBalancer', 'secondaryControlPlaneLoadBalancer'] as const).flatMap((field) => {
       const balancer = spec[field] ?? (field === 'controlPlaneLoadBalancer' ? {} : undefined);
@@ -50,8 +51,8 @@ const namesByKind: Record<OwnerKindName, (claimant: Claimant, head: Claimant) =>
 };
 
 /** `head` is the AWSCluster or control plane of the object's cluster. */
-export function wantedNames(claimant: Claimant, head: Claimant): WantedName[] {
-  return namesByKind[claimant.type.kind as OwnerKindName](claimant, head);
+export function wantedNames(owner: OwnerObject, head: OwnerObject): WantedName[] {
+  return namesByKind[owner.type.kind as OwnerKindName](owner, head);
 }
 
 export function hasName(resource: Surveyed, { kind, name }: WantedName): boolean {
@@ -60,14 +61,14 @@ export function hasName(resource: Surveyed, { kind, name }: WantedName): boolean
 }
 
 /** One message for each resource that the object would overlook and make again. */
-export function nameClashes(claimant: Claimant, head: Claimant, owned: Surveyed[]): string[] {
-  const wanted = wantedNames(claimant, head);
+export function nameClashes(owner: OwnerObject, head: OwnerObject, owned: Surveyed[]): string[] {
+  const wanted = wantedNames(owner, head);
   // The roles of a control plane's nodes are named by their pools.
   const own = owned.filter(({ binding, ownerId, isPart }) => !isPart && binding?.id === ownerId);
   const overlooked = own.filter((resource) => !wanted.some((each) => hasName(resource, each)));
   return wanted.flatMap((each) => {
     const former = overlooked.find(({ kind }) => kind === each.kind)?.name;
     if (former === undefined || own.some((resource) => hasName(resource, each))) return [];
-    return `${claimant.address} would make the ${each.kind} ${each.name} beside ${former}; ${each.cure(former)}`;
+    return `${owner.address} would make the ${each.kind} ${each.name} beside ${former}; ${each.cure(former)}`;
   });
 }

@@ -1,19 +1,19 @@
 import { count, table } from '../shared/output.ts';
-import type { Adoption, ClusterPlan } from './plan.ts';
+import type { Adoption, ClusterAdoption } from './plan.ts';
 
-function adoptionLines({ claimant, retags, takenFrom }: Adoption): string[] {
+function adoptionLines({ owner, retags, takenFrom }: Adoption): string[] {
   const rows = retags.map(({ resource: { kind, id, binding } }) => {
     return ['   ', kind, id, binding ? `from ${binding.address ?? `owner id ${binding.id}`}` : 'has no owner tag'];
   });
   const what = retags.length > 0 ? `takes ${count(retags.length, 'resource')}` : 'gets the owner id of its resources';
   return [
-    `  ${claimant.address} ${what}`,
+    `  ${owner.address} ${what}`,
     ...takenFrom.map(({ address }) => `     ${address} loses them, although it still exists`),
     ...(rows.length > 0 ? [table(rows)] : []),
   ];
 }
 
-export function toText(plans: ClusterPlan[]): string {
+export function toText(plans: ClusterAdoption[]): string {
   const sections = plans.map(({ head, adoptions, notes, problems }) => [
     `Cluster ${head.namespace}/${head.cluster}${adoptions.length + problems.length > 0 ? '' : ': nothing to adopt'}`,
     ...adoptions.flatMap(adoptionLines),
@@ -23,9 +23,9 @@ export function toText(plans: ClusterPlan[]): string {
   return sections.flat().join('\n');
 }
 
-export function toData({ head, adoptions, notes, problems }: ClusterPlan): object {
-  const objects = adoptions.map(({ claimant, ownerId, retags, takenFrom }) => ({
-    address: claimant.address,
+export function toData({ head, adoptions, notes, problems }: ClusterAdoption): object {
+  const objects = adoptions.map(({ owner, ownerId, retags, takenFrom }) => ({
+    address: owner.address,
     ownerId,
     takenFrom: takenFrom.map(({ address }) => address),
     resources: retags.map(({ resource: { kind, id, binding }, tags }) => ({ kind, id, from: binding?.address, tags })),

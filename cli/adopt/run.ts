@@ -6,7 +6,7 @@ import { messageOf } from '../../runtime/errors.ts';
 import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { Accounts } from '../shared/accounts.ts';
 import { configuredRegion, sessionsFor } from '../shared/aws.ts';
-import { type Claimant, isClusterLevel, listClaimants } from '../shared/claimants.ts';
+import { type OwnerObject, isClusterLevel, listOwners } from '../shared/owners.ts';
 import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
 import { requireManagementCluster, userAgent } from '../shared/kube.ts';
 import { exitCodes } from '../shared/options.ts';
@@ -14,7 +14,7 @@ import { count, type Result, toJson } from '../shared/output.ts';
 import { applyPlan, leftPaused } from './apply.ts';
 import type { AdoptFlags } from './command.ts';
 import { Obstacle } from './former-owner.ts';
-import { type ClusterPlan, planCluster } from './plan.ts';
+import { type ClusterAdoption, planCluster } from './plan.ts';
 import { toData, toText } from './report.ts';
 
 function checkFlags({ all, namespace, cluster, from, ownerId, resource, ownVpc }: AdoptFlags): void {
@@ -25,8 +25,8 @@ function checkFlags({ all, namespace, cluster, from, ownerId, resource, ownVpc }
 }
 
 /** The AWSClusters and control planes that the flags select. */
-function headsIn(claimants: Claimant[], { namespace, cluster }: AdoptFlags): Claimant[] {
-  const heads = claimants.filter(
+function headsIn(owners: OwnerObject[], { namespace, cluster }: AdoptFlags): OwnerObject[] {
+  const heads = owners.filter(
     (each) =>
       isClusterLevel(each) &&
       each.namespace === (namespace ?? each.namespace) &&
@@ -40,13 +40,13 @@ function headsIn(claimants: Claimant[], { namespace, cluster }: AdoptFlags): Cla
 async function planAll(
   client: KubeClient,
   flags: AdoptFlags,
-): Promise<{ plans: ClusterPlan[]; claimants: Claimant[] }> {
+): Promise<{ plans: ClusterAdoption[]; owners: OwnerObject[] }> {
   const sessions = sessionsFor({ serviceEndpoints: flags.serviceEndpoints, readOnly: flags.dryRun ?? false });
   const accounts = new Accounts(sessions, client, flags.managerNamespace);
-  const claimants = await listClaimants(client);
+  const owners = await listOwners(client);
   const surveys = new Map<string, Promise<Survey>>();
 
-  async function planOne(head: Claimant): Promise<ClusterPlan> {
+  async function planOne(head: OwnerObject): Promise<ClusterAdoption> {
     const { spec } = head.object;
     const region = spec.region || (await configuredRegion());
     if (!region) throw new Obstacle(`${head.address} has no spec.region; set AWS_REGION`);
@@ -64,25 +64,25 @@ async function planAll(
     const { resources: all, gaps } = await surveying;
     // What could not be seen would stay with its former owner.
     if (gaps.length > 0) return { head, adoptions: [], notes: [], problems: gaps.map(({ message }) => message) };
-    return planCluster({ head, claimants, all, choices: flags });
+    return planCluster({ head, owners, all, choices: flags });
   }
 
-  const plans = headsIn(claimants, flags).map((head) =>
-    planOne(head).catch((error: unknown): ClusterPlan => {
+  const plans = headsIn(owners, flags).map((head) =>
+    planOne(head).catch((error: unknown): ClusterAdoption => {
       if (error instanceof Obstacle) return { head, adoptions: [], notes: [], problems: [error.message] };
       throw error;
     }),
   );
-  return { plans: refuseRivals(await Promise.all(plans)), claimants };
+  return { plans: refuseConflicts(await Promise.all(plans)), owners };
 }
 
-/** Namesakes in two namespaces can both fit resources whose tags show no namespace. */
-function refuseRivals(plans: ClusterPlan[]): ClusterPlan[] {
-  const wishes = plans.flatMap((plan) => plan.adoptions.map(({ ownerId, claimant }) => ({ plan, ownerId, claimant })));
-  for (const rivals of groupBy(wishes, ({ ownerId }) => ownerId).values()) {
-    if (new Set(rivals.map(({ plan }) => plan)).size === 1) continue;
-    const addresses = rivals.map(({ claimant }) => claimant.address).join(' and ');
-    for (const { plan } of rivals) plan.problems.push(`${addresses} fit the same resources; adopt only the true owner`);
+/** Clusters of one name in two namespaces can both match resources whose tags show no namespace. Neither gets them. */
+function refuseConflicts(plans: ClusterAdoption[]): ClusterAdoption[] {
+  const wishes = plans.flatMap((plan) => plan.adoptions.map(({ ownerId, owner }) => ({ plan, ownerId, owner })));
+  for (const sameId of groupBy(wishes, ({ ownerId }) => ownerId).values()) {
+    if (new Set(sameId.map(({ plan }) => plan)).size === 1) continue;
+    const addresses = sameId.map(({ owner }) => owner.address).join(' and ');
+    for (const { plan } of sameId) plan.problems.push(`${addresses} fit the same resources; adopt only the true owner`);
   }
   return plans;
 }
@@ -91,12 +91,11 @@ export async function runAdopt(flags: AdoptFlags): Promise<Result> {
   checkFlags(flags);
   const client = new KubeClient(loadKubeconfig(flags.kubeconfig), { userAgent, readOnly: flags.dryRun });
   await requireManagementCluster(client, awsClusters);
-  const { plans, claimants } = await planAll(client, flags);
+  const { plans, owners } = await planAll(client, flags);
   const due = plans.filter(
-    ({ head, adoptions, problems }) =>
-      problems.length === 0 && adoptions.length + leftPaused(head, claimants).length > 0,
+    ({ head, adoptions, problems }) => problems.length === 0 && adoptions.length + leftPaused(head, owners).length > 0,
   );
-  const adopted: ClusterPlan[] = [];
+  const adopted: ClusterAdoption[] = [];
   const result = (lines: string[]): Result => {
     const clusters = plans.map((plan) => ({ ...toData(plan), adopted: adopted.includes(plan) }));
     const unfinished = adopted.length < due.length ? exitCodes.found : exitCodes.ok;
@@ -112,7 +111,7 @@ export async function runAdopt(flags: AdoptFlags): Promise<Result> {
   const textNow = async (): Promise<string> => toText((await planAll(client, flags)).plans);
   if (!(await isConfirmed(flags, { text, question, textNow }))) return result([text, '', unconfirmed]);
   for (const plan of due) {
-    await applyPlan(client, plan, leftPaused(plan.head, claimants)).then(
+    await applyPlan(client, plan, leftPaused(plan.head, owners)).then(
       () => adopted.push(plan),
       (error: unknown) => plan.problems.push(`${messageOf(error)}; its objects stay paused until you run this again`),
     );

@@ -1,13 +1,13 @@
 // Resources without an owner tag. A name proves nothing, so each needs an id in a spec, other proof, or the user's word.
 import { networkKinds } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
-import { type Claimant, names } from '../shared/claimants.ts';
+import { type OwnerObject, names } from '../shared/owners.ts';
 import type { AdoptionChoices } from './command.ts';
 import { Obstacle } from './former-owner.ts';
 import { hasName, type WantedName } from './names.ts';
 
-/** In a VPC of its own the manager makes the subnets and routes that the spec describes, so that has to be what is there. */
-function checkSubnets({ object: { spec } }: Claimant, inside: Surveyed[]): void {
+/** Once it owns a VPC, the manager sets routes as the spec says. So the spec must agree with the routes that exist. */
+function checkSubnets({ object: { spec } }: OwnerObject, inside: Surveyed[]): void {
   const listed = spec.network?.subnets ?? [];
   if (listed.length === 0) throw new Obstacle("--own-vpc needs the VPC's subnets in spec.network.subnets");
   const tables = inside.filter(({ routing }) => routing);
@@ -23,7 +23,7 @@ function checkSubnets({ object: { spec } }: Claimant, inside: Surveyed[]): void 
   }
 }
 
-function wholeNetwork(head: Claimant, vpc: Surveyed, all: Surveyed[]): Surveyed[] {
+function wholeNetwork(head: OwnerObject, vpc: Surveyed, all: Surveyed[]): Surveyed[] {
   const inside = all.filter(({ vpcId }) => vpcId === vpc.id);
   const tenant = inside.find(({ cluster }) => cluster !== undefined && cluster !== head.cluster);
   if (tenant)
@@ -36,7 +36,7 @@ function wholeNetwork(head: Claimant, vpc: Surveyed, all: Surveyed[]): Surveyed[
 
 /** `owned` is what the cluster is known to own. */
 export function untaggedOfCluster(
-  head: Claimant,
+  head: OwnerObject,
   owned: Surveyed[],
   all: Surveyed[],
   { ownVpc }: AdoptionChoices,
@@ -50,7 +50,7 @@ export function untaggedOfCluster(
 }
 
 /** The instance that a machine names. The manager itself takes what CAPA made in the machine's namespace. */
-export function untaggedOfMember(member: Claimant, all: Surveyed[]): Surveyed[] {
+export function untaggedOfMember(member: OwnerObject, all: Surveyed[]): Surveyed[] {
   const instance = all.find((each) => each.kind === 'instance' && names(member, each));
   if (!instance) return [];
   if (instance.isPart) throw new Obstacle(`${member.address} names ${instance.id}, which an Auto Scaling group owns`);
@@ -62,7 +62,7 @@ export function untaggedOfMember(member: Claimant, all: Surveyed[]): Surveyed[] 
 }
 
 /** What has no tags and looks like the cluster's. `owned` is what the cluster is known to own. */
-export function lookalikes(head: Claimant, sought: WantedName[], owned: Surveyed[], all: Surveyed[]): Surveyed[] {
+export function lookalikes(head: OwnerObject, sought: WantedName[], owned: Surveyed[], all: Surveyed[]): Surveyed[] {
   const ownVpcIds = owned.flatMap(({ kind, id }) => (kind === 'vpc' ? id : []));
   const vpcIds = [...ownVpcIds, head.object.spec.network?.vpc?.id];
   const looksOwn = (each: Surveyed): boolean => {

@@ -35,7 +35,7 @@ function trusting(services: string[], Action = ['sts:AssumeRole']): PolicyDocume
 function keepOwnRole(setup: Setup): Statement[] {
   const isOwn = (role: string): boolean => role.endsWith(`:role/controllers${setup.nameSuffix}`);
   if (setup.passRoles.some(isOwn)) return [];
-  // Also the roles of other installations in the account, which the grants match too.
+  // This includes the roles of other installations in the account, since the policy's wildcards match them too.
   const Resource = [...new Set([setup.nameSuffix, defaultNameSuffix])].map((suffix) =>
     arn(setup, 'iam', `role/controllers*${suffix}`),
   );
@@ -77,7 +77,7 @@ export function blueprintOf(setup: Setup, { selfHosted, eksAutoMode }: RoleChoic
     instanceRole('controllers', controllers, [], gates.EKS ? podsToo : undefined),
     instanceRole('control-plane', [controlPlane, nodes, ...(selfHosted ? controllers : [])]),
     instanceRole('nodes', [nodes], gates.EKS ? worker : []),
-    // Trust is set only once, so it allows what Auto Mode needs from the start.
+    // A role's trust policy is never updated, so it allows from the start what EKS Auto Mode would need.
     gates.EKS && eksRole('eks-controlplane', 'eks', clusterPolicies, withSessionTags),
     gates.EKS && !!eksAutoMode && eksRole('eks-auto-nodes', 'ec2', autoNode),
     gates.EKS && eksRole('eks-nodegroup', 'ec2', [...worker, 'AmazonEC2ContainerRegistryReadOnly']),

@@ -10,7 +10,7 @@ import { type TagList, tagValue } from '../../cloud/tags.ts';
 import { sleep } from '../../runtime/time.ts';
 import type { Blueprint, Policy, Role } from './blueprint.ts';
 
-export interface Outcome {
+export interface InstallResult {
   kind: 'policy' | 'role' | 'instance-profile';
   name: string;
   /** `foreign`: it exists, and something else made it. `incomplete`: it lacks a part that is foreign. */
@@ -37,7 +37,7 @@ export class Installer {
     this.#dryRun = dryRun;
   }
 
-  async *install({ policies, roles }: Blueprint): AsyncGenerator<Outcome> {
+  async *install({ policies, roles }: Blueprint): AsyncGenerator<InstallResult> {
     for (const policy of policies) {
       const result = await this.#policy(policy);
       if (result === 'foreign') this.#foreign.add(policy);
@@ -55,7 +55,7 @@ export class Installer {
     return `arn:${this.#aws.partition}:iam::${this.#aws.accountId}:policy/${name}`;
   }
 
-  async #policy(policy: Policy): Promise<Outcome['result']> {
+  async #policy(policy: Policy): Promise<InstallResult['result']> {
     const [PolicyArn, PolicyDocument] = [this.#arnOf(policy), JSON.stringify(policy.document)];
     const found = (await unless(this.#aws.send(iam, new sdk.GetPolicyCommand({ PolicyArn })), 'not-found'))?.Policy;
     if (!found) {
@@ -82,7 +82,7 @@ export class Installer {
   }
 
   /** The trust policy is set only once, since people add their own principals to it. */
-  async #role({ name: RoleName, trust, policies, awsPolicyArns }: Role): Promise<Outcome['result']> {
+  async #role({ name: RoleName, trust, policies, awsPolicyArns }: Role): Promise<InstallResult['result']> {
     const found = await this.#aws.read(roleByName, RoleName);
     if (found && !isOurs(found.Tags)) return 'foreign';
     if (!found)
@@ -97,13 +97,13 @@ export class Installer {
     return !found ? 'created' : missing.length > 0 ? 'updated' : 'unchanged';
   }
 
-  async #profile(name: string, roleIsForeign: boolean): Promise<Outcome['result']> {
+  async #profile(name: string, roleIsForeign: boolean): Promise<InstallResult['result']> {
     const request = { InstanceProfileName: name };
     const reply = await unless(this.#aws.send(iam, new sdk.GetInstanceProfileCommand(request)), 'not-found');
     const found = reply?.InstanceProfile;
     if (found && !isOurs(found.Tags)) return 'foreign';
     if (found?.Roles?.length) return 'unchanged';
-    // A profile would let instances act as someone else's role.
+    // Instances must not be given a role that something else made.
     if (roleIsForeign) return 'incomplete';
     if (!found) await this.#send(new sdk.CreateInstanceProfileCommand({ ...request, Tags }));
     await this.#send(new sdk.AddRoleToInstanceProfileCommand({ ...request, RoleName: name }));

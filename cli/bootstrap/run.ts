@@ -6,7 +6,7 @@ import { exitCodes } from '../shared/options.ts';
 import { type Result, table, toJson } from '../shared/output.ts';
 import { type Blueprint, blueprintOf, toCloudFormation } from './blueprint.ts';
 import type { BootstrapFlags } from './command.ts';
-import { Installer, type Outcome } from './install.ts';
+import { Installer, type InstallResult } from './install.ts';
 
 const maxPolicyLength = 6144;
 
@@ -45,7 +45,7 @@ export function print(flags: BootstrapFlags): Result {
   return { output: flags.output === 'json' ? toJson(value) : yaml(), exitCode: exitCodes.ok };
 }
 
-const wording: Record<Outcome['result'], [done: string, planned?: string]> = {
+const wording: Record<InstallResult['result'], [done: string, planned?: string]> = {
   created: ['created', 'would be created'],
   updated: ['updated', 'would be updated'],
   unchanged: ['up to date'],
@@ -56,7 +56,7 @@ const wording: Record<Outcome['result'], [done: string, planned?: string]> = {
 export async function create(flags: BootstrapFlags): Promise<Result> {
   const { dryRun = false, serviceEndpoints } = flags;
   const aws = await connect(await regionOrConfigured(flags.region), { serviceEndpoints, readOnly: dryRun });
-  const resources: Outcome[] = [];
+  const resources: InstallResult[] = [];
   for await (const outcome of new Installer(aws, dryRun).install(blueprintFor(flags, aws.partition)))
     resources.push(outcome);
 

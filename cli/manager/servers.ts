@@ -13,7 +13,8 @@ export async function addServers(manager: Manager, flags: Flags, routes: Map<str
   const address = { host: flags.webhookHost || undefined, port: flags.webhookPort };
   const webhooks = mounted && webhookServer({ address, certificate: mounted, routes, log, metrics });
 
-  // Readiness does not wait for the caches: a list may need our own conversion webhook, which only a ready pod serves.
+  // Readiness must not wait for the caches. Filling them may need our own conversion webhook, and the Service sends
+  // requests only to a ready pod.
   if (flags.healthAddr) manager.serve(probeServer(flags.healthAddr, log, () => webhooks?.listening ?? true));
   if (mounted) manager.serve(mounted);
   if (webhooks) manager.serve(webhooks);

@@ -26,7 +26,7 @@ function clusterKey(text: string): OrphansFlags['cluster'] {
 
 export function orphansCommand(): Command {
   const command = new Command('orphans')
-    .description("list AWS resources with Capstan's or CAPA's tags that no object claims, or delete one cluster's")
+    .description("list AWS resources with Capstan's or CAPA's tags that no object owns, or delete one cluster's")
     .addOption(repeatable('--kubeconfig <file>', 'a management cluster that uses these AWS accounts'))
     .addOption(repeatable('--region <names>', "where to look (default: the clusters' regions and AWS_REGION)", list))
     .addOption(flag('--cluster <namespace/name>', 'only what was made for this Cluster', clusterKey))

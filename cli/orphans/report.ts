@@ -1,5 +1,5 @@
 import { count, table } from '../shared/output.ts';
-import type { Orphan } from './claims.ts';
+import type { Orphan } from './find.ts';
 import type { Findings } from './search.ts';
 
 function ownerOf({ binding, ownerId }: Orphan): string {

@@ -3,7 +3,7 @@ import { messageOf } from '../../runtime/errors.ts';
 import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
 import { exitCodes } from '../shared/options.ts';
 import { count, progress, type Result, toJson } from '../shared/output.ts';
-import type { Orphan } from './claims.ts';
+import type { Orphan } from './find.ts';
 import type { OrphansFlags } from './command.ts';
 import { toData, toText } from './report.ts';
 import { type Findings, search } from './search.ts';

@@ -9,9 +9,9 @@ import { messageOf } from '../../runtime/errors.ts';
 import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { Accounts } from '../shared/accounts.ts';
 import { configuredRegion, sessionsFor } from '../shared/aws.ts';
-import { type Claimant, listClaimants } from '../shared/claimants.ts';
+import { type OwnerObject, listOwners } from '../shared/owners.ts';
 import { readOnlyClient, requireManagementCluster } from '../shared/kube.ts';
-import { findOrphans, type Orphan } from './claims.ts';
+import { findOrphans, type Orphan } from './find.ts';
 import type { OrphansFlags } from './command.ts';
 
 export interface Findings {
@@ -22,13 +22,13 @@ export interface Findings {
   gaps: Gap[];
 }
 
-async function allClaimants(clients: KubeClient[]): Promise<Claimant[]> {
-  return (await Promise.all(clients.map(listClaimants))).flat();
+async function allOwners(clients: KubeClient[]): Promise<OwnerObject[]> {
+  return (await Promise.all(clients.map(listOwners))).flat();
 }
 
 async function regionsToSearch(clients: KubeClient[], flags: OrphansFlags): Promise<string[]> {
   const named = flags.region ?? [
-    ...(await allClaimants(clients)).map(({ object }) => object.spec.region),
+    ...(await allOwners(clients)).map(({ object }) => object.spec.region),
     await configuredRegion(),
   ];
   const regions = [...new Set(named)].flatMap((region) => region || []).sort();
@@ -36,7 +36,9 @@ async function regionsToSearch(clients: KubeClient[], flags: OrphansFlags): Prom
   return regions;
 }
 
-/** Every account is searched in every region: the cluster that leaked there may have been its last. */
+/**
+ * Searches every account in every region, since the leaked cluster may have been the account's only one in its region.
+ */
 async function reach(all: Accounts[], regions: string[]): Promise<{ places: Place[]; gaps: Gap[] }> {
   const gaps: Gap[] = [];
   const noting =
@@ -74,8 +76,9 @@ export async function search(flags: OrphansFlags): Promise<Findings> {
   return {
     accounts: [...new Set(places.map(([aws]) => aws.accountId))],
     regions,
-    // An object stores its owner id before it creates anything, so objects read after AWS claim all that was just made.
-    orphans: findOrphans(found.resources, await allClaimants(clients)),
+    // The objects are read after AWS. Each stores its owner id before it creates anything, so a resource that was just
+    // made does not look like an orphan.
+    orphans: findOrphans(found.resources, await allOwners(clients)),
     gaps: [...gaps, ...found.gaps],
   };
 }

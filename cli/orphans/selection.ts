@@ -1,5 +1,5 @@
 import { globalRegion } from '../../cloud/inventory/survey.ts';
-import type { Orphan } from './claims.ts';
+import type { Orphan } from './find.ts';
 import type { OrphansFlags } from './command.ts';
 import type { Findings } from './search.ts';
 
@@ -21,7 +21,7 @@ function distinct(orphans: Orphan[], valueOf: (orphan: Orphan) => string | undef
 }
 
 /** Kinds that only an AWSCluster or a control plane makes. */
-const clusterKinds = [
+const clusterResourceKinds = [
   'vpc',
   'security-group',
   'load-balancer',
@@ -42,7 +42,7 @@ function whyAmbiguous(chosen: Orphan[], flags: OrphansFlags): string | undefined
   const owners = distinct(
     chosen,
     ({ kind, clusterOwnerId, ownerId = 'none' }) =>
-      clusterOwnerId ?? (clusterKinds.includes(kind) ? ownerId : undefined),
+      clusterOwnerId ?? (clusterResourceKinds.includes(kind) ? ownerId : undefined),
   );
   if (owners.length > 1)
     return `clusters of this name had the owner ids ${owners.join(' and ')}; choose with --owner-id`;
@@ -56,7 +56,10 @@ function whyAmbiguous(chosen: Orphan[], flags: OrphansFlags): string | undefined
   return vpcs.length > 1 ? `CAPA made clusters of this name in ${vpcs.join(' and ')}; delete them yourself` : undefined;
 }
 
-/** Why the chosen orphans must not be deleted. An identity that cannot be used hides resources, but no claim. */
+/**
+ * Why the chosen orphans must not be deleted. An unusable identity is no reason: it hides resources, but not their
+ * owners.
+ */
 export function refusals(chosen: Orphan[], { gaps }: Findings, flags: OrphansFlags): string[] {
   const isBlind = gaps.some(({ account }) => chosen.some((each) => each.account === account));
   return [

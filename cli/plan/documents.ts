@@ -4,13 +4,13 @@ import { kubernetesSchema } from '../../runtime/yaml.ts';
 
 export interface YamlDocument {
   line: number;
-  /** Aliases still share what they stand for. */
+  /** YAML aliases are not expanded: each is a reference to its anchor's value. */
   value: unknown;
 }
 
 /** Before each `---`, and before the directives that belong to it. */
 const documentStart = /^(?:%.*\r?\n){0,4}---(?=\s|$)/gm;
-/** Every value follows one of these marks, so they can be counted before the parser takes memory for it. */
+/** Every YAML value follows one of these characters. Counting them bounds a document's size before it is parsed. */
 const valueMark = /[\n,[{]|[-?] /g;
 const maxMarks = 250_000;
 
@@ -62,7 +62,7 @@ function count(text: string, pattern: RegExp): number {
 function explain(reason: string, source: string, position: number): string {
   if (reason.startsWith('duplicated mapping key'))
     return `the key "${/^["']?([^"':,}\n]{0,100})/.exec(source.slice(position))?.[1]}" is given twice; is a --- missing?`;
-  // What pasting from a web page brings along.
+  // Two common mistakes in text that was pasted from a web page.
   if (/^```/m.test(source)) return 'this is not valid YAML; remove the lines with ```';
   if (source.includes(':\u00A0')) return 'this is not valid YAML; replace its no-break spaces with plain ones';
   return `this is not valid YAML: ${reason}`;

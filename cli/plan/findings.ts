@@ -44,7 +44,7 @@ function findingsOf(pass: ObjectPass): Omit<ObjectPlan, keyof ObjectName> {
   const planned = steps.flatMap(([{ id: step }, result]) =>
     result.state === 'planned' ? result.changes.map(({ kind: action, summary }) => ({ action, step, summary })) : [],
   );
-  // A drain works outside the engine, and ends at its first write.
+  // A drain is not an engine step. In a dry run it shows as the first write that the read-only client refused.
   const refused = pass.errors.filter((error) => error instanceof WriteRefused);
   const unmet = pass.conditions
     .values()

@@ -41,7 +41,7 @@ export class Overlay extends KubeClient {
   /** By group and kind, then by key. Undefined stands for a deleted object. */
   readonly #objects = new Map<string, Map<string, KubeObject | undefined>>();
   #fail: (error: unknown) => void = () => undefined;
-  /** Above any real version, so that informers take each write for news. */
+  /** Higher than any real resourceVersion, so that informers accept each in-memory write as the newest state. */
   #version = 10n ** 18n;
 
   constructor(config: KubeConfig | undefined) {

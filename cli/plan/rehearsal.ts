@@ -39,7 +39,7 @@ class IdleManager extends Manager {
   }
 
   override whileLeading(): void {
-    // Queues and timers are what it does without.
+    // A plan calls the controllers itself, so their queues and timers are never started.
   }
 
   /** Resolves once the caches are filled. The manager then lasts as long as the process. */
@@ -65,7 +65,7 @@ export function rehearse(
 
   const work = manager.fillCaches().then(async (signal) => {
     const run = { log, signal, background: false, releaseWorker: (): void => undefined };
-    // It makes the default identity where none exists yet.
+    // The identity controller goes first, since it makes the default identity if there is none.
     await manager.queues.get('identity')?.reconcile('all', run);
     const results: Rehearsed[][] = [];
     for (const informer of informers) {

@@ -8,7 +8,7 @@ import type { Overlay } from './overlay.ts';
 import type { Rehearsed } from './rehearsal.ts';
 import { type CoreObject, kubeadmControlPlanes, type Staged } from './stage.ts';
 
-export interface Roll extends ObjectName {
+export interface PlannedRoll extends ObjectName {
   cause: string;
   /** Node names, or else the names of Machines or the ids of instances. */
   nodes: string[];
@@ -22,8 +22,8 @@ async function poolNodes(overlay: Overlay, namespace: string | undefined, name: 
 }
 
 /** The rolls that Capstan would start. */
-export async function poolRolls(overlay: Overlay, rehearsed: Rehearsed[]): Promise<Roll[]> {
-  const rolls: Roll[] = [];
+export async function poolRolls(overlay: Overlay, rehearsed: Rehearsed[]): Promise<PlannedRoll[]> {
+  const rolls: PlannedRoll[] = [];
   for (const { object, pass } of rehearsed) {
     const results = pass?.reports.flatMap((report) => [...report.steps.values()]) ?? [];
     const changes = results.flatMap((result) => (result.state === 'planned' && result.rolls ? result.changes : []));
@@ -66,8 +66,8 @@ async function nodesOf(overlay: Overlay, { kind, metadata: { namespace, name } }
 }
 
 /** The rolls that the manifests would make Cluster API start. */
-export async function groupRolls(overlay: Overlay, staged: Staged[]): Promise<Roll[]> {
-  const rolls: Roll[] = [];
+export async function groupRolls(overlay: Overlay, staged: Staged[]): Promise<PlannedRoll[]> {
+  const rolls: PlannedRoll[] = [];
   for (const { object, live } of staged) {
     if (!live) continue;
     const before = rollingFields(live);

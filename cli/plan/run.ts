@@ -18,7 +18,7 @@ import { checkPermissions } from './permissions.ts';
 import { plannedTypes, rehearse } from './rehearsal.ts';
 import { groupRolls, poolRolls } from './rolls.ts';
 import { type CoreObject, stage, type Staged } from './stage.ts';
-import { type Plan, toText } from './text.ts';
+import { type PlanReport, toText } from './text.ts';
 
 /** The manager's own defaults, under the gates that it runs with. */
 async function optionsFor(flags: PlanFlags, overlay: Overlay, notes: string[]): Promise<ControllerOptions> {
@@ -42,7 +42,10 @@ function clusterOf(object: CoreObject): string | undefined {
   return coreOwnerName(object, 'Cluster') ?? object.spec?.clusterName ?? object.metadata.labels?.[clusterNameLabel];
 }
 
-/** A manifest can change what any object of its cluster needs. An identity or a Secret can belong to any cluster. */
+/**
+ * Which objects to plan: those of each cluster that the manifests touch. If they hold only identities or Secrets, which
+ * any cluster may use, all are planned.
+ */
 function selection({ cluster }: PlanFlags, staged: Staged[]): (object: KubeObject) => boolean {
   const placeOf = (object: KubeObject): string => `${object.metadata.namespace}/${clusterOf(object)}`;
   const touched = new Set(staged.filter(({ object }) => clusterOf(object)).map(({ object }) => placeOf(object)));
@@ -66,7 +69,7 @@ function stagingNotes(staged: Staged[]): string[] {
   });
 }
 
-function exitCodeOf({ objects, rolls, permissions }: Plan): number {
+function exitCodeOf({ objects, rolls, permissions }: PlanReport): number {
   const lacksAction = permissions.some(({ missing }) => missing.some((each) => !each.for));
   if (lacksAction || objects.some(({ problems }) => problems.length > 0)) return exitCodes.attention;
   return rolls.length > 0 || objects.some(({ changes }) => changes.length > 0) ? exitCodes.found : exitCodes.ok;
@@ -80,7 +83,7 @@ export async function plan(flags: PlanFlags): Promise<Result> {
   if (config) await requireManagementCluster(overlay, clusters);
 
   const notes: string[] = [];
-  // Not through the overlay, where a list that fails ends the plan.
+  // This bypasses the overlay, where a list that fails would end the whole plan.
   await refuseRosa(config && readOnlyClient(config), manifests, notes);
   const options = await optionsFor(flags, overlay, notes);
   const defaultNamespace = flags.namespace ?? config?.getContextObject(config.currentContext)?.namespace ?? 'default';

@@ -2,11 +2,11 @@ import { ownerIdTag } from '../../cloud/ownership/binding.ts';
 import { count } from '../shared/output.ts';
 import type { ObjectName, ObjectPlan } from './findings.ts';
 import type { PermissionCheck } from './permissions.ts';
-import type { Roll } from './rolls.ts';
+import type { PlannedRoll } from './rolls.ts';
 
-export interface Plan {
+export interface PlanReport {
   objects: ObjectPlan[];
-  rolls: Roll[];
+  rolls: PlannedRoll[];
   permissions: PermissionCheck[];
   notes: string[];
 }
@@ -21,12 +21,12 @@ function section(heading: string, lines: string[]): string[] {
   return lines.length > 0 ? [[heading, ...lines.map((line) => `  ${line}`)].join('\n')] : [];
 }
 
-/** A takeover tags everything, which would bury the changes that matter. */
+/** A takeover adds the owner tag to every resource. Those changes get one line, so that the others stand out. */
 function changeLines(changes: ObjectPlan['changes']): string[] {
   const others = changes.filter(({ summary }) => !summary.endsWith(` with ${ownerIdTag}`));
-  const claimed = changes.length - others.length;
+  const tagged = changes.length - others.length;
   return [
-    ...(claimed > 0 ? [`${signs.update} tag ${count(claimed, 'resource')} with ${ownerIdTag}`] : []),
+    ...(tagged > 0 ? [`${signs.update} tag ${count(tagged, 'resource')} with ${ownerIdTag}`] : []),
     ...others.map(({ action, summary }) => `${signs[action]} ${summary}`),
   ];
 }
@@ -50,7 +50,7 @@ function permissionLines({ missing, unchecked }: PermissionCheck): string[] {
   );
 }
 
-function summary({ objects, rolls }: Plan): string {
+function summary({ objects, rolls }: PlanReport): string {
   const changes = objects.flatMap((object) => object.changes);
   const made = Object.keys(signs).map((kind) => `${changes.filter(({ action }) => action === kind).length} to ${kind}`);
   const those = (isOne: (object: ObjectPlan) => unknown, what: string): string[] =>
@@ -65,7 +65,7 @@ function summary({ objects, rolls }: Plan): string {
   ].join(' ');
 }
 
-export function toText(plan: Plan): string {
+export function toText(plan: PlanReport): string {
   return [
     ...plan.objects.flatMap((object) => section(title(object), objectLines(object))),
     ...plan.rolls.flatMap((roll) =>

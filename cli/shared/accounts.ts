@@ -12,7 +12,10 @@ import { secrets } from '../../runtime/objects.ts';
 import { viewOf } from './aws.ts';
 import { listIfKnown } from './kube.ts';
 
-/** Unlike the manager, it acts for no namespace, and its user's credentials stand in for the controller identity. */
+/**
+ * Connects to AWS as an identity. Unlike the manager it ignores allowedNamespaces, and uses the credentials of whoever
+ * runs the command in place of the controller identity.
+ */
 export class Accounts {
   readonly #sessions: Sessions;
   readonly #sources: CredentialSources;
@@ -26,7 +29,7 @@ export class Accounts {
     this.#managerNamespace = managerNamespace;
   }
 
-  /** Those that have credentials of their own. */
+  /** The static and role identities. The controller identity has no credentials of its own. */
   async identities(): Promise<IdentityRef[]> {
     const lists = [staticIdentities, roleIdentities].map(async (type) => {
       const all = await listIfKnown<{ metadata: { name: string } }>(this.#client, type);
@@ -40,7 +43,7 @@ export class Accounts {
     return viewOf(await this.#sessions.open(await this.#credentials(identity, region, []), region));
   }
 
-  /** A role's ARN tells, even to a user who may not assume it. */
+  /** Takes a role's account from its ARN, so that the user need not be allowed to assume the role. */
   async accountOf(region: string, identity: IdentityRef | undefined): Promise<string> {
     const role = identity?.kind === roleIdentities.kind ? await this.#client.get(roleIdentities, identity) : undefined;
     return role?.spec.roleARN.split(':')[4] ?? (await this.connect(region, identity)).accountId;

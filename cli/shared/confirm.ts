@@ -12,7 +12,7 @@ interface Proposal {
   /** What would be done. */
   text: string;
   question: string;
-  /** Works it out anew: an answer can take long, and holds only for what was shown. */
+  /** Works out `text` again after the user has answered. The answer counts only if nothing has changed meanwhile. */
   textNow(): Promise<string>;
 }
 

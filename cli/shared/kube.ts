@@ -27,7 +27,7 @@ export async function listIfKnown<T>(
   }
 }
 
-/** Anywhere else, everything would look new or unclaimed. */
+/** Guards against a wrong kubeconfig, with which every object would look new and every resource an orphan. */
 export async function requireManagementCluster(client: KubeClient, type: ResourceType<unknown>): Promise<void> {
   try {
     await client.request('GET', `/apis/${type.group}/${type.version}`);

@@ -5,7 +5,7 @@ import getPort from 'get-port';
 export const loopback = '127.0.0.1';
 
 /** Holding the UDP port of the same number tells other sandboxes on this machine that the TCP port is spoken for. */
-function claim(port: number): Promise<boolean> {
+function lockPort(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = createSocket('udp4').unref();
     socket.once('error', () => socket.close(() => resolve(false)));
@@ -17,6 +17,6 @@ function claim(port: number): Promise<boolean> {
 export async function reservePort(): Promise<number> {
   for (;;) {
     const port = randomInt(20_000, 32_000);
-    if ((await claim(port)) && (await getPort({ port, host: loopback })) === port) return port;
+    if ((await lockPort(port)) && (await getPort({ port, host: loopback })) === port) return port;
   }
 }

@@ -340,13 +340,16 @@ test.concurrent(
   },
 );
 
-test.concurrent("a worker's whole life needs only permissions that CAPA's policy has", async ({ scenario }) => {
-  await readyCluster(scenario);
-  const secrets = ['CreateSecret', 'DeleteSecret', 'TagResource'].map((action) => `secretsmanager:${action}`);
-  const ec2 = ['Describe*', 'RunInstances', 'CreateTags', 'TerminateInstances'].map((action) => `ec2:${action}`);
-  scenario.aws.configure({ allowedActions: [...secrets, ...ec2, 'elasticloadbalancing:Describe*', 'sts:*'] });
-  const { machine } = await launch(scenario, 'worker');
-  await scenario.delete(machine);
-  expect(scenario.aws.calls({ when: ({ outcome }) => /Denied|Unauthorized/.test(outcome) })).toEqual([]);
-  expect(await storedData(scenario)).toEqual([]);
-});
+test.concurrent(
+  "creating and deleting a worker needs only permissions that CAPA's policy has",
+  async ({ scenario }) => {
+    await readyCluster(scenario);
+    const secrets = ['CreateSecret', 'DeleteSecret', 'TagResource'].map((action) => `secretsmanager:${action}`);
+    const ec2 = ['Describe*', 'RunInstances', 'CreateTags', 'TerminateInstances'].map((action) => `ec2:${action}`);
+    scenario.aws.configure({ allowedActions: [...secrets, ...ec2, 'elasticloadbalancing:Describe*', 'sts:*'] });
+    const { machine } = await launch(scenario, 'worker');
+    await scenario.delete(machine);
+    expect(scenario.aws.calls({ when: ({ outcome }) => /Denied|Unauthorized/.test(outcome) })).toEqual([]);
+    expect(await storedData(scenario)).toEqual([]);
+  },
+);

@@ -112,11 +112,11 @@ async function storedMachine(scenario, annotations) {
   return manifest;
 }
 
-const claim = { [ownerIdAnnotation]: 'id', [journalAnnotation]: '{}', [defaultsAnnotation]: 'capa' };
+const ownerAnnotations = { [ownerIdAnnotation]: 'id', [journalAnnotation]: '{}', [defaultsAnnotation]: 'capa' };
 
 test.concurrent.for([
   ['that only CAPA has touched', { 'sigs.k8s.io/cluster-api-provider-aws-last-applied-tags': '{"a":"b"}' }],
-  ['that was taken over', claim],
+  ['that was taken over', ownerAnnotations],
 ])('a machine %s survives a replace, and can still lose its finalizer', async ([, annotations], { scenario }) => {
   const machine = await storedMachine(scenario, annotations);
   await expectReplaceChangesNothing(scenario, [machine]);
@@ -128,7 +128,7 @@ test.concurrent.for([
 });
 
 test.concurrent('the defaults annotation can be removed, and the owner id changed', async ({ scenario }) => {
-  const machine = await storedMachine(scenario, claim);
+  const machine = await storedMachine(scenario, ownerAnnotations);
   const annotations = { [defaultsAnnotation]: null, [ownerIdAnnotation]: 'another' };
   expect((await scenario.kube.patch(machine, { metadata: { annotations } })).metadata.annotations).toEqual({
     [ownerIdAnnotation]: 'another',
@@ -138,7 +138,7 @@ test.concurrent('the defaults annotation can be removed, and the owner id change
 
 test.concurrent('the requests with which clusterctl move ends remove the object', async ({ scenario }) => {
   const { kube } = scenario;
-  const machine = await storedMachine(scenario, claim);
+  const machine = await storedMachine(scenario, ownerAnnotations);
   const value = { 'clusterctl.cluster.x-k8s.io/delete-for-move': '' };
   const patch = [{ op: 'add', path: '/metadata/annotations', value }];
   await kube.send('PATCH', kube.path(machine), patch, 'application/json-patch+json');

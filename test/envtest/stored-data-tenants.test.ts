@@ -1,4 +1,4 @@
-// Two namespaces with one identity, of which one names, or forges a claim to, what the other has stored.
+// Two namespaces with one identity, of which one names, or pretends to own, what the other has stored.
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
 import {

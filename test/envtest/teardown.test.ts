@@ -206,7 +206,7 @@ test.concurrent('persistent volumes go on request, unless they may be a predeces
   expect((await scenario.aws.inventory()).map(({ id }) => id)).toEqual([foreign]);
 });
 
-test.concurrent('persistent volumes stay while a namesake lives in the region', async ({ scenario }) => {
+test.concurrent('persistent volumes stay while a cluster of the same name is in the region', async ({ scenario }) => {
   const annotations = { [annotation('delete-persistent-volumes')]: 'all' };
   const [{ cluster, awsCluster }] = await Promise.all([
     smallCluster(scenario, { annotations }),

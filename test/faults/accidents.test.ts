@@ -1,17 +1,17 @@
 import { describe } from 'vitest';
-import { families, liveThrough, moments } from './support/accidents/plan.ts';
-import { crowdLife, eksLife, kubeadmLife } from './support/lives.ts';
-import { optionsLife } from './support/options-life.ts';
+import { families, runWithAccidents, moments } from './support/accidents/plan.ts';
+import { crowdScenario, eksScenario, kubeadmScenario } from './support/scenarios.ts';
+import { optionsScenario } from './support/options-scenario.ts';
 import { useFaultSandbox } from './support/suite.ts';
 
 const { test } = useFaultSandbox();
 const wanted = new RegExp(process.env.FAULT_ACCIDENT ?? '');
 
-describe.concurrent.for([kubeadmLife, eksLife, crowdLife, optionsLife])('$name', (life) => {
+describe.concurrent.for([kubeadmScenario, eksScenario, crowdScenario, optionsScenario])('$name', (scenario) => {
   test.for(Object.keys(families))('survives %s at every stage', async (family, { sandbox, skip }) => {
     const all = families[family].flatMap((accident) => moments.map((moment) => [accident, moment] as const));
     const cases = all.filter(([accident, moment]) => wanted.test(`${moment} ${accident.name}`));
     skip(cases.length === 0, 'no accident of this run matches FAULT_ACCIDENT');
-    await liveThrough(sandbox, life, cases);
+    await runWithAccidents(sandbox, scenario, cases);
   });
 });

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { infrastructureGroup } from '../../sandbox/objects.ts';
 import { eventually } from '../envtest/support/index.ts';
-import { kubeadmLife } from './support/lives.ts';
+import { kubeadmScenario } from './support/scenarios.ts';
 import { Run, type RunOptions } from './support/run.ts';
 import { referenceOf, useFaultSandbox } from './support/suite.ts';
 
@@ -16,15 +16,15 @@ const moments = [
   'delete ec2:TerminateInstances',
 ];
 
-/** Lives a life in which, at each moment, a write takes effect, the disruption runs and the reply is lost. */
+/** Runs a scenario in which, at each moment, a write takes effect, the disruption runs and the reply is lost. */
 async function disrupted(sandbox: Sandbox, disruption: (run: Run) => Promise<unknown>, options: RunOptions = {}) {
-  const reference = await referenceOf(sandbox, kubeadmLife);
+  const reference = await referenceOf(sandbox, kubeadmScenario);
   let done: Promise<unknown> = Promise.resolve();
   const plan = (run: Run) => {
     const effect = () => (done = done.then(() => disruption(run)));
     return new Map(moments.map((name) => [name, { after: 0, effect }]));
   };
-  const { missed } = await Run.live(sandbox, kubeadmLife, { ...options, reference, plan });
+  const { missed } = await Run.execute(sandbox, kubeadmScenario, { ...options, reference, plan });
   await done;
   expect(missed).toEqual([]);
 }

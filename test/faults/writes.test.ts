@@ -1,17 +1,17 @@
 import { describe } from 'vitest';
-import { crowdLife, eksLife, kubeadmLife } from './support/lives.ts';
-import { optionsLife } from './support/options-life.ts';
-import { modes, strikeAll, useFaultSandbox, writesOf } from './support/suite.ts';
+import { crowdScenario, eksScenario, kubeadmScenario } from './support/scenarios.ts';
+import { optionsScenario } from './support/options-scenario.ts';
+import { modes, injectAll, useFaultSandbox, writesOf } from './support/suite.ts';
 
 const { test } = useFaultSandbox();
 
-describe.concurrent.for([kubeadmLife, eksLife, crowdLife, optionsLife])('$name', (life) => {
+describe.concurrent.for([kubeadmScenario, eksScenario, crowdScenario, optionsScenario])('$name', (scenario) => {
   test.for(modes)('survives "%s" at every write', async (mode, { sandbox, skip }) => {
-    const names = await writesOf(sandbox, life);
-    skip(names.length === 0 && process.env.FAULT_WRITE !== undefined, 'no write of this life matches FAULT_WRITE');
-    await strikeAll(
+    const names = await writesOf(sandbox, scenario);
+    skip(names.length === 0 && process.env.FAULT_WRITE !== undefined, 'no write of this scenario matches FAULT_WRITE');
+    await injectAll(
       sandbox,
-      life,
+      scenario,
       names.map((name) => [name, mode]),
     );
   });

@@ -28,8 +28,8 @@ export function withDefaults(rules: KindRules, object: Admitted, previous?: Admi
 export function judge(rules: KindRules, submission: Submission): FieldError[] {
   const { object, previous } = submission;
   const excess = excessOf(object.spec);
-  // Never a mere warning, since anyone can make an object look as if it was stored before. One that really is stored
-  // must still be able to lose its finalizer.
+  // An oversized spec is refused even if the object looks restored, since anyone can make it look so. An update that
+  // leaves the spec alone passes, so that a stored object can still lose its finalizer.
   if (excess) return isDeepStrictEqual(object.spec, previous?.spec) ? [] : [{ ...excess, reason: 'FieldValueInvalid' }];
   if (!previous) return judgeCreate(rules, submission);
   // Both sides get today's defaults, so that a default added since the object was stored is no change.
@@ -67,7 +67,9 @@ function collect(submission: Submission, fresh: boolean, run: (object: Field<Adm
   return problems;
 }
 
-/** The problems that the update brings in. List positions do not count, so inserting an item revives nothing. */
+/**
+ * The problems that the update adds. List indexes are ignored, so an old problem does not look new when its item moves.
+ */
 function subtract(now: FieldError[], before: FieldError[]): FieldError[] {
   const identify = ({ path, message, value }: FieldError): string =>
     JSON.stringify([path.replaceAll(/\[\d+]/g, '[]'), message, value]);

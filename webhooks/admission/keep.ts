@@ -29,7 +29,10 @@ export function withDroppedKept(rules: KindRules, object: Admitted, previous: Ad
   return copy;
 }
 
-/** Capstan stores an owner id before its first write to AWS, and CAPA a finalizer. Until then any id can be a typo. */
+/**
+ * Before its first write to AWS, Capstan stores an owner id and CAPA a finalizer. Without either, the ids in the spec
+ * are the user's own, who must be able to remove a wrong one.
+ */
 function mayHaveResources(metadata: ObjectMeta): boolean {
   return Boolean(metadata.annotations?.[ownerIdAnnotation]) || providerFinalizersOf(metadata).length > 0;
 }
@@ -40,7 +43,7 @@ function isReplacement(metadata: ObjectMeta, stored: ObjectMeta): boolean {
   return marks(stored).some((mark, index) => mark && !marks(metadata)[index]);
 }
 
-/** What someone may remove on purpose, but a replacement removes by accident. */
+/** Keeps the metadata that an edit may remove on purpose, but that `kubectl replace` drops by accident. */
 function keepRemovable(metadata: ObjectMeta, stored: ObjectMeta): void {
   keepEntries(metadata, stored, 'annotations', (key) => key === defaultsAnnotation);
   keepEntries(metadata, stored, 'labels', (key) => key === clusterNameLabel);

@@ -13,7 +13,9 @@ export interface KindRules<T extends Admitted = Admitted> {
   setDefaults?(object: T, previous?: T): void;
   /** For a kind that owns AWS resources: copies to `object` the ids that a controller filled in and the update drops. */
   keepFilledIn?(object: T, previous: T): void;
-  /** Rules about the object as it stands. On an update, only what the stored object did not break counts. */
+  /**
+   * Rules about the object as it stands. An update is refused only for problems that the stored object did not have.
+   */
   check(object: Field<T>): void;
   /** Rules about what an update may change. */
   checkChange?(object: Field<T>): void;

@@ -52,7 +52,7 @@ export function mutate(rules: KindRules, { object, oldObject, options }: Admissi
   let result: Admitted;
   try {
     defaulted = withDefaults(rules, object, oldObject ?? undefined);
-    // What Capstan itself drops, such as the providerIDList of an empty pool, is meant to go.
+    // Nothing is put back into Capstan's own updates: what it drops, such as an empty pool's providerIDList, must go.
     const isOwnWrite = options?.fieldManager === fieldManager;
     result = oldObject && !isOwnWrite ? withDroppedKept(rules, defaulted, oldObject) : defaulted;
   } catch (error) {

@@ -4,7 +4,9 @@ import { awsManagedControlPlanes } from '../../api/resources.ts';
 import { type Fields, isFields } from '../json.ts';
 import { type Convertible, takeAnnotation } from './object.ts';
 
-/** Seen only in v1beta3, and only if `status.initialization` was derived: it holds what is really stored. */
+/**
+ * Holds the stored `status.initialization` while v1beta3 shows a derived one, so that converting back loses nothing.
+ */
 export const storedStatusAnnotation = 'aws.cluster.x-k8s.io/stored-status';
 
 /** CAPA and the managers of external infrastructure report readiness only in the older contract's fields. */

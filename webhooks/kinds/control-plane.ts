@@ -104,7 +104,7 @@ export const controlPlane: OwnerKindRules<AWSManagedControlPlane> = {
   },
   keepFilledIn(object, previous) {
     keepClusterIds(object, previous);
-    // Until the cluster exists, going back to the default role may be the cure.
+    // Until the cluster exists, the user may remove a wrong roleName to get the default role.
     if (previous.spec.controlPlaneEndpoint?.host) keepFields(object.spec, previous.spec, ['roleName']);
   },
   check(object) {

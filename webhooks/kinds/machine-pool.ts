@@ -16,7 +16,7 @@ import { checkLifecycleHooks } from '../rules/lifecycle-hooks.ts';
 import { checkTags, ownTags } from '../rules/tags.ts';
 import { atMost, durationWithin, matches, needs, oneOf, required, seconds, unique, within } from '../rules/values.ts';
 
-/** AWS ends any hold of our hooks after 8 hours and 20 minutes. */
+/** AWS lets our lifecycle hooks hold an instance for at most 8 hours and 20 minutes. */
 const longestHoldSeconds = 8 * 3600;
 
 function checkPool(spec: Field<AWSMachinePoolSpec>): void {

@@ -65,7 +65,7 @@ function checkInstances(spec: Spec): void {
 function setUpdateDefaults(spec: AWSManagedMachinePoolSpec, previous?: AWSManagedMachinePoolSpec): void {
   const update = (spec.updateConfig ??= { maxUnavailable: 1 });
   const wasDefault = previous?.updateConfig?.maxUnavailable === 1 && !previous.updateConfig.maxUnavailablePercentage;
-  // Applying a manifest cannot remove a default that it never held, so the default gives way.
+  // We added this default ourselves, so `kubectl apply` cannot remove it. Drop it when it conflicts with the new spec.
   if (wasDefault && update.maxUnavailable === 1 && update.maxUnavailablePercentage) delete update.maxUnavailable;
 }
 
@@ -88,7 +88,7 @@ export const managedMachinePool: OwnerKindRules<AWSManagedMachinePool> = {
     for (const key of [...placement, 'diskSize', 'amiType', 'remoteAccess'] as const) immutable(spec.get(key), newPool);
     for (const key of ['eksNodegroupName', 'roleName', 'capacityType'] as const)
       immutableOnceSet(spec.get(key), newPool);
-    // Until the node group is up, another type may be the cure.
+    // Until the node group is up, the user may still correct an instance type that does not launch.
     const { ready, initialization } = object.previous?.status ?? {};
     if (ready || initialization?.provisioned) immutable(spec.get('instanceType'), newPool);
     const template = spec.get('awsLaunchTemplate');

@@ -19,7 +19,10 @@ export function isDeletionProtected({ annotations: own = {} }: ObjectMeta): bool
   return own[deletionProtectionAnnotation] === 'true' && !(deleteForMoveAnnotation in own);
 }
 
-/** For every kind that owns AWS resources. These are read at a deletion or a recovery, too late to learn of a typo. */
+/**
+ * For every kind that owns AWS resources. Controllers read these annotations only at a deletion or a recovery, when it
+ * is too late to report a typo.
+ */
 export function checkOwnershipAnnotations(metadata: Field<ObjectMeta>): void {
   const all = metadata.get('annotations');
   oneOf(all.entry(adoptAnnotation), ['true', 'false']);
@@ -40,7 +43,7 @@ export function checkTeardownAnnotations(metadata: Field<ObjectMeta>): void {
   }
 }
 
-/** For an annotation that this kind ignores, although its user relies on it to keep resources. */
+/** For an annotation that has no effect on this kind, where the user may believe that it protects resources. */
 export function warnOfMisplaced(metadata: Field<ObjectMeta>, key: string, place: string): void {
   const annotation = metadata.get('annotations').entry(key);
   if (annotation.isSet) annotation.warn(`protects nothing here; put it on ${place}`);

@@ -136,7 +136,7 @@ export function checkBalancerChanges(spec: Field<AWSClusterSpec>): void {
   for (const balancer of [spec.get('controlPlaneLoadBalancer'), spec.get('secondaryControlPlaneLoadBalancer')]) {
     notRemovable(balancer, 'clients may depend on its address, so put it back');
     const type = balancer.previous?.loadBalancerType;
-    // AWS never built a balancer of type elb, so there is nothing to strand.
+    // No load balancer is ever made for the type `elb`, so changing that type leaves nothing behind.
     if (!balancer.value || !balancer.previous || type === 'elb') continue;
     for (const key of ['loadBalancerType', 'scheme', 'targetGroupIPType'] as const) {
       immutable(balancer.get(key), newCluster);

@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Field } from '../admission/field.ts';
 import { type Fields, isFields } from '../json.ts';
 
-// Go programs write "", 0, false or {} for most absent fields and drop them again. In these, such a value has a meaning.
+// Go clients write "", 0, false or {} for absent fields, so an empty value usually counts as absent. These fields are
+// the exceptions: in them, an empty value means something.
 const meaningfulWhenEmpty = new Set([
   'allowedNamespaces',
   'dynamicHostAllocation',

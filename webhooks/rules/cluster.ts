@@ -41,7 +41,8 @@ function setBastionDefaults(bastion: Bastion, previous?: Bastion): void {
     isOpen(previous?.allowedCIDRBlocks) &&
     !previous?.disableIngressRules
   ) {
-    // Applying a manifest cannot remove a default that it never held, so the default gives way.
+    // We added this default ourselves, so `kubectl apply` cannot remove it. Drop it when it conflicts with the new
+    // spec.
     delete bastion.allowedCIDRBlocks;
   }
 }

@@ -21,7 +21,7 @@ export function checkDns(spec: Field<AWSClusterSpec>): void {
   }
 }
 
-/** A mistake can be put right until the name has become the endpoint. */
+/** The DNS name may be corrected until it has become the control plane endpoint. */
 export function checkDnsChange(spec: Field<AWSClusterSpec>): void {
   if (spec.previous?.controlPlaneEndpoint?.host) immutableOnceSet(spec.get('controlPlaneDNS'), newCluster);
 }

@@ -33,7 +33,7 @@ export function keepClusterIds({ metadata, spec }: ClusterObject, { spec: stored
   if (!appliesSubnetsWhole(metadata)) keepSubnets(network, subnets);
 }
 
-/** An entry can be taken off the list, and tags off an entry. */
+/** Puts back what was filled into each listed subnet. The user may still remove a subnet, or its tags. */
 function keepSubnets(network: NetworkSpec, stored: SubnetSpec[]): void {
   const found = new Map(stored.filter(({ resourceID }) => resourceID).map((subnet) => [subnet.id, subnet]));
   for (const subnet of network.subnets ?? []) {

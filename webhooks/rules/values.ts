@@ -1,4 +1,4 @@
-// Checks of single values and lists. Each passes an absent field.
+// Checks of single values and lists. None objects to an absent field.
 import parseDuration from 'parse-duration';
 import type { Field } from '../admission/field.ts';
 

@@ -13,7 +13,7 @@ import { isOwning, stored } from './accidents/objects.ts';
 import { type Planned, Schedule } from './accidents/schedule.ts';
 import type { KubeRequest } from './kube-proxy.ts';
 import { leaks, storedSecrets, tagsSent } from './leaks.ts';
-import { eksLife, joinSecret, type Life, zones } from './lives.ts';
+import { eksScenario, joinSecret, type FaultScenario, zones } from './scenarios.ts';
 import { Replica } from './replica.ts';
 import { comparable, describe, type Described } from './snapshot.ts';
 import { newAccount, Tenant } from './tenant.ts';
@@ -24,12 +24,12 @@ import {
   pick,
   seed,
   type Stage,
-  type Strike,
-  Strikes,
+  type PlannedFault,
+  FaultInjector,
   workloadWriteName,
 } from './writes.ts';
 
-/** What a life came to. That of a run without faults is the measure for all others. */
+/** The result of a run. That of the run without faults is what all others are compared with. */
 export interface Outcome {
   states: Partial<Record<Stage, unknown>>;
   writes: Map<string, number>;
@@ -40,7 +40,7 @@ export interface Outcome {
 
 export interface RunOptions {
   reference?: Outcome;
-  plan?: (run: Run) => Map<string, Strike>;
+  plan?: (run: Run) => Map<string, PlannedFault>;
   accidents?: Planned[];
   /** Gives what to add to the cluster's spec. */
   prepare?: (run: Run) => Promise<Tree>;
@@ -63,13 +63,13 @@ const election = ['', '-lease-duration=6s', '-renew-deadline=4s', '-retry-period
 /** How the sandbox's bootstrap data, an EKS token and a session token from moto begin. */
 const knownSecrets = [joinSecret, 'sandbox-join-token', 'runcmd', 'k8s-aws-v1.', 'FQoGZXIvYXdzE'];
 
-/** One life, with an account, a namespace and managers of its own, beside a bystander. */
+/** One scenario, with an account, a namespace and managers of its own, beside a bystander. */
 export class Run {
   readonly tenant: Tenant;
   readonly replicas: Replica[] = [];
   /** AWS refuses these access keys as expired. */
   readonly expiredKeys = new Set<string>();
-  readonly #life: Life;
+  readonly #scenario: FaultScenario;
   readonly #options: RunOptions;
   readonly #keys: { secret: string; token: string };
   /** All that the managers sent to Kubernetes, but for Secrets. */
@@ -79,10 +79,10 @@ export class Run {
   /** Writes that have taken effect, and whose replies wait for an accident. */
   readonly #held = new Set<Call>();
   #workload: Workload | undefined;
-  #strikes = new Strikes(new Map());
+  #injector = new FaultInjector(new Map());
   #stage: Stage | undefined;
   #bystanders: Described[] = [];
-  /** The kinds of the life's resources when it last settled. */
+  /** The kinds of the scenario's resources when it last settled. */
   #settledKinds: string[] = [];
   /** What `everMade` gained when a half-deleted cluster was brought back. */
   readonly #remade: Outcome['everMade'] = {};
@@ -90,13 +90,13 @@ export class Run {
   #callCount = 0;
 
   /** Throws if the run goes wrong in any way. */
-  static async live(sandbox: Sandbox, life: Life, options: RunOptions = {}): Promise<Outcome> {
+  static async execute(sandbox: Sandbox, scenario: FaultScenario, options: RunOptions = {}): Promise<Outcome> {
     const account = newAccount();
-    const run = new Run(await Tenant.open(sandbox, `run-${account.slice(-3)}`, account), life, options);
+    const run = new Run(await Tenant.open(sandbox, `run-${account.slice(-3)}`, account), scenario, options);
     try {
       await run.#start();
       await run.#addBystanders();
-      return await Promise.race([run.#live(), run.#stuck(), run.#schedule.failure]);
+      return await Promise.race([run.#execute(), run.#stuck(), run.#schedule.failure]);
     } catch (error) {
       console.error(await run.#report());
       throw error;
@@ -107,12 +107,12 @@ export class Run {
     }
   }
 
-  private constructor(tenant: Tenant, life: Life, options: RunOptions) {
+  private constructor(tenant: Tenant, scenario: FaultScenario, options: RunOptions) {
     this.tenant = tenant;
-    this.#life = life;
+    this.#scenario = scenario;
     this.#options = options;
     // The sandbox's EKS checks signatures, and knows only one secret key.
-    this.#keys = { secret: life === eksLife ? 'sandbox' : randomUUID(), token: randomUUID() };
+    this.#keys = { secret: scenario === eksScenario ? 'sandbox' : randomUUID(), token: randomUUID() };
     const site = {
       ...{ tenant, replicas: this.replicas },
       startShard: (shard: string) => this.#startManager(shard),
@@ -141,7 +141,7 @@ export class Run {
     const flags = [
       `--watch-filter=${shard}`,
       '--aws-consistency-window=6s',
-      `--feature-gates=${['EKSEnableIAM', ...(this.#life.gates ?? [])].map((gate) => `${gate}=true`)}`,
+      `--feature-gates=${['EKSEnableIAM', ...(this.#scenario.gates ?? [])].map((gate) => `${gate}=true`)}`,
       '--v=5',
       ...(replicas > 1 ? election : []),
     ];
@@ -150,12 +150,12 @@ export class Run {
     return Replica.start(sandbox, { flags, env }, (...write) => this.#onKubeWrite(...write));
   }
 
-  /** A cluster and a machine with the life's names, under the same manager, and things that nobody manages. */
+  /** A cluster and a machine with the scenario's names, under the same manager, and things that nobody manages. */
   async #addBystanders(): Promise<void> {
     const { sandbox, account, namespace, aws } = this.tenant;
     if (!this.#options.reference) return;
     const namesake = await Tenant.open(sandbox, namespace.replace('run', 'other'), account, namespace);
-    const name = this.#life.bystander ?? 'test';
+    const name = this.#scenario.bystander ?? 'test';
     const { awsCluster } = await namesake.cluster({ name, spec: { network: zones(1) } });
     const { awsMachine } = await namesake.machine('worker', { cluster: name });
     await aws.ec2.createVpc({ CidrBlock: '10.0.0.0/16' });
@@ -166,16 +166,16 @@ export class Run {
     this.#bystanders = await describe(aws, await this.tenant.wholeAccount.inventory());
   }
 
-  async #live(): Promise<Outcome> {
+  async #execute(): Promise<Outcome> {
     const { tenant } = this;
     const { plan, prepare, reference, replicas = 1 } = this.#options;
     const spec = (await prepare?.(this)) ?? {};
-    this.#workload = await this.#life.workload?.(tenant, (...write) => this.#onWorkloadWrite(...write));
+    this.#workload = await this.#scenario.workload?.(tenant, (...write) => this.#onWorkloadWrite(...write));
     const firstCall = this.calls.length;
-    this.#strikes = new Strikes(plan?.(this) ?? new Map());
+    this.#injector = new FaultInjector(plan?.(this) ?? new Map());
     const states = {
-      create: await this.#reach('create', () => this.#life.create(tenant, spec)),
-      edit: await this.#reach('edit', () => this.#life.edit(tenant)),
+      create: await this.#reach('create', () => this.#scenario.create(tenant, spec)),
+      edit: await this.#reach('edit', () => this.#scenario.edit(tenant)),
     };
     this.#stage = 'delete';
     await tenant.delete(tenant.ref('Cluster', 'test'));
@@ -193,12 +193,12 @@ export class Run {
       ).toEqual([]);
     const everMade = await this.#everMade();
     if (reference) expect(everMade, 'ever made').toEqual(reference.everMade);
-    return { states, everMade, writes: this.#strikes.counts, missed: this.#strikes.missed };
+    return { states, everMade, writes: this.#injector.counts, missed: this.#injector.missed };
   }
 
   async #everMade(): Promise<Outcome['everMade']> {
     const countOf = (action: string): number =>
-      stages.reduce((sum, stage) => sum + (this.#strikes.counts.get(`${stage} ec2:${action}`) ?? 0), 0);
+      stages.reduce((sum, stage) => sum + (this.#injector.counts.get(`${stage} ec2:${action}`) ?? 0), 0);
     const theirs = this.#bystanders.filter(({ kind }) => kind === 'instance');
     const made: [string, number][] = unrepeatable.map((action) => [action, countOf(action)]);
     made.push(['instances', (await allInstances(this.tenant)).length - theirs.length]);
@@ -220,13 +220,13 @@ export class Run {
   }
 
   #expectNoOtherRemovals({ writes }: Outcome): void {
-    const removals = [...this.#strikes.counts.keys()].filter((name) => removal.test(name) && !writes.has(name));
-    expect(removals, 'removals that the life does not ask for').toEqual([]);
+    const removals = [...this.#injector.counts.keys()].filter((name) => removal.test(name) && !writes.has(name));
+    expect(removals, 'removals that the scenario does not ask for').toEqual([]);
   }
 
   async #stuck(): Promise<never> {
     await untilStill(() => this.#activity, stuckMs, Infinity);
-    throw new Error(`The manager has written nothing for ${stuckMs / 1000} s, and the life is not over`);
+    throw new Error(`The manager has written nothing for ${stuckMs / 1000} s, and the scenario is not over`);
   }
 
   async #reach(stage: Stage, act: () => Promise<void>): Promise<unknown> {
@@ -262,7 +262,7 @@ export class Run {
     await this.#quiet();
   }
 
-  /** A hosted zone is left out: the user makes it during the life, and the manager writes in it. */
+  /** A hosted zone is left out: the user makes it during the scenario, and the manager writes in it. */
   async #inventory() {
     return (await this.tenant.wholeAccount.inventory()).filter(({ kind }) => kind !== 'hosted-zone');
   }
@@ -319,7 +319,7 @@ export class Run {
     const name = awsWriteName(this.#stage, call);
     // After a server error the manager cannot know that nothing was made; after a denial it can.
     const refusal = () => (pick(3, name) ? new AwsError('InternalError', 'An error was injected', 500) : denied(call));
-    if (!(await this.#strikes.pass(name, () => proceed().then(() => true), refusal))) throw new Dropped('lost');
+    if (!(await this.#injector.pass(name, () => proceed().then(() => true), refusal))) throw new Dropped('lost');
     this.#held.add(call);
     await this.#schedule.afterWrite(this.#stage, name);
   }
@@ -340,14 +340,14 @@ export class Run {
 
   async #passToKube(name: string, proceed: () => Promise<number>): Promise<void> {
     const refusal = () => new KubeError(pick(3, name) ? 500 : 409, 'an error was injected');
-    if (!(await this.#strikes.pass(name, async () => (await proceed()) < 300, refusal))) throw new Dropped('lost');
+    if (!(await this.#injector.pass(name, async () => (await proceed()) < 300, refusal))) throw new Dropped('lost');
   }
 
   async #report(): Promise<string> {
     const writes = this.calls.filter(({ write }) => write).map(({ action, outcome }) => `${action}:${outcome}`);
     return [
-      `--- ${this.#life.name}, FAULT_SEED=${seed}, in stage ${this.#stage}`,
-      `--- struck: ${this.#strikes.struck.join(', ')}`,
+      `--- ${this.#scenario.name}, FAULT_SEED=${seed}, in stage ${this.#stage}`,
+      `--- injected: ${this.#injector.injected.join(', ')}`,
       `--- accidents:\n${this.#schedule.happened.join('\n')}`,
       `--- AWS writes: ${writes.join(' ')}`,
       (await this.tenant.report()).split('--- last AWS calls')[0],

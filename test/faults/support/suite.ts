@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
 import type { Sandbox } from '../../../sandbox/sandbox.ts';
 import { type Harness, useSandbox } from '../../envtest/support/harness.ts';
-import type { Life } from './lives.ts';
+import type { FaultScenario } from './scenarios.ts';
 import { type Outcome, Run } from './run.ts';
-import { pick, type Strike } from './writes.ts';
+import { pick, type PlannedFault } from './writes.ts';
 
 export const modes = ['fail', 'lose', 'kill'] as const;
 export type Mode = (typeof modes)[number];
@@ -20,44 +20,51 @@ export function useFaultSandbox(): Harness {
   });
 }
 
-const references = new Map<Life, Promise<Outcome>>();
+const references = new Map<FaultScenario, Promise<Outcome>>();
 
-/** The life without faults, lived once for each file. */
-export function referenceOf(sandbox: Sandbox, life: Life): Promise<Outcome> {
-  if (!references.has(life)) references.set(life, Run.live(sandbox, life));
-  return references.get(life)!;
+/** The scenario without faults, run once for each file. */
+export function referenceOf(sandbox: Sandbox, scenario: FaultScenario): Promise<Outcome> {
+  if (!references.has(scenario)) references.set(scenario, Run.execute(sandbox, scenario));
+  return references.get(scenario)!;
 }
 
-/** The distinct writes of a life without faults, narrowed by FAULT_WRITE. */
-export async function writesOf(sandbox: Sandbox, life: Life): Promise<string[]> {
-  const names = [...(await referenceOf(sandbox, life)).writes.keys()].sort();
-  return names.filter((name) => (life.writes?.test(name) ?? true) && name.includes(process.env.FAULT_WRITE ?? ''));
+/** The distinct writes of a scenario without faults, narrowed by FAULT_WRITE. */
+export async function writesOf(sandbox: Sandbox, scenario: FaultScenario): Promise<string[]> {
+  const names = [...(await referenceOf(sandbox, scenario)).writes.keys()].sort();
+  return names.filter((name) => (scenario.writes?.test(name) ?? true) && name.includes(process.env.FAULT_WRITE ?? ''));
 }
 
-function effectOf(mode: Mode, run: Run): Strike['effect'] {
+function effectOf(mode: Mode, run: Run): PlannedFault['effect'] {
   return { fail: 'fail' as const, lose: () => undefined, kill: () => run.replicas[0].manager.kill() }[mode];
 }
 
 /** Runs the scenario once with these faults. Resolves to the writes whose fault was not injected. */
-async function strike(sandbox: Sandbox, life: Life, faults: [string, Mode][], first: boolean): Promise<string[]> {
-  const reference = await referenceOf(sandbox, life);
+async function injectOnce(
+  sandbox: Sandbox,
+  scenario: FaultScenario,
+  faults: [string, Mode][],
+  first: boolean,
+): Promise<string[]> {
+  const reference = await referenceOf(sandbox, scenario);
   const after = (name: string, mode: Mode): number => (first ? 0 : pick(reference.writes.get(name)!, name, mode));
   const plan = (run: Run) =>
     new Map(faults.map(([name, mode]) => [name, { after: after(name, mode), effect: effectOf(mode, run) }]));
-  return (await Run.live(sandbox, life, { reference, plan })).missed;
+  return (await Run.execute(sandbox, scenario, { reference, plan })).missed;
 }
 
 /**
  * Injects each fault once, and fails if one never was. Timing and other faults can make a write rarer than it was
  * without faults, so a fault that was missed gets further runs, which inject it at the write's first occurrence.
  */
-export async function strikeAll(sandbox: Sandbox, life: Life, faults: [string, Mode][]): Promise<void> {
+export async function injectAll(sandbox: Sandbox, scenario: FaultScenario, faults: [string, Mode][]): Promise<void> {
   expect(faults, 'faults to inject').not.toEqual([]);
   let left = faults;
   for (let round = 0; round < 3 && left.length > 0; round++) {
-    const missed = await strike(sandbox, life, left, round > 0);
+    const missed = await injectOnce(sandbox, scenario, left, round > 0);
     left = left.filter(([name]) => missed.includes(name));
-    console.info(`${life.name}: injected ${faults.length - left.length} of ${faults.length} faults; left: ${missed}`);
+    console.info(
+      `${scenario.name}: injected ${faults.length - left.length} of ${faults.length} faults; left: ${missed}`,
+    );
   }
   expect(left, 'faults that were never injected').toEqual([]);
 }

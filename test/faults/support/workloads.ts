@@ -1,4 +1,4 @@
-// The clusters that a life's manager acts in. It reaches each through a proxy that can strike its writes.
+// The clusters that a scenario's manager acts in. It reaches each through a proxy that can inject faults.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
 import { ignoring, type Kube, ref } from '../../../sandbox/kube/client.ts';

@@ -30,7 +30,7 @@ export async function kubeWriteName(kube: Kube, { method, path, body }: KubeRequ
   const wanted = JSON.parse(body);
   const live = JSON.parse((await kube.send('GET', path).catch(ignoring(404))) ?? body);
   const growth = (wanted.metadata.finalizers?.length ?? 0) - (live.metadata.finalizers?.length ?? 0);
-  if (growth !== 0) return `kube ${resource} ${growth > 0 ? 'claim' : 'release'}`;
+  if (growth !== 0) return `kube ${resource} ${growth > 0 ? 'add-finalizer' : 'remove-finalizer'}`;
   return `kube ${resource} ${isDeepStrictEqual(wanted.spec, live.spec) ? 'metadata' : 'spec'}`;
 }
 
@@ -47,21 +47,21 @@ export function workloadWriteName(stage: Stage, { method, path, body }: KubeRequ
   return `${stage} workload ${subresource ?? edit ?? method.toLowerCase()} ${resource}${name}`;
 }
 
-export interface Strike {
+export interface PlannedFault {
   /** How many of these writes pass untouched first. */
   after: number;
   /** The write is refused and has no effect, or it takes effect and its reply is lost once this has run. */
   effect: 'fail' | (() => unknown);
 }
 
-/** Counts a run's writes by name, and strikes each planned one once. */
-export class Strikes {
+/** Counts a run's writes by name, and injects each planned fault once. */
+export class FaultInjector {
   readonly counts = new Map<string, number>();
-  readonly struck: string[] = [];
+  readonly injected: string[] = [];
   readonly #arrivals = new Map<string, number>();
-  readonly #pending: Map<string, Strike>;
+  readonly #pending: Map<string, PlannedFault>;
 
-  constructor(plan: Map<string, Strike>) {
+  constructor(plan: Map<string, PlannedFault>) {
     this.#pending = new Map(plan);
   }
 
@@ -87,13 +87,13 @@ export class Strikes {
     return false;
   }
 
-  #due(name: string, earlier: number): Strike['effect'] | undefined {
-    const strike = this.#pending.get(name);
-    return strike && earlier >= strike.after ? strike.effect : undefined;
+  #due(name: string, earlier: number): PlannedFault['effect'] | undefined {
+    const fault = this.#pending.get(name);
+    return fault && earlier >= fault.after ? fault.effect : undefined;
   }
 
   #take(name: string): void {
     this.#pending.delete(name);
-    this.struck.push(name);
+    this.injected.push(name);
   }
 }

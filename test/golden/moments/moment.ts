@@ -1,6 +1,6 @@
 import type { Recording } from '../support/recording.ts';
 
-/** A point in a cluster's life at which the manager is killed. Each has an account and a region of its own. */
+/** A moment at which the manager of a cluster is killed. Each has an account and a region of its own. */
 export interface Moment {
   name: string;
   account: string;

@@ -8,7 +8,7 @@ import { merge } from '../../../../sandbox/tree.ts';
 import { owningKinds } from '../../../envtest/support/estates.ts';
 import { Scenario } from '../../../envtest/support/index.ts';
 import { allInstances, tagsOf } from '../../../envtest/support/machines.ts';
-import { allSettled } from '../lives.ts';
+import { allSettled } from '../scenarios.ts';
 import { createAll, isOwning, lose, overwrite, stored, watched } from './objects.ts';
 import type { Accident, Scene, Site } from './scene.ts';
 import { removeDroppedTags } from './tags.ts';

@@ -1,5 +1,5 @@
 import type { Sandbox } from '../../../../sandbox/sandbox.ts';
-import type { Life } from '../lives.ts';
+import type { FaultScenario } from '../scenarios.ts';
 import { type Outcome, Run } from '../run.ts';
 import { referenceOf } from '../suite.ts';
 import { pick, type Stage } from '../writes.ts';
@@ -23,8 +23,8 @@ export const moments: Moment[] = ['create', 'settled', 'edit', 'delete'];
 /** Leaves enough writes for the other accidents of the stage, and for a run that needs fewer. */
 const usableShare = 0.7;
 
-function place(life: Life, { writes }: Outcome, accident: Accident, moment: Moment): Planned {
-  const choose = (limit: number): number => pick(limit, life.name, accident.name, moment);
+function place(scenario: FaultScenario, { writes }: Outcome, accident: Accident, moment: Moment): Planned {
+  const choose = (limit: number): number => pick(limit, scenario.name, accident.name, moment);
   if (moment === 'settled') return { accident, stage: (['create', 'edit'] as Stage[])[choose(2)], after: Infinity };
   const toAws = [...writes].filter(([name]) => new RegExp(`^${moment} \\w+:`).test(name));
   const count = toAws.reduce((sum, [, each]) => sum + each, 0);
@@ -33,9 +33,16 @@ function place(life: Life, { writes }: Outcome, accident: Accident, moment: Mome
 
 let wayPastWebhooks: Promise<void> | undefined;
 
-/** Lives the life with each of these accidents at its moment. */
-export async function liveThrough(sandbox: Sandbox, life: Life, cases: [Accident, Moment][]): Promise<void> {
+/** Runs the scenario with each of these accidents at its moment. */
+export async function runWithAccidents(
+  sandbox: Sandbox,
+  scenario: FaultScenario,
+  cases: [Accident, Moment][],
+): Promise<void> {
   await (wayPastWebhooks ??= openWayPastWebhooks(sandbox));
-  const reference = await referenceOf(sandbox, life);
-  await Run.live(sandbox, life, { reference, accidents: cases.map((each) => place(life, reference, ...each)) });
+  const reference = await referenceOf(sandbox, scenario);
+  await Run.execute(sandbox, scenario, {
+    reference,
+    accidents: cases.map((each) => place(scenario, reference, ...each)),
+  });
 }

@@ -14,7 +14,7 @@ export interface Site {
   replicas: Replica[];
   /** Starts a manager for another shard of the same account. */
   startShard(shard: string): Promise<Replica>;
-  /** Those of the life, without the bystanders'. */
+  /** Those of the scenario, without the bystanders'. */
   resources(): Promise<Resource[]>;
   /** The manager's calls that took effect. */
   calls(): Call[];
@@ -24,7 +24,7 @@ export interface Site {
   rebuild(work: () => Promise<void>): Promise<void>;
 }
 
-/** One accident's view of the run. While it lasts, the life waits, and so do the replies to the manager's AWS writes. */
+/** One accident's view of the run. While it lasts, the scenario waits, and so do the replies to the manager's AWS writes. */
 export interface Scene {
   site: Site;
   tenant: Tenant;

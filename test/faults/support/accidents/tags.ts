@@ -2,7 +2,7 @@
 import type { Aws } from '../../../../sandbox/gateway/aws.ts';
 import type { Resource } from '../../../../sandbox/gateway/inventory.ts';
 import { tree } from '../../../../sandbox/tree.ts';
-import { firstTags } from '../lives.ts';
+import { firstTags } from '../scenarios.ts';
 import { namesItsVpc } from './objects.ts';
 import type { Accident, Scene } from './scene.ts';
 
@@ -51,7 +51,7 @@ const taggings: Record<string, Tagging> = {
   },
 };
 
-/** The life's resources whose tags Capstan keeps up. A pool's instances have theirs from the launch. */
+/** The scenario's resources whose tags Capstan keeps up. A pool's instances have theirs from the launch. */
 async function tagged({ site, tenant }: Scene): Promise<Resource[]> {
   const kept = (await site.resources()).filter(
     ({ kind, tags }) => kind in taggings && !tags['aws:autoscaling:groupName'],

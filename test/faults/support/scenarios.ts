@@ -10,11 +10,11 @@ import { joinData, Pool } from '../../envtest/support/pools.ts';
 import type { Tenant } from './tenant.ts';
 import { type Connect, eksCluster, eksKube, poolNodes } from './workloads.ts';
 
-/** Stands in all bootstrap data that a life brings itself. */
+/** Stands in all bootstrap data that a scenario brings itself. */
 export const joinSecret = 'k3y5ecretj0in0ab';
 
 /** What a user does with the Cluster `test`, short of deleting it. Each step ends when its objects say so. */
-export interface Life {
+export interface FaultScenario {
   name: string;
   /** The writes that it is there for. Default: all. */
   writes?: RegExp;
@@ -22,8 +22,8 @@ export interface Life {
   gates?: string[];
   /** The name of the cluster beside it. Default: its own. */
   bystander?: string;
-  create(scenario: Tenant, spec: Tree): Promise<void>;
-  edit(scenario: Tenant): Promise<void>;
+  create(tenant: Tenant, spec: Tree): Promise<void>;
+  edit(tenant: Tenant): Promise<void>;
 }
 
 export const zones = (count: number): Tree => ({ vpc: { availabilityZoneUsageLimit: count } });
@@ -41,10 +41,10 @@ const scaledBy = (value: string | null): Tree => ({
   metadata: { annotations: { 'cluster.x-k8s.io/replicas-managed-by': value } },
 });
 
-export async function allSettled(scenario: Scenario, ...kinds: string[]): Promise<void> {
+export async function allSettled(tenant: Scenario, ...kinds: string[]): Promise<void> {
   for (const kind of kinds) {
-    for (const object of await eventually(() => scenario.kube.list(kind, scenario.namespace)))
-      await settled(scenario, object);
+    for (const object of await eventually(() => tenant.kube.list(kind, tenant.namespace)))
+      await settled(tenant, object);
   }
 }
 
@@ -55,48 +55,48 @@ async function untilDataGone({ aws }: Scenario, machine: string): Promise<void> 
   });
 }
 
-export const kubeadmLife: Life = {
+export const kubeadmScenario: FaultScenario = {
   name: 'a cluster with machines and a pool',
   workload: poolNodes,
-  async create(scenario, spec) {
-    const s3Bucket = { name: `${scenario.namespace}-bootstrap`, presignedURLDuration: '1h' };
+  async create(tenant, spec) {
+    const s3Bucket = { name: `${tenant.namespace}-bootstrap`, presignedURLDuration: '1h' };
     const network = { ...zones(1), ...nodePorts(80) };
-    await scenario.cluster({ spec: { ...spec, network, s3Bucket, additionalTags: firstTags } });
-    await scenario.machine('control-plane', { controlPlane: true });
-    await scenario.machine('worker');
-    const pool = await new Pool(scenario, 'pool').start({ data: joinData(`abcdef.${joinSecret}`) });
+    await tenant.cluster({ spec: { ...spec, network, s3Bucket, additionalTags: firstTags } });
+    await tenant.machine('control-plane', { controlPlane: true });
+    await tenant.machine('worker');
+    const pool = await new Pool(tenant, 'pool').start({ data: joinData(`abcdef.${joinSecret}`) });
     await pool.condition('NodesHealthy');
-    await allSettled(scenario, 'AWSCluster', 'AWSMachine');
+    await allSettled(tenant, 'AWSCluster', 'AWSMachine');
     // The control plane's data goes when it has joined, the worker's only with the machine.
-    await scenario.join(scenario.ref('Machine', 'control-plane'));
-    await untilDataGone(scenario, 'control-plane');
+    await tenant.join(tenant.ref('Machine', 'control-plane'));
+    await untilDataGone(tenant, 'control-plane');
   },
-  async edit(scenario) {
-    const pool = new Pool(scenario, 'pool');
+  async edit(tenant) {
+    const pool = new Pool(tenant, 'pool');
     const spec = { additionalTags: laterTags, network: nodePorts(8080) };
-    await scenario.kube.patch(scenario.ref('AWSCluster', 'test'), { spec });
-    await allSettled(scenario, 'AWSCluster', 'AWSMachine');
+    await tenant.kube.patch(tenant.ref('AWSCluster', 'test'), { spec });
+    await allSettled(tenant, 'AWSCluster', 'AWSMachine');
     // Under an autoscaler, a roll keeps it from removing Nodes.
-    await scenario.kube.patch(pool.owner, scaledBy('external-autoscaler'));
+    await tenant.kube.patch(pool.owner, scaledBy('external-autoscaler'));
     await pool.edit({ awsLaunchTemplate: { instanceType: 'm5.large' } });
     await eventually(async () => (await pool.refreshes()).some(({ Status }) => Status === 'Successful'));
     await pool.settled();
-    await scenario.kube.patch(pool.owner, { ...scaledBy(null), spec: { replicas: 1 } });
+    await tenant.kube.patch(pool.owner, { ...scaledBy(null), spec: { replicas: 1 } });
     await pool.sized(1);
   },
 };
 
-export const crowdLife: Life = {
+export const crowdScenario: FaultScenario = {
   name: 'workers that share launches',
   writes: /awsmachines|Instances|Secret|CreateTags/,
-  async create(scenario, spec) {
-    await readyCluster(scenario, spec);
-    await crowd(scenario, 20);
-    await allSettled(scenario, 'AWSMachine');
+  async create(tenant, spec) {
+    await readyCluster(tenant, spec);
+    await crowd(tenant, 20);
+    await allSettled(tenant, 'AWSMachine');
   },
-  async edit(scenario) {
-    for (const machine of await scenario.kube.list('Machine', scenario.namespace)) await scenario.join(machine);
-    await untilDataGone(scenario, 'worker-');
+  async edit(tenant) {
+    for (const machine of await tenant.kube.list('Machine', tenant.namespace)) await tenant.join(machine);
+    await untilDataGone(tenant, 'worker-');
   },
 };
 
@@ -124,9 +124,9 @@ const inCluster = {
 };
 
 /** Takes the VPC CNI's settings back one by one, and at last removes it. Each step undoes the last one's evidence. */
-async function unwindCni(scenario: Tenant): Promise<void> {
-  const workload = await eksKube(scenario);
-  const edit = (spec: Tree) => scenario.kube.patch(scenario.ref(eksKinds[0], 'test'), { spec });
+async function unwindCni(tenant: Tenant): Promise<void> {
+  const workload = await eksKube(tenant);
+  const edit = (spec: Tree) => tenant.kube.patch(tenant.ref(eksKinds[0], 'test'), { spec });
   const [config] = await workload.list('ENIConfig');
   await workload.patch(config, { spec: { subnet: 'drifted' } });
   await edit({ vpcCni: null, iamAuthenticatorConfig: admins('alice') });
@@ -140,52 +140,52 @@ async function unwindCni(scenario: Tenant): Promise<void> {
   await edit({ vpcCni: { disable: true } });
 }
 
-export const eksLife: Life = {
+export const eksScenario: FaultScenario = {
   name: 'an EKS cluster with a node group',
   workload: eksCluster,
   gates: ['EKSFargate'],
-  async create(scenario, spec) {
+  async create(tenant, spec) {
     const access = { accessConfig: { authenticationMode: 'api_and_config_map' }, accessEntries: [viewers] };
     const parts = { associateOIDCProvider: true, addons: [addon], additionalTags: firstTags };
-    const eks = await createEks(scenario, { spec: { ...spec, ...access, ...parts, ...inCluster } });
-    await scenario.create({
+    const eks = await createEks(tenant, { spec: { ...spec, ...access, ...parts, ...inCluster } });
+    await tenant.create({
       apiVersion: 'v1',
       kind: 'Secret',
       metadata: { name: 'file' },
       stringData: { content: joinSecret },
     });
-    const bootstrap = await createConfig(scenario, 'NodeadmConfig', 'nodes', {
+    const bootstrap = await createConfig(tenant, 'NodeadmConfig', 'nodes', {
       files: [{ path: '/etc/registry-token', contentFrom: { secret: { name: 'file', key: 'content' } } }],
     });
-    await createNodePool(scenario, eks, 'nodes', {
+    await createNodePool(tenant, eks, 'nodes', {
       bootstrap,
       spec: { awsLaunchTemplate: { instanceType: 't3.large' } },
     });
-    await scenario.create({
+    await tenant.create({
       apiVersion: `${infrastructureGroup}/v1beta2`,
       kind: 'AWSFargateProfile',
       metadata: { name: 'jobs' },
       spec: { clusterName: 'test', selectors: [{ namespace: 'jobs' }] },
     });
-    await allSettled(scenario, ...eksKinds, 'AWSFargateProfile');
-    await scenario.condition(eks.controlPlane, 'TrustPolicyPublished');
+    await allSettled(tenant, ...eksKinds, 'AWSFargateProfile');
+    await tenant.condition(eks.controlPlane, 'TrustPolicyPublished');
   },
-  async edit(scenario) {
-    const [controlPlane, pool] = [scenario.ref(eksKinds[0], 'test'), scenario.ref(eksKinds[1], 'nodes')];
+  async edit(tenant) {
+    const [controlPlane, pool] = [tenant.ref(eksKinds[0], 'test'), tenant.ref(eksKinds[1], 'nodes')];
     const addons = [{ ...addon, configuration: 'replicaCount: 3\n' }];
     const spec = { version: 'v1.34.0', logging, addons, accessEntries: null, additionalTags: laterTags };
-    await unwindCni(scenario);
-    await scenario.kube.patch(controlPlane, { spec });
-    await settled(scenario, controlPlane);
-    await scenario.condition(controlPlane, 'EKSControlPlaneUpToDate');
+    await unwindCni(tenant);
+    await tenant.kube.patch(controlPlane, { spec });
+    await settled(tenant, controlPlane);
+    await tenant.condition(controlPlane, 'EKSControlPlaneUpToDate');
     // The CNI's pod limit has changed, which rolls the nodes. An edit before that would rightly share the roll.
-    const names = { clusterName: `${scenario.namespace}_test`, nodegroupName: `${scenario.namespace}_nodes` };
+    const names = { clusterName: `${tenant.namespace}_test`, nodegroupName: `${tenant.namespace}_nodes` };
     await eventually(async () => {
-      const { nodegroup } = await scenario.aws.eks.describeNodegroup(names);
+      const { nodegroup } = await tenant.aws.eks.describeNodegroup(names);
       expect(nodegroup).toMatchObject({ status: 'ACTIVE', launchTemplate: { version: '2' } });
     });
-    await scenario.kube.patch(pool, { spec: { labels: { a: 'b' }, awsLaunchTemplate: { instanceType: 'm5.large' } } });
-    await settled(scenario, pool);
-    await scenario.condition(pool, 'EKSNodegroupUpToDate');
+    await tenant.kube.patch(pool, { spec: { labels: { a: 'b' }, awsLaunchTemplate: { instanceType: 'm5.large' } } });
+    await settled(tenant, pool);
+    await tenant.condition(pool, 'EKSNodegroupUpToDate');
   },
 };

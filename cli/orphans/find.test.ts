@@ -2,21 +2,21 @@ import { expect, test } from 'vitest';
 import { attribute } from '../../cloud/inventory/attribution.ts';
 import { ownerIdTag } from '../../cloud/ownership/binding.ts';
 import { clusterTag, roleTag } from '../../cloud/tags.ts';
-import { findOrphans } from './claims.ts';
+import { findOrphans } from './find.ts';
 
-const claimant = (kind, name, ownerId, spec = {}) => ({
+const owner = (kind, name, ownerId, spec = {}) => ({
   ...{ type: { kind }, object: { metadata: { name }, spec }, ownerId },
   ...{ namespace: 'ns', address: `ns/${kind}/${name}`, parent: `ns/${name}` },
   cluster: kind === 'AWSCluster' ? name : 'live',
 });
-const claimants = [
-  claimant('AWSCluster', 'live', 'known'),
-  claimant('AWSCluster', 'far', undefined, { region: 'us-east-2' }),
-  claimant('AWSCluster', 'rebuilt'),
-  claimant('AWSCluster', 'borrower', undefined, { network: { vpc: { id: 'vpc-lent' } } }),
-  claimant('AWSMachine', 'launching'),
-  claimant('AWSMachine', 'running', undefined, { providerID: 'aws:///a/i-1' }),
-  claimant('AWSMachinePool', 'pool'),
+const owners = [
+  owner('AWSCluster', 'live', 'known'),
+  owner('AWSCluster', 'far', undefined, { region: 'us-east-2' }),
+  owner('AWSCluster', 'rebuilt'),
+  owner('AWSCluster', 'borrower', undefined, { network: { vpc: { id: 'vpc-lent' } } }),
+  owner('AWSMachine', 'launching'),
+  owner('AWSMachine', 'running', undefined, { providerID: 'aws:///a/i-1' }),
+  owner('AWSMachinePool', 'pool'),
 ];
 const of = (name, owner?) => ({ [clusterTag(name)]: 'owned', [roleTag]: 'x', ...(owner && { [ownerIdTag]: owner }) });
 
@@ -25,7 +25,7 @@ function judge(kind, id, tags) {
     { kind: 'vpc', id: 'vpc-live', tags: of('live', 'known@ns/AWSCluster/live') },
     { kind, id, tags },
   ].map((each) => ({ ...each, account: '1', region: 'eu-west-1' }));
-  return findOrphans(attribute(resources), claimants)[0];
+  return findOrphans(attribute(resources), owners)[0];
 }
 
 test.each([
@@ -73,6 +73,6 @@ test.each([
     { kind: 'vpc', id: 'vpc-1', tags: vpcTags },
     ...['internet-gateway', 'network-interface'].map((kind) => ({ kind, id: kind, tags })),
   ].map((each) => ({ ...each, vpcId: 'vpc-1', account: '1', region: 'eu-west-1' }));
-  const orphans = findOrphans(attribute(resources), claimants).filter(({ kind }) => kind !== 'vpc');
+  const orphans = findOrphans(attribute(resources), owners).filter(({ kind }) => kind !== 'vpc');
   expect(orphans.map(({ kept }) => !!kept)).toEqual([stays, stays]);
 });

@@ -3,7 +3,7 @@ import { isClusterResource, networkKinds } from '../../cloud/inventory/attributi
 import { globalRegion, type Surveyed } from '../../cloud/inventory/survey.ts';
 import { groupBy } from '../../cloud/lists.ts';
 import { machineNameTag } from '../../cloud/tags.ts';
-import { type Claimant, isBoundTo, isClusterLevel, names } from '../shared/claimants.ts';
+import { type OwnerObject, isBoundTo, isClusterLevel, names } from '../shared/owners.ts';
 
 export interface Orphan extends Surveyed {
   reason: string;
@@ -16,42 +16,41 @@ export interface Orphan extends Surveyed {
 }
 
 /** CAPA puts a cluster without a region into its own, which may be any. */
-function isInRegion({ object: { spec } }: Claimant, { region }: Surveyed): boolean {
+function isInRegion({ object: { spec } }: OwnerObject, { region }: Surveyed): boolean {
   return !spec.region || [spec.region, globalRegion].includes(region);
 }
 
-function hasClusterName(claimant: Claimant, resource: Surveyed): boolean {
-  const isNamed =
-    resource.cluster && [claimant.cluster, claimant.object.spec.eksClusterName].includes(resource.cluster);
-  return !!isNamed && isClusterLevel(claimant) && isInRegion(claimant, resource);
+function hasClusterName(owner: OwnerObject, resource: Surveyed): boolean {
+  const isNamed = resource.cluster && [owner.cluster, owner.object.spec.eksClusterName].includes(resource.cluster);
+  return !!isNamed && isClusterLevel(owner) && isInRegion(owner, resource);
 }
 
-function isNamesake(claimant: Claimant, resource: Surveyed): boolean {
-  return hasClusterName(claimant, resource) && claimant.namespace === (resource.namespace ?? claimant.namespace);
+function isNamesake(owner: OwnerObject, resource: Surveyed): boolean {
+  return hasClusterName(owner, resource) && owner.namespace === (resource.namespace ?? owner.namespace);
 }
 
-/** Says why no object claims the resource, or gives undefined if one does. */
-function whyUnclaimed(resource: Surveyed, claimants: Claimant[]): string | undefined {
+/** Says why the resource has no owner, or gives undefined if it has one. */
+function whyOrphaned(resource: Surveyed, owners: OwnerObject[]): string | undefined {
   const { ownerId, guestIds, cluster, binding } = resource;
-  if (claimants.some((each) => isBoundTo(each, resource) || guestIds.includes(each.ownerId ?? ''))) return undefined;
+  if (owners.some((each) => isBoundTo(each, resource) || guestIds.includes(each.ownerId ?? ''))) return undefined;
   if (ownerId && binding?.address) {
-    const isThere = claimants.some(({ address }) => address === binding.address);
+    const isThere = owners.some(({ address }) => address === binding.address);
     return isThere ? 'the object at its address has another owner id' : 'there is no object at its address';
   }
   if (cluster === undefined) return (ownerId ?? guestIds[0]) && 'no object has its owner id';
-  if (!ownerId && claimants.some((each) => !isClusterLevel(each) && names(each, resource))) return undefined;
-  if (!claimants.some((each) => hasClusterName(each, resource))) return `there is no cluster ${cluster}`;
+  if (!ownerId && owners.some((each) => !isClusterLevel(each) && names(each, resource))) return undefined;
+  if (!owners.some((each) => hasClusterName(each, resource))) return `there is no cluster ${cluster}`;
   if (ownerId) return `no object has its owner id; it may belong to another cluster named ${cluster}`;
-  return whyLeftWithoutId(resource, claimants);
+  return whyLeftWithoutId(resource, owners);
 }
 
-/** Only names can tell, and the cluster's name is not enough for what belongs to a machine or pool. */
-function whyLeftWithoutId({ kind, id, tags, binding }: Surveyed, claimants: Claimant[]): string | undefined {
+/** For a resource without an owner id, in a cluster that exists: looks for the machine or pool that its tags name. */
+function whyLeftWithoutId({ kind, id, tags, binding }: Surveyed, owners: OwnerObject[]): string | undefined {
   if (kind === 'auto-scaling-group') {
-    const pools = claimants.filter(({ type }) => type.kind === types.awsMachinePools.kind);
+    const pools = owners.filter(({ type }) => type.kind === types.awsMachinePools.kind);
     return pools.some(({ object }) => object.metadata.name === id) ? undefined : `there is no AWSMachinePool ${id}`;
   }
-  const machines = claimants.filter(({ type }) => type.kind === types.awsMachines.kind);
+  const machines = owners.filter(({ type }) => type.kind === types.awsMachines.kind);
   const name = tags[machineNameTag];
   // An instance of a shared launch is at first only reserved for a namespace.
   if (binding?.address) {
@@ -66,26 +65,28 @@ function whyLeftWithoutId({ kind, id, tags, binding }: Surveyed, claimants: Clai
   return kind === 'instance' && machine.object.spec.providerID ? `Machine ${name} has another instance` : undefined;
 }
 
-/** `waiting` are the objects that own nothing, and so may have taken the place of the resource's owner. */
-function heirOf(orphan: Orphan, claimants: Claimant[], waiting: Claimant[]): Claimant | undefined {
+/** The object that uses an orphan or may adopt it. `waiting` are the objects that own nothing yet. */
+function heirOf(orphan: Orphan, owners: OwnerObject[], waiting: OwnerObject[]): OwnerObject | undefined {
   const { ownerId, binding, kind, name } = orphan;
-  const uses = (each: Claimant): boolean =>
+  const uses = (each: OwnerObject): boolean =>
     (!!ownerId && each.ownerId === ownerId) ||
     names(each, orphan) ||
     (kind === 'bucket' && !!name && each.object.spec.s3Bucket?.name === name);
-  const succeeds = (each: Claimant): boolean => each.address === binding?.address || isNamesake(each, orphan);
-  return claimants.find(uses) ?? waiting.find(succeeds);
+  const succeeds = (each: OwnerObject): boolean => each.address === binding?.address || isNamesake(each, orphan);
+  return owners.find(uses) ?? waiting.find(succeeds);
 }
 
-/** A cluster is adopted whole, so what one object waits for keeps all that was made with it. */
-function keepForHeirs(orphans: Orphan[], claimants: Claimant[], waiting: Claimant[]): void {
+/**
+ * A cluster is adopted whole. So if an object may adopt one orphan, all others of that owner or cluster are kept too.
+ */
+function keepForHeirs(orphans: Orphan[], owners: OwnerObject[], waiting: OwnerObject[]): void {
   const keysOf = ({ ownerId, namespace, cluster, account }: Orphan): [string | undefined, string] => [
     ownerId,
     `${account} ${namespace} ${cluster}`,
   ];
   const reasons = new Map<string | undefined, string>();
   for (const orphan of orphans) {
-    const heir = heirOf(orphan, claimants, waiting);
+    const heir = heirOf(orphan, owners, waiting);
     if (!heir) continue;
     orphan.kept = `${heir.address} uses it, or waits to adopt it`;
     if (orphan.kind === 'bucket') continue;
@@ -106,7 +107,7 @@ function whyBorrowed({ kind, ownerId, cluster, vpcId }: Surveyed, vpcs: Surveyed
   return isBorrowed ? `${vpcId} is not the cluster's own, so someone else may have made it` : undefined;
 }
 
-/** By the owner ids of clusters, and of the machines and pools that are in a cluster's VPC. */
+/** Maps the owner id of each cluster, machine and pool to that of the cluster whose VPC it is in. */
 function clusterOwnerIds(resources: Surveyed[]): Map<string | undefined, string | undefined> {
   const placeOf = ({ vpcId, namespace, cluster }: Surveyed): string => `${vpcId} ${namespace} ${cluster}`;
   const placed = resources.filter(({ ownerId, vpcId }) => ownerId && vpcId);
@@ -116,20 +117,20 @@ function clusterOwnerIds(resources: Surveyed[]): Map<string | undefined, string 
   );
 }
 
-export function findOrphans(resources: Surveyed[], claimants: Claimant[]): Orphan[] {
+export function findOrphans(resources: Surveyed[], owners: OwnerObject[]): Orphan[] {
   const vpcs = resources.filter(({ kind }) => kind === 'vpc');
   const clusterIds = clusterOwnerIds(resources);
   const orphans = resources
     .filter(({ isProviderMade, isPart, isEnding }) => isProviderMade && !isPart && !isEnding)
     .flatMap((resource): Orphan[] => {
-      const reason = whyUnclaimed(resource, claimants);
+      const reason = whyOrphaned(resource, owners);
       if (!reason) return [];
-      const namesakeId = claimants.find((each) => isNamesake(each, resource))?.ownerId;
+      const namesakeId = owners.find((each) => isNamesake(each, resource))?.ownerId;
       const clusterOwnerId = clusterIds.get(resource.ownerId);
       return [{ ...resource, reason, kept: whyBorrowed(resource, vpcs), clusterOwnerId, namesakeId }];
     });
   const byOwner = groupBy(resources, ({ ownerId }) => ownerId);
-  const waiting = claimants.filter((each) => !byOwner.get(each.ownerId)?.some((owned) => isBoundTo(each, owned)));
-  keepForHeirs(orphans, claimants, waiting);
+  const waiting = owners.filter((each) => !byOwner.get(each.ownerId)?.some((owned) => isBoundTo(each, owned)));
+  keepForHeirs(orphans, owners, waiting);
   return orphans;
 }

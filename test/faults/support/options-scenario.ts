@@ -1,11 +1,11 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { allSettled, firstTags, laterTags, type Life, zones } from './lives.ts';
+import { allSettled, firstTags, laterTags, type FaultScenario, zones } from './scenarios.ts';
 import type { Tenant } from './tenant.ts';
 
 /** As Cluster API writes it. */
-async function putSigningKey(scenario: Tenant): Promise<void> {
+async function putSigningKey(tenant: Tenant): Promise<void> {
   const { publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-  await scenario.create({
+  await tenant.create({
     apiVersion: 'v1',
     kind: 'Secret',
     metadata: { name: 'test-sa', labels: { 'cluster.x-k8s.io/cluster-name': 'test' } },
@@ -13,14 +13,14 @@ async function putSigningKey(scenario: Tenant): Promise<void> {
   });
 }
 
-export const optionsLife: Life = {
+export const optionsScenario: FaultScenario = {
   name: 'a cluster with the optional parts',
   gates: ['EventBridgeInstanceState'],
   // Of two clusters with one name, only the first can have the queue.
   bystander: 'other',
   writes: / (elb|route53|cloudfront|iam|s3|sqs|events|ssm):|Instances|Hosts|EgressOnly|CidrBlock|secrets/,
-  async create(scenario, spec) {
-    const { HostedZone } = await scenario.aws.route53.createHostedZone({
+  async create(tenant, spec) {
+    const { HostedZone } = await tenant.aws.route53.createHostedZone({
       Name: 'example.com',
       CallerReference: 'test',
     });
@@ -32,18 +32,18 @@ export const optionsLife: Life = {
       serviceAccountIssuer: {},
       additionalTags: firstTags,
     };
-    const { awsCluster } = await scenario.cluster({ spec: { ...spec, ...parts } });
-    await putSigningKey(scenario);
+    const { awsCluster } = await tenant.cluster({ spec: { ...spec, ...parts } });
+    await putSigningKey(tenant);
     const cloudInit = { secureSecretsBackend: 'ssm-parameter-store' };
-    await scenario.machine('control-plane', { controlPlane: true, spec: { cloudInit } });
-    await scenario.machine('worker', { spec: { tenancy: 'host', hostAffinity: 'host', dynamicHostAllocation: {} } });
-    await allSettled(scenario, 'AWSCluster', 'AWSMachine');
+    await tenant.machine('control-plane', { controlPlane: true, spec: { cloudInit } });
+    await tenant.machine('worker', { spec: { tenancy: 'host', hostAffinity: 'host', dynamicHostAllocation: {} } });
+    await allSettled(tenant, 'AWSCluster', 'AWSMachine');
     for (const type of ['OIDCProviderReady', 'ServiceAccountKeysPublished', 'InstanceEventsReady'])
-      await scenario.condition(awsCluster, type);
+      await tenant.condition(awsCluster, type);
   },
-  async edit(scenario) {
+  async edit(tenant) {
     const spec = { additionalTags: laterTags, bastion: { enabled: false } };
-    await scenario.kube.patch(scenario.ref('AWSCluster', 'test'), { spec });
-    await allSettled(scenario, 'AWSCluster', 'AWSMachine');
+    await tenant.kube.patch(tenant.ref('AWSCluster', 'test'), { spec });
+    await allSettled(tenant, 'AWSCluster', 'AWSMachine');
   },
 };

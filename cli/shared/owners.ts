@@ -15,14 +15,14 @@ import { listIfKnown } from './kube.ts';
 type AnySpec = Partial<AWSCluster['spec']> &
   Partial<Record<'eksClusterName' | 'eksNodegroupName' | 'profileName' | 'roleName' | 'providerID', string>>;
 
-export type ClaimantObject = ApiObject<
+export type StoredOwner = ApiObject<
   AnySpec,
   { dedicatedHost?: { id?: string }; conditions?: { type: string; status: string }[] }
 >;
 
-export interface Claimant {
-  type: ResourceType<ClaimantObject>;
-  object: ClaimantObject;
+export interface OwnerObject {
+  type: ResourceType<StoredOwner>;
+  object: StoredOwner;
   namespace: string;
   address: string;
   ownerId: string | undefined;
@@ -33,13 +33,16 @@ export interface Claimant {
 }
 
 /** Whether it owns a network, as opposed to nodes. */
-export function isClusterLevel({ type }: Claimant): boolean {
+export function isClusterLevel({ type }: OwnerObject): boolean {
   return type.kind in types.clusterKinds;
 }
 
 type Parents = Map<string, { name: string; cluster: string }>;
 
-/** By the address that each refers to. Cluster API sets owner references only once a Cluster is not paused. */
+/**
+ * The Clusters, Machines and MachinePools, by the address of the object that each refers to. Owner references will not
+ * do: Cluster API does not set them while a Cluster is paused.
+ */
 async function listParents(client: KubeClient): Promise<Parents> {
   const [clusters = [], machines = [], pools = []] = await Promise.all([
     listIfKnown(client, types.clusters),
@@ -47,7 +50,7 @@ async function listParents(client: KubeClient): Promise<Parents> {
     listIfKnown(client, types.machinePools),
   ]);
   const parents: Parents = new Map();
-  const add = ({ namespace, name }: ClaimantObject['metadata'], cluster: string, ref?: ContractReference): void => {
+  const add = ({ namespace, name }: StoredOwner['metadata'], cluster: string, ref?: ContractReference): void => {
     if (ref) parents.set(addressOf(ref.kind, { namespace, name: ref.name }), { name, cluster });
   };
   for (const { metadata, spec } of clusters) {
@@ -58,7 +61,7 @@ async function listParents(client: KubeClient): Promise<Parents> {
   return parents;
 }
 
-function claimantOf(type: Claimant['type'], object: ClaimantObject, parents: Parents): Claimant {
+function toOwnerObject(type: OwnerObject['type'], object: StoredOwner, parents: Parents): OwnerObject {
   const { namespace = '', name, annotations, labels } = object.metadata;
   const address = addressOf(type.kind, object.metadata);
   const parent = parents.get(address);
@@ -71,23 +74,23 @@ function claimantOf(type: Claimant['type'], object: ClaimantObject, parents: Par
   };
 }
 
-export async function listClaimants(client: KubeClient): Promise<Claimant[]> {
+export async function listOwners(client: KubeClient): Promise<OwnerObject[]> {
   const parents = await listParents(client);
-  const lists = (Object.values(types.ownerKinds) as Claimant['type'][]).map(async (type) =>
+  const lists = (Object.values(types.ownerKinds) as OwnerObject['type'][]).map(async (type) =>
     ((await listIfKnown(client, type)) ?? []).map((each) =>
-      claimantOf(type, { ...each, spec: each.spec ?? {} }, parents),
+      toOwnerObject(type, { ...each, spec: each.spec ?? {} }, parents),
     ),
   );
   return (await Promise.all(lists)).flat();
 }
 
-/** Format 1 has no address, so there the id is enough. */
-export function isBoundTo({ ownerId, address }: Claimant, resource: Surveyed): boolean {
+/** Whether the resource's owner tag names this object. A tag in the older format has an id and no address. */
+export function isBoundTo({ ownerId, address }: OwnerObject, resource: Surveyed): boolean {
   return ownerId !== undefined && resource.ownerId === ownerId && (resource.binding?.address ?? address) === address;
 }
 
 /** Whether an id in the object leads to the resource. */
-export function names({ object: { spec, status } }: Claimant, { id, endpoint }: Surveyed): boolean {
+export function names({ object: { spec, status } }: OwnerObject, { id, endpoint }: Surveyed): boolean {
   const ids = [spec.network?.vpc?.id, parseProviderId(spec.providerID ?? '')?.id, status?.dedicatedHost?.id];
   return ids.includes(id) || (!!endpoint && endpoint.toLowerCase() === spec.controlPlaneEndpoint?.host?.toLowerCase());
 }
