@@ -11,6 +11,11 @@ export const adoptAnnotation = 'capstan.cluster.x-k8s.io/adopt';
 export const deletionPolicyAnnotation = 'capstan.cluster.x-k8s.io/deletion-policy';
 /** The id of a resource that AWS created and never showed, once the user has made sure that it is gone. */
 export const forgetAnnotation = 'capstan.cluster.x-k8s.io/forget-resource';
+/**
+ * `true` asks for default subnets in more zones, up to availabilityZoneUsageLimit. The webhook sets it when the limit is
+ * raised, and the controller removes it once the subnets exist. A limit that was high all along thus creates nothing.
+ */
+export const addZonesAnnotation = 'capstan.cluster.x-k8s.io/add-zones';
 /** Begins CAPA's annotations that list the tags and security groups that it applied, and so may remove again. */
 export const capaLastAppliedPrefix = 'sigs.k8s.io/cluster-api-provider-aws-last-applied-';
 /** On an AWSCluster: the other namespaces whose clusters may use its bucket, with commas between them. */

@@ -44,7 +44,7 @@ const vpcSpec = z.object({
   cidrBlock: text('The IPv4 block of a created VPC. Unset means 10.0.0.0/16, unless ipamPool is set.'),
   secondaryCidrBlocks: optional(
     z.array(z.object({ ipv4CidrBlock: required(z.string().min(1), 'The block, in CIDR notation.') })),
-    'Further IPv4 blocks to associate with the VPC. No subnets are made in them unless listed.',
+    'Further IPv4 blocks to associate with the VPC. They hold listed subnets, and those of zones that are added later.',
   ),
   ipamPool: optional(ipamPool, 'Takes the IPv4 block from an IPAM pool, in place of cidrBlock.'),
   ipv6: optional(ipv6, 'Turns on IPv6. An empty object asks Amazon for a block.'),
@@ -54,7 +54,10 @@ const vpcSpec = z.object({
     'The carrier gateway that public Wavelength subnets route through. Filled in.',
   ),
   tags: textMap('The tags of the VPC. Filled in; to add tags, use additionalTags.'),
-  availabilityZoneUsageLimit: optional(z.int().min(1).default(3), 'The most zones that default subnets spread over.'),
+  availabilityZoneUsageLimit: optional(
+    z.int().min(1).default(3),
+    'The most zones that default subnets spread over. Raising it adds zones to a live cluster; it cannot be lowered.',
+  ),
   availabilityZoneSelection: optional(
     z.enum(['Ordered', 'Random']).default('Ordered'),
     'How zones are picked when the region has more than the limit: by name, or at random.',

@@ -50,3 +50,34 @@ export function splitBlock(block: string, count: number): string[] {
   }
   return Array.from({ length: count }, (_, index) => subBlock(block, prefix, index));
 }
+
+export function prefixOf(block: string): number {
+  return parse(block)[1];
+}
+
+function firstFreeBlock(ranges: string[], taken: string[], prefix: number): string | undefined {
+  for (const range of ranges.filter((each) => prefixOf(each) <= prefix)) {
+    for (let index = 0; index < 2 ** (prefix - prefixOf(range)); index++) {
+      const block = subBlock(range, prefix, index);
+      if (!taken.some((other) => contains(other, block) || contains(block, other))) return block;
+    }
+  }
+  return undefined;
+}
+
+/** A free IPv4 block in `ranges` for each prefix length. While they do not all fit, all are halved. */
+export function allocateBlocks(ranges: string[], taken: string[], prefixes: number[]): string[] | undefined {
+  if (prefixes.some((prefix) => prefix > smallestSubnetPrefix)) return undefined;
+  const blocks: string[] = [];
+  for (const prefix of prefixes) {
+    const block = firstFreeBlock(ranges, [...taken, ...blocks], prefix);
+    if (!block)
+      return allocateBlocks(
+        ranges,
+        taken,
+        prefixes.map((each) => each + 1),
+      );
+    blocks.push(block);
+  }
+  return blocks;
+}

@@ -17,6 +17,8 @@ export interface NetworkScope {
   /** Whether borrowed subnets get the tags by which in-cluster programs discover them. */
   tagBorrowedSubnets: boolean;
   s3Endpoint: boolean;
+  /** The zone limit was raised, and the further zones have yet to get their subnets. */
+  addsZones: boolean;
   /** A block to add to the VPC and split into subnets for the VPC CNI's pods. */
   cniCidrBlock?: string;
 }

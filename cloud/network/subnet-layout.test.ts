@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import ipaddr from 'ipaddr.js';
 import { expect, test } from 'vitest';
+import { ownedTags } from '../ownership/owner.ts';
 import { splitBlock } from './cidr.ts';
 import { wantedSubnets } from './subnet-layout.ts';
 
@@ -23,9 +24,9 @@ test('default subnets lie inside the VPC, never overlap, and do not depend on th
     fc.uuid(),
     (ip, prefix, count, spec, id) => {
       const vpc = { cidrBlock: `${ip}/${prefix}`, ipv6: { cidrBlock: '2001:db8:0:ff00::/56' } };
-      const subnets = wantedSubnets(scope(spec, id), vpc, zones(count));
+      const subnets = wantedSubnets(scope(spec, id), vpc, zones(count), []);
       expect(subnets).toHaveLength(2 * Math.min(count, spec.availabilityZoneUsageLimit));
-      expect(wantedSubnets(scope(spec, id), vpc, zones(count).reverse())).toEqual(subnets);
+      expect(wantedSubnets(scope(spec, id), vpc, zones(count).reverse(), [])).toEqual(subnets);
       for (const [field, whole] of [
         ['cidrBlock', vpc.cidrBlock],
         ['ipv6CidrBlock', vpc.ipv6.cidrBlock],
@@ -42,10 +43,55 @@ test('default subnets lie inside the VPC, never overlap, and do not depend on th
   await fc.assert(property, { seed: 1 });
 });
 
+test('added zones get free blocks, which do not depend on how many of their subnets AWS shows yet', () => {
+  const owner = { id: 'id', address: 'ns/AWSCluster/c', clusterName: 'c', additionalTags: { Name: 'same-for-all' } };
+  const inAws = ({ id, cidrBlock, availabilityZone, isPublic, tags }) => ({
+    CidrBlock: cidrBlock,
+    AvailabilityZone: availabilityZone,
+    Tags: Object.entries(ownedTags(owner, isPublic ? 'public' : 'private', id, tags)).map(([Key, Value]) => ({
+      Key,
+      Value,
+    })),
+  });
+  const blocksOf = (subnets) => Object.fromEntries(subnets.map(({ id, cidrBlock }) => [id, cidrBlock]));
+  const limits = fc.constantFrom([1, 2], [1, 6], [2, 3], [2, 5], [3, 4], [3, 6], [5, 6]);
+  const shown = fc.array(fc.boolean(), { minLength: 18, maxLength: 18 });
+  const property = fc.property(
+    limits,
+    fc.constantFrom('PreferPrivate', 'PreferPublic'),
+    shown,
+    ([from, to], subnetSchema, isShown) => {
+      const secondaryCidrBlocks = from === 1 ? [{ ipv4CidrBlock: '10.1.0.0/16' }] : [];
+      const cniCidrBlock = from > 2 ? '100.64.0.0/16' : undefined;
+      const layout = (availabilityZoneUsageLimit, subnets, existing, addsZones) => {
+        const spec = { subnets, vpc: { availabilityZoneUsageLimit, subnetSchema, secondaryCidrBlocks } };
+        return wantedSubnets(
+          { owner, spec, cniCidrBlock, addsZones },
+          { cidrBlock: '10.0.0.0/16' },
+          zones(6),
+          existing.map(inAws),
+        );
+      };
+      const before = layout(from, [], [], false);
+      expect(layout(to, before, before, false)).toEqual(before);
+
+      const after = layout(to, before, before, true);
+      expect(after.slice(0, before.length)).toEqual(before);
+      expect(after).toHaveLength((before.length / from) * to);
+      const blocks = after.map(({ cidrBlock }) => cidrBlock);
+      expect(blocks.filter((block) => blocks.filter((other) => inside(block, other)).length !== 1)).toEqual([]);
+      const visible = after.filter((_, index) => index < before.length || isShown[index]);
+      expect(layout(to, before, visible, true)).toEqual(after);
+      expect(blocksOf(layout(to, [], after, false)), 'without its list').toEqual(blocksOf(after));
+    },
+  );
+  fc.assert(property, { seed: 1 });
+});
+
 test('zones that need opting in are left out', () => {
   const all = [{ ZoneName: 'r-1-edge', State: 'available', OptInStatus: 'opted-in' }, ...zones(1)];
   expect(
-    wantedSubnets(scope({}), { cidrBlock: '10.0.0.0/16' }, all).map(({ availabilityZone }) => availabilityZone),
+    wantedSubnets(scope({}), { cidrBlock: '10.0.0.0/16' }, all, []).map(({ availabilityZone }) => availabilityZone),
   ).toEqual(['r-1a', 'r-1a']);
 });
 

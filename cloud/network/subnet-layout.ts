@@ -1,23 +1,52 @@
 import { createHash } from 'node:crypto';
-import type { AvailabilityZone } from '@aws-sdk/client-ec2';
+import type { AvailabilityZone, Subnet as AwsSubnet } from '@aws-sdk/client-ec2';
 import type { SubnetSpec } from '../../api/network.ts';
 import { Problem } from '../engine/resource.ts';
-import { canonicalBlock, splitBlock, subBlock } from './cidr.ts';
-import { cniSubnetTag, isForPods, type NetworkScope, type Vpc } from './scope.ts';
+import { roleTag, tagValue } from '../tags.ts';
+import { allocateBlocks, canonicalBlock, prefixOf, splitBlock, subBlock } from './cidr.ts';
+import { cniSubnetTag, isEdge, isForPods, type NetworkScope, ownsInVpc, type Vpc } from './scope.ts';
 
-type LayoutScope = Pick<NetworkScope, 'owner' | 'spec' | 'cniCidrBlock'>;
+type LayoutScope = Pick<NetworkScope, 'owner' | 'spec' | 'cniCidrBlock' | 'addsZones'>;
 type Blocks = Pick<Vpc, 'cidrBlock' | 'ipv6'>;
 
-const defaultZoneLimit = 3;
+type Role = 'public' | 'private' | 'secondary';
 
-/** The subnets that a managed VPC should have: the listed ones or the default layout, and the CNI's. */
-export function wantedSubnets(scope: LayoutScope, vpc: Blocks, zones: AvailabilityZone[]): SubnetSpec[] {
-  const listed = scope.spec.subnets ?? [];
-  const subnets = listed.length > 0 ? listed : defaultSubnets(scope, vpc, chooseZones(scope, zones));
-  return [...subnets, ...(subnets.some(isForPods) ? [] : cniSubnets(scope, subnets))];
+const zoneLimit = ({ spec }: LayoutScope): number => spec.vpc?.availabilityZoneUsageLimit ?? 3;
+const roleOf = (subnet: SubnetSpec): Role => (isForPods(subnet) ? 'secondary' : subnet.isPublic ? 'public' : 'private');
+const zonesOf = (subnets: SubnetSpec[]): string[] => [
+  ...new Set(subnets.flatMap(({ availabilityZone }) => availabilityZone ?? [])),
+];
+
+function defaultSubnet({ owner }: LayoutScope, role: Role, zone: string, cidrBlock?: string): SubnetSpec {
+  return {
+    id: `${owner.clusterName}-subnet-${role}-${zone}`,
+    availabilityZone: zone,
+    isPublic: role === 'public',
+    cidrBlock,
+    ...(role === 'secondary' && { tags: { [cniSubnetTag]: role } }),
+  };
 }
 
-function chooseZones({ owner, spec }: LayoutScope, zones: AvailabilityZone[]): string[] {
+/** The subnets that a managed VPC should have: the listed ones or the default layout, the CNI's, and those of added zones. */
+export function wantedSubnets(
+  scope: LayoutScope,
+  vpc: Blocks,
+  zones: AvailabilityZone[],
+  existing: AwsSubnet[],
+): SubnetSpec[] {
+  const listed = scope.spec.subnets ?? [];
+  const subnets = listed.length > 0 ? listed : unlistedSubnets(scope, vpc, rankZones(scope, zones), existing);
+  const current = [...subnets, ...(subnets.some(isForPods) ? [] : cniSubnets(scope, subnets))];
+  if (!scope.addsZones) return current;
+  const used = zonesOf(current.filter((subnet) => !isEdge(subnet)));
+  const added = rankZones(scope, zones)
+    .filter((zone) => !used.includes(zone))
+    .slice(0, Math.max(0, zoneLimit(scope) - used.length));
+  return [...current, ...subnetsOfAddedZones(scope, vpc, { current, added, existing })];
+}
+
+/** The region's regular zones, in the order in which the cluster takes them. */
+function rankZones({ owner, spec }: LayoutScope, zones: AvailabilityZone[]): string[] {
   const names = zones
     .filter(
       ({ State, OptInStatus }) =>
@@ -32,41 +61,108 @@ function chooseZones({ owner, spec }: LayoutScope, zones: AvailabilityZone[]): s
           .update(owner.id + name)
           .digest('hex')
       : name;
-  return names
-    .sort((a, b) => (rank(a) < rank(b) ? -1 : 1))
-    .slice(0, spec.vpc?.availabilityZoneUsageLimit ?? defaultZoneLimit);
+  return names.sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
 }
 
-function defaultSubnets({ owner, spec }: LayoutScope, vpc: Blocks, zones: string[]): SubnetSpec[] {
+/** The subnets that we made, named as the default layout names them. */
+function ownSubnets(scope: LayoutScope, existing: AwsSubnet[]): SubnetSpec[] {
+  return existing
+    .filter((subnet) => ownsInVpc(scope.owner, subnet))
+    .map(({ Tags, AvailabilityZone = '', CidrBlock }) => {
+      const role = tagValue(Tags, roleTag) === 'public' ? 'public' : 'private';
+      return defaultSubnet(scope, tagValue(Tags, cniSubnetTag) ? 'secondary' : role, AvailabilityZone, CidrBlock);
+    });
+}
+
+/**
+ * The default layout. A cluster that gained zones later has other blocks than that, and may lose its list of subnets,
+ * as in a rebuild from Git. It keeps the subnets that it has.
+ */
+function unlistedSubnets(scope: LayoutScope, vpc: Blocks, zones: string[], existing: AwsSubnet[]): SubnetSpec[] {
+  const layout = defaultLayout(scope, vpc, zones.slice(0, zoneLimit(scope)));
+  const own = ownSubnets(scope, existing).sort((a, b) => (a.id < b.id ? -1 : 1));
+  const fitsLayout = own.every(
+    (each) => isForPods(each) || layout.some(({ cidrBlock }) => cidrBlock === each.cidrBlock),
+  );
+  const isComplete = zonesOf(own).every((zone) =>
+    ['public', 'private'].every(
+      (role) => own.filter((each) => each.availabilityZone === zone && roleOf(each) === role).length === 1,
+    ),
+  );
+  return fitsLayout || !isComplete ? layout : own;
+}
+
+function defaultLayout(scope: LayoutScope, vpc: Blocks, zones: string[]): SubnetSpec[] {
   const [shared = '', ...large] = splitBlock(vpc.cidrBlock, zones.length + 1);
   const small = splitBlock(shared, zones.length);
-  const [publicBlocks, privateBlocks] = spec.vpc?.subnetSchema === 'PreferPublic' ? [large, small] : [small, large];
+  const blocks =
+    scope.spec.vpc?.subnetSchema === 'PreferPublic'
+      ? { public: large, private: small }
+      : { public: small, private: large };
   return zones.flatMap((zone, index) =>
-    [true, false].map((isPublic) => ({
-      id: `${owner.clusterName}-subnet-${isPublic ? 'public' : 'private'}-${zone}`,
-      availabilityZone: zone,
-      isPublic,
-      cidrBlock: (isPublic ? publicBlocks : privateBlocks)[index],
+    (['public', 'private'] as const).map((role) => ({
+      ...defaultSubnet(scope, role, zone, blocks[role][index]),
       ...(vpc.ipv6 && {
         isIpv6: true,
-        ipv6CidrBlock: subBlock(vpc.ipv6.cidrBlock, 64, 2 + index + (isPublic ? zones.length : 0)),
+        ipv6CidrBlock: subBlock(vpc.ipv6.cidrBlock, 64, 2 + index + (role === 'public' ? zones.length : 0)),
       }),
     })),
   );
 }
 
-function cniSubnets({ owner, spec, cniCidrBlock }: LayoutScope, subnets: SubnetSpec[]): SubnetSpec[] {
-  if (!cniCidrBlock) return [];
-  const limit = spec.vpc?.availabilityZoneUsageLimit ?? defaultZoneLimit;
-  const blocks = splitBlock(cniCidrBlock, limit);
-  const zones = [...new Set(subnets.flatMap(({ availabilityZone }) => availabilityZone ?? []))].sort().slice(0, limit);
-  return zones.map((zone, index) => ({
-    id: `${owner.clusterName}-subnet-secondary-${zone}`,
-    availabilityZone: zone,
-    isPublic: false,
-    cidrBlock: blocks[index],
-    tags: { [cniSubnetTag]: 'secondary' },
-  }));
+function cniSubnets(scope: LayoutScope, subnets: SubnetSpec[]): SubnetSpec[] {
+  if (!scope.cniCidrBlock) return [];
+  const blocks = splitBlock(scope.cniCidrBlock, zoneLimit(scope));
+  const zones = zonesOf(subnets).sort().slice(0, zoneLimit(scope));
+  return zones.map((zone, index) => defaultSubnet(scope, 'secondary', zone, blocks[index]));
+}
+
+/**
+ * Gives each added zone a subnet for each role that the other zones have, of the same size where there is room.
+ * Our own subnets in the added zones do not count as taken, so the blocks come out the same however many of those AWS
+ * shows yet, and none is made twice.
+ */
+function subnetsOfAddedZones(
+  scope: LayoutScope,
+  vpc: Blocks,
+  { current, added, existing }: { current: SubnetSpec[]; added: string[]; existing: AwsSubnet[] },
+): SubnetSpec[] {
+  const made = ownSubnets(scope, existing).filter(({ availabilityZone = '' }) => added.includes(availabilityZone));
+  const taken = [...current.map(({ cidrBlock }) => cidrBlock), ...existing.map(({ CidrBlock }) => CidrBlock)]
+    .flatMap((block) => block || [])
+    .filter((block) => !made.some(({ cidrBlock }) => cidrBlock === block));
+
+  function place(roles: Role[], ranges: string[]): SubnetSpec[] {
+    const wanted = roles.flatMap((role) => {
+      const model = current.find((each) => roleOf(each) === role && each.cidrBlock);
+      if (!model?.cidrBlock) return [];
+      const [prefix, isIpv6] = [prefixOf(model.cidrBlock), model.isIpv6];
+      return added.map((zone) => ({ prefix, subnet: { ...defaultSubnet(scope, role, zone), isIpv6 } }));
+    });
+    // With the largest first, small blocks leave no gaps that are too small to use.
+    wanted.sort((a, b) => a.prefix - b.prefix);
+    const blocks = allocateBlocks(
+      ranges,
+      taken,
+      wanted.map(({ prefix }) => prefix),
+    );
+    if (!blocks) {
+      const cure =
+        'add a block to spec.network.vpc.secondaryCidrBlocks, list those subnets, or lower availabilityZoneUsageLimit again';
+      throw new Problem(`${ranges.join(' and ')} cannot hold subnets for ${added.join(' and ')}; ${cure}`);
+    }
+    return wanted.map(({ subnet }, index) => ({
+      ...subnet,
+      cidrBlock: made.find(({ id }) => id === subnet.id)?.cidrBlock ?? blocks[index],
+    }));
+  }
+
+  const { spec, cniCidrBlock } = scope;
+  const secondary = (spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
+  return [
+    ...place(['public', 'private'], [vpc.cidrBlock, ...secondary.filter((block) => block !== cniCidrBlock)]),
+    ...(cniCidrBlock ? place(['secondary'], [cniCidrBlock]) : []),
+  ];
 }
 
 /**

@@ -64,7 +64,7 @@ async function observe(aws: Aws, scope: NetworkScope): Promise<Observed> {
 
 function diff(scope: NetworkScope, vpc: Vpc, observed: Observed): Plan<Subnet[]> {
   const wanted = vpc.managed
-    ? withIpv6Blocks(wantedSubnets(scope, vpc, observed.zones), vpc)
+    ? withIpv6Blocks(wantedSubnets(scope, vpc, observed.zones, observed.existing), vpc)
     : (scope.spec.subnets ?? []);
   if (wanted.length === 0)
     return {

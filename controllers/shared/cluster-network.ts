@@ -1,5 +1,5 @@
 // The network as AWSCluster and AWSManagedControlPlane both have it: from the object to resources, and back.
-import { appliesSubnetsWhole } from '../../api/annotations.ts';
+import { addZonesAnnotation, appliesSubnetsWhole } from '../../api/annotations.ts';
 import type { ApiEndpoint } from '../../api/cluster-fields.ts';
 import type { ApiObject } from '../../api/kind.ts';
 import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.ts';
@@ -34,6 +34,7 @@ export function networkScopeOf(
     journal: pass.journal,
     adopts: pass.journal.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
 
+    addsZones: metadata.annotations?.[addZonesAnnotation] === 'true',
     tagBorrowedSubnets:
       pass.context.options.gates.TagUnmanagedNetworkResources &&
       metadata.annotations?.[tagBorrowedAnnotation] !== 'false',
@@ -73,8 +74,10 @@ export function recordNetwork(
     vpcSpec.ipv6.egressOnlyInternetGatewayId =
       report.output(network.egressOnlyGateway) ?? vpcSpec.ipv6.egressOnlyInternetGatewayId;
   }
-  if (subnets && !appliesSubnetsWhole(object.metadata))
+  if (subnets && !appliesSubnetsWhole(object.metadata)) {
     spec.subnets = subnets.map((found) => fillIn(spec.subnets, found));
+    delete object.metadata.annotations?.[addZonesAnnotation];
+  }
   return status;
 }
 

@@ -1,5 +1,6 @@
 // An update can drop what ties an object to its AWS resources, as `kubectl replace` does. This puts it back.
 import {
+  addZonesAnnotation,
   capaLastAppliedPrefix,
   defaultsAnnotation,
   deleteForMoveAnnotation,
@@ -45,7 +46,7 @@ function isReplacement(metadata: ObjectMeta, stored: ObjectMeta): boolean {
 
 /** Keeps the metadata that an edit may remove on purpose, but that `kubectl replace` drops by accident. */
 function keepRemovable(metadata: ObjectMeta, stored: ObjectMeta): void {
-  keepEntries(metadata, stored, 'annotations', (key) => key === defaultsAnnotation);
+  keepEntries(metadata, stored, 'annotations', (key) => key === defaultsAnnotation || key === addZonesAnnotation);
   keepEntries(metadata, stored, 'labels', (key) => key === clusterNameLabel);
   const { finalizers = [], ownerReferences = [] } = metadata;
   const lostFinalizers = providerFinalizersOf(stored).filter((name) => !finalizers.includes(name));

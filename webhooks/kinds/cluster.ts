@@ -16,6 +16,7 @@ import {
 } from '../rules/cluster.ts';
 import { checkDns, checkDnsChange } from '../rules/dns.ts';
 import { keepClusterIds } from '../rules/filled-in.ts';
+import { checkNetworkChange, markRaisedZoneLimit } from '../rules/network-changes.ts';
 import { checkNetwork } from '../rules/network.ts';
 import { checkTags, ownTags } from '../rules/tags.ts';
 import { durationWithin } from '../rules/values.ts';
@@ -39,7 +40,10 @@ export const cluster: OwnerKindRules<AWSCluster> = {
   protectable: true,
   isProvisioned: ({ metadata, spec }) =>
     hasBuiltNetwork(spec) || metadata.annotations?.[managedByAnnotation] !== undefined,
-  setDefaults: ({ spec }, previous) => setDefaults(spec, previous?.spec),
+  setDefaults(object, previous) {
+    setDefaults(object.spec, previous?.spec);
+    markRaisedZoneLimit(object, previous);
+  },
   keepFilledIn: keepClusterIds,
   check(object) {
     checkTeardownAnnotations(object.get('metadata'));
@@ -50,6 +54,8 @@ export const cluster: OwnerKindRules<AWSCluster> = {
     const spec = object.get('spec');
     checkStaysExternallyManaged(object.get('metadata'));
     checkClusterChange(spec);
+    // Whatever manages the infrastructure instead may well be able to change it.
+    if (object.value?.metadata.annotations?.[managedByAnnotation] === undefined) checkNetworkChange(object);
     checkBalancerChanges(spec);
     checkDnsChange(spec);
     if (object.previous?.status?.serviceAccountIssuer?.url) {

@@ -22,6 +22,7 @@ import { checkEksName, setEksName } from '../rules/eks-names.ts';
 import { checkVersionAndAddons, checkVersionChange } from '../rules/eks-versions.ts';
 import { keepClusterIds, keepFields } from '../rules/filled-in.ts';
 import { checkRole } from '../rules/iam.ts';
+import { checkNetworkChange, markRaisedZoneLimit } from '../rules/network-changes.ts';
 import { checkNetwork, isNewVpc } from '../rules/network.ts';
 import { checkEksTags, ownTags } from '../rules/tags.ts';
 import { oneOf, required, within } from '../rules/values.ts';
@@ -101,6 +102,7 @@ export const controlPlane: OwnerKindRules<AWSManagedControlPlane> = {
   setDefaults(object, previous) {
     setEksName(object, previous, 'eksClusterName', 100);
     setClusterDefaults(object.spec, previous?.spec);
+    markRaisedZoneLimit(object, previous);
   },
   keepFilledIn(object, previous) {
     keepClusterIds(object, previous);
@@ -115,6 +117,7 @@ export const controlPlane: OwnerKindRules<AWSManagedControlPlane> = {
   checkChange(object) {
     const spec = object.get('spec');
     checkControlPlaneChange(spec);
+    checkNetworkChange(object);
     checkEksAccessChange(spec.get('accessConfig'));
     immutable(spec.get('eksClusterName'), newCluster);
     if (spec.previous?.controlPlaneEndpoint?.host && spec.get('roleName').isSet) {

@@ -82,7 +82,7 @@ spec:
                               cidrBlock: {type: string, description: 'The IPv4 block of a created VPC. Unset means 10.0.0.0/16, unless ipamPool is set.'}
                               secondaryCidrBlocks:
                                 type: array
-                                description: Further IPv4 blocks to associate with the VPC. No subnets are made in them unless listed.
+                                description: Further IPv4 blocks to associate with the VPC. They hold listed subnets, and those of zones that are added later.
                                 items:
                                   type: object
                                   required: [ipv4CidrBlock]
@@ -119,7 +119,7 @@ spec:
                                 type: object
                                 description: The tags of the VPC. Filled in; to add tags, use additionalTags.
                                 additionalProperties: {type: string}
-                              availabilityZoneUsageLimit: {type: integer, description: The most zones that default subnets spread over., default: 3, minimum: 1}
+                              availabilityZoneUsageLimit: {type: integer, description: The most zones that default subnets spread over. Raising it adds zones to a live cluster; it cannot be lowered., default: 3, minimum: 1}
                               availabilityZoneSelection: {type: string, description: 'How zones are picked when the region has more than the limit: by name, or at random.', default: Ordered, enum: [Ordered, Random]}
                               emptyRoutesDefaultVPCSecurityGroup: {type: boolean, description: Revokes the stock rules of a created VPC's default security group.}
                               privateDnsHostnameTypeOnLaunch: {type: string, description: How instances in created subnets get their host names., enum: [ip-name, resource-name]}

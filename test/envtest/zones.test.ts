@@ -1,0 +1,104 @@
+import { expect } from 'vitest';
+import { addZonesAnnotation } from '../../api/annotations.ts';
+import { merge } from '../../sandbox/tree.ts';
+import { adoptAnnotation, awsWrites, backUp, loseAll, manifestsOf, restore } from './support/backups.ts';
+import { readyEks } from './support/eks.ts';
+import { useSandbox } from './support/index.ts';
+import { countKinds, defaultInventory, expectEmptyAfterDeleting, readyCluster, routesOf } from './support/network.ts';
+
+const { test } = useSandbox({ manager: { flags: ['--aws-consistency-window=5s'] } });
+
+const limit = (availabilityZoneUsageLimit, rest = {}) => ({
+  spec: { network: { vpc: { availabilityZoneUsageLimit, ...rest } } },
+});
+const placeOf = ({ resourceID, cidrBlock }) => `${resourceID} ${cidrBlock}`;
+
+async function untilThreeZones(scenario, object) {
+  const zones = [...'abc'].map((letter) => scenario.region + letter);
+  const all = Object.fromEntries(zones.map((zone) => [zone, { controlPlane: true }]));
+  await scenario.until(object, ({ status }) => expect(status.failureDomains).toEqual(all));
+  await scenario.condition(object, 'Ready');
+  await scenario.quiet();
+  const { spec, metadata } = await scenario.kube.get(object);
+  expect(metadata.annotations).not.toHaveProperty([addZonesAnnotation]);
+  for (const zone of zones) {
+    const [front, back] = ['public', 'private'].map((role) =>
+      spec.network.subnets.find(({ id }) => id.endsWith(`${role}-${zone}`)),
+    );
+    expect(await routesOf(scenario, front.resourceID)).toMatchObject({
+      '0.0.0.0/0': spec.network.vpc.internetGatewayId,
+    });
+    expect(await routesOf(scenario, back.resourceID)).toMatchObject({ '0.0.0.0/0': front.natGatewayId });
+  }
+  return spec.network.subnets;
+}
+
+test.concurrent(
+  'raising the limit adds a zone, although replies are lost and new subnets stay hidden',
+  async ({ scenario }) => {
+    const { cluster, awsCluster, spec } = await readyCluster(scenario, limit(2, { ipv6: {} }));
+    scenario.aws.configure({ lag: 1500 });
+    scenario.aws.loseReply('CreateSubnet');
+    await scenario.kube.patch(awsCluster, limit(3));
+    const subnets = await untilThreeZones(scenario, awsCluster);
+    expect(subnets.slice(0, 4).map(placeOf)).toEqual(spec.network.subnets.map(placeOf));
+    expect(subnets.slice(4).map(({ cidrBlock }) => cidrBlock)).toEqual(['10.0.192.0/19', '10.0.224.0/20']);
+    expect(new Set(subnets.flatMap(({ ipv6CidrBlock }) => ipv6CidrBlock ?? [])).size).toBe(6);
+    expect(await countKinds(scenario)).toMatchObject(defaultInventory);
+    const [balancer] = (await scenario.aws.elbv2.describeLoadBalancers({})).LoadBalancers;
+    expect(balancer.AvailabilityZones).toHaveLength(3);
+
+    await expect(scenario.kube.patch(awsCluster, limit(2))).rejects.toThrow('cannot be lowered');
+    await expect(scenario.kube.patch(awsCluster, limit(3, { cidrBlock: '10.5.0.0/16' }))).rejects.toThrow(
+      "cannot change a VPC's block",
+    );
+    await expectEmptyAfterDeleting(scenario, cluster);
+  },
+);
+
+test.concurrent(
+  'a full VPC grows into a secondary block, and keeps its subnets in a rebuild from Git',
+  async ({ scenario }) => {
+    const manifests = await manifestsOf(scenario, () => scenario.cluster(limit(1)));
+    const awsCluster = scenario.ref('AWSCluster', 'test');
+    await scenario.condition(awsCluster, 'Ready');
+    await expect(scenario.kube.patch(awsCluster, limit(3))).rejects.toThrow('add a block');
+    const raised = limit(3, { secondaryCidrBlocks: [{ ipv4CidrBlock: '10.1.0.0/16' }] });
+    await scenario.kube.patch(awsCluster, raised);
+    const subnets = await untilThreeZones(scenario, awsCluster);
+
+    await loseAll(scenario);
+    scenario.aws.forgetCalls();
+    const metadata = { annotations: { [adoptAnnotation]: 'true' } };
+    for (const each of manifests)
+      await scenario.kube.create(each.kind === 'AWSCluster' ? merge(each, { ...raised, metadata }) : each);
+    expect((await untilThreeZones(scenario, awsCluster)).map(placeOf).sort()).toEqual(subnets.map(placeOf).sort());
+    expect(awsWrites(scenario)).toEqual([]);
+  },
+);
+
+test.concurrent('a limit that was above the zones in use all along creates nothing', async ({ scenario }) => {
+  const { awsCluster } = await readyCluster(scenario, limit(2));
+  await scenario.quiet();
+  const backup = await backUp(scenario);
+  await loseAll(scenario);
+  scenario.aws.forgetCalls();
+  await restore(
+    scenario,
+    backup.map((each) => (each.kind === 'AWSCluster' ? merge(each, limit(3)) : each)),
+  );
+  await scenario.condition(awsCluster, 'Ready');
+  await scenario.quiet();
+  expect(awsWrites(scenario)).toEqual([]);
+
+  await scenario.kube.patch(awsCluster, { metadata: { annotations: { [addZonesAnnotation]: 'true' } } });
+  await untilThreeZones(scenario, awsCluster);
+});
+
+test.concurrent('an EKS cluster gains a zone too', async ({ scenario }) => {
+  const eks = await readyEks(scenario);
+  await eks.edit(limit(3).spec);
+  await untilThreeZones(scenario, eks.controlPlane);
+  await scenario.until(eks.managedCluster, ({ status }) => Object.keys(status.failureDomains).length === 3);
+  await expect(eks.edit(limit(2).spec)).rejects.toThrow('cannot be lowered');
+});
