@@ -21,7 +21,7 @@ const boundary = 'capstan-boot-stub';
 /** Long enough for a new instance profile or an Elastic IP to take effect. */
 const patienceSeconds = 300;
 
-/** The one from `--service-endpoints`, or else AWS's own in the region's partition. */
+/** The endpoint from `--service-endpoints`, or else AWS's own in the region's partition. */
 export async function backendEndpoint(aws: Aws, backend: Backend): Promise<BackendEndpoint> {
   const { config } = aws.session.caller.client(chunkStores[backend].service) as ConfiguredClient;
   const [region, given] = await Promise.all([config.region(), config.endpoint?.()]);

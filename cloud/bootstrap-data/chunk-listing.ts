@@ -39,7 +39,7 @@ export const chunkListing = listLookup<ListedChunk>({
   idOf: ({ prefix, index }) => `${prefix} ${index}`,
 });
 
-/** For a search that can do without, where the identity may not list them. */
+/** Empty if the identity may not list them. */
 export async function listChunks(aws: Aws): Promise<ListedChunk[]> {
   return (await unless(aws.read(chunkListing, ''), 'denied')) ?? [];
 }

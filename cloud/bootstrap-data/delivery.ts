@@ -23,7 +23,7 @@ export interface Delivery {
   chunks?: { backend: Backend; count: number };
   /** MIME parts that the stub has to carry in the clear. */
   openParts?: string[];
-  /** Where to store the data, given a name that was never used and starts with the namespace; undefined if it goes into user data. */
+  /** Where to store the data; undefined if it goes into user data. `name` is new and starts with the namespace. */
   place(name: string): StoredData | undefined;
   userData(aws: Aws, stored: StoredData | undefined): Promise<Buffer>;
 }

@@ -1,5 +1,5 @@
-// Whose stored bootstrap data is. A machine's journal and spec say where to look, but anyone in its namespace can make
-// them point at another's data.
+// Decides whether stored bootstrap data belongs to a machine. Its journal and spec say where to look, but anyone in
+// its namespace can make them point at another machine's data.
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { instancesByName, isEnding } from '../instances/lookups.ts';
@@ -40,13 +40,13 @@ function namespaceInName({ backend, prefix }: StoredChunks): string | undefined 
   return /^([a-z0-9-]+)\/[0-9a-f-]{36}(-\d+)?$/.exec(prefix.slice(chunkStores[backend].root.length))?.[1];
 }
 
-/** False also for older data that is gone. Only older data costs a call. */
+/** Today's names show the owner. Data from CAPA or format 1 has to be read, and is not owned if it is gone. */
 export function ownsData(aws: Aws, machine: DataOwner, data: StoredData): Promise<boolean> {
   return 'key' in data ? ownsObject(aws, machine, data) : ownsChunks(aws, machine, data);
 }
 
-/** CAPA marks data with the machine's name but not its namespace, which only the instance shows. */
-async function hasNamesakeElsewhere(aws: Aws, { name, owner }: DataOwner): Promise<boolean> {
+/** CAPA tags data with the machine's name but no namespace, so it could be that of a like-named machine elsewhere. */
+async function isNameUsedElsewhere(aws: Aws, { name, owner }: DataOwner): Promise<boolean> {
   const named = await aws.read(instancesByName, name);
   return named.some((instance) => !isEnding(instance) && isOfOtherNamespace(owner, instance.Tags));
 }
@@ -62,7 +62,7 @@ async function ownsChunks(aws: Aws, machine: DataOwner, data: StoredChunks): Pro
   if (isForeign) return chunks.every(({ tags }) => bindingIn(tags)?.address === owner.address);
   if (chunks.every(({ tags }) => namespaceIn(tags) === namespaceOf(cluster))) return true;
   const isCapas = ({ tags }: ListedChunk): boolean => ownership(owner, tags) === 'unbound' && tags.Name === name;
-  return chunks.every(isCapas) && !(await hasNamesakeElsewhere(aws, machine));
+  return chunks.every(isCapas) && !(await isNameUsedElsewhere(aws, machine));
 }
 
 async function ownsObject(aws: Aws, machine: DataOwner, { bucket, key }: StoredObject): Promise<boolean> {
@@ -73,7 +73,7 @@ async function ownsObject(aws: Aws, machine: DataOwner, { bucket, key }: StoredO
   const head = await unless(headObject(aws, bucket, key), 'denied');
   if (!head) return false;
   if (head.cluster) return head.cluster === machine.cluster;
-  return (await admitsCluster(aws, bucket.name, machine.cluster)) && !(await hasNamesakeElsewhere(aws, machine));
+  return (await admitsCluster(aws, bucket.name, machine.cluster)) && !(await isNameUsedElsewhere(aws, machine));
 }
 
 /** Whether the object exists, and Capstan put it for the machine's cluster. */
@@ -81,7 +81,7 @@ export async function isStoredFor(aws: Aws, { cluster }: DataOwner, { bucket, ke
   return (await unless(headObject(aws, bucket, key), 'denied'))?.cluster === cluster;
 }
 
-/** What AWS still holds for a machine whose journal no longer says. */
+/** Searches AWS for the data of a machine that has lost its journal. */
 export async function findData(
   aws: Aws,
   machine: DataOwner,

@@ -24,7 +24,7 @@ export interface StoredObject {
   key: string;
 }
 
-/** Where bootstrap data waits for its instance. The controller may not read it back, so this is its only record. */
+/** Where bootstrap data waits for its instance. IAM does not let the controller read it back. */
 export type StoredData = StoredChunks | StoredObject;
 
 interface ChunkStore {

@@ -32,7 +32,18 @@ export function wasTried(journal: JournalView, resourceId: string, key: string):
   return journal.get(attemptEntry(resourceId, key)) !== undefined;
 }
 
-/** The same for any of a resource's creates, or without a resource, for any of the object's. */
+/** When that create was sent, in milliseconds; 0 if we have since deleted what it made. */
+export function triedAt(journal: JournalView, resourceId: string, key: string): number | undefined {
+  const attempt = journal.get(attemptEntry(resourceId, key));
+  return attempt && (attempt.at ? Date.parse(attempt.at) : 0);
+}
+
+/** Drops the record of a create that is known to have made nothing. */
+export function withdrawnCreate(resourceId: string, key: string): Note {
+  return note(attemptEntry(resourceId, key), undefined);
+}
+
+/** Like `wasTried`, for any of a resource's creates, or without a resource, for any of the object's. */
 export function hasTried(journal: JournalView, resourceId?: string): boolean {
   return journal.names(attemptEntries).some((name) => !resourceId || name.startsWith(`${resourceId}:`));
 }

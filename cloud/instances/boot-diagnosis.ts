@@ -7,7 +7,7 @@ import { failureMarker } from '../bootstrap-data/boot-scripts.ts';
 import { describeState, type Instance } from './lookups.ts';
 
 // The console may show join tokens, so only lines of a known form are repeated, and only their harmless part.
-// A cause comes before the failures that follow from it.
+// The first match wins, so causes are listed before the failures that follow from them.
 const symptoms: [RegExp, string][] = [
   [/Kernel panic - not syncing/, 'the kernel panicked'],
   [new RegExp(`${failureMarker}(?!%s)([ -~]{1,200})`), 'it could not fetch its bootstrap data: $1'],
@@ -68,11 +68,11 @@ const statusChecks = listLookup({
 
 interface Diagnosis {
   message: string;
-  /** False if a part could not be read, so that no change in it will wake the machine. */
+  /** False if a part could not be read. A change in that part will not wake the machine, so the caller has to poll. */
   complete: boolean;
 }
 
-/** Why an instance has not become a node, as far as EC2 tells. A part that cannot be read leaves the others. */
+/** Why an instance has not become a node, as far as EC2 tells. If one source cannot be read, the others still are. */
 export async function bootDiagnosis(aws: Aws, instance: Instance): Promise<Diagnosis> {
   const { id, state } = instance;
   let complete = true;

@@ -2,31 +2,29 @@ import { ownsData } from '../bootstrap-data/ownership.ts';
 import { deleteData, describeData } from '../bootstrap-data/stored-data.ts';
 import { destroy, keyed } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { transitions } from './launch-state.ts';
 import type { MachineScope } from './machine.ts';
-import { asJournalEntries } from './notes.ts';
 
-/** Deletes the stored bootstrap data. Run it once the node has joined, or no longer can. Another's is only forgotten. */
+/** Deletes the stored bootstrap data. Run it once the node has joined, or no longer can. */
 export function dataCleanupResource(scope: MachineScope, { optional }: { optional: boolean }): Resource {
-  const { notes } = scope;
-  const plan = (isOwn: boolean): Plan => {
-    const data = notes.get('data');
+  const { launch } = scope;
+  const plan = (isOwn: boolean, now: number): Plan => {
+    const { data } = launch;
     if (!data) return {};
-    const forgotten = asJournalEntries({ data: undefined });
+    const forgotten = launch.notesFor(transitions.recordData(undefined), now);
+    // Data that belongs to another machine is only dropped from the journal.
     if (!isOwn) return { notes: forgotten };
-    const change = destroy(
-      describeData(data),
-      keyed([data], (aws) => deleteData(aws, data)),
-    );
-    return { changes: [{ ...change, notes: forgotten }] };
+    const write = keyed([data], (aws) => deleteData(aws, data));
+    return { changes: [{ ...destroy(describeData(data), write), notes: forgotten }] };
   };
   return resource({
     id: 'bootstrap-data',
     condition: { type: 'BootstrapDataDeleted', failedReason: 'BootstrapDataDeletionFailed', optional },
     async observe(aws) {
-      const data = notes.get('data');
+      const { data } = launch;
       return data !== undefined && ownsData(aws, scope, data);
     },
-    diff: plan,
+    diff: (isOwn, _, now) => plan(isOwn, now),
     remove: plan,
   });
 }

@@ -14,7 +14,7 @@ type Shared =
   | 'CapacityReservationSpecification'
   | 'PrivateDnsNameOptions';
 
-/** The fields that RunInstances and a launch template spell alike. */
+/** The fields that RunInstances and a launch template have in common. */
 type InstanceDescription = { [Field in Shared]?: RunInstancesRequest[Field] & RequestLaunchTemplateData[Field] };
 
 interface LaunchContext {

@@ -1,4 +1,4 @@
-// What AWS shows of the owner of a machine's instance.
+// Gathers what the ownership check needs for a machine: the resources that it may own, with their tags.
 import { Aws } from '../account/aws.ts';
 import { listChunks } from '../bootstrap-data/chunk-listing.ts';
 import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
@@ -17,7 +17,7 @@ import {
 } from './lookups.ts';
 import type { MachineScope } from './machine.ts';
 
-/** Live instances that an earlier object of the same name launched. Format 1 names only the Machine. */
+/** Live instances that an earlier object of the same name launched. In format 1, only their `MachineName` tag shows that. */
 async function launchedEarlier(aws: Aws, scope: MachineScope): Promise<Instance[]> {
   const { owner, machineName, vpcId, spec } = scope;
   const found = await Promise.all([
@@ -38,7 +38,7 @@ function isOfThisCluster({ clusterName }: Owner, { Tags }: { Tags?: TagList }): 
   return !isProviderMade(Tags) || tagValue(Tags, clusterTag(clusterName)) === 'owned';
 }
 
-/** What a machine makes before its instance. Listing the data costs a call, which a new machine is spared. */
+/** The Dedicated Host and the bootstrap data. Listing the data costs a call, so a new machine skips that. */
 async function madeBeforeLaunch(aws: Aws, scope: MachineScope, hasPast: boolean): Promise<Sighting[]> {
   const { owner } = scope;
   const [hosts, chunks] = await Promise.all([hostsAtAddress(aws, scope), hasPast ? listChunks(aws) : []]);
@@ -52,9 +52,9 @@ async function madeBeforeLaunch(aws: Aws, scope: MachineScope, hasPast: boolean)
 }
 
 interface Circumstances {
-  /** It is `ready` only once it is known to be the cluster that its object stands for. */
+  /** A cluster is `ready` only after it has passed its own ownership check. */
   cluster: { ready: boolean; externallyManaged: boolean } | undefined;
-  /** The object has been reconciled before, but its journal may not tell all of that. */
+  /** The object has been reconciled before, but its journal may be incomplete. */
   hasPast: boolean;
 }
 
@@ -64,12 +64,11 @@ export async function machineEvidence(
   { cluster, hasPast }: Circumstances,
 ): Promise<Evidence> {
   const isInProvenCluster = cluster?.ready ?? false;
-  const { spec, notes, machineName, owner } = scope;
+  const { spec, launch, machineName, owner } = scope;
   const namedId = parseProviderId(spec.providerID ?? '')?.id;
-  const isUnbound = notes.get('providerId') === undefined;
   const [withId, earlier] = await Promise.all([
-    scope.claimed ? aws.read(instancesByOwnerId, owner.id) : [],
-    isInProvenCluster && isUnbound ? launchedEarlier(aws, scope) : [],
+    scope.hasStoredOwnerId ? aws.read(instancesByOwnerId, owner.id) : [],
+    isInProvenCluster && !launch.providerId ? launchedEarlier(aws, scope) : [],
   ]);
   const named = withId.some(({ id }) => id === namedId) ? [] : await aws.readAll(instancesById, [namedId]);
   const sightings = [...withId, ...named, ...earlier].map(({ id, Tags }): Sighting => {

@@ -1,4 +1,5 @@
 import { AllocateHostsCommand, DescribeHostsCommand, type Host, ReleaseHostsCommand } from '@aws-sdk/client-ec2';
+import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { ec2Describe } from '../account/ec2-lookup.ts';
 import { required, unless } from '../account/errors.ts';
@@ -6,12 +7,16 @@ import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { createIdempotent, destroy, keyed, type Change } from '../engine/change.ts';
 import { Problem, type Resource, resource } from '../engine/resource.ts';
+import { json } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { ownerLookup } from '../ownership/lookups.ts';
 import { bindingIn, bindingTag, owns, withoutReservedTags } from '../ownership/owner.ts';
 import { ec2TagChanges, tagSpecifications } from '../tags.ts';
 import type { Instance } from './lookups.ts';
 import { instanceCondition, type MachineScope, machineTags } from './machine.ts';
-import { asJournalEntries } from './notes.ts';
+
+/** The id of the machine's Dedicated Host. */
+export const hostEntry = entry('host', json(z.string()));
 
 const hostsAround = ownerLookup(
   ec2Describe({
@@ -27,7 +32,7 @@ const hostById = singleLookup(async (aws, id): Promise<Host[]> => {
   return reply?.Hosts ?? [];
 });
 
-/** CAPA's hosts have no tags, so one is bound to the machine while the machine's instance is seen to run on it. */
+/** CAPA's hosts have no tags. One gets the owner tag when the machine's instance is seen to run on it. */
 export async function hostTagChanges(aws: Aws, scope: MachineScope, { hostId }: Instance): Promise<Change[]> {
   if (!scope.spec.dynamicHostAllocation || !hostId) return [];
   const [host] = await aws.read(hostById, hostId);
@@ -43,17 +48,20 @@ export async function hostsAtAddress(aws: Aws, { spec, owner }: MachineScope): P
   return hosts.filter((host) => isHeld(host) && bindingIn(host.Tags)?.address === owner.address);
 }
 
-async function findHosts(aws: Aws, { owner, notes, takenOver }: MachineScope): Promise<string[]> {
-  const [tagged, noted] = await Promise.all([hostsAround(aws, owner), aws.readAll(hostById, [notes.get('host')])]);
-  // A machine that was deleted before its first pass has had no chance to bind CAPA's host.
+async function findHosts(aws: Aws, { owner, journal, takenOver }: MachineScope): Promise<string[]> {
+  const [tagged, recorded] = await Promise.all([
+    hostsAround(aws, owner),
+    aws.readAll(hostById, [journal.get(hostEntry)]),
+  ]);
+  // A machine that was deleted before its first pass has not tagged CAPA's host.
   const isLeftByCapa = ({ Tags }: Host): boolean => takenOver && !bindingIn(Tags);
-  const hosts = [...noted.filter(isLeftByCapa), ...[...noted, ...tagged].filter(({ Tags }) => owns(owner, Tags))];
+  const hosts = [...recorded.filter(isLeftByCapa), ...[...recorded, ...tagged].filter(({ Tags }) => owns(owner, Tags))];
   return [...new Set(hosts.filter(isHeld).map(({ HostId }) => required(HostId, 'host id')))];
 }
 
-function allocate(scope: MachineScope): Change {
-  const { spec, notes } = scope;
-  const zone = notes.get('pin')?.subnet?.zone;
+function allocate(scope: MachineScope, now: number): Change {
+  const { spec, launch } = scope;
+  const zone = launch.unboundAt(now).choice?.subnet?.zone;
   if (!zone) throw new Problem('dynamicHostAllocation cannot be used with networkInterfaces; use hostID');
   const tags = { ...machineTags(scope), ...withoutReservedTags(spec.dynamicHostAllocation?.tags) };
   return createIdempotent(`a Dedicated Host in ${zone}`, 'host', (aws, ClientToken) => {
@@ -71,14 +79,12 @@ function allocate(scope: MachineScope): Change {
 }
 
 export function release(id: string): Change {
-  return destroy(
-    `Dedicated Host ${id}`,
-    keyed([id], async (aws) => {
-      const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
-      const error = Unsuccessful?.[0]?.Error;
-      if (error) throw new Problem(`cannot release Dedicated Host ${id} (${error.Code}): ${error.Message}`);
-    }),
-  );
+  const write = keyed([id], async (aws) => {
+    const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
+    const error = Unsuccessful?.[0]?.Error;
+    if (error) throw new Problem(`cannot release Dedicated Host ${id} (${error.Code}): ${error.Message}`);
+  });
+  return destroy(`Dedicated Host ${id}`, write);
 }
 
 /** The Dedicated Host that is allocated for one machine. Its output is the host's id. */
@@ -88,7 +94,8 @@ export function hostResource(scope: MachineScope, phase: 'launch' | 'teardown'):
     id: 'host',
     condition: phase === 'launch' ? instanceCondition : teardownCondition,
     observe: (aws) => findHosts(aws, scope),
-    diff: ([host]) => (host ? { output: host, notes: asJournalEntries({ host }) } : { changes: [allocate(scope)] }),
+    diff: ([host], _, now) =>
+      host ? { output: host, notes: [note(hostEntry, host)] } : { changes: [allocate(scope, now)] },
     remove: (hosts) => ({ changes: hosts.map(release) }),
     exists: (hosts) => hosts.length > 0,
   });

@@ -37,7 +37,7 @@ async function objectionTo(aws: Aws, name: string, first: string): Promise<strin
   return own === wanted ? undefined : `${name} is ${own}, but ${first} and its image are ${wanted}`;
 }
 
-/** The types that a machine may get, best first. A further type that cannot run its image is reported and left out. */
+/** The types that a machine may get, best first. A fallback type that cannot run its image is reported and left out. */
 export function instanceTypesResource({
   instanceType,
   capacityFallback,

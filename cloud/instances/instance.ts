@@ -3,13 +3,13 @@ import { deletionPolicyAnnotation } from '../../api/annotations.ts';
 import type { Batch } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { destroy, keyed, type Change } from '../engine/change.ts';
-import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { resource, type Plan, type Resource } from '../engine/resource.ts';
 import { tagValue } from '../tags.ts';
-import { findInstances, type Found } from './find.ts';
+import { findInstances, type MachineInstances } from './find.ts';
+import { launchCreate, transitions } from './launch-state.ts';
 import { describeState, type Instance, isEnding } from './lookups.ts';
-import { batchTag, instanceCondition, launchedCondition, type MachineScope } from './machine.ts';
-import { asJournalEntries, instanceResourceId } from './notes.ts';
-import { seatOpenUntil } from './replay.ts';
+import { sharedLaunchTag, instanceCondition, launchedCondition, type MachineScope } from './machine.ts';
+import { sharedProgress } from './replay.ts';
 
 const terminations: Batch<undefined> = {
   maxKeys: 1000,
@@ -22,33 +22,26 @@ const terminations: Batch<undefined> = {
 const unseen: Plan['waiting'] = { why: 'an instance that was just launched may still come into view', everyMs: 1000 };
 
 export function terminate({ id }: Instance): Change {
-  return {
-    ...destroy(
-      `instance ${id}`,
-      keyed([id], (aws) => aws.join(terminations, id)),
-    ),
-    undoes: 'none',
-  };
+  const write = keyed([id], (aws) => aws.join(terminations, id));
+  return { ...destroy(`instance ${id}`, write), undoes: 'none' };
 }
 
-function bindingOf({ notes }: MachineScope, instance: Instance): Plan['notes'] {
-  return asJournalEntries(notes.binding(instance, tagValue(instance.Tags, batchTag)));
+function bindingOf({ launch }: MachineScope, instance: Instance, now: number): Plan['notes'] {
+  return launch.notesFor(transitions.bind(instance, tagValue(instance.Tags, sharedLaunchTag)), now);
 }
 
-/** Looks for the instance of a machine that has no providerID, and notes it. Done without a note, there is none. */
+/** Looks for the instance of a machine that has no providerID, and binds the machine to it if there is one. */
 export function searchResource(scope: MachineScope): Resource {
-  const { notes } = scope;
   return resource({
     id: 'search',
     condition: instanceCondition,
-    // An empty answer from memory must not lead to a launch.
+    // A cached empty answer must not lead to a launch.
     uncached: true,
     observe: (aws) => findInstances(aws, scope),
-    diff({ instance, conflict }): Plan {
+    diff({ instance, conflict }, _, now): Plan {
       if (conflict) return { blocked: { why: conflict, reason: 'InstanceConflict' } };
-      if (instance) return { notes: bindingOf(scope, instance) };
-      // A call that is on record is replayed rather than waited for.
-      return { waiting: notes.expectsInstance && !notes.get('call') ? unseen : undefined };
+      if (instance) return { notes: bindingOf(scope, instance, now) };
+      return { waiting: scope.launch.stateAt(now).name === 'awaited' ? unseen : undefined };
     },
   });
 }
@@ -70,41 +63,44 @@ export function planMissing<Output>(providerId: string | undefined, expected: bo
 
 /** The instance of a machine. It has terminated before the resources in `removedBefore` are removed. */
 export function instanceResource(scope: MachineScope, removedBefore: Resource[] = []): Resource<Instance> {
-  const { notes } = scope;
-  return resource<Found, Instance>({
-    id: instanceResourceId,
+  const { launch } = scope;
+  return resource<MachineInstances & { sharedVisibleBy?: number }, Instance>({
+    id: launchCreate.resourceId,
     condition: launchedCondition,
     removedBefore,
-    // The machine's own notes say how long its instance may stay out of view.
+    // The engine need not wait for a create that it has seen: the launch state has its own deadline for that.
     blocksParentDeletion: true,
-    async observe(aws) {
-      const found = await findInstances(aws, scope);
-      if (found.instance) notes.markSeen();
-      return found;
-    },
-    diff({ instance, strays, conflict }) {
+    exists: ({ instance }) => instance !== undefined,
+    observe: async (aws) => ({
+      ...(await findInstances(aws, scope)),
+      sharedVisibleBy: sharedProgress(scope)?.visibleBy,
+    }),
+    diff({ instance, duplicates, conflict }, _, now) {
       if (conflict) return { blocked: { why: conflict, reason: 'InstanceConflict' } };
-      if (!instance) return planMissing(notes.get('providerId'), notes.expectsInstance);
-      return { ...planState<Instance>(instance, 'Error'), output: instance, changes: strays.map(terminate) };
+      if (!instance) return planMissing(launch.providerId, now < (launch.stateAt(now).visibleBy ?? 0));
+      return { ...planState<Instance>(instance, 'Error'), output: instance, changes: duplicates.map(terminate) };
     },
-    remove({ instance, strays, conflict, isAnothers }) {
+    remove({ instance, duplicates, conflict, isAnothers, sharedVisibleBy }, now) {
       if (isAnothers) return {};
       if (conflict && !instance) {
         const why = `${conflict}; to leave it as it is, set the annotation ${deletionPolicyAnnotation} to retain`;
         return { blocked: { why, reason: 'InstanceConflict' } };
       }
-      const isBound = notes.get('providerId') !== undefined;
+      const state = launch.stateAt(now);
       if (!instance) {
-        const unseenUntil = seatOpenUntil(scope) ?? notes.get('unseenUntil');
-        const mayTurnUp = Date.now() < (unseenUntil ?? 0) || (!isBound && notes.doubtMs > 0);
-        const waiting = mayTurnUp ? unseen : undefined;
-        return { notes: asJournalEntries({ unseenUntil }), changes: strays.map(terminate), waiting };
+        const inDoubt = state.name !== 'bound' && now < state.inDoubtUntil;
+        return {
+          // The member whose replay set the deadline may be gone before this one, so the deadline is copied.
+          notes: sharedVisibleBy === undefined ? [] : launch.notesFor(transitions.holdShared(sharedVisibleBy), now),
+          changes: duplicates.map(terminate),
+          waiting: inDoubt || now < (sharedVisibleBy ?? state.visibleBy ?? 0) ? unseen : undefined,
+        };
       }
       const ending = instance.state === 'shutting-down';
       return {
-        // One that CAPA left is found by its name only until it ends, and would then look like one yet to turn up.
-        notes: isBound || conflict ? undefined : bindingOf(scope, instance),
-        changes: (isEnding(instance) ? strays : [instance, ...strays]).map(terminate),
+        // CAPA's instance is found by its name only until it ends. Unbound, the machine would then wait for it to appear.
+        notes: state.name === 'bound' || conflict ? [] : bindingOf(scope, instance, now),
+        changes: (isEnding(instance) ? duplicates : [instance, ...duplicates]).map(terminate),
         waiting: ending ? { why: `${instance.id} is shutting down`, everyMs: 1000 } : undefined,
       };
     },

@@ -1,16 +1,21 @@
 import { DescribeNetworkInterfacesCommand, ModifyNetworkInterfaceAttributeCommand } from '@aws-sdk/client-ec2';
+import * as z from 'zod/mini';
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { apiCall, update, type Change } from '../engine/change.ts';
 import { type ConditionSpec, type Resource, resource } from '../engine/resource.ts';
+import { json } from '../journal/codecs.ts';
+import { entry, note } from '../journal/entry.ts';
 import { isOfOtherNamespace } from '../ownership/owner.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { findInstances } from './find.ts';
 import { type Instance, parseProviderId } from './lookups.ts';
 import type { MachineScope } from './machine.ts';
-import { asJournalEntries } from './notes.ts';
 import { findSecurityGroups } from './references.ts';
+
+/** The groups that Capstan added to the interfaces in `spec.networkInterfaces`, and takes off again at deletion. */
+const addedGroupsEntry = entry('lentGroups', json(z.array(z.string())));
 
 const condition: ConditionSpec = { type: 'SecurityGroupsReady', failedReason: 'SecurityGroupsSyncFailed' };
 
@@ -56,7 +61,7 @@ export function groupsResource(
   policy: GroupPolicy,
   instance: Resource<Instance>,
 ): Resource<string[]> {
-  const { spec, notes } = scope;
+  const { spec, journal } = scope;
   const supplied = spec.networkInterfaces ?? [];
   return resource({
     id: 'groups',
@@ -72,10 +77,10 @@ export function groupsResource(
       const core = policy.core();
       const wanted = [...core, ...additional];
       const missing = wanted.filter((id) => interfaces.some(({ groupIds }) => !groupIds.includes(id)));
-      const lentGroups = [...new Set([...(notes.get('lentGroups') ?? []), ...core, ...missing])].sort();
+      const added = [...new Set([...(journal.get(addedGroupsEntry) ?? []), ...core, ...missing])].sort();
       return {
         output: additional,
-        notes: supplied.length > 0 ? asJournalEntries({ lentGroups }) : undefined,
+        notes: supplied.length > 0 ? [note(addedGroupsEntry, added)] : undefined,
         changes: interfaces.flatMap((each) =>
           setGroups(each, [...each.groupIds.filter((id) => !policy.applied.includes(id)), ...wanted]),
         ),
@@ -85,14 +90,14 @@ export function groupsResource(
 }
 
 /** Supplied interfaces outlive the instance, and the cluster's groups could not be deleted while they use them. */
-export function suppliedInterfacesResource({ spec, notes, owner }: MachineScope): Resource {
-  const lent = notes.get('lentGroups') ?? [];
+export function suppliedInterfacesResource({ spec, journal, launch, owner }: MachineScope): Resource {
+  const added = journal.get(addedGroupsEntry) ?? [];
   return resource({
     id: 'interfaces',
     condition,
     async observe(aws) {
       const named = await aws.readAll(interfacesById, spec.networkInterfaces ?? []);
-      const ownId = parseProviderId(notes.get('providerId') ?? '')?.id;
+      const ownId = parseProviderId(launch.providerId ?? '')?.id;
       // A spec can name any interface, so one that someone else uses is left as it is.
       const interfaces = named.filter(
         ({ instanceId, tags }) => (!instanceId || instanceId === ownId) && !isOfOtherNamespace(owner, tags),
@@ -102,7 +107,7 @@ export function suppliedInterfacesResource({ spec, notes, owner }: MachineScope)
     },
     remove: ({ interfaces, fallback }) => ({
       changes: interfaces.flatMap((each) => {
-        const kept = each.groupIds.filter((id) => !lent.includes(id));
+        const kept = each.groupIds.filter((id) => !added.includes(id));
         // An interface cannot be without a group.
         return setGroups(each, kept.length === 0 && fallback ? [fallback] : kept);
       }),

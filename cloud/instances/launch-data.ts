@@ -6,19 +6,20 @@ import { hasForeignName, isStoredFor, olderObjectKey, ownsData } from '../bootst
 import { deleteData, type StoredChunks, type StoredData, storeData } from '../bootstrap-data/stored-data.ts';
 import { sha256 } from '../digests.ts';
 import { namespaceOf } from '../ownership/binding.ts';
+import { transitions } from './launch-state.ts';
 import { type MachineScope, machineTags } from './machine.ts';
 
 /** User data for instances that are launched together. */
 interface SharedStub {
-  /** Equal keys mean equal stubs in one cluster. */
+  /** Machines with equal keys can boot with the same stub. */
   key: unknown;
-  /** For data that is placed under this name and a launch index. */
+  /** The stub that fetches the data stored under this name and the instance's launch index. */
   build: (name: string) => Buffer;
-  /** For the launch in which the machine's data is placed already. */
+  /** The stub of the shared launch that the machine has already joined. */
   rebuild: () => Buffer | undefined;
 }
 
-/** The bootstrap data of a machine that is about to be launched, and the notes on where it is stored. */
+/** The bootstrap data of a machine that is about to be launched, and where it is stored. */
 export class LaunchData {
   readonly #scope: MachineScope;
   readonly #delivery: Delivery;
@@ -31,11 +32,11 @@ export class LaunchData {
   }
 
   get isOutdated(): boolean {
-    const data = this.#scope.notes.get('data');
+    const { data } = this.#scope.launch;
     return data !== undefined && (data.digest !== this.#digest || !this.#mayUse(data));
   }
 
-  /** The journal can be edited, so an object has to be in the spec's bucket, under the machine's name. Chunks are never overwritten. */
+  /** Users can edit the journal, so the place that it names is checked: storing an S3 object overwrites what is there. */
   #mayUse(data: StoredData): boolean {
     if ('prefix' in data) return !hasForeignName(this.#scope, data);
     const wanted = this.#delivery.place('');
@@ -47,7 +48,7 @@ export class LaunchData {
     );
   }
 
-  /** A launch that format 1 began keeps its key, which names no cluster, only if the object there is this cluster's. */
+  /** Format 1's keys do not name the cluster, so one may be used only if the object under it is this cluster's. */
   async #isUnprovenObject(aws: Aws, data: StoredData): Promise<boolean> {
     return 'key' in data && data.key === olderObjectKey(this.#scope) && !(await isStoredFor(aws, this.#scope, data));
   }
@@ -56,38 +57,38 @@ export class LaunchData {
     return `${namespaceOf(this.#scope.cluster)}/${name}`;
   }
 
-  /** Notes where the data will go. The name must never have been used. */
+  /** Records where the data will go. The name must never have been used. */
   place(name: string): void {
     const place = this.#delivery.place(this.#inNamespace(name));
-    this.#scope.notes.set({ data: place && { ...place, digest: this.#digest } });
+    this.#scope.launch.apply(transitions.recordData(place && { ...place, digest: this.#digest }));
   }
 
   /** Outdated data is deleted, and the current data gets a new place. */
   async store(aws: Aws): Promise<void> {
-    const { notes } = this.#scope;
-    const noted = notes.get('data');
-    if (noted && (this.isOutdated || (await this.#isUnprovenObject(aws, noted)))) {
-      if (await ownsData(aws, this.#scope, noted)) await deleteData(aws, noted);
+    const { launch, journal } = this.#scope;
+    const earlier = launch.data;
+    if (earlier && (this.isOutdated || (await this.#isUnprovenObject(aws, earlier)))) {
+      if (await ownsData(aws, this.#scope, earlier)) await deleteData(aws, earlier);
       this.place(randomUUID());
-      await notes.save();
+      await journal.save();
     }
-    const data = notes.get('data');
+    const { data } = launch;
     if (!data || data.complete) return;
     await storeData(aws, data, {
       value: this.#delivery.value,
       tags: machineTags(this.#scope),
       cluster: this.#scope.cluster,
     });
-    notes.set({ data: { ...data, complete: true } });
+    launch.apply(transitions.recordData({ ...data, complete: true }));
   }
 
   userData(aws: Aws): Promise<Buffer> {
-    return this.#delivery.userData(aws, this.#scope.notes.get('data'));
+    return this.#delivery.userData(aws, this.#scope.launch.data);
   }
 
   /** Undefined where no boot stub fetches the data. */
   async sharedStub(aws: Aws): Promise<SharedStub | undefined> {
-    const { spec, cluster, notes } = this.#scope;
+    const { spec, cluster, launch } = this.#scope;
     const { chunks, openParts } = this.#delivery;
     if (!chunks) return undefined;
     const endpoint = await backendEndpoint(aws, chunks.backend);
@@ -96,7 +97,7 @@ export class LaunchData {
       key: [cluster, chunks, openParts, spec.uncompressedUserData],
       build: (name) => stubFor(chunksAt(chunks, this.#inNamespace(name))),
       rebuild() {
-        const data = notes.get('data');
+        const { data } = launch;
         return data && 'prefix' in data ? stubFor({ ...chunks, prefix: data.prefix.replace(/-\d+$/, '') }) : undefined;
       },
     };

@@ -4,24 +4,24 @@ import { Budget } from '../account/budget.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import type { Session } from '../account/session.ts';
-import { Batch, type Order } from './batches.ts';
+import { SharedLaunch, type SharedRequest } from './shared-launch.ts';
 
-/** One machine's place in a batch. It must be on record before the batch is told to launch. */
-export interface Seat {
-  batch: Batch;
-  /** The launch index of the machine's instance. */
-  index: number;
+/** A machine's turn to launch together with others. */
+export interface Turn {
+  shared: SharedLaunch;
+  launchIndex: number;
 }
 
-interface Line {
+/** The waiting machines that ask for the same. */
+interface Group {
   key: string;
-  order: Order;
+  wanted: SharedRequest;
   since: number;
-  waiters: Set<(seat: Seat | undefined) => void>;
+  waiters: Set<(turn: Turn | undefined) => void>;
 }
 
-const maxBatchSize = 50;
-/** After this long a line goes first, however short it is. */
+const maxMembers = 50;
+/** The largest group goes first, unless another has waited this long. */
 const patienceMs = 30_000;
 const denialMemoryMs = 3_600_000;
 
@@ -31,9 +31,9 @@ const denialMemoryMs = 3_600_000;
  */
 class LaunchQueue {
   readonly #session: Session;
-  /** Hands out turns at the quota's pace, ahead of the calls, which follow once their machines are on record. */
+  /** Hands out turns at the quota's pace. Each call follows its turn, once its members have saved their journals. */
   readonly #turns: Budget;
-  readonly #lines = new Map<string, Line>();
+  readonly #groups = new Map<string, Group>();
   #serving = false;
   #deniedAt = -Infinity;
 
@@ -42,43 +42,43 @@ class LaunchQueue {
     this.#turns = new Budget(required(session.caller.quotas(ec2, 'RunInstances')[0], 'quota'));
   }
 
-  /** Resolves at the machine's turn: to a seat beside others of its key, or to undefined if it is to go alone. */
-  async join(aws: Aws, key: string, order: Order): Promise<Seat | undefined> {
+  /** Resolves at the machine's turn: to a launch shared with others of its key, or to undefined if it is to go alone. */
+  async join(aws: Aws, key: string, wanted: SharedRequest): Promise<Turn | undefined> {
     if (Date.now() - this.#deniedAt < denialMemoryMs) return undefined;
-    const line = this.#lines.get(key) ?? { key, order, since: Date.now(), waiters: new Set() };
-    this.#lines.set(key, line);
-    return aws.wait<Seat | undefined>((admit) => {
-      line.waiters.add(admit);
+    const group = this.#groups.get(key) ?? { key, wanted, since: Date.now(), waiters: new Set() };
+    this.#groups.set(key, group);
+    return aws.wait<Turn | undefined>((admit) => {
+      group.waiters.add(admit);
       if (!this.#serving) void this.#serve();
-      return () => line.waiters.delete(admit);
+      return () => group.waiters.delete(admit);
     });
   }
 
   async #serve(): Promise<void> {
     this.#serving = true;
-    while (this.#lines.size > 0) {
+    while (this.#groups.size > 0) {
       await this.#turns.take();
       const behindMs = this.#session.caller.delayMs(ec2, 'RunInstances');
       if (behindMs > 500) await sleep(behindMs, undefined, { ref: false });
-      this.#admit(this.#nextLine());
+      this.#admit(this.#nextGroup());
     }
     this.#serving = false;
   }
 
-  #nextLine(): Line {
-    const lines = [...this.#lines.values()];
-    const overdue = lines.find(({ since }) => Date.now() - since > patienceMs);
-    return overdue ?? lines.reduce((longest, line) => (line.waiters.size > longest.waiters.size ? line : longest));
+  #nextGroup(): Group {
+    const groups = [...this.#groups.values()];
+    const overdue = groups.find(({ since }) => Date.now() - since > patienceMs);
+    return overdue ?? groups.reduce((largest, group) => (group.waiters.size > largest.waiters.size ? group : largest));
   }
 
-  #admit({ key, order, waiters }: Line): void {
-    const members = [...waiters].slice(0, maxBatchSize);
+  #admit({ key, wanted, waiters }: Group): void {
+    const members = [...waiters].slice(0, maxMembers);
     members.forEach((member) => waiters.delete(member));
-    if (waiters.size === 0) this.#lines.delete(key);
+    if (waiters.size === 0) this.#groups.delete(key);
     // A policy that demands each machine's tags at launch refuses a shared call.
     const onDenied = (): unknown => (this.#deniedAt = Date.now());
-    const batch = members.length > 1 ? new Batch(this.#session, order, members.length, onDenied) : undefined;
-    members.forEach((admit, index) => admit(batch && { batch, index }));
+    const shared = members.length > 1 ? new SharedLaunch(this.#session, wanted, members.length, onDenied) : undefined;
+    members.forEach((admit, launchIndex) => admit(shared && { shared, launchIndex }));
   }
 }
 

@@ -90,7 +90,7 @@ function clusterTagOf({ Tags }: Instance): string | undefined {
   return Tags.find(({ Key }) => Key?.startsWith(clusterTag('')))?.Key;
 }
 
-/** Nearly all of a fleet is running, so asking for the rest takes one small reply however large it is. */
+/** The answers whose state may have changed. It lists only instances that are not running, which are few in any fleet. */
 async function screenStates(aws: Calls, answers: Instance[][]): Promise<Instance[][]> {
   const clusters = new Set(answers.flat().flatMap((instance) => clusterTagOf(instance) ?? []));
   const replies = chunks([...clusters].map(literalFilterValue), maxFilterValues).map((Values) =>
@@ -108,7 +108,7 @@ function instancesBy(filter: string, keyOf: (instance: Instance) => string | und
 
 export const instancesById = instancesBy('instance-id', ({ id }) => id);
 
-/** Keyed by the tag's value. Call it once per tag, for a constant. */
+/** Keyed by the tag's value. Keep the result in a constant, since only users of the same lookup share calls. */
 export function instancesByTag(key: string): Lookup<Instance[]> {
   return instancesBy(`tag:${key}`, ({ Tags }) => tagValue(Tags, key));
 }

@@ -1,8 +1,15 @@
 import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { ConditionSpec } from '../engine/resource.ts';
+import type { Journal } from '../journal/journal.ts';
 import { ownedTags, type Owner } from '../ownership/owner.ts';
 import { cloudProviderTag, machineNameTag, type Tags } from '../tags.ts';
-import type { Batchmate, MachineNotes } from './notes.ts';
+import type { LaunchState, MachineLaunch } from './launch-state.ts';
+
+/** A machine in a shared launch, as it was last saved. */
+export interface Member {
+  state: LaunchState;
+  deleting: boolean;
+}
 
 /** One AWSMachine, as far as AWS is concerned. */
 export interface MachineScope {
@@ -14,16 +21,17 @@ export interface MachineScope {
   controlPlane: boolean;
   owner: Owner;
   spec: AWSMachineSpec;
-  notes: MachineNotes;
-  batchmates(batch: string): Batchmate[];
+  journal: Journal;
+  launch: MachineLaunch;
+  otherMembers(sharedLaunch: string): Member[];
   vpcId?: string;
-  /** False until the owner id is stored, so while no instance can carry it. */
-  claimed: boolean;
+  /** Until the owner id is stored on the object, no instance can have it in its tags. */
+  hasStoredOwnerId: boolean;
   takenOver: boolean;
 }
 
-/** On instances that were launched together, which get their own tags only afterwards. */
-export const batchTag = 'capstan:batch';
+/** Holds the id of the shared launch that started an instance. Such an instance gets its machine's tags only later. */
+export const sharedLaunchTag = 'capstan:batch';
 
 export const instanceCondition: ConditionSpec = {
   type: 'InstanceReady',

@@ -13,9 +13,7 @@ test('a round tries every offer once, in order, and then starts over', () => {
   const code = fc.constantFrom(noCapacity, 'Unsupported');
   const round = fc.property(fc.subarray(['b', 'c']), fc.subarray(['y', 'z']), code, (types, zones, code) => {
     const all = listOffers(spec, ['a', ...types], ['x', ...zones].map(subnet));
-    const kept = {};
-    const notes = { get: (key) => kept[key], set: (more) => Object.assign(kept, more) };
-    const offers = new Offers(all, spec, notes, new Shortages(newAccount(), spec));
+    const offers = new Offers(all, spec, { refusedOffers: [] }, new Shortages(newAccount(), spec));
     const next = () => offers.choose(([first]) => first);
     const tried = [next()];
     while (offers.refuse(tried.at(-1), { code, kind: 'invalid' })) tried.push(next());
@@ -26,7 +24,7 @@ test('a round tries every offer once, in order, and then starts over', () => {
 
 test('a shortage holds only for like requests in its account, region and zone', () => {
   const account = newAccount();
-  new Shortages(account, spec).note(offer, noCapacity);
+  new Shortages(account, spec).record(offer, noCapacity);
   const isShort = (where, what, how) =>
     new Shortages({ ...account, ...where }, { ...spec, ...how }).has({ ...offer, ...what });
   expect(isShort({}, {}, { sshKeyName: 'other' })).toBe(true);
@@ -45,6 +43,6 @@ test.for([
   ['Client.UserInitiatedShutdown', 0, false],
 ])('an instance that ended with "%s", %i ms after its launch, is a shortage: %s', ([stateReason, age, expected]) => {
   const shortages = new Shortages(newAccount(), spec);
-  shortages.noteEnd({ type: 'a', spot: true, zone: 'x', stateReason, launchedAt: Date.now() - age });
+  shortages.recordEnd({ type: 'a', spot: true, zone: 'x', stateReason, launchedAt: Date.now() - age });
   expect(shortages.has(offer)).toBe(expected);
 });

@@ -1,7 +1,6 @@
 import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { AwsError } from '../account/errors.ts';
 import { usesSpot } from './description.ts';
-import type { MachineNotes } from './notes.ts';
 import type { Offer, Shortages } from './shortages.ts';
 
 /** Best first: every type in every subnet as the spec asks, and only then all of them again On-Demand. */
@@ -20,56 +19,63 @@ function keyOf({ instanceType, spot, subnet }: Offer): string {
   return `${instanceType}/${spot ? 'spot' : ''}/${subnet?.zone ?? ''}`;
 }
 
-/** Leads one machine through its offers, round after round, past those that AWS has refused. */
+/** Picks a machine's next offer, skipping those that EC2 has refused. When all are refused, it starts over. */
 export class Offers {
+  /** The keys of the refused offers, for the launch state. */
+  refused: string[];
   readonly #all: Offer[];
   readonly #spec: AWSMachineSpec;
-  readonly #notes: Pick<MachineNotes, 'get' | 'set'>;
+  readonly #lastChoice: Offer | undefined;
   readonly #shortages: Shortages;
 
-  constructor(all: Offer[], spec: AWSMachineSpec, notes: Pick<MachineNotes, 'get' | 'set'>, shortages: Shortages) {
+  constructor(
+    all: Offer[],
+    spec: AWSMachineSpec,
+    state: { choice?: Offer; refusedOffers: string[] },
+    shortages: Shortages,
+  ) {
+    this.refused = state.refusedOffers;
     this.#all = all;
     this.#spec = spec;
-    this.#notes = notes;
+    this.#lastChoice = state.choice;
     this.#shortages = shortages;
   }
 
-  /** With nothing left to hope for, it is the first choice again: a remembered shortage never stops a launch. */
+  /** If every offer is refused or short, it is the first one again: a remembered shortage never stops a launch. */
   choose(pickZone: (zones: string[]) => string | undefined): Offer | undefined {
     const open = this.#open();
     const offers = open.length > 0 ? open : this.#all;
     const [first] = offers;
     const best = offers.filter(({ instanceType, spot }) => instanceType === first?.instanceType && spot === first.spot);
-    const pinned = best.find(({ subnet }) => subnet?.id === this.#notes.get('pin')?.subnet?.id);
-    if (pinned) return pinned;
+    const inSameSubnet = best.find(({ subnet }) => subnet?.id === this.#lastChoice?.subnet?.id);
+    if (inSameSubnet) return inSameSubnet;
     const zone = pickZone([...new Set(best.flatMap(({ subnet }) => subnet?.zone ?? []))]);
     return best.find(({ subnet }) => subnet?.zone === zone);
   }
 
   /** Whether another machine has run into a shortage of this offer since it was chosen, and a better one is left. */
-  isOvertaken(offer: Offer): boolean {
+  hasJustRunOut(offer: Offer): boolean {
     return this.#isShort(offer) && this.#open().length > 0;
   }
 
-  noteShortage(offer: Offer, code: string): boolean {
-    return this.#shortages.note(offer, code);
+  recordShortage(offer: Offer, code: string): boolean {
+    return this.#shortages.record(offer, code);
   }
 
-  /** Takes note of AWS's answer, and says whether there is a fallback to try at once. */
+  /** Records EC2's refusal, and says whether there is a fallback to try at once. */
   refuse(offer: Offer, { code, kind }: AwsError): boolean {
     const notHere = kind === 'capacity' || /^(Unsupported|InsufficientFreeAddressesInSubnet)$/.test(code);
-    // A further type that the image or a policy does not allow must not hide the ones after it.
+    // If the image or a policy rules out one fallback type, the types after it must still be tried.
     const unfit = offer.instanceType !== this.#spec.instanceType && (kind === 'invalid' || kind === 'denied');
-    if (!this.noteShortage(offer, code) && !notHere && !unfit) return false;
-    this.#notes.set({ refused: [...new Set([...(this.#notes.get('refused') ?? []), keyOf(offer)])] });
+    if (!this.recordShortage(offer, code) && !notHere && !unfit) return false;
+    this.refused = [...new Set([...this.refused, keyOf(offer)])];
     if (this.#open().length > 0) return this.#spec.capacityFallback !== undefined;
-    this.#notes.set({ refused: undefined });
+    this.refused = [];
     return false;
   }
 
   #open(): Offer[] {
-    const refused = new Set(this.#notes.get('refused'));
-    return this.#all.filter((offer) => !refused.has(keyOf(offer)) && !this.#isShort(offer));
+    return this.#all.filter((offer) => !this.refused.includes(keyOf(offer)) && !this.#isShort(offer));
   }
 
   #isShort(offer: Offer): boolean {

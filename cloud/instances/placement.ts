@@ -4,21 +4,25 @@ import { Problem } from '../engine/resource.ts';
 import { isForPods, isEdge } from '../network/scope.ts';
 import { interfacesById } from './interfaces.ts';
 import type { MachineScope } from './machine.ts';
-import type { Pin } from './notes.ts';
 import { describeReference, findSubnets, isGiven } from './references.ts';
+import type { Offer } from './shortages.ts';
 
-type Subnet = NonNullable<Pin['subnet']>;
+type Subnet = NonNullable<Offer['subnet']>;
 
 export interface Placement {
   /** The cluster's subnets, each with its AWS id in `resourceID`. */
   subnets: SubnetSpec[];
   failureDomain?: string;
-  /** Chooses where the machine is free to go. */
+  /** Picks a zone for a machine that may use several. */
   pickZone(zones: string[]): string | undefined;
 }
 
-/** Where the machine may go. Network interfaces that the spec supplies bring their subnet, which is left undefined. */
-export async function candidateSubnets(aws: Aws, scope: MachineScope, placement: Placement): Promise<Pin['subnet'][]> {
+/** The subnets that the machine may use. With `networkInterfaces`, the request names none: the one entry is undefined. */
+export async function candidateSubnets(
+  aws: Aws,
+  scope: MachineScope,
+  placement: Placement,
+): Promise<Offer['subnet'][]> {
   const { spec } = scope;
   if (spec.networkInterfaces?.length) return [await checkInterfaces(aws, spec.networkInterfaces, placement)];
   return isGiven(spec.subnet) ? referred(aws, scope, placement) : ofCluster(scope, placement);

@@ -29,7 +29,7 @@ const subnets = ec2Describe({
   idOf: (subnet) => subnet.SubnetId,
 });
 
-// Both are keyed by their filters, so the machines of one template share a call.
+// Both lookups are keyed by their filters, so the machines of one template share a call.
 const groupIdsByFilters = singleLookup(async (aws, key) => {
   const found = await describeAll(aws, groups, JSON.parse(key) as Filter[]);
   return found.map(({ GroupId }) => required(GroupId, 'group id')).sort();

@@ -1,4 +1,4 @@
-import { DescribeKeyPairsCommand, type ResourceType, type RunInstancesRequest } from '@aws-sdk/client-ec2';
+import { DescribeKeyPairsCommand, type ResourceType } from '@aws-sdk/client-ec2';
 import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, required } from '../account/errors.ts';
@@ -9,28 +9,25 @@ import { type Tags, tagSpecifications } from '../tags.ts';
 import { describeInstance, usesSpot } from './description.ts';
 import { findImage, imageById, type ImageQuery } from './images.ts';
 import { instanceTypesResource } from './instance-types.ts';
+import { transitions, type BaseRequest, type LaunchChoice } from './launch-state.ts';
 import { instanceCondition, type MachineScope } from './machine.ts';
-import { asJournalEntries, type Pin } from './notes.ts';
 import { listOffers, Offers } from './offers.ts';
 import { candidateSubnets, type Placement } from './placement.ts';
 import { findSecurityGroups } from './references.ts';
-import { Shortages } from './shortages.ts';
+import { type Offer, Shortages } from './shortages.ts';
 
 /** What a launch takes from the Machine and the cluster. */
 export interface LaunchInputs {
   image: Omit<ImageQuery, 'spec'>;
   placement: Placement;
   coreGroups(): string[];
-  /** The cluster's. Undefined falls back to the key pair named `default`. */
+  /** The cluster's key pair. Undefined falls back to the key pair named `default`. */
   sshKeyName?: string;
   capaDefaults: boolean;
 }
 
-/** A request without what tells one machine from its equals: token, tags and user data. */
-export type BaseRequest = Omit<RunInstancesRequest, 'MinCount' | 'MaxCount'>;
-
-export interface Prepared {
-  pin: Pin;
+export interface PreparedLaunch {
+  choice: LaunchChoice;
   offers: Offers;
   request: BaseRequest;
   additionalGroups: string[];
@@ -54,25 +51,28 @@ async function keyName(aws: Aws, spec: AWSMachineSpec, inputs: LaunchInputs): Pr
 }
 
 async function offersFor(aws: Aws, scope: MachineScope, placement: Placement, types: string[]): Promise<Offers> {
-  const { spec, notes } = scope;
-  // A token holds in one zone and for one request, and a host lies in one zone.
-  const pinned = notes.isUnanswered || spec.dynamicHostAllocation ? notes.get('pin') : undefined;
-  const all = pinned ? [pinned] : listOffers(spec, types, await candidateSubnets(aws, scope, placement));
-  return new Offers(all, spec, notes, new Shortages(aws, spec));
+  const { spec, launch } = scope;
+  const state = launch.unboundAt(Date.now());
+  // EC2 recognizes a token only in the same zone and request. A Dedicated Host also ties the machine to its zone.
+  const kept = state.name !== 'unsent' || spec.dynamicHostAllocation ? state.choice : undefined;
+  const all = kept ? [kept] : listOffers(spec, types, await candidateSubnets(aws, scope, placement));
+  return new Offers(all, spec, state, new Shortages(aws, spec));
 }
 
-/** Works out the launch request, and pins its choices. It makes no write. */
-export function requestResource(scope: MachineScope, inputs: LaunchInputs): Resource<Prepared> {
-  const { spec, notes } = scope;
+/** Works out the launch request, and records its choices in the launch state. It writes nothing to AWS. */
+export function requestResource(scope: MachineScope, inputs: LaunchInputs): Resource<PreparedLaunch> {
+  const { spec, launch } = scope;
   const types = instanceTypesResource(spec);
   return resource({
     id: 'request',
     condition: instanceCondition,
     needs: types && { types },
-    async observe(aws, given): Promise<Prepared> {
-      const pinned = notes.doubtMs > 0 ? notes.get('pin') : undefined;
+    async observe(aws, given): Promise<PreparedLaunch> {
+      const { choice, inDoubtUntil } = launch.unboundAt(Date.now());
       const [image, offers, additionalGroups, sshKeyName] = await Promise.all([
-        pinned ? imageById(aws, pinned.imageId) : findImage(aws, { ...inputs.image, spec }),
+        choice && Date.now() < inDoubtUntil
+          ? imageById(aws, choice.imageId)
+          : findImage(aws, { ...inputs.image, spec }),
         offersFor(aws, scope, inputs.placement, given.types ?? [spec.instanceType]),
         findSecurityGroups(aws, spec.additionalSecurityGroups, scope.vpcId),
         keyName(aws, spec, inputs),
@@ -90,13 +90,16 @@ export function requestResource(scope: MachineScope, inputs: LaunchInputs): Reso
         Placement: placement(spec),
         CpuOptions: cpuOptions(spec),
       };
-      return { pin: { instanceType, spot, subnet, imageId: image.id }, offers, request, additionalGroups };
+      return { choice: { instanceType, spot, subnet, imageId: image.id }, offers, request, additionalGroups };
     },
-    diff: (prepared) => ({ output: prepared, notes: asJournalEntries({ pin: prepared.pin }) }),
+    diff: (prepared, _, now) => ({
+      output: prepared,
+      notes: launch.notesFor(transitions.choose(prepared.choice), now),
+    }),
   });
 }
 
-function interfaces(spec: AWSMachineSpec, subnet: Pin['subnet'], groups: string[]): BaseRequest['NetworkInterfaces'] {
+function interfaces(spec: AWSMachineSpec, subnet: Offer['subnet'], groups: string[]): BaseRequest['NetworkInterfaces'] {
   if (!subnet) return spec.networkInterfaces?.map((id, index) => ({ NetworkInterfaceId: id, DeviceIndex: index }));
   const primaryIpv6 = spec.assignPrimaryIPv6 ? spec.assignPrimaryIPv6 === 'enabled' : subnet.ipv6;
   return [

@@ -10,7 +10,7 @@ import { hostTagChanges } from './host.ts';
 import { type Instance, isEnding } from './lookups.ts';
 import { type MachineScope, machineTags } from './machine.ts';
 
-/** One call tags the instance, its own volumes and its own interface, so the instance's tags speak for all. */
+/** One call tags the instance, its own volumes and its own interface, so only the instance's tags are compared. */
 function tagChanges(scope: MachineScope, instance: Instance): Change[] {
   const { owner, spec } = scope;
   const actual = fromTagList(instance.Tags);
@@ -32,7 +32,7 @@ function differing<Fields extends object>(wanted: Fields, actual: Partial<Fields
 
 function metadataChanges(spec: InstanceMetadataOptions | undefined, { id, metadataOptions: live }: Instance): Change[] {
   if (!spec || !live || live.State === 'pending') return [];
-  // The schema's defaults read like wishes, and must not undo what someone has locked down.
+  // The spec may hold only the schema's defaults, which must not loosen what someone has locked down.
   const wanted = metadataOptions({
     ...spec,
     httpTokens: live.HttpTokens === 'required' ? 'required' : spec.httpTokens,
@@ -54,7 +54,7 @@ function dnsChanges(spec: PrivateDnsName | undefined, { id, privateDnsOptions: l
   return [update(`set the DNS records of ${id}`, apiCall(ec2, command))];
 }
 
-/** Tags, metadata options and DNS records. A node works without their latest edit, so they do not count for `Ready`. */
+/** Tags, metadata options and DNS records. A node works even if an edit of these fails, so they do not count for `Ready`. */
 export function settingsResource(scope: MachineScope, instance: Resource<Instance>): Resource {
   const { spec } = scope;
   return resource({

@@ -3,7 +3,7 @@ import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { Calls } from '../account/lookup.ts';
 import type { Instance } from './lookups.ts';
 
-/** One way to get a machine its instance. */
+/** An instance type, a market and a subnet that a machine may ask EC2 for. */
 export interface Offer {
   instanceType: string;
   spot: boolean;
@@ -21,7 +21,7 @@ const everyZone = '*';
 const memoryMs = 180_000;
 const recent = new LRUCache<string, true>({ max: 10_000, ttl: memoryMs });
 
-/** What EC2 lately had none of, for all identities and clusters of an account and region. */
+/** The offers that EC2 recently had no capacity or quota for. All clusters of an account and region share them. */
 export class Shortages {
   readonly #aws: Pick<Calls, 'accountId' | 'region'>;
   readonly #spec: AWSMachineSpec;
@@ -31,8 +31,8 @@ export class Shortages {
     this.#spec = spec;
   }
 
-  /** Whether the error code speaks of a shortage. If so, it is remembered. */
-  note(offer: Offer, code: string): boolean {
+  /** Whether the error code means a shortage. If so, it is remembered. */
+  record(offer: Offer, code: string): boolean {
     if (!inZone.test(code) && !inRegion.test(code)) return false;
     const zone = inRegion.test(code) ? everyZone : offer.subnet?.zone;
     if (zone) recent.set(this.#key(offer, zone), true);
@@ -40,7 +40,7 @@ export class Shortages {
   }
 
   /** EC2 may accept a launch and then end the instance for lack of capacity. Its replacement should go elsewhere. */
-  noteEnd({ type = '', spot, zone, stateReason, launchedAt }: Instance): void {
+  recordEnd({ type = '', spot, zone, stateReason, launchedAt }: Instance): void {
     const ttl = launchedAt + memoryMs - Date.now();
     if (stateReason?.includes(noCapacity) && ttl > 0)
       recent.set(this.#key({ instanceType: type, spot }, zone), true, { ttl });
@@ -50,7 +50,7 @@ export class Shortages {
     return [everyZone, offer.subnet?.zone].some((zone) => zone && recent.has(this.#key(offer, zone)));
   }
 
-  /** A request that narrows where it may land says nothing about the zone's other capacity. */
+  /** A shortage in a placement group, a reservation or the like says nothing about the rest of the zone. */
   #key({ instanceType, spot }: Offer, zone: string): string {
     const { tenancy = 'default', hostID, placementGroupName, capacityReservationId, spotMarketOptions } = this.#spec;
     const reservedOnly = this.#spec.capacityReservationPreference === 'CapacityReservationsOnly';

@@ -47,8 +47,8 @@ export function addAWSMachineController(context: ControllerContext): void {
       if (!work.region) return waitForInfrastructure(work);
       if (isPoolMachine(pass.object)) return watchPoolMachine(work, poolOf(work));
       try {
-        if (!work.notes.get('providerId')) await provision(work, provisioning);
-        if (work.notes.get('providerId')) await maintain(work);
+        if (!work.launch.providerId) await provision(work, provisioning);
+        if (work.launch.providerId) await maintain(work);
       } finally {
         work.writeSpec();
       }

@@ -16,7 +16,7 @@ class LastApplied {
     return Object.keys(this.#read(object));
   }
 
-  /** Before applying: should the pass die halfway, the entries are still known to be ours. */
+  /** Call it before applying the entries, so that they are known to be ours even if the pass dies halfway. */
   add(object: AWSMachine, entries: Entries): void {
     this.set(object, { ...this.#read(object), ...entries });
   }

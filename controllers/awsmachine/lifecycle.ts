@@ -4,7 +4,7 @@ import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { dataCleanupResource } from '../../cloud/instances/data-cleanup.ts';
 import { elasticIpResource } from '../../cloud/instances/elastic-ip.ts';
 import { findInstances } from '../../cloud/instances/find.ts';
-import { hostResource } from '../../cloud/instances/host.ts';
+import { hostEntry, hostResource } from '../../cloud/instances/host.ts';
 import { instanceResource } from '../../cloud/instances/instance.ts';
 import { groupsResource, suppliedInterfacesResource } from '../../cloud/instances/interfaces.ts';
 import { describeState, type Instance, isEnding, parseProviderId } from '../../cloud/instances/lookups.ts';
@@ -15,10 +15,10 @@ import { appliedGroups, appliedTags, groupEntries } from './last-applied.ts';
 import type { MachinePass } from './machine-pass.ts';
 import { recordBoot, recordInstance } from './status.ts';
 
-/** What hangs on the instance, and has to let go before it is terminated. */
-function attachments({ pass, scope, notes, machine, infrastructure }: MachinePass, instance: Resource): Resource[] {
+/** The Elastic IP and the load balancer registrations, which are removed before the instance is terminated. */
+function attachments({ pass, scope, launch, machine, infrastructure }: MachinePass, instance: Resource): Resource[] {
   const resources: Resource[] = [];
-  const providerId = notes.get('providerId');
+  const { providerId } = launch;
   if (scope.spec.elasticIpPool?.publicIpv4Pool && providerId && parseProviderId(providerId)) {
     resources.push(elasticIpResource(scope, providerId, { instance }));
   }
@@ -29,7 +29,7 @@ function attachments({ pass, scope, notes, machine, infrastructure }: MachinePas
       vpcId: infrastructure.vpcId,
       owner: scope.owner,
       findTarget: async (aws: Aws) => (await findInstances(aws, scope)).instance,
-      // A protected cluster's API has to outlast the start of its deletion.
+      // A cluster with deletion protection needs its API even after its deletion has been asked for.
       leaving: clusterStays && (machine?.deleting ?? false),
       drain: clusterStays,
     };
@@ -42,7 +42,7 @@ function attachments({ pass, scope, notes, machine, infrastructure }: MachinePas
 export async function maintain(work: MachinePass): Promise<void> {
   const { pass, scope, infrastructure } = work;
   const { object } = pass;
-  const [bound, given] = [work.notes.get('providerId'), object.spec.providerID];
+  const [bound, given] = [work.launch.providerId, object.spec.providerID];
   if (given && given !== bound) {
     throw new Problem(
       `spec.providerID was changed, but a machine keeps its instance; set it back to ${bound}`,
@@ -51,7 +51,7 @@ export async function maintain(work: MachinePass): Promise<void> {
   }
   const aws = await work.connect();
   const instance = instanceResource(scope);
-  // Without the cluster's tags and groups, ours would look unwanted.
+  // Without the cluster, its tags and groups are unknown, and would be removed from the instance.
   const settings = infrastructure && settingsResource(scope, instance);
   const policy = infrastructure?.ready && {
     core: () => work.coreGroups(infrastructure),
@@ -67,21 +67,21 @@ export async function maintain(work: MachinePass): Promise<void> {
   if (additional) appliedGroups[report.isDone(groups) ? 'set' : 'add'](object, groupEntries(additional));
 
   const found = report.output(instance);
-  if (found) await observeLife(work, aws, (await findInstances(aws, scope)).instance ?? found);
+  if (found) await followInstance(work, aws, (await findInstances(aws, scope)).instance ?? found);
   else if (pass.conditions.get('InstanceReady')?.reason === 'InstanceNotFound') (object.status ??= {}).ready = false;
 }
 
-async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Promise<void> {
-  const { pass, notes, machine } = work;
-  // A machine that was handed its providerID has made no write yet, and still needs the finalizer.
+async function followInstance(work: MachinePass, aws: Aws, instance: Instance): Promise<void> {
+  const { pass, launch, machine } = work;
+  // The finalizer is stored with the first write to AWS, which a machine with a given providerID may never make.
   pass.journal.writeToDraft();
-  if (pass.object.spec.dynamicHostAllocation && instance.hostId) notes.set({ host: instance.hostId });
+  if (pass.object.spec.dynamicHostAllocation && instance.hostId) pass.journal.set(hostEntry, instance.hostId);
   if (isEnding(instance)) {
     const failure = { failureReason: 'UpdateError', failureMessage: `the instance ${describeState(instance)}` };
     pass.object.status = { ...pass.object.status, ...failure };
-    new Shortages(aws, pass.object.spec).noteEnd(instance);
+    new Shortages(aws, pass.object.spec).recordEnd(instance);
   }
-  if (notes.get('data') && (machine?.joined || isEnding(instance))) {
+  if (launch.data && (machine?.joined || isEnding(instance))) {
     await pass.converge(aws, [dataCleanupResource(work.scope, { optional: true })]);
   }
   await recordInstance(work, aws, instance);
@@ -90,7 +90,7 @@ async function observeLife(work: MachinePass, aws: Aws, instance: Instance): Pro
 
 /** Resolves to true once nothing of the machine is left. */
 export async function remove(work: MachinePass): Promise<boolean> {
-  const { pass, scope, notes } = work;
+  const { pass, scope, launch } = work;
   if (!work.infrastructure && !pass.journal.get(identityEntry)) {
     const message =
       'the cluster is gone, so the instance is looked for with the default identity, and only in its account';
@@ -102,7 +102,7 @@ export async function remove(work: MachinePass): Promise<boolean> {
     ...(dynamicHostAllocation ? [hostResource(scope, 'teardown')] : []),
     ...(networkInterfaces?.length ? [suppliedInterfacesResource(scope)] : []),
   ]);
-  const cleanup = notes.get('data') ? [dataCleanupResource(scope, { optional: false })] : [];
+  const cleanup = launch.data ? [dataCleanupResource(scope, { optional: false })] : [];
   const report = await pass.teardown(aws, [instance, ...attachments(work, instance), ...cleanup]);
   if (!report.complete) (pass.object.status ??= {}).ready = false;
   return report.complete;

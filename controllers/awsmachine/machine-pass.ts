@@ -5,10 +5,12 @@ import { awsMachines } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
 import { findData, olderObjectKey } from '../../cloud/bootstrap-data/ownership.ts';
 import type { StoredObject } from '../../cloud/bootstrap-data/stored-data.ts';
+import { wasTried } from '../../cloud/engine/attempts.ts';
 import { machineEvidence } from '../../cloud/instances/evidence.ts';
+import { hostEntry } from '../../cloud/instances/host.ts';
+import { launchCreate, MachineLaunch, readLaunchState, transitions } from '../../cloud/instances/launch-state.ts';
 import { parseProviderId } from '../../cloud/instances/lookups.ts';
-import type { MachineScope } from '../../cloud/instances/machine.ts';
-import { type Batchmate, MachineNotes, readNote } from '../../cloud/instances/notes.ts';
+import type { MachineScope, Member } from '../../cloud/instances/machine.ts';
 import { coreSecurityGroups } from '../../cloud/instances/references.ts';
 import { text } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
@@ -51,23 +53,23 @@ export function factsOf({ metadata, spec, status }: Machine): MachineFacts {
 const machineEntry = entry('machine', text);
 const cloudNameEntry = entry('cloud-name', text);
 
-/** A journal in format 1 has no address, so there the Machine that it names shows a copy. */
+/** A journal in format 1 does not name its object. It was copied from another if it names a different Machine. */
 export function hasCopiedJournal(pass: ObjectPass<AWSMachine>): boolean {
-  const [noted, ownerName] = [pass.journal.get(machineEntry), coreOwnerName(pass.object, 'Machine')];
-  return !pass.journal.isCurrent && !!noted && !!ownerName && noted !== pass.keyOf(ownerName);
+  const [recorded, ownerName] = [pass.journal.get(machineEntry), coreOwnerName(pass.object, 'Machine')];
+  return !pass.journal.isCurrent && !!recorded && !!ownerName && recorded !== pass.keyOf(ownerName);
 }
 
-/** Read without a subscription: each of 50 saves would wake the other 49, which poll anyway. */
-function batchmatesOf({ context, object, namespace }: ObjectPass<AWSMachine>, batch: string): Batchmate[] {
-  const isMate = ({ metadata }: AWSMachine): boolean | undefined =>
+/** Read without a subscription: each of 50 members' saves would wake the other 49, which poll anyway. */
+function otherMembersOf({ context, object, namespace }: ObjectPass<AWSMachine>, sharedLaunch: string): Member[] {
+  const isMember = ({ metadata }: AWSMachine): boolean | undefined =>
     metadata.namespace === namespace &&
     metadata.name !== object.metadata.name &&
-    metadata.annotations?.[journalAnnotation]?.includes(batch);
-  const mates = context.manager.informer(awsMachines).list().filter(isMate);
-  return mates.map((mate) => {
-    const journal = journalOf(mate);
-    return { notes: { get: (key) => readNote(journal, key) }, deleting: mate.metadata.deletionTimestamp !== undefined };
-  });
+    metadata.annotations?.[journalAnnotation]?.includes(sharedLaunch);
+  const members = context.manager.informer(awsMachines).list().filter(isMember);
+  return members.map((member) => ({
+    state: readLaunchState(journalOf(member), context.options.consistencyWindowMs, Date.now()),
+    deleting: member.metadata.deletionTimestamp !== undefined,
+  }));
 }
 
 /** One pass over an AWSMachine, with what it has gathered. The Machine and the cluster may be gone. */
@@ -75,7 +77,7 @@ export class MachinePass {
   readonly pass: ObjectPass<AWSMachine>;
   readonly machine: MachineFacts | undefined;
   readonly infrastructure: Infrastructure | undefined;
-  readonly notes: MachineNotes;
+  readonly launch: MachineLaunch;
   readonly scope: MachineScope;
   #isProven = false;
 
@@ -83,7 +85,7 @@ export class MachinePass {
     this.pass = pass;
     this.machine = machine;
     this.infrastructure = infrastructure;
-    this.notes = new MachineNotes(pass.journal, pass.context.options.consistencyWindowMs);
+    this.launch = new MachineLaunch(pass.journal, pass.context.options.consistencyWindowMs);
     this.scope = this.#scope();
     this.#readSpec();
   }
@@ -93,12 +95,12 @@ export class MachinePass {
   }
 
   get region(): string | undefined {
-    const zone = parseProviderId(this.notes.get('providerId') ?? '')?.zone;
+    const zone = parseProviderId(this.launch.providerId ?? '')?.zone;
     const ofZone = zone && /^[a-z]+(-[a-z]+)+-\d+/.exec(zone)?.[0];
     return this.pass.journal.remember(regionEntry, this.infrastructure?.region) ?? ofZone;
   }
 
-  /** Once in a pass, it also has AWS show that the machine's owner id is its own. */
+  /** The first call in a pass also checks, by the tags in AWS, that the owner id is this machine's. */
   async connect(): Promise<Aws> {
     const aws = await this.connectUnproven();
     if (this.#isProven) return aws;
@@ -110,7 +112,7 @@ export class MachinePass {
       owner: scope.owner,
       isCheckedByTeardown: true,
       evidence: (view) => machineEvidence(view, scope, { cluster, hasPast }),
-      rebuildJournal: (view) => this.#noteLeftoverData(view),
+      rebuildJournal: (view) => this.#findLeftoverData(view),
     });
     this.#isProven = true;
     return aws;
@@ -118,11 +120,8 @@ export class MachinePass {
 
   /** For a pool's machine, which owns nothing. */
   async connectUnproven(): Promise<Aws> {
-    const noted = parseRefText(this.pass.journal.get(identityEntry));
-    return this.pass.connect({
-      region: this.region,
-      identityRef: this.infrastructure?.identityRef ?? noted,
-    });
+    const recorded = parseRefText(this.pass.journal.get(identityEntry));
+    return this.pass.connect({ region: this.region, identityRef: this.infrastructure?.identityRef ?? recorded });
   }
 
   coreGroups(infrastructure: Infrastructure): string[] {
@@ -133,12 +132,11 @@ export class MachinePass {
   /** Fills in the fields of the spec that CAPA fills in. */
   writeSpec(): void {
     const { spec } = this.pass.object;
-    const providerId = this.notes.get('providerId');
+    const { providerId, data } = this.launch;
     if (providerId) {
       spec.providerID ||= providerId;
       spec.instanceID ||= parseProviderId(providerId)?.id;
     }
-    const data = this.notes.get('data');
     const chunks = data && 'prefix' in data ? data : undefined;
     if (chunks || spec.cloudInit?.secretPrefix) {
       spec.cloudInit = { ...spec.cloudInit, secretPrefix: chunks?.prefix, secretCount: chunks?.count };
@@ -150,12 +148,13 @@ export class MachinePass {
     return bucket && { name: bucket.name, bestEffortDeleteObjects: bucket.bestEffortDeleteObjects };
   }
 
-  /** The place of the data is saved with the launch, so only a journal without the launch can lack it. */
-  async #noteLeftoverData(aws: Aws): Promise<void> {
-    const { pass, notes, scope } = this;
-    if (pass.journal.isCurrent || notes.hasLaunchOnRecord || isLeftByCapa(pass.object, machineFinalizer)) return;
+  /** Searches for data that a lost journal named. A journal that has the launch's create also has the place of its data. */
+  async #findLeftoverData(aws: Aws): Promise<void> {
+    const { pass, launch, scope } = this;
+    const wasLaunched = wasTried(pass.journal, launchCreate.resourceId, launchCreate.key);
+    if (pass.journal.isCurrent || wasLaunched || isLeftByCapa(pass.object, machineFinalizer)) return;
     const data = await findData(aws, scope, this.#bucket);
-    if (data) notes.set({ data });
+    if (data) launch.apply(transitions.recordData(data));
   }
 
   #scope(): MachineScope {
@@ -175,33 +174,34 @@ export class MachinePass {
         appliedTagKeys: appliedTags.keys(object),
       },
       spec: object.spec,
-      notes: this.notes,
-      batchmates: (batch) => batchmatesOf(pass, batch),
+      journal,
+      launch: this.launch,
+      otherMembers: (id) => otherMembersOf(pass, id),
       vpcId: infrastructure?.vpcId,
-      claimed: journal.isStored,
+      hasStoredOwnerId: journal.isStored,
       takenOver: journal.takenOver,
     };
   }
 
-  /** Notes what the spec and status say, as CAPA or the user left them. */
+  /** Brings the journal in line with the spec and status, as CAPA or the user left them. */
   #readSpec(): void {
-    const { notes } = this;
-    const { object } = this.pass;
+    const { launch } = this;
+    const { object, journal } = this.pass;
     const { providerID, cloudInit = {} } = object.spec;
-    if (providerID && !notes.get('providerId')) notes.set({ providerId: providerID });
-    if (cloudInit.secretPrefix && !notes.get('data')) {
+    if (providerID && !launch.providerId) launch.apply(transitions.adopt(providerID));
+    if (cloudInit.secretPrefix && !launch.data) {
       const { secureSecretsBackend: backend = 'secrets-manager', secretPrefix: prefix, secretCount = 0 } = cloudInit;
-      notes.set({ data: { backend, prefix, count: secretCount } });
+      launch.apply(transitions.recordData({ backend, prefix, count: secretCount }));
     }
     if (!isLeftByCapa(object, machineFinalizer)) return;
     const bucket = this.#bucket;
     if (bucket && !cloudInit.secretPrefix && !this.machine?.joined) {
-      notes.set({ data: { bucket, key: olderObjectKey(this.scope) } });
+      launch.apply(transitions.recordData({ bucket, key: olderObjectKey(this.scope) }));
     }
-    notes.set({ host: object.status?.dedicatedHost?.id });
+    journal.set(hostEntry, object.status?.dedicatedHost?.id);
     const launching = object.status?.conditions?.some(({ reason }) => reason?.startsWith('InstanceProvision'));
-    if (providerID || !(launching || cloudInit.secretPrefix)) return;
-    notes.set({ unseenUntil: Date.now() + notes.windowMs });
-    this.pass.journal.writeToDraft();
+    if (launch.providerId || !(launching || cloudInit.secretPrefix)) return;
+    launch.apply(transitions.awaitCapa());
+    journal.writeToDraft();
   }
 }

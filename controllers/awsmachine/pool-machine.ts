@@ -9,7 +9,7 @@ import { coreOwnerName, poolNameLabel } from '../framework/metadata.ts';
 import type { MachinePass } from './machine-pass.ts';
 import { recordInstance } from './status.ts';
 
-/** Stands for an instance that an Auto Scaling group launched. */
+/** Whether the AWSMachine stands for an instance that an Auto Scaling group launched. */
 export function isPoolMachine(object: AWSMachine): boolean {
   const { labels, ownerReferences = [] } = object.metadata;
   const ownedByPool = ownerReferences.some(({ kind }) => kind === awsMachinePools.kind);
@@ -33,9 +33,10 @@ export function poolReader({ manager, options }: ControllerContext): (work: Mach
       });
 }
 
-function instanceOf({ notes, createdAt }: MachinePass, poolNamed: Pools): Resource<Instance> | undefined {
-  const providerId = notes.get('providerId');
-  return providerId ? poolInstanceResource(providerId, { poolNamed, notes, createdAt }) : undefined;
+function instanceOf({ pass, launch, createdAt }: MachinePass, poolNamed: Pools): Resource<Instance> | undefined {
+  const { providerId, windowMs } = launch;
+  const scope = { poolNamed, journal: pass.journal, visibleBy: createdAt + windowMs };
+  return providerId ? poolInstanceResource(providerId, scope) : undefined;
 }
 
 export async function watchPoolMachine(work: MachinePass, poolNamed: Pools): Promise<void> {

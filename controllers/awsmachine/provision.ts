@@ -5,10 +5,10 @@ import { objectKey } from '../../cloud/bootstrap-data/ownership.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import { hostResource } from '../../cloud/instances/host.ts';
 import { searchResource } from '../../cloud/instances/instance.ts';
-import { Launch } from '../../cloud/instances/launch.ts';
 import { LaunchData } from '../../cloud/instances/launch-data.ts';
+import { Launcher } from '../../cloud/instances/launcher.ts';
 import { instanceCondition } from '../../cloud/instances/machine.ts';
-import { replayResource, seatOpenUntil } from '../../cloud/instances/replay.ts';
+import { replayResource, sharedProgress } from '../../cloud/instances/replay.ts';
 import { type LaunchInputs, requestResource } from '../../cloud/instances/request.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
@@ -31,12 +31,12 @@ export function waitForInfrastructure({ pass }: MachinePass): void {
   );
 }
 
-/** Finds or launches the instance of a machine that has no providerID. If it gets that far, the notes have one. */
+/** Finds or launches the instance of a machine that has no providerID. On success, its launch is `bound`. */
 export async function provision(work: MachinePass, tools: Provisioning): Promise<void> {
   const { pass, scope, machine, infrastructure } = work;
-  if (scope.claimed || scope.takenOver) {
+  if (scope.hasStoredOwnerId || scope.takenOver) {
     const search = await pass.converge(await work.connect(), [searchResource(scope)]);
-    if (!search.complete || work.notes.get('providerId')) return;
+    if (!search.complete || work.launch.providerId) return;
   }
   if (!machine || machine.deleting || infrastructure?.deleting) {
     return pass.waitFor(type, 'Deleting', 'no instance is launched, since the Machine or its cluster is being deleted');
@@ -48,11 +48,12 @@ export async function provision(work: MachinePass, tools: Provisioning): Promise
   if (!delivery) return pass.waitFor(type, 'WaitingForBootstrapData', "waiting for the Machine's bootstrap data");
   const aws = await work.connect();
   const data = new LaunchData(scope, delivery);
-  if (work.notes.get('call')) {
+  const isShared = (): boolean => work.launch.stateAt(Date.now()).name === 'shared';
+  if (isShared()) {
     await pass.patiently(pass.converge(aws, [replayResource(scope, data)]));
-    // The backoff of a replay that keeps failing must not outlast the seat.
-    pass.runAgainAt(seatOpenUntil(scope));
-    if (work.notes.get('call') || work.notes.get('providerId')) return;
+    // The backoff of a replay that keeps failing must not keep the machine from leaving the shared launch in time.
+    pass.runAgainAt(sharedProgress(scope)?.visibleBy);
+    if (isShared() || work.launch.providerId) return;
   }
   await launch(work, aws, launchInputs(work, machine, infrastructure, tools), data);
 }
@@ -100,16 +101,16 @@ async function launch(work: MachinePass, aws: Aws, inputs: LaunchInputs, data: L
   const prepared = (await pass.converge(aws, [request])).output(request);
   if (!prepared) return;
 
-  const attempt = new Launch(scope, prepared, data);
+  const launcher = new Launcher(scope, prepared, data);
   try {
-    await attempt.arrange(aws);
+    await launcher.arrange(aws);
     appliedTags.add(pass.object, scope.owner.additionalTags);
-    if (prepared.pin.subnet) appliedGroups.add(pass.object, groupEntries(prepared.additionalGroups));
+    if (prepared.choice.subnet) appliedGroups.add(pass.object, groupEntries(prepared.additionalGroups));
     const host = scope.spec.dynamicHostAllocation && hostResource(scope, 'launch');
-    await pass.converge(aws, [attempt.resource(host)]);
+    await pass.converge(aws, [launcher.resource(host)]);
   } catch (error) {
     if (!(error instanceof CallAbandoned)) throw error;
   } finally {
-    attempt.end();
+    launcher.end();
   }
 }

@@ -2,13 +2,14 @@ import type { Aws } from '../../cloud/account/aws.ts';
 import { addressesOf } from '../../cloud/instances/addresses.ts';
 import { bootDiagnosis } from '../../cloud/instances/boot-diagnosis.ts';
 import { usesSpot } from '../../cloud/instances/description.ts';
+import { hostEntry } from '../../cloud/instances/host.ts';
 import { type Instance, isEnding } from '../../cloud/instances/lookups.ts';
 import type { MachinePass } from './machine-pass.ts';
 
-export async function recordInstance({ pass, notes }: MachinePass, aws: Aws, instance: Instance): Promise<void> {
+export async function recordInstance({ pass }: MachinePass, aws: Aws, instance: Instance): Promise<void> {
   const status = (pass.object.status ??= {});
   const { spec } = pass.object;
-  const host = notes.get('host');
+  const host = pass.journal.get(hostEntry);
   status.instanceState = instance.state;
   status.ready = instance.state === 'running';
   status.interruptible = instance.spot || (usesSpot(spec) && !spec.capacityFallback?.onDemand) || undefined;

@@ -4,7 +4,7 @@ import type { Informer } from '../../runtime/informer.ts';
 import { keyOf } from '../../runtime/objects.ts';
 import { clusterNameLabel, controlPlaneLabel } from '../framework/metadata.ts';
 
-/** The machines among which a zone's loss should be shared: a control plane, a deployment, or a cluster's others. */
+/** The machines that are spread over zones together: a control plane, a deployment, or the rest of a cluster. */
 function groupOf({ metadata: { namespace, labels = {} } }: AWSMachine): string {
   const deployment = labels['cluster.x-k8s.io/deployment-name'];
   return JSON.stringify([namespace, labels[clusterNameLabel], controlPlaneLabel in labels, deployment]);

@@ -31,17 +31,20 @@ const shared = { action: 'RunInstances', when: ({ params }) => Number(params.Max
 const journalKey = 'capstan.cluster.x-k8s.io/journal';
 const ownerIdKey = 'capstan.cluster.x-k8s.io/owner-id';
 
-function noteOf({ metadata }: KubeObject, key: string) {
+function entryOf({ metadata }: KubeObject, key: string) {
   return JSON.parse(parseJournal(metadata.annotations?.[journalKey])?.entries[key] ?? 'null');
 }
 
-/** Waits until each of the machines has a providerID or a seat on record, and returns those with a seat, by index. */
-function seated({ kube, namespace }: Scenario, wave?: string): Promise<KubeObject[]> {
+/** The shared launch's id and the machine's launch index, as they are stored. */
+const membershipOf = (awsMachine: KubeObject) => entryOf(awsMachine, 'seat');
+
+/** Waits until each machine has a providerID or is in a shared launch, and returns the latter, by launch index. */
+function untilMembers({ kube, namespace }: Scenario, wave?: string): Promise<KubeObject[]> {
   return eventually(async () => {
     const all = await kube.list('AWSMachine', namespace);
     const open = all.filter((each) => text(each, 'spec.additionalTags.wave') === wave && !each.spec!.providerID);
-    expect(open.map((each) => noteOf(each, 'seat'))).not.toContain(null);
-    return open.sort((a, b) => noteOf(a, 'seat').index - noteOf(b, 'seat').index);
+    expect(open.map((each) => membershipOf(each))).not.toContain(null);
+    return open.sort((a, b) => membershipOf(a).index - membershipOf(b).index);
   });
 }
 
@@ -239,7 +242,7 @@ test.concurrent('a shared launch is replayed unchanged, though a member is delet
   let members: KubeObject[] = [];
   const loss = aws.loseReply(shared, async ({ params }) => {
     const all = await kube.list('AWSMachine', namespace);
-    members = all.filter((each) => noteOf(each, 'seat')?.batch === params.ClientToken);
+    members = all.filter((each) => membershipOf(each)?.batch === params.ClientToken);
     await kube.delete(scenario.ref('Machine', members[0].metadata.name));
     await scenario.until(members[0], ({ metadata }) => metadata.deletionTimestamp !== undefined);
   });
@@ -254,7 +257,7 @@ test.concurrent('a shared launch is replayed unchanged, though a member is delet
   expect(aws.calls({ ...shared, outcome: 'ok' }).map(({ params }) => params)).toContainEqual(lost.params);
 
   // What had to be in place when the call went out.
-  const indexes = members.map((each) => noteOf(each, 'seat').index).sort((a, b) => a - b);
+  const indexes = members.map((each) => membershipOf(each).index).sort((a, b) => a - b);
   expect(indexes).toEqual([...Array(Number(lost.params.MaxCount)).keys()]);
   expect(launchTags(lost.params)).toEqual({
     'capstan:batch': lost.params.ClientToken,
@@ -279,10 +282,10 @@ test.concurrent.for([
   await expectExactlyTheirs(scenario, workers);
   expect(await allInstances(scenario)).toHaveLength(workers.length);
   expect(scenario.aws.calls(shared).length).toBeGreaterThan(0);
-  // After a crash, a member whose instance is still invisible must not take the freed seats for a call never sent.
+  // After a crash, a member whose instance is still invisible must not take the members that left as a sign of a call never sent.
   const [{ params }] = scenario.aws.calls(shared);
   const all = await scenario.kube.list('AWSMachine', scenario.namespace);
-  if (!lost) expect(all.filter((each) => noteOf(each, 'batch') === params.ClientToken)).toHaveLength(+params.MaxCount);
+  if (!lost) expect(all.filter((each) => entryOf(each, 'batch') === params.ClientToken)).toHaveLength(+params.MaxCount);
 });
 
 test.concurrent('a replay that finds no capacity frees its machines', async ({ scenario }) => {
@@ -306,15 +309,15 @@ test.concurrent('a policy that demands tags at launch gets single launches', asy
   expect(denial.hits).toBe(denials);
 });
 
-test.concurrent('a seat that is on record without its call still leads to one instance', async ({ scenario }) => {
+test.concurrent('a launch index that is saved without its call still leads to one instance', async ({ scenario }) => {
   const { aws, kube } = scenario;
   const awsCluster = await readyCluster(scenario);
-  const [batch, cluster] = ['3f0c1d52-7a41-4b6e-9c58-0e2f6a8b9d17', scenario.ref('Cluster', 'test')];
+  const [id, cluster] = ['3f0c1d52-7a41-4b6e-9c58-0e2f6a8b9d17', scenario.ref('Cluster', 'test')];
   const { Instances } = await aws.ec2.runInstances({
     ...{ ImageId: imageId(capaImage('v1.33.0')), MinCount: 1, MaxCount: 1 },
     SubnetId: text(awsCluster, 'spec.network.subnets.resourceID'),
     TagSpecifications: [
-      { ResourceType: 'instance', Tags: tagList({ ...capaTags('test', 'node'), 'capstan:batch': batch }) },
+      { ResourceType: 'instance', Tags: tagList({ ...capaTags('test', 'node'), 'capstan:batch': id }) },
     ],
   });
   await kube.patch(cluster, { spec: { paused: true } });
@@ -322,9 +325,9 @@ test.concurrent('a seat that is on record without its call still leads to one in
   for (const [index, { awsMachine }] of workers.entries()) {
     const journal = {
       cluster: 'test',
-      seat: `{"batch":"${batch}","index":${index}}`,
+      seat: `{"batch":"${id}","index":${index}}`,
       unseenUntil: String(Date.now() + 2000),
-      data: `{"backend":"secrets-manager","count":1,"prefix":"aws.cluster.x-k8s.io/${batch}-${index}","digest":"5d41402abc4b"}`,
+      data: `{"backend":"secrets-manager","count":1,"prefix":"aws.cluster.x-k8s.io/${id}-${index}","digest":"5d41402abc4b"}`,
       'create/instance:launch': new Date(Date.now() - 60_000).toISOString(),
     };
     const annotations = { [ownerIdKey]: randomUUID(), [journalKey]: JSON.stringify(journal) };
@@ -336,11 +339,11 @@ test.concurrent('a seat that is on record without its call still leads to one in
   expect(await allInstances(scenario)).toHaveLength(2);
 });
 
-test.concurrent('a batch with a member whose data cannot be stored is called off', async ({ scenario }) => {
+test.concurrent('a shared launch with a member whose data cannot be stored is cancelled', async ({ scenario }) => {
   await readyCluster(scenario);
-  const secondSeat = ({ params }) => /\/[\w-]{36}-1-0$/.test(String(params.Name));
+  const secondMember = ({ params }) => /\/[\w-]{36}-1-0$/.test(String(params.Name));
   const fault = scenario.aws.fail(
-    { action: 'CreateSecret', when: secondSeat, times: 1 },
+    { action: 'CreateSecret', when: secondMember, times: 1 },
     'InternalServiceError',
     'try again',
     500,
@@ -392,9 +395,9 @@ test('a new manager settles the shared launches of a killed one without waiting'
   const specs = waves.map((wave) => ({ additionalTags: { wave } }));
   const workers = await crowd(scenario, 28, 'worker', specs);
   await eventually(() => faults.every(({ hits }) => hits > 0));
-  const [taken, unsent, unstored, unrecorded] = await Promise.all(waves.map((wave) => seated(scenario, wave)));
+  const [taken, unsent, unstored, unrecorded] = await Promise.all(waves.map((wave) => untilMembers(scenario, wave)));
   const sentFor = (member, calls) =>
-    calls.map(({ params }) => params).filter(({ ClientToken }) => ClientToken === noteOf(member, 'seat').batch);
+    calls.map(({ params }) => params).filter(({ ClientToken }) => ClientToken === membershipOf(member).batch);
   const deleted = [taken[0], unsent[0]];
   await eventually(() => deleted.every((member) => sentFor(member, aws.calls(shared)).length > 0));
 
@@ -431,11 +434,11 @@ test('a manager that is killed during launches leaves one of each, and a restart
   await readyCluster(scenario);
   await sandbox.manager.restart({ flags: ['--aws-consistency-window=8s'] });
   aws.configure({ lag: 2000 });
-  const inSeat = { action: 'CreateSecret', when: ({ params }) => /-\d{1,2}-0$/.test(String(params.Name)) };
+  const ofMember = { action: 'CreateSecret', when: ({ params }) => /-\d{1,2}-0$/.test(String(params.Name)) };
   const workers = [];
   for (const [index, [moment, count]] of (
     [
-      [inSeat, 12],
+      [ofMember, 12],
       [shared, 12],
       ['RunInstances', 1],
     ] as const
