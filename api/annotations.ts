@@ -16,7 +16,7 @@ export const forgetAnnotation = 'capstan.cluster.x-k8s.io/forget-resource';
  * raised, and the controller removes it once the subnets exist. A limit that was high all along thus creates nothing.
  */
 export const addZonesAnnotation = 'capstan.cluster.x-k8s.io/add-zones';
-/** Begins CAPA's annotations that list the tags and security groups that it applied, and so may remove again. */
+/** The prefix of the annotations in which CAPA lists the tags and security groups that it applied. */
 export const capaLastAppliedPrefix = 'sigs.k8s.io/cluster-api-provider-aws-last-applied-';
 /** On an AWSCluster: the other namespaces whose clusters may use its bucket, with commas between them. */
 export const shareBucketAnnotation = 'capstan.cluster.x-k8s.io/share-bucket-with';
@@ -28,12 +28,15 @@ export const garbageCollectionTasksAnnotation = 'aws.cluster.x-k8s.io/external-r
 /** `true`, or `all` to include volumes that are older than the object. */
 export const deleteVolumesAnnotation = 'aws.cluster.x-k8s.io/delete-persistent-volumes';
 
-/** Client-side apply replaces a list as a whole, so whatever we added to it would show as a difference for ever. */
+/**
+ * Whether the subnets were applied client-side. That replaces the whole list, so ids that we add would always show as a
+ * diff.
+ */
 export function appliesSubnetsWhole({ annotations }: ObjectMeta): boolean {
   return /"subnets":\s*\[\s*\{/.test(annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? '');
 }
 
-/** What the tasks annotation can list. */
+/** The garbage collection tasks that `external-resource-tasks-gc` can list. */
 export const collectionTasks = [
   'load-balancer',
   'target-group',

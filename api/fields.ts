@@ -1,5 +1,6 @@
-// The words that schemas are written in. A call that takes a description makes a field, optional unless it is `required`.
-// What `.meta()` holds goes into the CRD as it is; `.refine()` and transforms do not, so such rules belong in webhooks/.
+// Helpers for writing schemas. One that takes a description makes a field, which is optional unless it is `required`.
+// What `.meta()` holds goes into the CRD as it is; `.refine()` and transforms do not, so such rules belong in
+// webhooks/.
 import { z } from 'zod';
 
 export const int32 = z.int().meta({ format: 'int32' });

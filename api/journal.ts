@@ -8,7 +8,7 @@ export interface StoredJournal {
   revision: number;
   /** The object that it was last saved on. A restore or a move gives the object another uid. */
   uid?: string;
-  /** That object's namespace, kind and name, which only a copy does not share. */
+  /** That object's namespace, kind and name. If they differ now, the annotation was copied from another object. */
   address?: string;
   entries: Record<string, string>;
 }

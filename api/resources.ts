@@ -79,7 +79,7 @@ const reportingKinds = {
   AWSMachineTemplate: kind<AWSMachineTemplate>('AWSMachineTemplate', sinceV1beta1),
 };
 
-/** One controller keeps them all. */
+/** One controller handles all three. */
 export const identityKinds = {
   AWSClusterControllerIdentity: kind<AWSClusterControllerIdentity>('AWSClusterControllerIdentity', identity),
   AWSClusterStaticIdentity: kind<AWSClusterStaticIdentity>('AWSClusterStaticIdentity', identity),

@@ -3,7 +3,7 @@ export const maxEntries = 1000;
 export const maxValues = 50_000;
 export const maxDepth = 64;
 
-// The controller writes the first, which grows with the pool. The others are opaque to us.
+// Exempt from `maxEntries`: `providerIDList` grows with the pool, and the others are free-form data.
 const longFields = new Set(['providerIDList', 'config', 'baseRuntimeSpec']);
 
 export interface Excess {
@@ -11,7 +11,7 @@ export interface Excess {
   message: string;
 }
 
-/** The first limit that the spec passes. It stops there, so the cost does not grow with the spec. */
+/** The first limit that the spec exceeds. The check stops there, so a huge spec costs no more. */
 export function excessOf(spec: unknown): Excess | undefined {
   let values = 0;
   function visit(value: unknown, path: string, depth: number, mayBeLong: boolean): Excess | undefined {

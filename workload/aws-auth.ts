@@ -19,7 +19,7 @@ export interface WantedMappings {
   mappings: Mapping[];
   /** The ids of the mappings that were ours before. */
   earlier: string[];
-  /** CAPA left the old entry behind whenever a mapping was edited, so removing one has to take those along. */
+  /** CAPA left the old entry behind when a mapping was edited, so removing a mapping must remove those too. */
   mayHaveStaleCopies: boolean;
 }
 
@@ -30,7 +30,7 @@ export interface AwsAuthPlan {
   ours: string[];
 }
 
-/** Some 2,500 mappings. */
+/** Room for about 2,500 mappings. */
 const maxListKiB = 512;
 const nodeUser = 'system:node:';
 const hash = (value: unknown): string =>
@@ -38,7 +38,7 @@ const hash = (value: unknown): string =>
 const isNode = ({ username }: Mapping): boolean => String(username).startsWith(nodeUser);
 const principalOf = ({ rolearn, userarn }: Mapping): string => hash(rolearn ?? userarn ?? '');
 
-/** Starts with the principal's own hash. The order of groups does not count. */
+/** `<hash of the principal>.<hash of the user name and groups>`. The order of groups does not matter. */
 function idOf(mapping: Mapping): string {
   return `${principalOf(mapping)}.${hash([mapping.username, [mapping.groups ?? []].flat().sort()])}`;
 }

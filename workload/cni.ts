@@ -35,12 +35,12 @@ export const vpcCniObjects: StockObject[] = [
 ];
 export const kubeProxyObjects: StockObject[] = [[daemonSets, { ...awsNode, name: 'kube-proxy' }]];
 
-/** Helm's labels protect nothing, since EKS's own manifests carry them. */
+/** Whether the user protected it from deletion. Helm's labels do not count: EKS's own manifests carry them too. */
 export function isKept({ metadata }: KubeObject): boolean {
   return metadata.labels?.['aws.cluster.x-k8s.io/prevent-deletion'] !== undefined;
 }
 
-/** The variables that the options stand for, and then the user's own, which win. */
+/** The environment variables that the options imply, overridden by the user's own. */
 export function cniVariables({ customNetworking, prefixDelegation, env = [] }: VpcCni = {}): EnvVar[] {
   const implied = Object.entries({
     AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: customNetworking?.toString(),

@@ -8,7 +8,7 @@ import { workloadLimits } from './limits.ts';
 /** The Cluster has no kubeconfig that we may use. The message says why, and is fit for a condition. */
 export class NoKubeconfig extends Error {}
 
-/** It has none at all, as before its control plane exists. */
+/** The Secret is missing or empty, as it is before the control plane exists. */
 export class MissingKubeconfig extends NoKubeconfig {}
 
 interface Connection {
@@ -57,7 +57,7 @@ export class WorkloadClusters {
     if (known) known.checkedAt = 0;
   }
 
-  /** For a cluster that is gone. One that is made again under its name must not get its client. */
+  /** Drops a deleted cluster's client, so that a new cluster of the same name does not get it. */
   forget(cluster: ObjectRef): void {
     this.#connections.delete(keyOf({ metadata: cluster }));
   }

@@ -57,7 +57,7 @@ export function treatmentOf({ metadata, status }: Pod, node: NodeFacts, now: num
   if (pinned || finished || 'kubernetes.io/config.mirror' in annotations || labels[drainLabel] === 'skip')
     return 'ignore';
   if (!deletionTimestamp && labels[drainLabel] !== 'wait-completed') return 'evict';
-  // A silent kubelet will never report the pod's end.
+  // Do not wait on an unreachable Node: its kubelet will never confirm that the pod has stopped.
   const overdue = deletionTimestamp !== undefined && now > Date.parse(deletionTimestamp) + overdueMs;
   return node.ready === 'Unknown' || overdue ? 'ignore' : 'await';
 }
@@ -93,7 +93,7 @@ async function evict(client: KubeClient, { metadata: { namespace, name, uid } }:
   }
 }
 
-/** One namespace and one pod at a time, since the cluster decides how many budgets there are, and how large. */
+/** Goes one namespace and pod at a time: a tenant's budgets may be many and large, and must not stall the manager. */
 async function explainAll(client: KubeClient, refused: { pod: Pod; error: KubeError }[]): Promise<Obstacle[]> {
   const obstacles: Obstacle[] = [];
   for (const namespace of new Set(refused.map(({ pod }) => pod.metadata.namespace))) {

@@ -1,4 +1,4 @@
-// Whoever can write a workload cluster's Secret chooses this file, so only the fields named here reach the client.
+// A tenant can write a workload cluster's kubeconfig Secret, so only the fields named here reach the client.
 import { KubeConfig } from '../runtime/kubeconfig.ts';
 import { parseProxyUrl } from '../runtime/proxy-agent.ts';
 import { readYaml } from '../runtime/yaml.ts';
@@ -32,7 +32,7 @@ export function parseWorkloadKubeconfig(text: string): KubeConfig {
   const server = textOf(cluster, 'server');
   if (!server) throw new Error('the kubeconfig has no current context that names a cluster');
   const { protocol, hostname = '' } = URL.parse(server) ?? {};
-  // Plain HTTP would reach what trusts the manager for its address alone, such as the instance metadata service.
+  // Plain HTTP could reach services that trust the manager's IP address, such as the instance metadata service.
   if (protocol !== 'https:') throw new Error("the kubeconfig's server must be an https URL");
   if (hostname.length > maxHostLength) throw new Error("the name of the kubeconfig's server is too long");
   const proxyUrl = textOf(cluster, 'proxy-url');

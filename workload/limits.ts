@@ -1,6 +1,6 @@
 import type { Limits } from '../runtime/client.ts';
 
-/** Whoever writes a kubeconfig Secret chooses the server, so it may answer anything, and never stop. */
+/** A tenant can point a kubeconfig at any server, so replies may be huge or endless. */
 export const workloadLimits: Limits = {
   // Leaves 80 KiB for each object of a full page. Nodes and pods have 5 to 30.
   pageSize: 100,

@@ -16,7 +16,7 @@ export interface Node extends KubeObject {
   };
 }
 
-/** What is known of a workload cluster's Nodes. `absent` means that it has no kubeconfig, and so no API to ask. */
+/** Whether a workload cluster's API server can be reached. `absent` means that there is no kubeconfig. */
 export type Reach = { state: 'reachable' } | { state: 'absent' | 'unreachable'; why: string };
 
 export const nodes = coreType<Node>('Node', 'nodes', false);
@@ -35,7 +35,7 @@ export const nodesByInstance = {
     spec?.providerID?.startsWith('aws:') ? spec.providerID.split('/').slice(-1) : [],
 };
 
-/** A Node lists every image that it has, and reports every few minutes. None of that is kept, or wakes anybody. */
+/** Strips a Node to the fields in use, so that image lists take no memory and heartbeats trigger no pass. */
 function essentials({ metadata, spec, status }: Node): Node {
   const { name, uid, resourceVersion, creationTimestamp, annotations = {} } = metadata;
   const kept = [scaleDownDisabled, rollingMark].filter((key) => annotations[key] === 'true');
@@ -56,7 +56,7 @@ function essentials({ metadata, spec, status }: Node): Node {
 
 export interface NodeFacts {
   name: string;
-  /** `Unknown` once the kubelet has fallen silent. */
+  /** The status of the Ready condition: `Unknown` once the kubelet has stopped reporting. */
   ready: string;
   /** When `ready` last changed, or else when the Node was made. */
   since: number;
@@ -78,7 +78,7 @@ export function factsOf({ metadata, spec, status }: Node): NodeFacts {
   };
 }
 
-/** Asks the cluster itself, a page at a time. */
+/** Whether the instance has a Ready Node. It asks the API server, not the cache, a page at a time. */
 export async function hasReadyNode(client: KubeClient, instanceId: string): Promise<boolean> {
   const isIt = (node: Node): boolean => nodesByInstance.valuesOf(node).includes(instanceId);
   for await (const { items } of client.pages(nodes, {})) {
@@ -126,7 +126,7 @@ export class NodeWatch {
         let client: KubeClient;
         try {
           client = await connect();
-          // A watch says nothing while nothing changes, so it cannot show that the cluster is back.
+          // A watch is silent while nothing changes, so make a request to see whether the cluster is reachable.
           await client.request('GET', '/version', { signal: options.signal });
         } catch (error) {
           failed(error);
@@ -195,7 +195,7 @@ export class NodeWatches {
     });
   }
 
-  /** A new watch gets a moment to make contact, which saves its users a pass. */
+  /** Waits briefly for a new watch's first reply, which saves the caller a second pass. */
   async of(cluster: ClusterRef): Promise<NodeWatch> {
     const key = watchKey(cluster);
     const watch = this.#watches.get(key) ?? new NodeWatch(() => this.#clusters.client(cluster), this.#log);

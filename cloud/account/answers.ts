@@ -7,7 +7,7 @@ import { type Reader, type Subscription, tick } from './reader.ts';
 
 interface Answer<Value> {
   value: Value;
-  /** When the call that gave it started: it reflects at most what happened before then. */
+  /** The tick at which the call started. A write made after that may not show in the value. */
   askedAt: number;
   receivedAt: number;
 }
@@ -17,7 +17,10 @@ interface CacheEntry<Value> extends Subscription {
   validSince: number;
   failedSweeps: number;
   expiry?: NodeJS.Timeout;
-  /** Readers whose read is under way; they get the new answer directly, and `Reader.endPass` sees to their other steps. */
+  /**
+   * Readers with a read in flight. They get the new answer directly, so they are not woken for it. `Reader.endPass`
+   * wakes them if another of their steps used the old one.
+   */
   asking: Set<Reader>;
   pending?: { since: number; background: boolean; answer: Promise<Answer<Value>> };
 }
@@ -28,7 +31,7 @@ export interface ReadOptions {
   since: number;
   background: boolean;
   onRead: (subscription: Subscription, value: unknown) => void;
-  /** Told when the read is slow, or waits for others to share its call, which can only come if it frees its worker. */
+  /** Called when the read is slow or waits to be batched, so that the pass frees its worker for other objects. */
   onDelay?: () => void;
 }
 
@@ -40,12 +43,12 @@ function sweepPeriodMs(refresh: Exclude<Refresh, 'fact'>, syncPeriodMs: number):
   return { fast: Math.min(fastSweepMs, syncPeriodMs / 2), normal: syncPeriodMs / 2, slow: syncPeriodMs }[refresh];
 }
 
-/** How long to gather keys between calls: nothing for a few objects, up to half a second for a fleet. */
+/** How long to collect keys for the next call: no wait for one key, up to half a second for many. */
 export function gatheringGapMs(keys: number): number {
   return Math.min(500, (keys - 1) * 25);
 }
 
-/** The remembered answers of one lookup for one set of credentials, and the sweep that keeps them current. */
+/** The cache of one lookup for one set of credentials, and the sweep: a timer that reads the entries again. */
 export class Answers<Value> {
   readonly #lookup: Lookup<Value>;
   readonly #syncPeriodMs: number;
@@ -162,18 +165,18 @@ export class Answers<Value> {
       clearInterval(this.#sweeper);
       this.#sweeper = undefined;
     };
-    // A fact outlives its readers: the next machine will want the same image.
+    // A `fact` stays cached after its last reader has gone: the next machine will want the same image.
     if (this.#lookup.refresh !== 'fact') return drop();
     clearTimeout(entry.expiry);
     entry.expiry = setTimeout(drop, factLifetimeMs).unref();
   }
 
-  /** Undefined if every answer is to be read again. */
+  /** The cached values that may have changed, going by the lookup's cheap `screen` call. Undefined means all. */
   async #suspects(): Promise<Set<Value> | undefined> {
     const sweepsPerFullRead = Math.round(sweepPeriodMs('normal', this.#syncPeriodMs) / fastSweepMs);
     if (!this.#lookup.screen || ++this.#sweeps % Math.max(1, sweepsPerFullRead) === 0) return undefined;
     const values = [...this.#entries.values()].flatMap(({ answer }) => (answer ? [answer.value] : []));
-    // The full read decides what a failure means for the readers.
+    // If this call fails, everything is read again, and that read handles the error.
     const suspects = await this.#lookup.screen(this.#backgroundCalls, values).catch(() => undefined);
     return suspects && new Set(suspects);
   }
@@ -188,7 +191,7 @@ export class Answers<Value> {
       this.#ask(key, entry, tick(), true).catch((error: unknown) => {
         const passing = isAwsError(error, 'throttled', 'unavailable');
         if (passing && ++entry.failedSweeps <= sweepFailuresTolerated) return;
-        // The readers' own reads will fail in the same way, and they can put that in a condition.
+        // Drop the answer and wake the readers. Their own reads then hit the error, and report it in a condition.
         entry.answer = undefined;
         entry.readers.forEach((reader) => reader.wake());
       });

@@ -7,7 +7,7 @@ import { Reader, tick, type Subscription, type UsedAnswers } from './reader.ts';
 import type { Service } from './service.ts';
 import type { Session } from './session.ts';
 
-/** For an uncached read outside any pass, which nobody is woken for. */
+/** An uncached read outside any pass. No object is woken if the answer changes later. */
 export async function readOnce<Value>(
   session: Session,
   controller: string,
@@ -50,7 +50,7 @@ export class Aws implements Calls {
     return this.session.partition;
   }
 
-  /** One call, for this object alone. Observations use `read` instead. */
+  /** One direct call, neither batched nor cached. A resource's `observe` uses `read` instead. */
   send<Input extends object, Output extends MetadataBearer>(
     service: Service,
     command: Command<Input, Output>,
@@ -58,7 +58,7 @@ export class Aws implements Calls {
     return patiently(this.session.caller.send(service, command, this.#options), this.#options.onDelay);
   }
 
-  /** A merged, remembered read. The object is woken when the answer changes. Never modify the answer. */
+  /** A batched, cached read. The object is woken when the answer changes. The answer is shared: never modify it. */
   read<Value>(lookup: Lookup<Value>, key: string): Promise<Value> {
     return this.session.answers(lookup).read(key, {
       reader: this.reader,
@@ -84,7 +84,7 @@ export class Aws implements Calls {
     return this.session.batcher(batch).request(key);
   }
 
-  /** Waits in a line of the caller's own, as a write waits for its quota. `enter` returns the way to leave it. */
+  /** Waits in the caller's own queue, with the worker freed. `enter` joins it and returns a function that leaves it. */
   wait<Value>(enter: (admit: (value: Value) => void) => () => void): Promise<Value> {
     const { signal, onDelay } = this.#options;
     onDelay?.();
@@ -102,7 +102,7 @@ export class Aws implements Calls {
     });
   }
 
-  /** A view for what the step at hand never changes: the cache will do for it, and the step's writes do not discard it. */
+  /** A view for data that the current step never changes: any cached answer will do, and its writes evict none. */
   cached(): Aws {
     return new Aws(this.session, this.reader, this.#options, 0, this.#used);
   }

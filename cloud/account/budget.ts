@@ -61,7 +61,7 @@ export class Budget {
   throttled(): void {
     this.#refill();
     this.#tokens = 0;
-    // Calls that were in flight together report one event.
+    // Calls that are throttled together halve the rate only once.
     if (Date.now() - this.#throttledAt < 1000) return;
     this.#throttledAt = Date.now();
     this.#share = Math.max(slowestShare, this.#share / 2);

@@ -9,7 +9,7 @@ import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
 import { SocksProxyAgent } from 'socks-proxy-agent';
 
-/** The roots that Go's SDK would trust in place of the built-in ones. Parsed once, not per connection. */
+/** The CA bundle that replaces the built-in roots, as in the AWS SDK for Go. Parsed once, not per connection. */
 export function trustedRoots(env: NodeJS.ProcessEnv): SecureContext | undefined {
   const bundle = env.AWS_CA_BUNDLE || env.SSL_CERT_FILE;
   return bundle ? createSecureContext({ ca: readFileSync(bundle) }) : undefined;

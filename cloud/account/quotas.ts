@@ -24,7 +24,10 @@ export function ec2Quotas(operation: string): Quota[] {
   return [{ name: operation, size, perSecond }];
 }
 
-/** ELB charges a call to its category and to the account; the scarcer one comes first, so the other is not held. */
+/**
+ * ELB counts a call against its category's quota and the account's. The tighter one comes first, so that a call does
+ * not hold an account token while it waits.
+ */
 export function elbQuotas(operation: string): Quota[] {
   const all = { name: 'all', size: 40, perSecond: 10 };
   if (isRead(operation)) return [all];

@@ -11,12 +11,12 @@ export type UsedAnswers = Map<Subscription, unknown>;
 
 let clock = 0;
 
-/** Orders reads and writes within the process, without ties and whatever the wall clock does. */
+/** A logical clock that orders reads and writes within the process. Unlike time, it never ties or goes back. */
 export function tick(): number {
   return ++clock;
 }
 
-/** One Kubernetes object's interest in AWS: what its latest pass read, and how to wake it when that changes. */
+/** One Kubernetes object's subscriptions: what its latest pass read from AWS, and how to wake it on a change. */
 export class Reader {
   readonly wake: () => void;
   #trustedSince = 0;
@@ -49,7 +49,7 @@ export class Reader {
     return used;
   }
 
-  /** Asks for another pass if a step rests on an answer that has changed, and drops what only earlier passes read. */
+  /** Queues another pass if a step used an answer that has since changed, and unsubscribes from what was not read. */
   endPass(): void {
     const used = [...this.#used.values()].flatMap((answers) => [...answers]);
     this.#used.clear();

@@ -11,7 +11,7 @@ export interface ClientConfig {
   cacheMiddleware: boolean;
 }
 
-/** An AWS service. Each concern defines the ones that only it calls. */
+/** An AWS service. One that only a single folder calls is defined in that folder. */
 export interface Service<Client extends object = object> {
   /** The SDK's service id, which labels metrics. */
   id: string;

@@ -58,7 +58,7 @@ export class Session {
     return this.#batchers.get(batch) as Batcher<Value>;
   }
 
-  // A merged call belongs to no one caller, so no caller's cancellation or name applies to it.
+  // A batched call serves many objects, so no single one can cancel it, and its metrics name no single controller.
   #sharedCalls(background: boolean): Calls {
     const { caller, accountId, partition } = this;
     return {
@@ -70,7 +70,7 @@ export class Session {
   }
 }
 
-/** The way into AWS: however many identities lead to an account and region, they share its budgets. */
+/** Opens sessions. All sessions for one account and region share its rate limits, whatever their credentials. */
 export class Sessions {
   readonly #settings: SessionSettings;
   readonly #roots = trustedRoots(process.env);

@@ -2,7 +2,7 @@
 import * as z from 'zod/mini';
 
 export interface Codec<T> {
-  /** Undefined drops the entry. */
+  /** Returning undefined deletes the entry. */
   encode(value: T): string | undefined;
   /** Undefined for text that `encode` cannot have written. It never throws: anyone can edit an annotation. */
   decode(text: string): T | undefined;
@@ -13,7 +13,7 @@ export const text: Codec<string> = { encode: (value) => value, decode: (stored) 
 /** Only its presence counts. */
 export const flag: Codec<boolean> = { encode: (isSet) => (isSet ? 'yes' : undefined), decode: () => true };
 
-/** Words with spaces between them. An empty list is stored too, for an entry whose presence says something. */
+/** A space-separated list. An empty list is stored too, for entries where empty and missing mean different things. */
 export const keptWords: Codec<string[]> = {
   encode: (list) => list.join(' '),
   decode: (stored) => stored.split(' ').filter(Boolean),

@@ -17,7 +17,7 @@ export function wasAdded(tags: TagList | undefined, item: string): boolean {
   return tagValue(tags, additionsTag)?.split(' ').includes(digestOf(item)) ?? false;
 }
 
-/** The tag that lists `items`. It gives way where the resource needs its slot for other tags. */
+/** The tag that lists `items`. It is left out if the resource would exceed AWS's limit of 50 tags. */
 export function additionsTags({ additionalTags }: Owner, actual: TagList | undefined, items: string[]): Tags {
   const others = (actual ?? []).filter(({ Key }) => Key !== additionsTag).length;
   const hasRoom = Math.max(others, Object.keys(additionalTags).length + ownTags) < maxTags;

@@ -1,22 +1,23 @@
 // The tag that binds an AWS resource to one Kubernetes object: `capstan:owner-id` = `<id>@<namespace>/<kind>/<name>`.
-// Both parts share one tag, because a live resource may have no slot for a second.
+// The part after the `@` is called the object's address. Both share one tag, because an existing resource may have no
+// room for a second. Format 1, which earlier releases wrote, has only the id.
 import { sha256 } from '../digests.ts';
 
 export const ownerIdTag = 'capstan:owner-id';
 
 export interface Binding {
-  /** Random. It tells the object from an earlier one of the same address, and from one in another management cluster. */
+  /** Random. It tells the object apart from an earlier one of that name, or one in another management cluster. */
   id: string;
   /** `<namespace>/<kind>/<name>`. Format 1 has none. */
   address?: string;
-  /** The object keeps CAPA's defaults. A backup without annotations has no other way to learn that. */
+  /** The object keeps CAPA's defaults. This is in the tag so that it survives a restore without annotations. */
   capaDefaults?: boolean;
 }
 
 const capaMark = '+capa';
 const maxNameLength = 96;
 
-/** Leaves the address room in a tag's 256 characters, and cannot be mistaken for one. */
+/** An id must leave room for the address in a tag's 256 characters, and contain no separator. */
 export function isValidOwnerId(id: string): boolean {
   return /^[\w-]{1,40}$/.test(id);
 }
@@ -44,8 +45,8 @@ export function parseBinding(value: string): Binding {
 }
 
 /**
- * For instances that are launched together, and get their own tags only afterwards. It has no id, and keeps them from
- * other namespaces until then.
+ * The tag value for instances that are launched in one batch and get their own tags afterwards. It names only the
+ * namespace, which keeps objects in other namespaces from taking them meanwhile.
  */
 export function reservationFor(address: string): string {
   return formatBinding({ id: '', address: namespaceOf(address) });

@@ -1,4 +1,5 @@
-// What an object may do, given what AWS shows at its address. Every object asks before it writes anything.
+// Before an object's first write to AWS, this decides from the tags of the resources found for it whether it may go on.
+// An object's "address" is its `<namespace>/<kind>/<name>`. Tags in "format 1" have an owner id but no address.
 import { adoptAnnotation } from '../../api/annotations.ts';
 import { type Binding, namespaceOf } from './binding.ts';
 import { type AnyTags, bindingIn, type OwnerIdentity, type Ownership, ownership, owns } from './owner.ts';
@@ -8,23 +9,23 @@ export interface Sighting {
   /** For messages, such as "VPC vpc-123". */
   what: string;
   tags: AnyTags;
-  /** An id in the object's spec leads to it, as in a backup and unlike in a manifest from Git. */
+  /** The object's spec names it by an id. A restored backup has such ids; a manifest from Git does not. */
   named: boolean;
   /** The spec names another resource in its place. */
   contradictsSpec?: boolean;
   /** The tags by which CAPA marks it as the cluster's, where they are not the usual one. */
   capaKeys?: string[];
-  /** Asked for only if it is in format 1, with the id that it has. */
+  /** Called only for a resource in format 1, with the owner id from its tag. */
   clues(id: string): Promise<Clues>;
 }
 
-/** What AWS shows of the owner of resources in format 1, whose tags have no address. */
+/** Hints in AWS about who owns a resource in format 1. */
 export interface Clues {
   /** The namespaces that its machines or launch templates name. */
   namespaces: string[];
   /** Whether a resource has the default name that an object at this address would give it. */
   isNamedAfter?(address: string): boolean;
-  /** It names another object of the same namespace. */
+  /** The resource names another object in the same namespace. */
   isAnothers?: boolean;
   /** Whether it was made under CAPA's defaults, where that shows. */
   capaDefaults?: boolean;
@@ -32,13 +33,13 @@ export interface Clues {
 
 export interface Evidence {
   sightings: Sighting[];
-  /** The object's cluster is proven to be its own, so what is at its address can be no other object's. */
+  /** The cluster's ownership is already proven, so a resource with this object's address must be this object's. */
   isInProvenCluster?: boolean;
-  /** The object would go into this cluster, which is not proven to be that of its control plane. */
+  /** The EKS cluster that the object would join, if its tags do not show that the control plane owns it. */
   foreignCluster?: { what: string; isAnothers: boolean };
-  /** A resource that the journal says was the object's, and that has no tag left to show it. */
+  /** A resource that the journal lists as the object's, but whose ownership tags were removed. */
   untagged?: string;
-  /** A Cluster has one object of this kind, so the Cluster's resources under another name are a predecessor's. */
+  /** A Cluster has only one object of this kind, so its resources tagged with another name are from an earlier one. */
   isOnePerCluster?: boolean;
 }
 
@@ -55,7 +56,7 @@ export interface Applicant {
 export interface Refusal {
   reason: string;
   message: string;
-  /** The resources may be this object's after all, so deleting it must not leave them behind without a word. */
+  /** The resources may be this object's after all, so its deletion is blocked rather than leak them silently. */
   holdsDeletion?: boolean;
 }
 
@@ -64,7 +65,7 @@ export type Decision =
   | { is: 'proceed'; found: boolean }
   /** The object's resources have another id, which it takes back. AWS needs no write. */
   | { is: 'take-id'; binding: Binding }
-  /** The object's id is another's, and it has no resources. */
+  /** The object has no resources and its owner id is another object's, so it needs a new id. */
   | { is: 'start-over' }
   | ({ is: 'stop' } & Refusal);
 
@@ -83,7 +84,8 @@ async function placeOf(binding: Binding, sighting: Sighting, applicant: Applican
   const [clues, holders] = await Promise.all([sighting.clues(binding.id), applicant.otherHolders(binding.id)]);
   const holdsId = binding.id === owner.id && !isCopy;
   if (clues.isAnothers || (!holdsId && holders.length > 0)) return 'elsewhere';
-  // A name comes first: it cannot be changed, whereas any tenant can put an instance beside the owner's.
+  // A resource's name counts for more than the instances' namespaces: a name cannot be changed, but any tenant can
+  // launch an instance next to the owner's.
   const everyone = [owner.address, ...holders];
   const namedAfter = everyone.filter((address) => clues.isNamedAfter?.(address));
   const inShownNamespace = everyone.filter(
@@ -141,7 +143,7 @@ const refusals = {
   }),
 };
 
-/** The reasons with which an object stands still because its resources may be another's. */
+/** The condition reasons of an object that has stopped because its resources may belong to another. */
 export const refusalReasons = ['DuplicateOwnerId', 'NeedsAdoption', 'AmbiguousOwnership', 'OwnedByAnotherCluster'];
 
 export async function decide(applicant: Applicant, evidence: Evidence): Promise<Decision> {

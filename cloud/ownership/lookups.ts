@@ -7,8 +7,8 @@ import { ownerIdTag } from './binding.ts';
 import { bindingIn, type OwnerIdentity } from './owner.ts';
 
 /**
- * For kinds of which a region has few. It finds what has the tag of the owner's cluster, its id or its address, so
- * that a resource is still found when someone has removed one of its tags.
+ * Finds resources by the owner's cluster tag, id or address, so that one is still found after a tag was removed. It
+ * lists all that have an owner tag, so use it only for resource types of which a region has few.
  */
 export function ownerLookup<
   Input extends object,

@@ -1,5 +1,5 @@
-// Decides whose an AWS resource is, from its tags alone. Nothing is changed or deleted, no token is signed and no
-// stored data is touched on any other ground: annotations, the journal, specs and Secrets only say where to look.
+// Decides who owns an AWS resource, from its tags alone. Only this permits changing or deleting a resource, signing a
+// token or touching stored data. Annotations, the journal, specs and Secrets only say where to look.
 import { clusterTag, fromTagList, machineNameTag, roleTag, type TagList, type Tags, tagValue } from '../tags.ts';
 import { type Binding, formatBinding, namespaceOf, ownerIdTag, parseBinding } from './binding.ts';
 
@@ -34,13 +34,13 @@ export function bindingIn(tags: AnyTags): Binding | undefined {
   return value === undefined ? undefined : parseBinding(value);
 }
 
-/** From the address, or where there is none yet, from the Machine that CAPA and format 1 name on its resources. */
+/** The owner's namespace: from the owner tag, or else from the Machine name that CAPA and format 1 put in a tag. */
 export function namespaceIn(tags: AnyTags): string | undefined {
   const place = bindingIn(tags)?.address ?? /^[a-z0-9-]+\//.exec(valueIn(tags, machineNameTag) ?? '')?.[0];
   return place && namespaceOf(place);
 }
 
-/** For what a spec may use without owning it, such as a subnet or a load balancer: this must not be written to. */
+/** Guards writes to a resource that a spec may use without owning it, such as a subnet or a load balancer. */
 export function isOfOtherNamespace({ address }: Pick<Owner, 'address'>, tags: AnyTags): boolean {
   return (namespaceIn(tags) ?? namespaceOf(address)) !== namespaceOf(address);
 }
@@ -58,7 +58,7 @@ export function ownership(owner: OwnerIdentity, tags: AnyTags, capaKeys = [clust
   if (isOfOtherNamespace(owner, tags)) return other;
   if (!binding?.id) return isOfCluster ? 'unbound' : 'foreign';
   if (!isBoundTo(owner, binding)) return other;
-  // A bare id can be copied, so it does not outweigh the tag of another cluster.
+  // An id without an address may have been copied, so another cluster's tag overrules it.
   return binding.address || isOfCluster || !isProviderMade(tags) ? 'ours' : 'foreign';
 }
 
@@ -104,8 +104,8 @@ export function bindingInMark(mark: string | undefined): Binding | undefined {
 }
 
 /**
- * Ends a message about a resource that is in the way. It names neither the id nor the address of the resource's
- * owner, which may be another tenant.
+ * The end of a message about a conflicting resource. It names neither the id nor the address of the resource's owner,
+ * which may be another tenant.
  */
 export function adoptionAdvice(tags: AnyTags): string {
   return bindingIn(tags) ? ', or if it was made for this object, have an operator run `capstan adopt`' : '';

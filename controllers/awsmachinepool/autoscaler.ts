@@ -1,4 +1,4 @@
-// What cluster-autoscaler reads from a group's tags: that it may scale it, and what a node would be like at size zero.
+// The group tags that cluster-autoscaler reads, to discover the group and to scale it up from zero.
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import type { Tags } from '../../cloud/tags.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
@@ -19,7 +19,7 @@ export interface BootstrapConfig extends KubeObject {
 export const readableBootstrapKinds = ['KubeadmConfig', 'EKSConfig', 'NodeadmConfig'];
 
 const prefix = 'k8s.io/cluster-autoscaler/';
-/** A longer entry fits no tag, and would be slow to match. */
+/** A longer entry would not fit in a tag, and would make the regular expression slow. */
 const maxEntryLength = 128 + 256;
 
 /** The comma-separated entries of every use of one kubelet flag. */

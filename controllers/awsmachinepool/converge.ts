@@ -24,7 +24,8 @@ export async function converge(pool: PoolPass, inputs: PoolInputs): Promise<Conv
     throw error;
   }
   const { providerID, drain } = pass.object.spec;
-  // A new group has to know this, so it is found out while the template is made. The group's step reports a failure.
+  // Creating the group needs to know whether hooks can be completed, so start that check while the template is made.
+  // The group's step reports any failure.
   if (!providerID && !drain?.disable) missingPermission(aws, scope.name).catch(() => undefined);
   const result = await pass.converge(aws, resources.all);
   let template = result.output(resources.template);
@@ -37,14 +38,14 @@ export async function converge(pool: PoolPass, inputs: PoolInputs): Promise<Conv
   return { template, roll };
 }
 
-/** Other failures pass by themselves, and may have written a version that is not in view yet. */
+/** Whether someone must fix the failure. Others are transient, and may have written a version not yet visible. */
 function needsCure(step: StepResult | undefined): boolean {
   return (
     step?.state === 'failed' && (step.error instanceof Problem || isAwsError(step.error, 'denied', 'invalid', 'quota'))
   );
 }
 
-/** Keeps a live group going while its template cannot meet the spec. */
+/** Keeps an existing group's join token and settings current while its launch template cannot be updated. */
 async function carryOn(
   pool: PoolPass,
   inputs: PoolInputs,
@@ -53,7 +54,7 @@ async function carryOn(
   const { pass, aws, scope } = pool;
   if (!(await findGroup(aws, scope))) return undefined;
   const failure = pass.conditions.get(templateCondition.type);
-  // The token goes first, so that the instances of a scale-out can join.
+  // Renew the join token before resizing, so that new instances can join.
   const renewed = lastGood && (await pass.converge(aws, Object.values(lastGood))).output(lastGood.template);
   if (failure) pass.setCondition(failure);
   await pass.converge(aws, withoutTemplate(pool, inputs));

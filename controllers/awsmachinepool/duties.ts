@@ -1,4 +1,4 @@
-// A pool's duties outside the engine, such as drains and health checks: how they run, and how they report.
+// Runs and reports on the work that a pool does outside the engine, such as drains and health checks.
 import { isAwsError } from '../../cloud/account/errors.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import type { ObjectPass } from '../framework/pass.ts';
@@ -6,7 +6,7 @@ import type { PoolPass } from './pool-pass.ts';
 
 const retryMs = { denied: 60_000, other: 5000 };
 
-/** Runs a side duty. Its failure goes into its own condition, and stops nothing else. */
+/** Runs one task. If it fails, its own condition says so and the other tasks go on. */
 export async function runDuty<T>({ pass }: PoolPass, type: string, duty: () => Promise<T>): Promise<T | undefined> {
   try {
     // A workload cluster that hangs must not use up the workers.
@@ -26,7 +26,7 @@ export interface Finding {
   severity?: 'Info' | 'Warning';
 }
 
-/** Sets a condition that has no bearing on `Ready`: true without a finding. */
+/** Sets a condition that does not affect `Ready`. It is true if there is no finding. */
 export function reportDuty(pass: ObjectPass, type: string, finding?: Finding): void {
   const fields = finding
     ? ({ status: 'False', severity: 'Warning', ...finding } as const)

@@ -6,7 +6,7 @@ import { heartbeat, heartbeatTimeoutSeconds, release } from '../../cloud/scaling
 import { Memory } from '../framework/memory.ts';
 import type { PoolPass } from './pool-pass.ts';
 
-/** Times are in seconds since the epoch, to keep the note short. */
+/** One instance's wait. Times are in seconds since the epoch, to keep the journal entry short. */
 interface Hold {
   since: number;
   beat?: number;
@@ -23,17 +23,20 @@ const storedHold = z.object({
   finished: z.optional(z.literal(true)),
   released: z.optional(z.literal(true)),
 });
-/** By hook: the oldest holds. */
+/** For each lifecycle hook, the instances that have waited longest. */
 const holdEntries = entryFamily('held/*', json<HoldsById>(z.record(z.string(), storedHold)));
-/** Keeps the journal small in a pool of any size. After a restart the others count from then, so none ends early. */
+/** Keeps the journal small. The timeouts of the other instances start again after a restart, so none ends early. */
 const maxStoredHolds = 25;
-/** All holds of a pool, by hook. */
+/** The full list for each pool and lifecycle hook. It is lost on a restart. */
 const remembered = new WeakMap<Memory, Map<string | undefined, HoldsById>>();
 
 const heartbeatPeriodMs = (heartbeatTimeoutSeconds * 1000) / 3;
 const afterReleaseMs = 300;
 
-/** The instances that wait for one thing, and since when. The oldest are in the journal, so that restarts cannot put off every timeout. */
+/**
+ * Tracks the instances that wait at one lifecycle hook, and since when. The oldest are stored in the journal, so that
+ * repeated restarts cannot postpone every timeout.
+ */
 export class Holds {
   readonly #pool: PoolPass;
   readonly #hook: Hook;
@@ -67,7 +70,7 @@ export class Holds {
     this.#edit(id, { finished: true });
   }
 
-  /** Keeps the hook's timeout from running out. The first beat is sent at once: the hold may be older than we know. */
+  /** Sends heartbeats so that the hook does not time out. The first goes at once: the wait may have begun earlier. */
   async keep(id: string): Promise<void> {
     const { pass, aws, scope } = this.#pool;
     const { beat = 0, released } = this.#entries[id] ?? {};
@@ -80,7 +83,7 @@ export class Holds {
     pass.runAgainAt((due ? Date.now() : beat * 1000) + heartbeatPeriodMs);
   }
 
-  /** Ends our hold. Someone else's hook may go on holding the instance. */
+  /** Completes our lifecycle action. Someone else's hook may still hold the instance. */
   async release(id: string, result: 'CONTINUE' | 'ABANDON'): Promise<void> {
     const { pass, aws, scope } = this.#pool;
     if (this.#entries[id]?.released) return;

@@ -36,7 +36,7 @@ export interface PoolResources {
   roll: Resource<Roll>;
   instanceTags: Resource;
   all: Resource[];
-  /** What takes the template's place while it fails. */
+  /** Stands in for the launch template while that cannot be updated. */
   lastGood: { template: Resource<LaunchTemplate>; pruning: Resource };
 }
 
@@ -144,7 +144,7 @@ export function withoutTemplate(pool: PoolPass, inputs: PoolInputs): Resource[] 
 export function teardownResources(pool: PoolPass, emptying: Emptying | undefined): Resource[] {
   const [{ scope }, place] = [pool, objectsPlace(pool)];
   const template = launchTemplateResource(scope);
-  // Instances may be booting from the objects for as long as the group exists.
+  // New instances fetch their bootstrap data from S3, so the group must be deleted before those objects.
   const objects = place && objectsResource(scope, place, { template });
   const group = { ...groupResource(scope, template), removedBefore: objects && [objects] };
   return [emptying ? emptyingResource(scope, group, emptying) : group];

@@ -18,8 +18,8 @@ export function recordTemplate(
 }
 
 /**
- * Cluster API deletes the Node of any instance that is missing from `providerIDList`. So the list is only ever taken
- * whole from a group that AWS has shown, and has the instances that are still draining.
+ * Cluster API deletes the Node of any instance that is missing from `providerIDList`. So the list is only ever set to
+ * all members of a group that was read from AWS, including those that are still draining.
  */
 export function recordGroup(
   object: AWSMachinePool,

@@ -10,7 +10,7 @@ import {
 } from '../../workload/nodes.ts';
 import type { PoolPass } from './pool-pass.ts';
 
-/** The pool's side of its workload cluster. The pool is woken when any of it changes. */
+/** The pool's Nodes, and whether their cluster is reachable. The pool is woken when either changes. */
 export interface Workload {
   reach: Reach;
   /** By instance id. Empty unless the cluster is reachable. */
@@ -22,7 +22,7 @@ export interface Workload {
 
 export function viewWorkload({ pass, aws, cluster }: PoolPass, watch: NodeWatch, members: Member[]): Workload {
   const told = watch.reach(pass.object.metadata.name, aws.reader.wake);
-  // A kubeconfig that goes missing, as when it is deleted to be renewed, does not take the Nodes and their pods along.
+  // If the pool had Nodes, a missing kubeconfig (perhaps deleted for renewal) does not mean that they are gone.
   const hadNodes = pass.object.status?.instances?.some(({ version }) => version);
   const reach: Reach = told.state === 'absent' && hadNodes ? { ...told, state: 'unreachable' } : told;
   const found = (reach.state === 'reachable' ? members : []).flatMap(({ id }) =>
@@ -39,7 +39,7 @@ export function viewWorkload({ pass, aws, cluster }: PoolPass, watch: NodeWatch,
   };
 }
 
-/** In mid-roll the autoscaler would take the new, still empty nodes for surplus. */
+/** During a roll, stops cluster-autoscaler from removing the new Nodes, which are still empty. */
 export async function guardScaleDown(workload: Workload, guarded: boolean): Promise<void> {
   const due = [...workload.nodes.values()].filter(
     ({ scaleDown }) => scaleDown === (guarded ? 'allowed' : 'disabled-by-us'),

@@ -46,7 +46,7 @@ function userEntry(user: BootstrapUser): object {
     homedir: user.homeDir,
     lock_passwd: user.lockPassword,
     primary_group: user.primaryGroup,
-    // As a rule, the word would make the whole sudoers file invalid.
+    // Written to sudoers as a rule, the string "false" would make the whole file invalid.
     sudo: sudo?.toLowerCase() === 'false' ? undefined : sudo,
     ssh_authorized_keys: user.sshAuthorizedKeys,
   };

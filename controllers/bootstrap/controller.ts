@@ -15,7 +15,7 @@ import { DataSecret, dataSecretCondition } from './data-secret.ts';
 
 interface BootstrapKind<Spec, Facts> {
   type: ResourceType<ApiObject<Spec, BootstrapStatus>>;
-  /** What the data takes from the control plane. Undefined until its status tells all of it. */
+  /** The control plane's values that the bootstrap data needs. Undefined until all of them are known. */
   facts(this: void, controlPlane: AWSManagedControlPlane): Facts | undefined;
   userData(spec: Spec, facts: Facts): string;
 }
@@ -75,7 +75,7 @@ async function reconcile<Spec extends CloudConfigSpec, Facts>(
   if (await secret.keepIfInherited(spec)) return secret.report();
 
   const facts = pass.dependencies.get(controlPlanes, pass.keyOf(reference.name), kind.facts);
-  // A control plane's status can be lost for a while, and the data that it led to is still good.
+  // The control plane's status can be missing for a while. Data that was generated from it is still valid.
   if (facts === undefined && secret.isFor(spec)) return secret.report();
   if (facts === undefined) {
     const provisioned = cluster.status?.initialization?.infrastructureProvisioned;
@@ -91,7 +91,7 @@ function secretValues(pass: ObjectPass, readSecret: SecretReader): SecretValue {
     const secret = await readSecret(pass, name);
     const value = new Map(Object.entries(secret?.data ?? {})).get(key);
     if (value !== undefined) return Buffer.from(value, 'base64');
-    // Only Secrets with the cluster name label wake us.
+    // Poll, since only Secrets with the cluster-name label are watched.
     pass.runAgainAt(Date.now() + 5000);
     throw new Problem(secret ? `the Secret ${name} has no key "${key}"` : `the Secret ${name} does not exist`);
   };

@@ -9,9 +9,9 @@ import { clusterSecretType, secretText } from '../framework/secrets.ts';
 
 export const dataSecretCondition = 'DataSecretAvailable';
 
-/** Digests of the data, of the config and of the cluster's facts that it was made from. */
+/** Three digests: of the data, and of the config and the control plane's values that it was generated from. */
 const sourceAnnotation = 'capstan.cluster.x-k8s.io/made-from';
-/** Stands for the facts where another program, usually CAPA, wrote the data. */
+/** Replaces the third digest if another program, usually CAPA, wrote the data. */
 const inherited = 'inherited';
 
 function digest(value: unknown): string {
@@ -20,7 +20,7 @@ function digest(value: unknown): string {
 
 /**
  * The Secret that holds a config's bootstrap data. New data replaces a pool's nodes, so it is written only when its
- * inputs change, and never because this program would word it differently.
+ * inputs change, never just because Capstan would render the same inputs differently.
  */
 export class DataSecret {
   readonly #pass: ObjectPass<ApiObject<object, BootstrapStatus>>;
@@ -50,7 +50,7 @@ export class DataSecret {
     return this.#isOwned && this.#source?.config === digest(spec);
   }
 
-  /** Says whether the data is another program's and still stands for this spec. */
+  /** Keeps data that another program wrote if the spec has not changed since, and returns whether it did. */
   async keepIfInherited(spec: object): Promise<boolean> {
     if (this.#source && (this.#source.facts !== inherited || this.#source.config !== digest(spec))) return false;
     if (this.#source && this.#isOwned) return true;
@@ -61,7 +61,7 @@ export class DataSecret {
     const isLeftover = !this.#isOwned && !!this.#secret?.metadata.ownerReferences?.length;
     const stands = !editedSince && !isLeftover;
     if (stands) await this.#store(value, digest(spec), inherited);
-    // This pass moves observedGeneration on, so the Secret has to remember that it is out of date.
+    // This pass updates observedGeneration, so record on the Secret that its data is out of date.
     else await this.#store(value, 'outdated', inherited);
     return stands;
   }

@@ -3,7 +3,7 @@ import { hasNoTerms, matchesSelector } from '../../runtime/selectors.ts';
 
 type Labels = Record<string, string>;
 
-/** CAPA's rule: absent allows none, and only a value with no list and no part of a selector allows all. */
+/** As in CAPA: unset allows no namespace, and `{}` or `{selector: {}}` allows all. */
 export function allowsNamespace(
   allowed: AllowedNamespaces | null | undefined,
   namespace: string,

@@ -20,7 +20,7 @@ const inUseFinalizer = 'capstan.cluster.x-k8s.io/identity-in-use';
 
 const otherShardsPollMs = 60_000;
 
-/** Keeps identities and their Secrets for as long as a permitted object uses them, and creates the default identity. */
+/** Keeps a finalizer on identities and their Secrets while they are in use, and creates the default identity. */
 export function addIdentityController(context: ControllerContext): void {
   new IdentityKeeper(context).start();
 }
@@ -35,7 +35,7 @@ class IdentityKeeper {
   readonly #userTypes: ResourceType<IdentityUser>[];
   /** The distinct uses in this manager's cache, and how many objects have each. */
   readonly #uses = new Map<string, Use & { count: number }>();
-  /** What they called for at the last pass. */
+  /** What those uses required at the last pass. */
   #needs?: Needs;
 
   constructor(context: ControllerContext) {
@@ -46,13 +46,13 @@ class IdentityKeeper {
 
   start(): void {
     const { manager, identities } = this.#context;
-    // Chains and shared Secrets tie identities together, and there are few, so one pass covers them all.
+    // Identities depend on each other through sources and shared Secrets, and are few, so one pass covers all.
     const controller = manager.controller({
       name: 'identity',
       concurrency: 1,
       reconcile: async (key): Promise<Outcome> => {
         if (key === 'all') return this.#reconcile();
-        // Most new clusters and labels change nothing, and a full pass may have to list every object.
+        // Most new clusters and namespace labels change nothing, so skip the full pass, which may list every object.
         if (!isDeepStrictEqual(this.#currentNeeds(), this.#needs)) controller.enqueue('all');
         return done;
       },
@@ -94,7 +94,7 @@ class IdentityKeeper {
   async #reconcile(): Promise<Outcome> {
     const { store } = this.#context.identities;
     const { held: usedHere, namesDefault } = (this.#needs = this.#currentNeeds());
-    // An object that changes during the pass is looked at again, so the pass keeps to what it saw at its start.
+    // Work from a snapshot: any change during this pass queues another.
     const secrets = store.secrets.list();
     const identities = kinds.flatMap((kind) => {
       const informer = store[kind] as unknown as Informer<KubeObject>;

@@ -5,7 +5,7 @@ import { comesTooLate, type Use } from './usage.ts';
 
 export const secretHold = (name: string): string => `Secret/${name}`;
 
-/** The identities and Secrets that these uses keep from deletion: each chain, as far as its user may follow it. */
+/** The identities and Secrets in use. Each chain of sources is followed up to the first that its user may not use. */
 export function heldBy(uses: Iterable<Use>, store: IdentityStore): Set<string> {
   return new Set([...uses].flatMap((use) => [...chainOf(use, store)]));
 }

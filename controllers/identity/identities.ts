@@ -16,7 +16,7 @@ interface IdentityRequest {
   region: string;
   /** The namespace of the object that wants to use the identity. */
   namespace: string;
-  /** The object itself, if the credentials could start a cluster. */
+  /** The object itself. Set it to refuse a new cluster an identity that is being deleted. */
   user?: IdentityUser;
   dependencies: Dependencies;
 }
@@ -28,7 +28,7 @@ function refuseIfGoing(name: string, deletionTimestamp: string | undefined, { us
   throw new Problem(`${name} is being deleted, and serves no new cluster; name another identity`, 'IdentityDeleting');
 }
 
-/** Turns an object's `identityRef` into credentials. Each pass walks the chain anew, so every edit counts at once. */
+/** Turns an `identityRef` into credentials. Every pass resolves it again, so edits take effect at once. */
 export class Identities {
   readonly store: IdentityStore;
   readonly #sources: CredentialSources;
@@ -52,7 +52,7 @@ export class Identities {
       case 'AWSClusterControllerIdentity':
         if (ref.name !== defaultIdentity.name)
           throw unusable(`${refText(ref)} cannot exist; the controller identity is named default`);
-        // One that is about to be created will be open to all, so the first cluster need not fail meanwhile.
+        // If the default identity is about to be created, it will allow all namespaces, so do not fail meanwhile.
         if (!this.#createsDefault || request.dependencies.get(this.store[ref.kind], ref.name, () => true)) {
           this.#permittedSpec(this.store[ref.kind], ref, chain, request);
         }

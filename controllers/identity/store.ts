@@ -34,7 +34,7 @@ export interface IdentityStore {
 
 const keyNames = ['AccessKeyID', 'SecretAccessKey', 'SessionToken'];
 
-/** Other Secrets in the manager's namespace, such as Helm's releases, can be large. */
+/** Caches only the AWS keys, since other Secrets in the namespace, such as Helm's releases, can be large. */
 function onlyKeys({ data = {}, metadata: { annotations, ...metadata }, ...rest }: Secret): Secret {
   return {
     ...rest,

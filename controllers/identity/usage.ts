@@ -6,11 +6,11 @@ import { refText } from './store.ts';
 
 export type IdentityUser = Pick<ApiObject<object>, 'metadata'> & { spec?: object };
 
-/** One object's need of one identity. Whether it is permitted is for others to say. */
+/** One object's reference to one identity, whether or not its namespace is allowed to use it. */
 export interface Use {
   identity: string;
   namespace: string;
-  /** As `newcomerSince`. */
+  /** When the cluster was created; see `newcomerSince`. */
   since?: string;
 }
 
@@ -28,13 +28,16 @@ export function usesOf(object: IdentityUser): Use[] {
   ];
 }
 
-/** When a cluster came to be. Undefined for what follows its cluster, and for a deletion, which must always end. */
+/**
+ * The creation time of an object that names an identity. Undefined for machines and pools, which use their cluster's,
+ * and during a deletion, which must always be able to finish.
+ */
 export function newcomerSince(object: IdentityUser): string | undefined {
   const { creationTimestamp, deletionTimestamp } = object.metadata;
   return namedBy(object) && !deletionTimestamp ? creationTimestamp : undefined;
 }
 
-/** An identity or Secret that is being deleted serves only the clusters that came before. The API server sets both times. */
+/** Whether the cluster was created after the identity's or Secret's deletion began. The API server sets both times. */
 export function comesTooLate(since: string | undefined, deletionTimestamp: string | undefined): boolean {
   return since !== undefined && deletionTimestamp !== undefined && since > deletionTimestamp;
 }

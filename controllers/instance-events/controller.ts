@@ -44,7 +44,10 @@ export function addInstanceEventsController(context: ControllerContext): void {
     return url && dependencies.get(owners, clusterKey, ({ spec }) => !spec.paused) ? url : undefined;
   }
 
-  /** Receiving takes messages away from the queue's owner, and the journal's word that it is ours proves nothing. */
+  /**
+   * Checks in AWS that the queue is this cluster's first: a user can edit the URL in the journal, and receiving would
+   * take messages away from the real owner.
+   */
   async function receive(object: AWSCluster, url: string, dependencies: Dependencies): Promise<Message[]> {
     const { identityRef, region = '' } = object.spec;
     const { namespace = '', uid } = object.metadata;
@@ -87,7 +90,7 @@ export function addInstanceEventsController(context: ControllerContext): void {
     pass.releaseWorker();
     try {
       const messages = await unlessAborted(receive(object, url, dependencies), pass.signal);
-      // After a pause, the messages are for whoever has the cluster next.
+      // If the cluster was paused meanwhile, leave the messages for the manager that takes it over.
       if (!messages || queueOf(key, dependencies) !== url) return requeueAfter(0);
       for (const { event } of messages) if (event) await announce(object.metadata.namespace, event);
       await Promise.all(messages.map((message) => message.acknowledge()));
