@@ -1,6 +1,9 @@
 import { CreateTagsCommand, DeleteTagsCommand, type ResourceType, type TagSpecification } from '@aws-sdk/client-ec2';
 import type { Aws } from './account/aws.ts';
+import type { Calls } from './account/lookup.ts';
 import { ec2 } from './account/services.ts';
+import { declarePermissions } from './declarations/declaration.ts';
+import { allow } from './declarations/grants.ts';
 import { keyed, update, type Change } from './engine/change.ts';
 
 export type Tags = Record<string, string>;
@@ -75,6 +78,12 @@ export function tagDiffChanges(what: string, { set, remove }: TagDiff, calls: Ta
   return [...(keys.length > 0 ? [adding] : []), ...(remove.length > 0 ? [removing] : [])];
 }
 
+declarePermissions({ core: [allow('ec2', 'CreateTags DeleteTags')] });
+
+export function tagEc2(aws: Calls, Resources: string[], Tags: TagList): Promise<unknown> {
+  return aws.send(ec2, new CreateTagsCommand({ Resources, Tags }));
+}
+
 /** `parts` are further resources that get the same changes. */
 export function ec2TagChanges(
   id: string,
@@ -85,7 +94,7 @@ export function ec2TagChanges(
 ): Change[] {
   const Resources = [id, ...parts];
   return tagDiffChanges(id, diffTags(fromTagList(actual), wanted, appliedEarlier), {
-    tag: (aws, Tags) => aws.send(ec2, new CreateTagsCommand({ Resources, Tags })),
+    tag: (aws, Tags) => tagEc2(aws, Resources, Tags),
     untag: (aws, keys) => aws.send(ec2, new DeleteTagsCommand({ Resources, Tags: keys.map((Key) => ({ Key })) })),
   });
 }

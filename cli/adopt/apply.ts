@@ -1,12 +1,12 @@
 import { defaultsAnnotation, journalAnnotation, ownerIdAnnotation } from '../../api/annotations.ts';
 import { journalVersion, parseJournal, type StoredJournal } from '../../api/journal.ts';
-import { stages } from '../../cloud/inventory/listings.ts';
 import { Entries } from '../../cloud/journal/journal.ts';
 import { takenOverEntry } from '../../controllers/framework/entries.ts';
 import { pausedAnnotation } from '../../controllers/framework/metadata.ts';
 import type { KubeClient } from '../../runtime/client.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { sleep } from '../../runtime/time.ts';
+import { listingsByStage } from '../shared/declarations.ts';
 import type { OwnerObject } from '../shared/owners.ts';
 import type { Adoption, ClusterAdoption, Retag } from './plan.ts';
 
@@ -41,7 +41,7 @@ async function untilPaused(client: KubeClient, { type, object, address }: OwnerO
 }
 
 async function retagInOrder(retags: Retag[]): Promise<void> {
-  for (const stage of stages) {
+  for (const stage of listingsByStage) {
     const due = retags.filter(({ resource }) => stage.some(({ kind }) => kind === resource.kind));
     const results = await Promise.allSettled(due.map(({ resource, tags }) => resource.setTags(resource.aws, tags)));
     const index = results.findIndex(({ status }) => status === 'rejected');

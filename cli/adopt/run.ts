@@ -8,6 +8,7 @@ import { Accounts } from '../shared/accounts.ts';
 import { configuredRegion, sessionsFor } from '../shared/aws.ts';
 import { type OwnerObject, isClusterLevel, listOwners } from '../shared/owners.ts';
 import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
+import { listingsByStage } from '../shared/declarations.ts';
 import { requireManagementCluster, userAgent } from '../shared/kube.ts';
 import { exitCodes } from '../shared/options.ts';
 import { count, type Result, toJson } from '../shared/output.ts';
@@ -59,7 +60,7 @@ async function planAll(
         `it is in account ${account}, and your credentials are for ${aws.accountId}; use that account's`,
       );
     }
-    const surveying = surveys.get(region) ?? survey([[aws]]);
+    const surveying = surveys.get(region) ?? survey([[aws]], listingsByStage);
     surveys.set(region, surveying);
     const { resources: all, gaps } = await surveying;
     // What could not be seen would stay with its former owner.

@@ -1,7 +1,8 @@
 import { autoModePolicies } from '../../controllers/awsmanagedcontrolplane/role.ts';
 import { controllerGrants } from './controller-policy.ts';
-import { arn, defaultNameSuffix, type PolicyDocument, type Setup, type Statement, toDocument } from './grants.ts';
+import { arn, defaultNameSuffix, type Setup } from '../../cloud/declarations/grants.ts';
 import { controlPlaneGrants, nodeGrants } from './node-policies.ts';
+import { type PolicyDocument, type Statement, toDocument } from './policy-document.ts';
 
 export interface Policy {
   /** The name without its suffix. */
@@ -51,9 +52,9 @@ export interface RoleChoices {
 export function blueprintOf(setup: Setup, { selfHosted, eksAutoMode }: RoleChoices = {}): Blueprint {
   const { gates, nameSuffix, partition } = setup;
   const policy = (id: string, document: PolicyDocument): Policy => ({ id, name: id + nameSuffix, document });
-  const controllers = Object.entries(controllerGrants(setup))
-    .map(([id, grants]) => policy(id, toDocument(grants, id === 'controllers' ? keepOwnRole(setup) : [])))
-    .filter(({ document }) => document.Statement.length > 0);
+  const controllers = Object.entries(controllerGrants(setup)).map(([id, grants]) =>
+    policy(id, toDocument(grants, id === 'controllers' ? keepOwnRole(setup) : [])),
+  );
   const nodes = policy('nodes', toDocument(nodeGrants(setup)));
   const controlPlane = policy('control-plane', toDocument(controlPlaneGrants(setup)));
 

@@ -3,7 +3,7 @@ import { flag } from '../manager/flags.ts';
 import type { Gates } from '../manager/gates.ts';
 import { endpointsOption, gatesOption, outputOption, repeatable, withHelp } from '../shared/options.ts';
 import { finish } from '../shared/output.ts';
-import { defaultBucketPrefix, defaultNameSuffix } from './grants.ts';
+import { defaultBucketPrefix, defaultNameSuffix } from '../../cloud/declarations/grants.ts';
 
 export interface BootstrapFlags {
   output: string;

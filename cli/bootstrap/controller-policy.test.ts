@@ -1,56 +1,10 @@
-import { globSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { defaultFeatureGates } from '../../api/gates.ts';
-import { iamAction } from '../../sandbox/gateway/services.ts';
-import { operatorActions } from '../../test/envtest/support/cli.ts';
 import { capaPolicy } from '../../test/support/capa-policy.ts';
-import { allGrants, controllerActions, fullSetup } from '../../test/support/controller-actions.ts';
+import { fullSetup } from '../../test/support/controller-actions.ts';
 import { blueprintOf } from './blueprint.ts';
 import { controllerGrants } from './controller-policy.ts';
-
-const prefixes = {
-  'auto-scaling': 'autoscaling',
-  'elastic-load-balancing': 'elasticloadbalancing',
-  'elastic-load-balancing-v2': 'elasticloadbalancing',
-  eventbridge: 'events',
-  'resource-groups-tagging-api': 'tag',
-  'route-53': 'route53',
-  'secrets-manager': 'secretsmanager',
-};
-
-/** The IAM action of each SDK command that a file imports, by name or through a namespace. */
-function actionsIn(source) {
-  const imports = source.matchAll(/(?:import|export) (?:\{([^}]*)\}|\* as (\w+)) from '@aws-sdk\/client-([\w-]+)'/g);
-  return [...imports].flatMap(([, names, namespace, client]) => {
-    const uses =
-      names?.matchAll(/(\w+)Command\b/g) ?? source.matchAll(new RegExp(`\\b${namespace}\\.(\\w+)Command\\b`, 'g'));
-    return [...uses].map(([, name]) =>
-      ['s3', 'cloudfront'].includes(client) ? iamAction(client, name) : `${prefixes[client] ?? client}:${name}`,
-    );
-  });
-}
-
-const files = globSync(join(import.meta.dirname, '../../cloud/**/*.ts')).filter((file) => !file.endsWith('.test.ts'));
-const calledIn = (some) => new Set(some.flatMap((file) => actionsIn(readFileSync(file, 'utf8'))));
-// Only commands use the inventory, with an operator's credentials.
-const isInventory = (file) => file.includes('/cloud/inventory/');
-const called = calledIn(files.filter((file) => !isInventory(file)));
-// It needs no permission.
-called.delete('sts:GetCallerIdentity');
-
-test('cli/bootstrap/controller-policy.ts allows every call that cloud/ can make', () => {
-  expect([...called].filter((action) => !controllerActions.includes(action))).toEqual([]);
-});
-
-test("docs/iam.md adds every call of the inventory to an operator's permissions", () => {
-  expect([...calledIn(files.filter(isInventory))].filter((action) => !operatorActions.includes(action))).toEqual([]);
-});
-
-test('the policy allows nothing else, but for what AWS checks along with a call', () => {
-  const direct = allGrants.filter(({ implied }) => !implied).flatMap(({ actions }) => actions);
-  expect(direct.filter((action) => !called.has(action))).toEqual([]);
-});
+import { isSamePolicy } from './policy-document.ts';
 
 test("CAPA's policy has every action that is not marked as being for one feature", () => {
   const grants = Object.values(controllerGrants({ ...fullSetup, gates: defaultFeatureGates })).flat();
@@ -131,4 +85,10 @@ test.each([
   [`controllers${nameSuffix}`, { passRoles: [`arn:aws:iam::*:role/controllers${nameSuffix}`] }, true],
 ])('the role %s, with %j, can be passed: %s', (name, setup, expected) => {
   expect(mayPass(setup, name)).toBe(expected);
+});
+
+test('a stored policy whose statements are in another order needs no new version', () => {
+  const [{ document }] = blueprintOf(fullSetup).policies;
+  expect(isSamePolicy({ ...document, Statement: document.Statement.toReversed() }, document)).toBe(true);
+  expect(isSamePolicy({ ...document, Statement: document.Statement.slice(1) }, document)).toBe(false);
 });

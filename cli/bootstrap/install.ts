@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import * as sdk from '@aws-sdk/client-iam';
 import type { MetadataBearer } from '@smithy/types';
 import type { Aws } from '../../cloud/account/aws.ts';
@@ -9,6 +8,7 @@ import { iam } from '../../cloud/iam/service.ts';
 import { type TagList, tagValue } from '../../cloud/tags.ts';
 import { sleep } from '../../runtime/time.ts';
 import type { Blueprint, Policy, Role } from './blueprint.ts';
+import { isSamePolicy } from './policy-document.ts';
 
 export interface InstallResult {
   kind: 'policy' | 'role' | 'instance-profile';
@@ -66,8 +66,8 @@ export class Installer {
     if (!isOurs(found.Tags)) return 'foreign';
     const request = { PolicyArn, VersionId: found.DefaultVersionId };
     const { PolicyVersion } = await this.#aws.send(iam, new sdk.GetPolicyVersionCommand(request));
-    if (isDeepStrictEqual(JSON.parse(decodeURIComponent(PolicyVersion?.Document ?? '{}')), policy.document))
-      return 'unchanged';
+    const stored = JSON.parse(decodeURIComponent(PolicyVersion?.Document ?? '{}')) as Partial<Policy['document']>;
+    if (isSamePolicy(stored, policy.document)) return 'unchanged';
     await this.#makeRoomForVersion(PolicyArn);
     await this.#send(new sdk.CreatePolicyVersionCommand({ PolicyArn, PolicyDocument, SetAsDefault: true }));
     return 'updated';

@@ -1,5 +1,5 @@
 // What runs on a cluster's own instances: the boot stub, the kubelet, the cloud controller and the EBS CSI driver.
-import { allow, arn, type Grant, serviceLinkedRole, type Setup } from './grants.ts';
+import { allow, arn, type Grant, serviceLinkedRole, type Setup } from '../../cloud/declarations/grants.ts';
 
 // prettier-ignore
 export function nodeGrants(setup: Setup): Grant[] {

@@ -1,6 +1,7 @@
 import { removeAll } from '../../cloud/inventory/removal.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
+import { listingsByStage } from '../shared/declarations.ts';
 import { exitCodes } from '../shared/options.ts';
 import { count, progress, type Result, toJson } from '../shared/output.ts';
 import type { Orphan } from './find.ts';
@@ -24,7 +25,7 @@ async function remove(chosen: Orphan[], flags: OrphansFlags): Promise<{ deleted:
   const deleted: string[] = [];
   const said = new Set<string>();
   try {
-    await removeAll(chosen, {
+    await removeAll(chosen, listingsByStage, {
       deadline: Date.now() + flags.timeout,
       onGone({ kind, id }) {
         deleted.push(id);

@@ -9,6 +9,7 @@ import { messageOf } from '../../runtime/errors.ts';
 import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { Accounts } from '../shared/accounts.ts';
 import { configuredRegion, sessionsFor } from '../shared/aws.ts';
+import { listingsByStage } from '../shared/declarations.ts';
 import { type OwnerObject, listOwners } from '../shared/owners.ts';
 import { readOnlyClient, requireManagementCluster } from '../shared/kube.ts';
 import { findOrphans, type Orphan } from './find.ts';
@@ -72,7 +73,7 @@ export async function search(flags: OrphansFlags): Promise<Findings> {
     clients.map((client) => new Accounts(sessions, client, flags.managerNamespace)),
     regions,
   );
-  const found = await survey(places);
+  const found = await survey(places, listingsByStage);
   return {
     accounts: [...new Set(places.map(([aws]) => aws.accountId))],
     regions,

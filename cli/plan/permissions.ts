@@ -2,25 +2,20 @@ import { type ContextEntry, SimulatePrincipalPolicyCommand } from '@aws-sdk/clie
 import { GetCallerIdentityCommand } from '@aws-sdk/client-sts';
 import type { AWSCluster } from '../../api/awscluster.ts';
 import type { FeatureGates } from '../../api/gates.ts';
-import {
-  awsClusters,
-  awsFargateProfiles,
-  awsMachinePools,
-  awsManagedControlPlanes,
-  awsManagedMachinePools,
-} from '../../api/resources.ts';
+import { awsClusters } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
 import { isAwsError, required, unless } from '../../cloud/account/errors.ts';
 import { allPages } from '../../cloud/account/lookup.ts';
 import { sts } from '../../cloud/account/services.ts';
+import { features } from '../../cloud/declarations/features.ts';
 import { roleByName } from '../../cloud/iam/lookups.ts';
 import { iam } from '../../cloud/iam/service.ts';
 import { defaultIdentity, refText } from '../../controllers/identity/store.ts';
 import { identityEntry } from '../../controllers/framework/entries.ts';
 import type { ObjectPass } from '../../controllers/framework/pass.ts';
-import { controllerGrants } from '../bootstrap/controller-policy.ts';
-import { defaultBucketPrefix, defaultNameSuffix, type Grant } from '../bootstrap/grants.ts';
+import { defaultFlags, type Grant } from '../../cloud/declarations/grants.ts';
 import { viewOf } from '../shared/aws.ts';
+import { grantsOf } from '../shared/declarations.ts';
 
 export interface PermissionCheck {
   identity: string;
@@ -74,26 +69,16 @@ async function deniedOf(aws: Aws, PolicySourceArn: string, { actions, on, condit
 }
 
 /** Only for the features that these objects use. */
-function grantsFor({ partition, region, accountId: account }: Aws, passes: ObjectPass[], all: FeatureGates): Grant[] {
-  const uses = (...types: { kind: string }[]): boolean =>
-    passes.some(({ object }) => types.some(({ kind }) => kind === object.kind));
-  const specs = passes.flatMap(({ object }) => (object.kind === awsClusters.kind ? (object as AWSCluster).spec : []));
-  const gates = {
-    ...all,
-    // The bucket's actions come with this gate, but a bucket works without it.
-    BootstrapFormatIgnition: specs.some(({ s3Bucket }) => s3Bucket),
-    EKS: uses(awsManagedControlPlanes),
-    EKSFargate: uses(awsFargateProfiles),
-    MachinePool: uses(awsMachinePools, awsManagedMachinePools),
-  };
-  const names = { nameSuffix: defaultNameSuffix, bucketPrefix: defaultBucketPrefix, assumeRoles: [], passRoles: [] };
-  const extras = {
-    hostedZones: specs.flatMap(({ controlPlaneDNS }) => controlPlaneDNS?.hostedZoneID ?? []),
-    serviceAccountIssuers: specs.some(({ serviceAccountIssuer }) => serviceAccountIssuer),
-  };
-  const grants = Object.values(controllerGrants({ partition, region, account, gates, ...names, ...extras })).flat();
+function grantsFor({ partition, region, accountId: account }: Aws, passes: ObjectPass[], gates: FeatureGates): Grant[] {
+  const has = (kind: string): boolean => passes.some(({ object }) => object.kind === kind);
+  const clusters = passes.flatMap(({ object }) =>
+    object.kind === awsClusters.kind ? (object as AWSCluster).spec : [],
+  );
+  const used = features.filter((feature) => feature.isUsed({ gates, has, clusters }));
+  const hostedZones = clusters.flatMap(({ controlPlaneDNS }) => controlPlaneDNS?.hostedZoneID ?? []);
+  const grants = grantsOf(used, { ...defaultFlags, partition, region, account, gates, hostedZones });
   // A service-linked role has one name, which no example would match; and an account that runs clusters has them.
-  return grants.filter(({ on, actions }) => on?.length !== 0 && !actions.includes('iam:CreateServiceLinkedRole'));
+  return grants.filter(({ actions }) => !actions.includes('iam:CreateServiceLinkedRole'));
 }
 
 async function check(

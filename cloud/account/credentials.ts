@@ -3,6 +3,8 @@ import { AssumeRoleCommand, type AssumeRoleRequest } from '@aws-sdk/client-sts';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import type { AwsCredentialIdentity } from '@smithy/types';
 import { LRUCache } from 'lru-cache';
+import { declarePermissions } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import type { Credentials } from './caller.ts';
 import { AwsError, required } from './errors.ts';
 import { sts } from './services.ts';
@@ -51,6 +53,10 @@ export function staticCredentials(keys: AwsCredentialIdentity): Credentials {
     provider: () => Promise.resolve(keys),
   };
 }
+
+declarePermissions({
+  roleIdentities: ({ assumeRoles }) => [allow('sts', 'AssumeRole', { on: assumeRoles, for: 'role identities' })],
+});
 
 /** Credentials that have to be fetched, shared by everyone who asks for the very same ones. */
 export class CredentialSources {

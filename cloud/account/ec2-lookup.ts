@@ -4,7 +4,7 @@ import type { Command } from './caller.ts';
 import { allPages, type Calls, listLookup, type Lookup, type Refresh } from './lookup.ts';
 import { ec2 } from './services.ts';
 
-interface Page extends MetadataBearer {
+export interface Page extends MetadataBearer {
   NextToken?: string;
 }
 

@@ -5,9 +5,10 @@ import type { Network } from '../network/network.ts';
 import type { SecurityGroups } from '../security-groups/security-groups.ts';
 import { fromTagList } from '../tags.ts';
 import { classicParts } from './classic-parts.ts';
+import { balancerDeclaration } from './declarations.ts';
 import { balancerResource, type ClusterBalancer, servingResource } from './load-balancer.ts';
 import { addressesResource, subnetsResource } from './placement.ts';
-import { balancerCondition, type BalancerOptions, type BalancerScope, balancerScope } from './scope.ts';
+import { type BalancerOptions, type BalancerScope, balancerScope } from './scope.ts';
 import { targetGroupsResource } from './target-groups.ts';
 import { v2Parts } from './v2-parts.ts';
 
@@ -39,7 +40,7 @@ export function defineBalancer(
 ): ApiBalancer {
   const scope = balancerScope(network.scope, slot, spec, options);
   const { vpc, subnets, internetGateway } = network;
-  const none = absent(`${scope.id}-nothing`, balancerCondition);
+  const none = absent(`${scope.id}-nothing`, balancerDeclaration);
   const takesAddresses = scope.type === 'nlb' && scope.scheme === 'internet-facing';
   const addresses = takesAddresses ? addressesResource(scope, { vpc, subnets }) : none;
   // Only the choice of address family depends on the subnets, so without IPv6 the groups are made beside them.

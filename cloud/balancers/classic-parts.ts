@@ -8,9 +8,10 @@ import { entryFamily, note } from '../journal/entry.ts';
 import { type Balancer, nameKey } from './balancer.ts';
 import type { Parts } from './balancers.ts';
 import { classicApi, classicAttributes, classicListener, elb } from './classic.ts';
+import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
 import { correctedHealth, type HealthCheck, wantedPorts } from './ports.ts';
-import { balancerCondition, type BalancerScope, settingsCondition } from './scope.ts';
+import type { BalancerScope } from './scope.ts';
 
 type Needs = { balancer: Resource<ClusterBalancer> };
 
@@ -54,7 +55,7 @@ function healthCheckResource(scope: BalancerScope, needs: Needs): Resource<LoadB
   const port = scope.endpointHost ? api : { ...api, enforced: api.health };
   return resource({
     id: `${scope.id}-health-check`,
-    condition: balancerCondition,
+    declaration: balancerDeclaration,
     needs,
     observe: (aws) => observe(aws, scope),
     diff(found, { balancer: { name, managed } }) {
@@ -88,7 +89,7 @@ const portEntries = entryFamily('*-balancer/ports', words);
 function listenersResource(scope: BalancerScope, needs: Needs): Resource<LoadBalancerStatus['listeners']> {
   return resource({
     id: `${scope.id}-listeners`,
-    condition: settingsCondition,
+    declaration: settingsDeclaration,
     needs,
     observe: (aws) => observe(aws, scope),
     diff(found, { balancer }) {
@@ -135,7 +136,7 @@ function attributesResource(scope: BalancerScope, needs: Needs): Resource<LoadBa
   const Enabled = scope.spec.crossZoneLoadBalancing ?? false;
   return resource({
     id: `${scope.id}-attributes`,
-    condition: balancerCondition,
+    declaration: balancerDeclaration,
     needs,
     observe: async (aws, { balancer }) => balancer && aws.read(classicAttributes, balancer.name),
     diff(found, { balancer: { name, managed } }) {

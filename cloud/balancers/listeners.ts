@@ -9,8 +9,9 @@ import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { owns } from '../ownership/owner.ts';
 import { toTagList } from '../tags.ts';
 import { tagChanges, type Tagged, withTags } from './balancer.ts';
+import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
-import { balancerCondition, type BalancerScope, settingsCondition } from './scope.ts';
+import type { BalancerScope } from './scope.ts';
 import { type Forward, protocolOf, type TargetGroups } from './target-groups.ts';
 import {
   deleteTargetGroup,
@@ -43,7 +44,7 @@ async function observe(aws: Aws, balancer: ClusterBalancer | undefined): Promise
 export function listenersResource(scope: BalancerScope, needs: ListenerNeeds): Resource {
   return resource({
     id: `${scope.id}-listeners`,
-    condition: balancerCondition,
+    declaration: balancerDeclaration,
     needs,
     observe: (aws, { balancer }) => observe(aws, balancer),
     diff(observed, { balancer, targetGroups: { forwards, spare } }): Plan {
@@ -122,7 +123,7 @@ export function certificateResource(scope: BalancerScope, needs: ListenerNeeds &
   const CertificateArn = scope.spec.certificateARN;
   return resource({
     id: `${scope.id}-certificate`,
-    condition: settingsCondition,
+    declaration: settingsDeclaration,
     needs,
     observe: (aws, { balancer }) => observe(aws, balancer),
     diff: ({ listeners }) => ({

@@ -1,4 +1,5 @@
 import { lookup } from 'node:dns/promises';
+import { declarePart } from '../declarations/declaration.ts';
 import { createIdempotent, keyed, update } from '../engine/change.ts';
 import { type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
@@ -8,10 +9,11 @@ import type { Vpc } from '../network/scope.ts';
 import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
 import { type Balancer, balancerKey, deleteBalancer, nameKey, tagChanges, type Tagged } from './balancer.ts';
+import { balancerDeclaration } from './declarations.ts';
 import { borrowedEntries, clusterVpc, findBalancer, ownBalancer, stageEntries, stages } from './ownership.ts';
 import { addressEntries, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
 import { wantedPorts } from './ports.ts';
-import { balancerCondition, type BalancerScope } from './scope.ts';
+import type { BalancerScope } from './scope.ts';
 
 export interface ClusterBalancer extends Tagged<Balancer> {
   /** False for the user's own. */
@@ -33,7 +35,7 @@ type BalancerNeeds = Placement & {
 export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Resource<ClusterBalancer> {
   return resource({
     id: scope.id,
-    condition: balancerCondition,
+    declaration: balancerDeclaration,
     needs,
     observe: async (aws, { vpc }) => findBalancer(aws, scope, await clusterVpc(aws, scope, vpc)),
     diff(found, inputs): Plan<ClusterBalancer> {
@@ -123,13 +125,15 @@ function resolves(host: string): Promise<boolean> {
   );
 }
 
+const addressDeclaration = declarePart({ ...balancerDeclaration.condition, waitingReason: 'WaitForDNSName' });
+
 /** The only step that is polled while AWS provisions, so it reads nothing but the shared listing. */
 export function servingResource(scope: BalancerScope, balancer: Resource<ClusterBalancer>): Resource {
   const { id, name, slot, spec, endpointHost } = scope;
   const mustResolve = slot === 'primary' && !endpointHost && spec.dnsResolutionCheck !== 'None';
   return resource({
     id: `${id}-serving`,
-    condition: { ...balancerCondition, waitingReason: 'WaitForDNSName' },
+    declaration: addressDeclaration,
     needs: { balancer },
     async observe(aws) {
       const [current] = await aws.read(scope.api.balancers, nameKey(name));

@@ -3,12 +3,19 @@ import { type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
-import { type ElasticIp, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
+import {
+  declareAddresses,
+  type ElasticIp,
+  findAddresses,
+  planAddresses,
+  releaseAddresses,
+} from '../network/addresses.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
 import { type Balancer, nameKey } from './balancer.ts';
+import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
 import { clusterVpc, findBalancer, ownBalancer } from './ownership.ts';
-import { balancerCondition, balancerRole, type BalancerScope, settingsCondition } from './scope.ts';
+import { balancerRole, type BalancerScope } from './scope.ts';
 
 /** Elastic IPs by subnet id. */
 export type Addresses = Map<string, ElasticIp>;
@@ -51,6 +58,8 @@ export function allocationIds(balancer: Balancer | undefined): string[] {
   return (balancer?.subnets ?? []).flatMap(({ allocationId }) => allocationId ?? []);
 }
 
+const addressesDeclaration = declareAddresses(balancerDeclaration.condition);
+
 /** Addresses from the cluster's own pool, which only a public NLB can take. */
 export function addressesResource(
   scope: BalancerScope,
@@ -60,7 +69,7 @@ export function addressesResource(
   const set = { owner, role: `lb-${balancerRole}`, pool: spec.vpc?.elasticIpPool };
   return resource({
     id: `${scope.id}-addresses`,
-    condition: balancerCondition,
+    declaration: addressesDeclaration,
     needs,
     async observe(aws, { vpc }) {
       const found = await findBalancer(aws, scope, await clusterVpc(aws, scope, vpc));
@@ -91,7 +100,7 @@ export function subnetsResource(
   return resource({
     id: `${scope.id}-subnets`,
     // CAPA's IAM policy allows no change to a classic one's subnets.
-    condition: scope.type === 'classic' ? settingsCondition : balancerCondition,
+    declaration: scope.type === 'classic' ? settingsDeclaration : balancerDeclaration,
     needs,
     observe: (aws) => aws.read(scope.api.balancers, nameKey(scope.name)),
     diff([current], { balancer, subnets, addresses }) {

@@ -11,6 +11,8 @@ import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { keyed, update, type Change } from '../engine/change.ts';
 import { type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { isOfOtherNamespace, type Owner } from '../ownership/owner.ts';
@@ -151,6 +153,15 @@ function departures({ id }: Target, backends: Backend[]): Change[] {
   });
 }
 
+const attachment = declarePart(
+  { type: 'ELBAttached', failedReason: 'ELBAttachFailed' },
+  { core: [allow('elasticloadbalancing', 'DescribeTargetHealth RegisterInstancesWithLoadBalancer RegisterTargets')] },
+);
+const detachment = declarePart(
+  { type: 'ELBAttached', failedReason: 'ELBDetachFailed' },
+  { core: [allow('elasticloadbalancing', 'DeregisterInstancesFromLoadBalancer DeregisterTargets')] },
+);
+
 /**
  * Keeps a control plane instance in every load balancer and target group of its cluster while it runs. Put the
  * instance's resource in `needs`: a teardown then terminates it only once it has drained.
@@ -159,7 +170,7 @@ export function registrationResource(registration: Registration, needs: Needs): 
   const { leaving, drain } = registration;
   return resource({
     id: 'balancer-registration',
-    condition: { type: 'ELBAttached', failedReason: leaving ? 'ELBDetachFailed' : 'ELBAttachFailed' },
+    declaration: leaving ? detachment : attachment,
     needs,
     observe: (aws) => observe(aws, registration),
     diff(observed): Plan {

@@ -4,9 +4,11 @@ import { DescribeTargetHealthCommand } from '@aws-sdk/client-elastic-load-balanc
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
+import { declareTask } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { isOutstanding } from '../engine/attempts.ts';
 import type { Change } from '../engine/change.ts';
-import { type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text, words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -30,7 +32,10 @@ export interface Replacement {
   retire(record: Resource, graceMs: number): Resource[];
 }
 
-const condition: ConditionSpec = { type: 'LoadBalancerReplaced', failedReason: 'LoadBalancerFailed', optional: true };
+const declaration = declareTask(
+  { type: 'LoadBalancerReplaced', failedReason: 'LoadBalancerFailed', optional: true },
+  { apiNames: [allow('elasticloadbalancing', 'DescribeInstanceHealth', { for: 'renaming a classic load balancer' })] },
+);
 
 /** The names of the primary load balancer and of those that it replaces, with the one in the spec last. */
 export const balancerNamesEntry = entry('primary-balancer/names', words);
@@ -83,7 +88,7 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
 
   const target = resource({
     id: `${scope.id}-handover`,
-    condition,
+    declaration,
     needs: { balancer },
     async observe(aws) {
       if (journal.get(movedEntry) || (await reachesApi(aws, scope))) return true;
@@ -98,7 +103,7 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
   const retirement = (record: Resource, graceMs: number): Resource =>
     resource({
       id: `${scope.id}-retirement`,
-      condition,
+      declaration,
       needs: { record },
       async observe(aws) {
         const vpc = await clusterVpc(aws, scope, undefined);

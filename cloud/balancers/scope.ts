@@ -1,6 +1,5 @@
 import type { LoadBalancerSpec } from '../../api/load-balancer.ts';
 import { base36Hash } from '../../api/names.ts';
-import type { ConditionSpec } from '../engine/resource.ts';
 import type { NetworkScope } from '../network/scope.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import type { Tags } from '../tags.ts';
@@ -32,13 +31,6 @@ export interface BalancerScope extends BalancerOptions, Pick<NewBalancer, 'name'
 }
 
 export const balancerRole = 'apiserver';
-export const balancerCondition: ConditionSpec = { type: 'LoadBalancerReady', failedReason: 'LoadBalancerFailed' };
-/** For changes to a working load balancer that need a permission beyond CAPA's IAM policy. */
-export const settingsCondition: ConditionSpec = {
-  type: 'LoadBalancerSettingsSynced',
-  failedReason: 'LoadBalancerFailed',
-  optional: true,
-};
 
 const maxNameLength = 32;
 

@@ -8,8 +8,9 @@ import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { type Tags, toTagList } from '../tags.ts';
+import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
 import { correctedHealth } from './ports.ts';
-import { balancerCondition, type BalancerScope, settingsCondition } from './scope.ts';
+import type { BalancerScope } from './scope.ts';
 import { type Forward, groupName, healthOf, healthToAws, type TargetGroups } from './target-groups.ts';
 import { elbv2, targetGroupsByVpc } from './v2.ts';
 
@@ -17,7 +18,7 @@ import { elbv2, targetGroupsByVpc } from './v2.ts';
 export function healthChecksResource(scope: BalancerScope, targetGroups: Resource<TargetGroups>): Resource<Forward[]> {
   return resource({
     id: `${scope.id}-health-checks`,
-    condition: settingsCondition,
+    declaration: settingsDeclaration,
     needs: { targetGroups },
     observe: (aws, inputs) => aws.readAll(targetGroupsByVpc, [inputs.targetGroups?.forwards[0]?.group.VpcId]),
     diff(groups, inputs) {
@@ -59,7 +60,7 @@ export function groupAttributesResource(scope: BalancerScope, targetGroups: Reso
   const attributes = groupAttributes(scope);
   return resource({
     id: `${scope.id}-target-attributes`,
-    condition: balancerCondition,
+    declaration: balancerDeclaration,
     needs: { targetGroups },
     observe: () => Promise.resolve(),
     diff(_, inputs): Plan {

@@ -11,9 +11,10 @@ import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
 import { bindingIn, owns } from '../ownership/owner.ts';
 import { slotTag, tagValue, toTagList } from '../tags.ts';
 import { tagChanges, type Tagged, withTags } from './balancer.ts';
+import { balancerDeclaration } from './declarations.ts';
 import { clusterVpc, type ClusterVpc, findBalancer, type Found } from './ownership.ts';
 import { additionalPrefix, apiPrefix, type HealthCheck, type Port, wantedPorts } from './ports.ts';
-import { balancerCondition, type BalancerScope } from './scope.ts';
+import type { BalancerScope } from './scope.ts';
 import { deleteTargetGroup, elbv2, groupKey, type TargetGroup, targetGroupsByVpc, v2Api } from './v2.ts';
 
 export interface Forward extends Port {
@@ -85,7 +86,7 @@ export function targetGroupsResource(
 ): Resource<TargetGroups> {
   return resource({
     id: `${scope.id}-target-groups`,
-    condition: balancerCondition,
+    declaration: balancerDeclaration,
     needs,
     observe: (aws, { vpc }) => observe(aws, scope, vpc),
     diff: (observed, { vpc, subnets }) => plan(scope, observed, vpc, subnets),

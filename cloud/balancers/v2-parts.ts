@@ -4,9 +4,10 @@ import { apiCall, update } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import type { Tags } from '../tags.ts';
 import type { Parts } from './balancers.ts';
+import { balancerDeclaration } from './declarations.ts';
 import { certificateResource, listenersResource } from './listeners.ts';
 import type { ClusterBalancer } from './load-balancer.ts';
-import { balancerCondition, type BalancerScope } from './scope.ts';
+import type { BalancerScope } from './scope.ts';
 import { groupAttributesResource, healthChecksResource } from './target-group-settings.ts';
 import { type Forward, healthOf, type TargetGroups } from './target-groups.ts';
 import { elbv2, v2Attributes } from './v2.ts';
@@ -36,7 +37,7 @@ function attributesResource(scope: BalancerScope, balancer: Resource<ClusterBala
   const Value = String(scope.spec.crossZoneLoadBalancing ?? false);
   return resource({
     id: `${scope.id}-attributes`,
-    condition: balancerCondition,
+    declaration: balancerDeclaration,
     needs: { balancer },
     observe: async (aws, inputs) => inputs.balancer && aws.read(v2Attributes, inputs.balancer.ref),
     diff(output, { balancer: { ref, name, type, managed } }) {

@@ -4,12 +4,15 @@ import type { Aws } from '../account/aws.ts';
 import { describeAll } from '../account/ec2-lookup.ts';
 import { listLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createByToken, destroy, type Change } from '../engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { describeInstance } from '../instances/description.ts';
 import { type Image, imageById, imageByPattern } from '../instances/images.ts';
 import { architectureOf } from '../instances/instance-types.ts';
 import { describeInstances, type Instance, instancesByOwnerId, isEnding } from '../instances/lookups.ts';
+import { instanceListing } from '../inventory/ec2.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { findVpc } from '../network/find-vpc.ts';
@@ -41,6 +44,12 @@ const bastionsByTag = listLookup({
   idOf: ({ id }) => id,
 });
 
+const declaration = declareResource({
+  condition: { type: 'BastionHostReady', failedReason: 'BastionHostFailed', waitingReason: 'BastionCreationStarted' },
+  permissions: { core: [allow('ec2', 'RunInstances TerminateInstances')] },
+  listing: instanceListing,
+});
+
 /** Its output is the running instance, or null where there is to be none. It is never updated, only retagged. */
 export function bastionResource(
   network: Network,
@@ -52,7 +61,7 @@ export function bastionResource(
   const tags = ownedTags(scope.owner, 'bastion', `${scope.owner.clusterName}-bastion`);
   return resource({
     id: 'bastion',
-    condition: { type: 'BastionHostReady', failedReason: 'BastionHostFailed', waitingReason: 'BastionCreationStarted' },
+    declaration,
     needs: { subnets: network.subnets, groups: groups.ids, internetGateway: network.internetGateway },
     async observe(aws) {
       const mayExist =

@@ -1,8 +1,10 @@
 import type { Change as RecordChange, VPCRegion } from '@aws-sdk/client-route-53';
 import type { ControlPlaneDns } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { createIdempotent, destroy, keyed, update } from '../engine/change.ts';
-import { type ConditionSpec, type Plan, removalOnly, type Resource } from '../engine/resource.ts';
+import { type Plan, removalOnly, type Resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { flag, text } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
@@ -10,9 +12,32 @@ import type { Journal } from '../journal/journal.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
 import { isPending, markerName, plainName, recordsByName, zoneById } from './lookups.ts';
-import { type Holding, holdingOf, swap, type Target, wantedRecords } from './records.ts';
+import { recordListing } from './record-listing.ts';
+import { changeRecords, type Holding, holdingOf, swap, type Target, wantedRecords } from './records.ts';
 
-export const dnsCondition: ConditionSpec = { type: 'ControlPlaneDNSReady', failedReason: 'ControlPlaneDNSFailed' };
+const declaration = declareResource({
+  condition: { type: 'ControlPlaneDNSReady', failedReason: 'ControlPlaneDNSFailed' },
+  permissions: {
+    apiNames({ partition, hostedZones }) {
+      const zones = {
+        on: hostedZones.map((id) => `arn:${partition}:route53:::hostedzone/${id}`),
+        for: 'controlPlaneDNS',
+      };
+      const key = 'route53:ChangeResourceRecordSetsRecordTypes';
+      const condition = { test: 'ForAllValues:StringEquals', key, values: ['A', 'AAAA', 'TXT'] };
+      return [
+        allow(
+          'route53',
+          'AssociateVPCWithHostedZone DisassociateVPCFromHostedZone GetHostedZone ListResourceRecordSets',
+          zones,
+        ),
+        allow('route53', 'ChangeResourceRecordSets', { ...zones, condition }),
+        allow('route53', 'GetChange', { for: zones.for }),
+      ];
+    },
+  },
+  listing: recordListing,
+});
 
 interface NameScope extends ControlPlaneDns {
   id: string;
@@ -47,7 +72,7 @@ export function defineApiName(
     const scope = scopeOf({ hostedZoneID, name });
     const nowhere: Resource<Target> = {
       id: `${scope.id}/target`,
-      condition: dnsCondition,
+      declaration,
       observe: () => Promise.resolve(),
     };
     return removalOnly(recordResource(scope, removalOnly(zoneResource(scope)), nowhere));
@@ -66,7 +91,7 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
   };
   return extraResource(journal, {
     id: `${id}/zone`,
-    condition: dnsCondition,
+    declaration,
     needs: { vpc: network.vpc },
     async observe(aws, inputs) {
       const zone = await aws.read(zoneById, HostedZoneId);
@@ -111,14 +136,11 @@ function recordResource(scope: NameScope, zone: Resource, target: Resource<Targe
   const { id, name, hostedZoneID, network, journal } = scope;
   const { owner } = network.scope;
   const changeEntry = changeEntries(placeOf(scope));
-  const send = async (aws: Aws, Changes: RecordChange[]): Promise<void> => {
-    const { route53, ChangeResourceRecordSetsCommand: Command } = await import('./sdk.ts');
-    const reply = await aws.send(route53, new Command({ HostedZoneId: hostedZoneID, ChangeBatch: { Changes } }));
-    journal.set(changeEntry, reply.ChangeInfo?.Id?.split('/').at(-1));
-  };
+  const send = async (aws: Aws, Changes: RecordChange[]): Promise<void> =>
+    journal.set(changeEntry, await changeRecords(aws, hostedZoneID, Changes));
   return extraResource(journal, {
     id,
-    condition: dnsCondition,
+    declaration,
     needs: { zone, target },
     async observe(aws, inputs) {
       const changeId = inputs.target && journal.get(changeEntry);

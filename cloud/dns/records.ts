@@ -1,5 +1,6 @@
 // Which records of a name are a cluster's, and the change batches that put and remove them.
 import type { Change as RecordChange, ResourceRecordSet } from '@aws-sdk/client-route-53';
+import { Aws } from '../account/aws.ts';
 import type { Balancer } from '../balancers/balancer.ts';
 import { type Binding, ownerIdTag } from '../ownership/binding.ts';
 import { bindingInMark, isBoundTo, type Owner } from '../ownership/owner.ts';
@@ -69,4 +70,15 @@ export function swap(actual: ResourceRecordSet[], wanted: ResourceRecordSet[]): 
     ...without(actual, wanted).map((ResourceRecordSet): RecordChange => ({ Action: 'DELETE', ResourceRecordSet })),
     ...without(wanted, actual).map((ResourceRecordSet): RecordChange => ({ Action: 'CREATE', ResourceRecordSet })),
   ];
+}
+
+/** Gives the id of the change. */
+export async function changeRecords(
+  aws: Aws,
+  HostedZoneId: string,
+  Changes: RecordChange[],
+): Promise<string | undefined> {
+  const { route53, ChangeResourceRecordSetsCommand: Command } = await import('./sdk.ts');
+  const reply = await aws.send(route53, new Command({ HostedZoneId, ChangeBatch: { Changes } }));
+  return reply.ChangeInfo?.Id?.split('/').at(-1);
 }

@@ -9,6 +9,7 @@ export {
   DisassociateVPCFromHostedZoneCommand,
   GetChangeCommand,
   GetHostedZoneCommand,
+  ListHostedZonesCommand,
   ListResourceRecordSetsCommand,
 } from '@aws-sdk/client-route-53';
 

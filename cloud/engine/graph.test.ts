@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AwsError } from '../account/errors.ts';
+import { declareTask } from '../declarations/declaration.ts';
 import { Entries } from '../journal/journal.ts';
 import { createAtMostOnce, createIdempotent, destroy, keyed, update } from './change.ts';
 import { converge, teardown } from './graph.ts';
@@ -21,7 +22,7 @@ function setUp() {
   const thing = (id, needs = {}, create = createAtMostOnce) =>
     resource({
       id,
-      condition: { type: id, failedReason: 'Failed' },
+      declaration: declareTask({ type: id, failedReason: 'Failed' }),
       needs,
       observe: async () => !cloud.hidden && cloud.things.includes(id),
       diff: (exists) =>
@@ -107,7 +108,7 @@ test('a create that AWS answers with "not found" waits at first, and backs off w
   const graph = [
     resource({
       id: 'host',
-      condition: { type: 'host', failedReason: 'Failed' },
+      declaration: declareTask({ type: 'host', failedReason: 'Failed' }),
       observe: async () => undefined,
       diff: () => ({ changes: [createIdempotent('host', 'only', apply)] }),
     }),
@@ -235,7 +236,9 @@ test('changes are told apart by their keys, however they are worded', async () =
       ...(sent.length > 0 ? [change('tag it', 'c')] : []),
     ],
   });
-  await run(converge, [resource({ id: 'tags', condition: { type: 'tags' }, observe: async () => undefined, diff })]);
+  await run(converge, [
+    resource({ id: 'tags', declaration: declareTask({ type: 'tags' }), observe: async () => undefined, diff }),
+  ]);
   expect(sent).toEqual(['a', 'b', 'c']);
 });
 

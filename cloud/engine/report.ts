@@ -1,4 +1,4 @@
-import type { ConditionSpec, Resource } from './resource.ts';
+import { conditionOf, type ConditionSpec, type Resource } from './resource.ts';
 import type { Goal, StepResult } from './step.ts';
 
 export interface ConditionUpdate {
@@ -38,7 +38,7 @@ export class Report {
 
   /** Everything has converged, optional features aside; after a teardown, everything is gone. */
   get complete(): boolean {
-    const excused = (resource: Resource): boolean => this.#direction === 'converge' && !!resource.condition.optional;
+    const excused = (resource: Resource): boolean => this.#direction === 'converge' && !!conditionOf(resource).optional;
     return [...this.#results].every(([resource, { state }]) => state === 'done' || excused(resource));
   }
 
@@ -67,7 +67,8 @@ export class Report {
 
   /** What each step says of its condition, by the resource's id. */
   get conditions(): [string, ConditionUpdate][] {
-    return [...this.#results].flatMap(([{ id, condition }, result]): [string, ConditionUpdate][] => {
+    return [...this.#results].flatMap(([resource, result]): [string, ConditionUpdate][] => {
+      const [{ id }, condition] = [resource, conditionOf(resource)];
       const fields = this.#describe(condition, result);
       return fields ? [[id, { type: condition.type, optional: condition.optional, ...fields }]] : [];
     });
@@ -90,7 +91,7 @@ export class Report {
       }
       case 'skipped': {
         if (!result.waitsFor) return undefined;
-        const { id, condition } = result.waitsFor;
+        const [{ id }, condition] = [result.waitsFor, conditionOf(result.waitsFor)];
         const message = `waiting for ${id} to be ${removing ? 'deleted' : 'ready'}; see the condition ${condition.type}`;
         return { status: 'False', reason: waitingForDependency, message, severity: 'Info' };
       }

@@ -1,4 +1,5 @@
 import type { Aws } from '../account/aws.ts';
+import type { ConditionSpec, Declaration } from '../declarations/declaration.ts';
 import type { Note } from '../journal/entry.ts';
 import type { Change } from './change.ts';
 
@@ -18,15 +19,6 @@ export interface Plan<Output = undefined> {
   waiting?: { why: string; reason?: string; everyMs?: number };
   /** Someone has to act. The step runs again when the object or what it read changes. */
   blocked?: { why: string; reason?: string; severity?: 'Info' | 'Error' };
-}
-
-export interface ConditionSpec {
-  type: string;
-  failedReason: string;
-  /** Defaults to `Provisioning`. */
-  waitingReason?: string;
-  /** Left out of `Ready`, for a feature that the object can do without. */
-  optional?: boolean;
 }
 
 export type Needs = Record<string, Resource>;
@@ -51,7 +43,9 @@ export type Inputs<N extends Needs> = { [Name in keyof N]: N[Name] extends Resou
 export interface ResourceDefinition<Observed, N extends Needs, Output> {
   /** Unique in its graph, short and stable: the journal's keys start with it. */
   id: string;
-  condition: ConditionSpec;
+  /** Its condition, IAM actions and listing. */
+  declaration?: Declaration;
+  condition?: ConditionSpec;
   /** It starts once each of these has given its output or is done, and is removed before them. */
   needs?: N;
   /** It must also be gone before these are removed. They play no part in making it. */
@@ -83,8 +77,8 @@ export function resource<Observed, Output = undefined, N extends Needs = Record<
 }
 
 /** Takes the place of a resource that the spec does not call for: no calls, no condition, no output. */
-export function absent(id: string, condition: ConditionSpec, removedBefore?: Resource[]): Resource<undefined> {
-  return { id, condition, removedBefore, observe: () => Promise.resolve() };
+export function absent(id: string, declaration: Declaration, removedBefore?: Resource[]): Resource<undefined> {
+  return { id, declaration, removedBefore, observe: () => Promise.resolve() };
 }
 
 /** For what has left the spec and goes only with its owner. */
@@ -109,3 +103,7 @@ export class Problem extends Error {
 
 /** A refusal after which the next pass takes another way. That pass follows at once, and the backoff is left as it is. */
 export class Detour extends Problem {}
+
+export type { ConditionSpec };
+export const conditionOf = ({ declaration, condition }: Resource): ConditionSpec =>
+  (declaration?.condition ?? condition) as ConditionSpec;

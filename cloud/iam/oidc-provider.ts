@@ -1,7 +1,9 @@
 import * as sdk from '@aws-sdk/client-iam';
 import { unless } from '../account/errors.ts';
 import { type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
+import { allow, arn, type Grant, type Setup } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy, type Change } from '../engine/change.ts';
+import { describeEach, type Listing } from '../inventory/item.ts';
 import { diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import { iam } from './service.ts';
 
@@ -76,3 +78,32 @@ export function serviceAccountTrustPolicy(arn: string): object {
     ],
   };
 }
+
+export function allowOidcProviders(setup: Setup, hosts: string, purpose: string): Grant {
+  return allow(
+    'iam',
+    `CreateOpenIDConnectProvider DeleteOpenIDConnectProvider GetOpenIDConnectProvider TagOpenIDConnectProvider
+      UntagOpenIDConnectProvider`,
+    { on: [arn(setup, 'iam', `oidc-provider/${hosts}`)], for: purpose },
+  );
+}
+
+export const oidcProviderListing: Listing = {
+  kind: 'oidc-provider',
+  isGlobal: true,
+  order: { stage: 'pointers', position: 2 },
+  permissions: [allow('iam', 'GetOpenIDConnectProvider ListOpenIDConnectProviders')],
+  async list(aws) {
+    const { OpenIDConnectProviderList = [] } = await aws.send(iam, new sdk.ListOpenIDConnectProvidersCommand({}));
+    return describeEach(OpenIDConnectProviderList, async ({ Arn: id = '' }) => ({
+      id,
+      tags: (await aws.read(oidcProviderByArn, id))?.tags ?? {},
+      setTags: (view, tags) =>
+        view.send(
+          iam,
+          new sdk.TagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: id, Tags: toTagList(tags) }),
+        ),
+      removal: () => [deleteOidcProvider(id)],
+    }));
+  },
+};

@@ -1,8 +1,11 @@
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
-import { type Calls, singleLookup } from '../account/lookup.ts';
+import { allPages, type Calls, singleLookup } from '../account/lookup.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow, arn } from '../declarations/grants.ts';
 import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { describeEach, type Item, type Listing } from '../inventory/item.ts';
 import { note } from '../journal/entry.ts';
 import { bindingInMark, bindingMark, isBoundTo, type OwnerIdentity } from '../ownership/owner.ts';
 import {
@@ -11,12 +14,15 @@ import {
   eventsCondition,
   type EventScope,
   isOwn,
+  markAsTags,
   mayHaveQueue,
   nameIsTaken,
   queueEntry,
   queueId,
   queueName,
   ruleName,
+  ruleSuffix,
+  tagsAsMark,
 } from './scope.ts';
 
 export interface Queue {
@@ -94,9 +100,9 @@ function setPolicy(scope: EventScope, { url, policy }: Queue): Change {
   );
 }
 
-function deleteQueue(scope: EventScope, { url }: Queue): Change {
+function deleteQueue(name: string, { url }: Queue): Change {
   return destroy(
-    `queue ${queueName(scope.owner)}`,
+    `queue ${name}`,
     keyed([url], async (aws) => {
       const { sqs, DeleteQueueCommand } = await import('./sdk.ts');
       return aws.send(sqs, new DeleteQueueCommand({ QueueUrl: url }));
@@ -115,11 +121,68 @@ export async function findOwnQueue(aws: Aws, owner: OwnerIdentity): Promise<stri
   return queue && isBoundTo(owner, bindingInMark(queue.policy.Id)) ? queue.url : undefined;
 }
 
+async function describeQueue(aws: Aws, name: string): Promise<Item | undefined> {
+  const queue = await aws.read(queueByName, name);
+  if (!queue) return undefined;
+  const { url: QueueUrl, arn, policy } = queue;
+  const sids = statementsOf(policy).map(({ Sid = '' }) => Sid);
+  const madeFor = sids.map((sid) => new RegExp(`^CAPAEvents_(.+)${ruleSuffix}_`).exec(sid)?.[1]).find(Boolean);
+  if (madeFor === undefined && !bindingInMark(policy.Id)) return undefined;
+  const { sqs, ListQueueTagsCommand, SetQueueAttributesCommand, TagQueueCommand } = await import('./sdk.ts');
+  const { Tags } = await aws.send(sqs, new ListQueueTagsCommand({ QueueUrl }));
+  return {
+    ...{ id: arn, name, madeFor },
+    tags: { ...Tags, ...markAsTags(policy.Id) },
+    // The mark decides, so it goes last.
+    async setTags(view, tags) {
+      await view.send(sqs, new TagQueueCommand({ QueueUrl, Tags: tags }));
+      const Attributes = { Policy: JSON.stringify({ ...policy, Id: tagsAsMark(tags) }) };
+      await view.send(sqs, new SetQueueAttributesCommand({ QueueUrl, Attributes }));
+    },
+    removal: () => [deleteQueue(name, queue)],
+  };
+}
+
+const listing: Listing = {
+  kind: 'queue',
+  order: { stage: 'compute', position: 7 },
+  permissions: [allow('sqs', 'GetQueueAttributes GetQueueUrl ListQueues')],
+  async list(aws) {
+    const { sqs, ListQueuesCommand } = await import('./sdk.ts');
+    const names = await allPages(async (NextToken) => {
+      const page = await aws.send(sqs, new ListQueuesCommand({ NextToken, MaxResults: 1000 }));
+      return [page.QueueUrls?.map((url) => url.slice(url.lastIndexOf('/') + 1)), page.NextToken];
+    });
+    return describeEach(
+      names.filter((name) => name.endsWith('-queue')),
+      (name) => describeQueue(aws, name),
+    );
+  },
+};
+
+export const queueDeclaration = declareResource({
+  condition: eventsCondition,
+  permissions: {
+    instanceEvents(setup) {
+      const on = [arn(setup, 'sqs', '*-queue')];
+      return [
+        allow(
+          'sqs',
+          `CreateQueue DeleteMessage DeleteQueue GetQueueAttributes GetQueueUrl ReceiveMessage SetQueueAttributes`,
+          { on, for: 'instance events' },
+        ),
+        allow('sqs', 'ListQueueTags TagQueue UntagQueue', { on, for: 'tags on the event queue and rule' }),
+      ];
+    },
+  },
+  listing: listing,
+});
+
 export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue> {
   const name = queueName(scope.owner);
   return resource({
     id: queueId,
-    condition: eventsCondition,
+    declaration: queueDeclaration,
     needs: { vpc },
     observe: (aws, needs) => observeOwn(scope, needs, aws.read(queueByName, name)),
     diff(queue): Plan<Queue> {
@@ -133,7 +196,7 @@ export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue>
         changes: isSet ? [] : [setPolicy(scope, queue)],
       };
     },
-    remove: (queue) => ({ changes: queue && isOwnQueue(scope, queue) ? [deleteQueue(scope, queue)] : [] }),
+    remove: (queue) => ({ changes: queue && isOwnQueue(scope, queue) ? [deleteQueue(name, queue)] : [] }),
     exists: (found) => found !== undefined,
   });
 }

@@ -1,13 +1,28 @@
+import type { Rule as ListedRule } from '@aws-sdk/client-eventbridge';
 import { isDeepStrictEqual } from 'node:util';
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
-import { singleLookup } from '../account/lookup.ts';
+import { allPages, singleLookup } from '../account/lookup.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow, arn } from '../declarations/grants.ts';
 import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import { describeEach, type Item, type Listing } from '../inventory/item.ts';
 import { bindingMark } from '../ownership/owner.ts';
-import { type Tags, toTagList } from '../tags.ts';
+import { fromTagList, type Tags, toTagList } from '../tags.ts';
 import { observeOwn, type Queue } from './queue.ts';
-import { createTagged, eventsCondition, type EventScope, isOwn, nameIsTaken, queueName, ruleName } from './scope.ts';
+import {
+  createTagged,
+  eventsCondition,
+  type EventScope,
+  isOwn,
+  markAsTags,
+  nameIsTaken,
+  queueName,
+  ruleName,
+  ruleSuffix,
+  tagsAsMark,
+} from './scope.ts';
 
 export const endStates = ['shutting-down', 'terminated'];
 export const stateChange = 'EC2 Instance State-change Notification';
@@ -80,6 +95,75 @@ function ruleChanges(scope: EventScope, { description, state, pattern }: Rule): 
   ];
 }
 
+async function describeRule(aws: Aws, rule: ListedRule): Promise<Item> {
+  const { Name = '', Arn: ResourceARN = '', Description, EventPattern, State } = rule;
+  const { eventBridge, ListTagsForResourceCommand, PutRuleCommand, TagResourceCommand } = await import('./sdk.ts');
+  const [{ Tags }, targets] = await Promise.all([
+    aws.send(eventBridge, new ListTagsForResourceCommand({ ResourceARN })),
+    aws.read(targetsByRule, Name),
+  ]);
+  const cluster = Name.slice(0, -ruleSuffix.length);
+  const Ids = targets.flatMap(({ Id }) => Id ?? []);
+  return {
+    id: ResourceARN,
+    name: Name,
+    madeFor: Ids.includes(`${cluster.replaceAll('.', '-')}-queue`) ? cluster : undefined,
+    tags: { ...fromTagList(Tags), ...markAsTags(Description) },
+    async setTags(view, tags) {
+      await view.send(eventBridge, new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) }));
+      const request = { Name, EventPattern, State, Description: tagsAsMark(tags) };
+      await view.send(eventBridge, new PutRuleCommand(request));
+    },
+    removal: () => [
+      destroy(
+        `rule ${Name}`,
+        keyed([Name], async (view) => {
+          const { DeleteRuleCommand, RemoveTargetsCommand } = await import('./sdk.ts');
+          if (Ids.length > 0) await view.send(eventBridge, new RemoveTargetsCommand({ Rule: Name, Ids }));
+          await view.send(eventBridge, new DeleteRuleCommand({ Name }));
+        }),
+      ),
+    ],
+  };
+}
+
+const listing: Listing = {
+  kind: 'event-rule',
+  order: { stage: 'pointers', position: 3 },
+  permissions: [allow('events', 'ListRules')],
+  async list(aws) {
+    const { eventBridge, ListRulesCommand } = await import('./sdk.ts');
+    const all = await allPages(async (NextToken) => {
+      const page = await aws.send(eventBridge, new ListRulesCommand({ NextToken }));
+      return [page.Rules, page.NextToken];
+    });
+    return describeEach(
+      all.filter(({ Name, EventPattern }) => Name?.endsWith(ruleSuffix) && EventPattern?.includes(stateChange)),
+      (rule) => describeRule(aws, rule),
+    );
+  },
+};
+
+const declaration = declareResource({
+  condition: eventsCondition,
+  permissions: {
+    instanceEvents(setup) {
+      const on = [arn(setup, 'events', 'rule/*-ec2-rule')];
+      return [
+        allow('events', 'DeleteRule DescribeRule ListTargetsByRule PutRule PutTargets RemoveTargets', {
+          on,
+          for: 'instance events',
+        }),
+        allow('events', 'ListTagsForResource TagResource UntagResource', {
+          on,
+          for: 'tags on the event queue and rule',
+        }),
+      ];
+    },
+  },
+  listing: listing,
+});
+
 /** Its output is the rule's ARN. */
 export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resource<string> {
   const Name = ruleName(scope.owner);
@@ -95,7 +179,7 @@ export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resourc
   );
   return resource({
     id: 'event-rule',
-    condition: eventsCondition,
+    declaration,
     needs: { queue },
     observe: (aws, needs) => observeOwn(scope, needs, aws.read(ruleByName, Name)),
     diff(rule): Plan<string> {
@@ -123,7 +207,7 @@ export function targetResource(scope: EventScope, needs: { queue: Resource<Queue
   const [Rule, Id] = [ruleName(scope.owner), queueName(scope.owner).slice(0, 64)];
   return resource({
     id: 'event-target',
-    condition: eventsCondition,
+    declaration,
     needs,
     async observe(aws, inputs) {
       const rule = await observeOwn(scope, inputs, aws.read(ruleByName, Rule));

@@ -6,7 +6,16 @@ import type { ConditionSpec, Plan } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entry } from '../journal/entry.ts';
 import type { JournalView } from '../journal/journal.ts';
-import { bindingInMark, isBoundTo, ownedTags, type Owner, type OwnerIdentity } from '../ownership/owner.ts';
+import {
+  bindingIn,
+  bindingInMark,
+  bindingMark,
+  bindingTag,
+  isBoundTo,
+  ownedTags,
+  type Owner,
+  type OwnerIdentity,
+} from '../ownership/owner.ts';
 import type { Tags } from '../tags.ts';
 
 export interface EventScope {
@@ -27,6 +36,7 @@ export const queueId = 'event-queue';
 /** The queue's URL, while the queue is known to be the cluster's. */
 export const queueEntry = entry('event-queue', text);
 
+export const ruleSuffix = '-ec2-rule';
 const maxRuleName = 64;
 
 export function queueName({ clusterName }: OwnerIdentity): string {
@@ -34,8 +44,8 @@ export function queueName({ clusterName }: OwnerIdentity): string {
 }
 
 export function ruleName({ clusterName }: Owner): string {
-  const name = `${clusterName}-ec2-rule`;
-  return name.length <= maxRuleName ? name : `${base36Hash(clusterName, 28)}-ec2-rule`;
+  const name = `${clusterName}${ruleSuffix}`;
+  return name.length <= maxRuleName ? name : `${base36Hash(clusterName, 28)}${ruleSuffix}`;
 }
 
 export function arnOf(aws: Calls, service: 'sqs' | 'events', resource: string): string {
@@ -72,4 +82,15 @@ export async function createTagged(scope: EventScope, send: (tags?: Tags) => Pro
     if (isAwsError(error, 'denied')) return send();
     throw error;
   }
+}
+
+// Under CAPA's IAM policy, queues and rules get no tags. Their listings find them by name, and show the mark as a tag.
+export function markAsTags(mark: string | undefined): Tags {
+  const binding = bindingInMark(mark);
+  return binding ? bindingTag(binding) : {};
+}
+
+export function tagsAsMark(tags: Tags): string | undefined {
+  const binding = bindingIn(tags);
+  return binding && bindingMark(binding);
 }

@@ -7,6 +7,7 @@ import type { Service } from '../account/service.ts';
 export {
   DeleteRuleCommand,
   DescribeRuleCommand,
+  ListRulesCommand,
   ListTagsForResourceCommand,
   ListTargetsByRuleCommand,
   PutRuleCommand,
@@ -21,6 +22,7 @@ export {
   DeleteQueueCommand,
   GetQueueAttributesCommand,
   GetQueueUrlCommand,
+  ListQueuesCommand,
   ListQueueTagsCommand,
   ReceiveMessageCommand,
   SetQueueAttributesCommand,

@@ -4,7 +4,7 @@ import { type Lookup, singleLookup } from '../account/lookup.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { diffTags, fromTagList, tagDiffChanges, type Tags, toTagList } from '../tags.ts';
 import type { Queue } from './queue.ts';
-import { eventsCondition, type EventScope, queueName, ruleName, tagsOf } from './scope.ts';
+import { type EventScope, queueName, ruleName, tagsOf } from './scope.ts';
 
 /** `key` is the queue's URL or the rule's ARN. */
 interface Tagging {
@@ -54,7 +54,7 @@ function tagsResource<Output>(
 ): Resource {
   return resource({
     id: `${target.id}/tags`,
-    condition: eventsCondition,
+    declaration: target.declaration,
     needs: { target },
     async observe(aws, inputs) {
       const key = keyOf(inputs.target as Output);

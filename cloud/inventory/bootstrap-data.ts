@@ -4,12 +4,15 @@ import { unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
 import { secretsManager, ssm } from '../bootstrap-data/services.ts';
 import { chunkStores } from '../bootstrap-data/stored-data.ts';
+import { allow } from '../declarations/grants.ts';
 import { destroy, keyed } from '../engine/change.ts';
 import { fromTagList, toTagList } from '../tags.ts';
 import { describeEach, type Listing } from './item.ts';
 
 export const secrets: Listing = {
   kind: 'secret',
+  order: { stage: 'used-by-compute', position: 7 },
+  permissions: [allow('secretsmanager', 'ListSecrets')],
   async list(aws) {
     const store = chunkStores['secrets-manager'];
     const all = await allPages(async (NextToken) => {
@@ -37,6 +40,8 @@ export const secrets: Listing = {
 
 export const parameters: Listing = {
   kind: 'parameter',
+  order: { stage: 'used-by-compute', position: 8 },
+  permissions: [allow('ssm', 'DescribeParameters ListTagsForResource')],
   async list(aws) {
     const store = chunkStores['ssm-parameter-store'];
     const all = await allPages(async (NextToken) => {

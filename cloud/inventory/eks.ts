@@ -2,6 +2,7 @@ import * as sdk from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
+import { allow } from '../declarations/grants.ts';
 import type { Compute, ComputeKind, ComputeName } from '../eks/compute.ts';
 import { fargateProfiles } from '../eks/fargate.ts';
 import { clusterByName } from '../eks/lookups.ts';
@@ -24,6 +25,8 @@ function itemOf(resourceArn = '', name: string, found: Compute, remove: (aws: Aw
 
 export const eksClusters: Listing = {
   kind: 'eks-cluster',
+  order: { stage: 'used-by-compute', position: 1 },
+  permissions: [allow('eks', 'DescribeCluster ListClusters')],
   async list(aws) {
     const names = await allPages(async (nextToken) => {
       const page = await aws.send(eks, new sdk.ListClustersCommand({ nextToken }));
@@ -40,7 +43,7 @@ export const eksClusters: Listing = {
 };
 
 function computeListing<Found extends Compute>(
-  kind: string,
+  listing: Omit<Listing, 'list'>,
   compute: Pick<ComputeKind<Found, never>, 'read' | 'arnOf' | 'delete'>,
   page: (aws: Aws, request: { clusterName: string; nextToken?: string }) => Promise<[string[]?, string?]>,
 ): Listing {
@@ -60,17 +63,33 @@ function computeListing<Found extends Compute>(
     });
   }
   return {
-    kind,
+    ...listing,
     list: async (aws) => (await Promise.all((await eksClusters.list(aws)).map((each) => listIn(aws, each)))).flat(),
   };
 }
 
-export const eksNodegroups = computeListing('eks-nodegroup', nodegroups, async (aws, request) => {
-  const page = await aws.send(eks, new sdk.ListNodegroupsCommand(request));
-  return [page.nodegroups, page.nextToken];
-});
+export const eksNodegroups = computeListing(
+  {
+    kind: 'eks-nodegroup',
+    order: { stage: 'compute', position: 3 },
+    permissions: [allow('eks', 'DescribeNodegroup ListNodegroups')],
+  },
+  nodegroups,
+  async (aws, request) => {
+    const page = await aws.send(eks, new sdk.ListNodegroupsCommand(request));
+    return [page.nodegroups, page.nextToken];
+  },
+);
 
-export const eksFargateProfiles = computeListing('fargate-profile', fargateProfiles, async (aws, request) => {
-  const page = await aws.send(eks, new sdk.ListFargateProfilesCommand(request));
-  return [page.fargateProfileNames, page.nextToken];
-});
+export const eksFargateProfiles = computeListing(
+  {
+    kind: 'fargate-profile',
+    order: { stage: 'compute', position: 4 },
+    permissions: [allow('eks', 'DescribeFargateProfile ListFargateProfiles')],
+  },
+  fargateProfiles,
+  async (aws, request) => {
+    const page = await aws.send(eks, new sdk.ListFargateProfilesCommand(request));
+    return [page.fargateProfileNames, page.nextToken];
+  },
+);

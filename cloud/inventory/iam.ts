@@ -1,7 +1,7 @@
 import * as sdk from '@aws-sdk/client-iam';
 import { allPages } from '../account/lookup.ts';
+import { allow } from '../declarations/grants.ts';
 import { policiesByRole, roleByName } from '../iam/lookups.ts';
-import { deleteOidcProvider, oidcProviderByArn } from '../iam/oidc-provider.ts';
 import { removeRole } from '../iam/role.ts';
 import { iam } from '../iam/service.ts';
 import { fromTagList, toTagList } from '../tags.ts';
@@ -17,6 +17,8 @@ function mayBeOurs({ Path, AssumeRolePolicyDocument = '' }: sdk.Role): boolean {
 export const roles: Listing = {
   kind: 'iam-role',
   isGlobal: true,
+  order: { stage: 'access', position: 1 },
+  permissions: [allow('iam', 'GetRole ListRoles')],
   async list(aws) {
     const all = await allPages(async (Marker) => {
       const page = await aws.send(iam, new sdk.ListRolesCommand({ Marker, MaxItems: 1000 }));
@@ -28,24 +30,6 @@ export const roles: Listing = {
       tags: fromTagList((await aws.read(roleByName, name))?.Tags),
       setTags: (view, tags) => view.send(iam, new sdk.TagRoleCommand({ RoleName: name, Tags: toTagList(tags) })),
       removal: async (view) => removeRole({ name }, await view.read(policiesByRole, name)).changes ?? [],
-    }));
-  },
-};
-
-export const oidcProviders: Listing = {
-  kind: 'oidc-provider',
-  isGlobal: true,
-  async list(aws) {
-    const { OpenIDConnectProviderList = [] } = await aws.send(iam, new sdk.ListOpenIDConnectProvidersCommand({}));
-    return describeEach(OpenIDConnectProviderList, async ({ Arn: id = '' }) => ({
-      id,
-      tags: (await aws.read(oidcProviderByArn, id))?.tags ?? {},
-      setTags: (view, tags) =>
-        view.send(
-          iam,
-          new sdk.TagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: id, Tags: toTagList(tags) }),
-        ),
-      removal: () => [deleteOidcProvider(id)],
     }));
   },
 };

@@ -1,5 +1,6 @@
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
+import type { Grant } from '../declarations/grants.ts';
 import type { Change } from '../engine/change.ts';
 import type { Tags } from '../tags.ts';
 
@@ -32,8 +33,28 @@ export interface Item {
   removal(aws: Aws): Change[] | Promise<Change[]>;
 }
 
+/**
+ * Deleting and retagging both go in this order, each kind before those that it uses, so the VPC shows whose a cluster
+ * was until all else is done. The kinds of one stage go side by side.
+ */
+export const deletionStages = [
+  // A DNS name or an OIDC provider must not outlast what it points to: someone else could get that.
+  'pointers',
+  'compute',
+  'used-by-compute',
+  'access',
+  'network-settings',
+  'subnets',
+  'vpc',
+] as const;
+
+/** How `capstan orphans` and `capstan adopt` find every resource of one kind. */
 export interface Listing {
   kind: string;
+  /** `position` only sorts the kinds of a stage in what the commands print. Without one, a kind comes last. */
+  order: { stage: (typeof deletionStages)[number]; position?: number };
+  /** What an operator must be allowed on all resources to list it, besides the manager's actions. */
+  permissions?: Grant[];
   /** The kind belongs to an account and to none of its regions. */
   isGlobal?: boolean;
   list(aws: Aws): Promise<Item[]>;

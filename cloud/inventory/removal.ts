@@ -6,7 +6,6 @@ import { Problem } from '../engine/resource.ts';
 import { groupBy } from '../lists.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import type { Item, Listing } from './item.ts';
-import { stages } from './listings.ts';
 import type { Located } from './survey.ts';
 
 export interface RemovalOptions {
@@ -62,7 +61,7 @@ async function removeKind(view: Aws, listing: Listing, chosen: Located[], option
 }
 
 /** Stops after the first stage that fails, so that what is left still shows whose it is. */
-export async function removeAll(resources: Located[], options: RemovalOptions): Promise<void> {
+export async function removeAll(resources: Located[], stages: Listing[][], options: RemovalOptions): Promise<void> {
   await Promise.all(resources.flatMap(({ aws, unlinking = [] }) => unlinking.map((change) => attempt(aws, change))));
   for (const stage of stages) {
     const work = stage.flatMap((listing) => {

@@ -22,6 +22,7 @@ function itemOf({ AutoScalingGroupName: name = '', Tags, Status }: sdk.AutoScali
 
 export const scalingGroups: Listing = {
   kind: 'auto-scaling-group',
+  order: { stage: 'compute', position: 2 },
   list: (aws) =>
     allPages(async (NextToken) => {
       const page = await aws.send(

@@ -1,7 +1,6 @@
 import type { Aws } from '../account/aws.ts';
 import { attribute, type Attribution } from './attribution.ts';
 import type { Item, Listing } from './item.ts';
-import { listings } from './listings.ts';
 
 export interface Located extends Item {
   kind: string;
@@ -47,10 +46,10 @@ async function listWithAny([aws, next, ...rest]: Place, listing: Listing): Promi
   }
 }
 
-export async function survey(places: Place[]): Promise<Survey> {
+export async function survey(places: Place[], stages: Listing[][]): Promise<Survey> {
   const gaps: Gap[] = [];
   const firstOfEach = places.filter((place) => place === places.find(([aws]) => aws.accountId === place[0].accountId));
-  const lists = listings.flatMap((listing) =>
+  const lists = stages.flat().flatMap((listing) =>
     (listing.isGlobal ? firstOfEach : places).map((place) =>
       listWithAny(place, listing).catch((error: Error) => {
         const [{ accountId: account, region }] = place;

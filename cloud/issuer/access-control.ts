@@ -4,7 +4,7 @@ import { createIdempotent, destroy, keyed } from '../engine/change.ts';
 import type { Plan, Resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { accessControlsByName, distributionsByOrigin } from './lookups.ts';
-import { issuerCondition, type IssuerScope } from './scope.ts';
+import { issuerDeclaration, type IssuerScope } from './scope.ts';
 
 const Name = 'capstan-service-account-issuers';
 const what = `the origin access control ${Name}`;
@@ -34,7 +34,7 @@ export async function deleteControl(aws: Aws, Id: string): Promise<unknown> {
 export function accessControlResource({ journal }: IssuerScope, bucket: Resource): Resource<string> {
   return extraResource(journal, {
     id: 'issuer-access-control',
-    condition: issuerCondition,
+    declaration: issuerDeclaration,
     needs: { bucket },
     // Whichever cluster leaves last deletes it, and the next one to come uses one that was left.
     blocksParentDeletion: true,

@@ -1,20 +1,26 @@
 import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
+import { describeEach, type Listing } from '../inventory/item.ts';
 import { words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
+import { ownerIdTag } from '../ownership/binding.ts';
 import { bindingIn, isBoundTo } from '../ownership/owner.ts';
 import { diffTags, tagDiffChanges, toTagList } from '../tags.ts';
-import { type Distribution, distributionById, distributionsByOrigin, tagsByArn } from './lookups.ts';
+import { deleteControl } from './access-control.ts';
+import { type Distribution, distributionById, distributionsByOrigin, listDistributions, tagsByArn } from './lookups.ts';
 import {
   bucketHost,
-  issuerCondition,
+  issuerBucketPrefix,
+  issuerDeclaration,
   type IssuerScope,
   issuerTags,
-  providerCondition,
+  providerPartDeclaration,
   replaceIssuerAnnotation,
   type Site,
 } from './scope.ts';
@@ -85,7 +91,7 @@ function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
   return { blocked: { why, reason: 'IssuerLost', severity: 'Error' } };
 }
 
-export function planRemoval(found: Distribution | undefined): Plan {
+function planRemoval(found: Distribution | undefined): Plan {
   if (!found) return {};
   if (found.config.Enabled) return { changes: [setEnabled(found, false)] };
   const what = `CloudFront distribution ${found.id}`;
@@ -100,11 +106,73 @@ export function planRemoval(found: Distribution | undefined): Plan {
   return { changes: [deletion] };
 }
 
+async function tagDistribution(
+  aws: Aws,
+  Resource: string | undefined,
+  Items: ReturnType<typeof toTagList>,
+): Promise<unknown> {
+  const { cloudFront, TagResourceCommand } = await import('./sdk.ts');
+  return aws.send(cloudFront, new TagResourceCommand({ Resource, Tags: { Items } }));
+}
+
+/** An account's distributions share one access control, which CloudFront lets go only after the last of them. */
+function removeWithControl(found: Distribution | undefined): Change[] {
+  const controlId = found?.config.Origins?.Items?.[0]?.OriginAccessControlId;
+  return (planRemoval(found).changes ?? []).map((change) => ({
+    ...change,
+    async apply(aws: Aws, token: string) {
+      await change.apply(aws, token);
+      if (change.kind === 'delete' && controlId) await unless(deleteControl(aws, controlId), 'busy', 'not-found');
+    },
+  }));
+}
+
+const listing: Listing = {
+  kind: 'cloudfront-distribution',
+  isGlobal: true,
+  order: { stage: 'compute', position: 6 },
+  async list(aws) {
+    // Issuers use CloudFront in no other partition.
+    if (aws.partition !== 'aws') return [];
+    const all = await listDistributions(aws);
+    const ofIssuers = all.filter(({ Origins }) => Origins?.Items?.some(({ Id }) => Id?.startsWith(issuerBucketPrefix)));
+    return describeEach(ofIssuers, async ({ Id = '', ARN: Resource = '' }) => ({
+      id: Resource,
+      tags: await aws.read(tagsByArn, Resource),
+      setTags: (view, tags) => tagDistribution(view, Resource, toTagList(tags)),
+      removal: async (view) => removeWithControl(await view.read(distributionById, Id)),
+    }));
+  },
+};
+
+const declaration = declareResource({
+  condition: issuerDeclaration.condition,
+  permissions: {
+    issuers({ partition, account }) {
+      if (partition !== 'aws') return [];
+      const purpose = { for: 'serviceAccountIssuer' };
+      const on = [`arn:aws:cloudfront::${account}:distribution/*`];
+      const condition = { test: 'StringLike', key: `aws:ResourceTag/${ownerIdTag}`, values: ['*'] };
+      return [
+        allow(
+          'cloudfront',
+          `CreateDistribution CreateOriginAccessControl DeleteOriginAccessControl GetOriginAccessControl
+      ListDistributions ListOriginAccessControls`,
+          purpose,
+        ),
+        allow('cloudfront', 'GetDistribution ListTagsForResource TagResource UntagResource', { on, ...purpose }),
+        allow('cloudfront', 'DeleteDistribution UpdateDistribution', { on, condition, ...purpose }),
+      ];
+    },
+  },
+  listing: listing,
+});
+
 /** Its output is there as soon as the domain is known, minutes before CloudFront serves it. */
 export function distributionResource(scope: IssuerScope, control: Resource<string>): Resource<Site> {
   return extraResource(scope.journal, {
     id,
-    condition: issuerCondition,
+    declaration,
     needs: { control },
     observe: (aws) => findDistribution(aws, scope),
     diff(found, inputs): Plan<Site> {
@@ -123,7 +191,7 @@ export function distributionResource(scope: IssuerScope, control: Resource<strin
 export function deploymentResource(site: Resource<Site>): Resource {
   return resource({
     id: `${id}-deployment`,
-    condition: providerCondition,
+    declaration: providerPartDeclaration,
     needs: { site },
     observe: async (aws, { site }) => site?.distribution && aws.read(distributionById, site.distribution.id),
     diff: (found, { site: { url } }): Plan =>
@@ -134,7 +202,7 @@ export function deploymentResource(site: Resource<Site>): Resource {
 export function distributionTagsResource(scope: IssuerScope, site: Resource<Site>): Resource {
   return resource({
     id: `${id}-tags`,
-    condition: issuerCondition,
+    declaration: issuerDeclaration,
     needs: { site },
     async observe(aws, { site }) {
       const found = site?.distribution && (await aws.read(distributionById, site.distribution.id));
@@ -145,10 +213,7 @@ export function distributionTagsResource(scope: IssuerScope, site: Resource<Site
       const Resource = distribution?.arn;
       const diff = diffTags(actual, issuerTags(scope), scope.owner.appliedTagKeys);
       const changes = tagDiffChanges(`CloudFront distribution ${distribution?.id}`, diff, {
-        async tag(aws, Items) {
-          const { cloudFront, TagResourceCommand } = await import('./sdk.ts');
-          return aws.send(cloudFront, new TagResourceCommand({ Resource, Tags: { Items } }));
-        },
+        tag: (aws, Items) => tagDistribution(aws, Resource, Items),
         async untag(aws, Items) {
           const { cloudFront, UntagResourceCommand } = await import('./sdk.ts');
           return aws.send(cloudFront, new UntagResourceCommand({ Resource, TagKeys: { Items } }));

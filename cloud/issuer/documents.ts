@@ -1,8 +1,9 @@
 // The two documents in the issuer's bucket, and who may read them.
 import { createHash } from 'node:crypto';
 import type { Aws } from '../account/aws.ts';
+import type { Declaration } from '../declarations/declaration.ts';
 import { destroy, keyed, update } from '../engine/change.ts';
-import { type ConditionSpec, type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { mergedPolicy, policies, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
 import { protect } from '../storage/bucket-settings.ts';
@@ -10,7 +11,7 @@ import { findBucket } from '../storage/bucket-state.ts';
 import { deleteObject, headObject } from '../storage/objects.ts';
 import { putPolicy } from '../storage/policy-sync.ts';
 import { algorithms } from './keys.ts';
-import { issuerBucketScope, type IssuerScope, paths, providerCondition, type Site } from './scope.ts';
+import { issuerBucketScope, type IssuerScope, paths, providerPartDeclaration, type Site } from './scope.ts';
 
 const readersSid = 'ReadIssuerDocuments';
 
@@ -40,13 +41,13 @@ async function put(aws: Aws, { bucket: Bucket, owner }: IssuerScope, Key: string
 export function documentResource<N extends Needs>(
   scope: IssuerScope,
   key: string,
-  { condition, needs, content }: { condition: ConditionSpec; needs: N; content: (inputs: Inputs<N>) => object },
+  { declaration, needs, content }: { declaration: Declaration; needs: N; content: (inputs: Inputs<N>) => object },
 ): Resource {
   const { bucket: name, journal, owner } = scope;
   const what = `${key} in bucket ${name}`;
   return extraResource(journal, {
     id: `issuer/${key}`,
-    condition,
+    declaration,
     needs,
     async observe(aws, inputs) {
       // The bucket is named after the owner id, which can be copied. Outside a teardown, the step's needs vouch for it.
@@ -95,7 +96,7 @@ function readers({ partition }: Aws, bucket: string, { distribution }: Site): St
 export function readersResource({ bucket: name }: IssuerScope, site: Resource<Site>): Resource {
   return resource({
     id: 'issuer-readers',
-    condition: providerCondition,
+    declaration: providerPartDeclaration,
     needs: { site },
     observe: async (aws) => ({ aws, actual: await aws.read(policies, name) }),
     diff({ aws, actual }, { site }): Plan {

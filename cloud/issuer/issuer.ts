@@ -1,12 +1,16 @@
 import { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import {
+  allowOidcProviders,
   createOidcProvider,
   deleteOidcProvider,
   oidcProviderArn,
   oidcProviderByArn,
+  oidcProviderListing,
   retagOidcProvider,
   stsAudience,
 } from '../iam/oidc-provider.ts';
@@ -15,6 +19,7 @@ import { entry, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Network } from '../network/network.ts';
 import { type Owner, owns } from '../ownership/owner.ts';
+import { bucketListing } from '../storage/bucket-listing.ts';
 import type { UsableBucket } from '../storage/bucket-state.ts';
 import { bucketResource } from '../storage/bucket.ts';
 import { accessControlResource } from './access-control.ts';
@@ -30,13 +35,14 @@ import type { Distribution } from './lookups.ts';
 import {
   bucketHost,
   issuerBucketName,
+  issuerBucketPrefix,
   issuerBucketScope,
-  issuerCondition,
+  issuerDeclaration,
   type IssuerScope,
   issuerTags,
-  keysCondition,
+  keysDeclaration,
   paths,
-  providerCondition,
+  providerPartDeclaration,
   type Site,
 } from './scope.ts';
 
@@ -79,7 +85,7 @@ export function defineIssuer(
     ? distributionResource(scope, accessControlResource(scope, bucket))
     : bucketSite(name, bucket);
   const discovery = documentResource(scope, paths.discovery, {
-    condition: providerCondition,
+    declaration: providerPartDeclaration,
     needs: { site },
     content: (inputs) => discoveryDocument(inputs.site),
   });
@@ -96,12 +102,31 @@ export function defineIssuer(
     resources: [provider, ...(hasCloudFront ? [distributionTagsResource(scope, site)] : [])],
     publish: (keys) =>
       documentResource(scope, paths.keys, {
-        condition: keysCondition,
+        declaration: keysDeclaration,
         needs: { site, keys },
         content: (inputs) => ({ keys: inputs.keys }),
       }),
   };
 }
+
+const bucketDeclaration = declareResource({
+  condition: issuerDeclaration.condition,
+  permissions: {
+    issuers({ partition }) {
+      const [bucket, purpose] = [`arn:${partition}:s3:::${issuerBucketPrefix}*`, 'serviceAccountIssuer'];
+      return [
+        allow(
+          's3',
+          `CreateBucket DeleteBucket GetBucketPolicy GetBucketTagging ListBucket PutBucketPolicy
+      PutBucketPublicAccessBlock PutBucketTagging PutEncryptionConfiguration`,
+          { on: [bucket], for: purpose },
+        ),
+        allow('s3', 'DeleteObject GetObject PutObject', { on: [`${bucket}/*`], for: purpose }),
+      ];
+    },
+  },
+  listing: bucketListing,
+});
 
 /** Whoever can write to the bucket can forge tokens, so unlike one for bootstrap data it is never borrowed. */
 function ownBucket(issuer: IssuerScope, vpc: Resource): Resource {
@@ -109,8 +134,8 @@ function ownBucket(issuer: IssuerScope, vpc: Resource): Resource {
   const why = `bucket ${issuer.bucket} exists and was not made for this cluster; delete it`;
   return resource({
     id: 'issuer-bucket',
-    condition: issuerCondition,
-    needs: { bucket: { ...bucketResource(scope, vpc), condition: issuerCondition } },
+    declaration: issuerDeclaration,
+    needs: { bucket: { ...bucketResource(scope, vpc), declaration: bucketDeclaration } },
     observe: () => Promise.resolve(),
     diff: (_, { bucket }): Plan<UsableBucket> => (bucket.is === 'owner' ? { output: bucket } : { blocked: { why } }),
   });
@@ -119,12 +144,23 @@ function ownBucket(issuer: IssuerScope, vpc: Resource): Resource {
 function bucketSite(name: string, bucket: Resource): Resource<Site> {
   return resource({
     id: 'issuer-site',
-    condition: issuerCondition,
+    declaration: issuerDeclaration,
     needs: { bucket },
     observe: (aws) => bucketHost(aws, name),
     diff: (host) => ({ output: { url: `https://${host}` } }),
   });
 }
+
+const providerDeclaration = declareResource({
+  condition: providerPartDeclaration.condition,
+  permissions: {
+    issuers(setup) {
+      const hosts = setup.partition === 'aws' ? '*.cloudfront.net' : `${issuerBucketPrefix}*`;
+      return [allowOidcProviders(setup, hosts, 'serviceAccountIssuer')];
+    },
+  },
+  listing: oidcProviderListing,
+});
 
 /** IAM fetches from the issuer when it is registered, so that comes last. It goes first, so it never trusts a free name. */
 function providerResource(
@@ -135,7 +171,7 @@ function providerResource(
   const id = 'issuer-provider';
   return extraResource(journal, {
     id,
-    condition: providerCondition,
+    declaration: providerDeclaration,
     needs,
     async observe(aws, { site }) {
       const [arn = '', noted] = [site && oidcProviderArn(aws, site.url), journal.get(providerEntry)];

@@ -1,6 +1,6 @@
-import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
+import type { DistributionConfig, DistributionSummary } from '@aws-sdk/client-cloudfront';
 import { required, unless } from '../account/errors.ts';
-import { allPages, listLookup, singleLookup } from '../account/lookup.ts';
+import { allPages, type Calls, listLookup, singleLookup } from '../account/lookup.ts';
 import { fromTagList, type Tags } from '../tags.ts';
 
 export interface Distribution {
@@ -13,20 +13,22 @@ export interface Distribution {
   config: DistributionConfig;
 }
 
+export async function listDistributions(aws: Calls): Promise<DistributionSummary[]> {
+  const { cloudFront, ListDistributionsCommand } = await import('./sdk.ts');
+  return allPages(async (Marker) => {
+    const { DistributionList: page } = await aws.send(cloudFront, new ListDistributionsCommand({ Marker }));
+    return [page?.Items, page?.NextMarker];
+  });
+}
+
 /** By the id of an origin, or of the access control that an origin uses. */
 export const distributionsByOrigin = listLookup({
   maxKeys: Number.MAX_SAFE_INTEGER,
-  async list(aws) {
-    const { cloudFront, ListDistributionsCommand } = await import('./sdk.ts');
-    return allPages(async (Marker) => {
-      const { DistributionList: page } = await aws.send(cloudFront, new ListDistributionsCommand({ Marker }));
-      const items = page?.Items?.map(({ Id = '', Origins }) => ({
-        id: Id,
-        keys: Origins?.Items?.flatMap((origin) => [origin.Id, origin.OriginAccessControlId]) ?? [],
-      }));
-      return [items, page?.NextMarker];
-    });
-  },
+  list: async (aws) =>
+    (await listDistributions(aws)).map(({ Id = '', Origins }) => ({
+      id: Id,
+      keys: Origins?.Items?.flatMap((origin) => [origin.Id, origin.OriginAccessControlId]) ?? [],
+    })),
   keysOf: ({ keys }) => keys,
   idOf: ({ id }) => id,
 });

@@ -1,6 +1,6 @@
 import { base36Hash } from '../../api/names.ts';
 import type { Aws } from '../account/aws.ts';
-import type { ConditionSpec } from '../engine/resource.ts';
+import { declarePart } from '../declarations/declaration.ts';
 import type { Journal } from '../journal/journal.ts';
 import { ownedTags, type Owner } from '../ownership/owner.ts';
 import type { BucketScope } from '../storage/bucket-state.ts';
@@ -23,17 +23,17 @@ export interface Site {
 }
 
 /** The control plane cannot boot before the issuer's URL is known, but need not wait for the rest. */
-export const issuerCondition: ConditionSpec = { type: 'ServiceAccountIssuerReady', failedReason: 'IssuerFailed' };
-export const providerCondition: ConditionSpec = {
+export const issuerDeclaration = declarePart({ type: 'ServiceAccountIssuerReady', failedReason: 'IssuerFailed' });
+export const providerPartDeclaration = declarePart({
   type: 'OIDCProviderReady',
   failedReason: 'OIDCProviderReconciliationFailed',
   optional: true,
-};
-export const keysCondition: ConditionSpec = {
+});
+export const keysDeclaration = declarePart({
   type: 'ServiceAccountKeysPublished',
   failedReason: 'PublishingFailed',
   optional: true,
-};
+});
 
 export const issuerBucketPrefix = 'capstan-issuer-';
 export const replaceIssuerAnnotation = 'capstan.cluster.x-k8s.io/replace-issuer';

@@ -10,8 +10,11 @@ import type { Aws } from '../account/aws.ts';
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { type ConditionSpec, type Declaration, declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createAtMostOnce, destroy, type Change } from '../engine/change.ts';
 import { type Plan, Problem } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownerLookup } from '../ownership/lookups.ts';
 import { ownedTags, type Owner, owns } from '../ownership/owner.ts';
 import { roleTag, slotTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
@@ -36,6 +39,24 @@ const addresses = ec2Describe({
 });
 const addressesAround = ownerLookup(addresses);
 export const addressesById = byFilter(addresses, 'allocation-id', ({ AllocationId }) => [AllocationId]);
+
+const permissions = {
+  core: [
+    allow('ec2', 'AllocateAddress DescribeAddresses ReleaseAddress'),
+    allow('ec2', 'DescribePublicIpv4Pools', { for: 'address pools' }),
+  ],
+};
+const listing = ec2Listing({
+  kind: 'elastic-ip',
+  order: { stage: 'network-settings', position: 1 },
+  describe: addresses,
+  deletion: releaseAddress,
+});
+
+/** NAT gateways, load balancers and machines each have addresses, under a condition of their own. */
+export function declareAddresses(condition: ConditionSpec): Declaration {
+  return declareResource({ condition, permissions, listing });
+}
 
 /** Ours, and those of CAPA's that one of our resources is known to use: `any` where the role names that resource. */
 export async function findAddresses(

@@ -8,21 +8,44 @@ import {
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createAtMostOnce, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags, owns } from '../ownership/owner.ts';
 import { tagSpecifications } from '../tags.ts';
 import { holdersOfGateway } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
-import { internetGatewaysAround } from './lookups.ts';
+import { describeInternetGateways, internetGatewaysAround } from './lookups.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
+
+const declaration = declareResource({
+  condition: { type: 'InternetGatewayReady', failedReason: 'InternetGatewayFailed' },
+  permissions: {
+    core: [
+      allow(
+        'ec2',
+        `AttachInternetGateway CreateInternetGateway DeleteInternetGateway DescribeInternetGateways
+      DetachInternetGateway`,
+      ),
+    ],
+  },
+  listing: ec2Listing({
+    kind: 'internet-gateway',
+    order: { stage: 'subnets', position: 2 },
+    describe: describeInternetGateways,
+    deletion: deleteGateway,
+    details: ({ Attachments }) => ({ vpcId: Attachments?.[0]?.VpcId }),
+  }),
+});
 
 /** Its output is the id of the attached gateway; there is none in a borrowed VPC. */
 export function internetGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
   const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-igw`);
   return resource({
     id: 'internet-gateway',
-    condition: { type: 'InternetGatewayReady', failedReason: 'InternetGatewayFailed' },
+    declaration,
     needs: { vpc },
     observe: (aws) => observe(aws, scope),
     diff(gateways, { vpc: { id: VpcId, managed } }) {
@@ -67,7 +90,7 @@ function attachedVpc({ Attachments }: InternetGateway): string | undefined {
   return Attachments?.find(({ State }) => State !== 'detached')?.VpcId;
 }
 
-export function deleteGateway(gateway: InternetGateway): Change {
+function deleteGateway(gateway: InternetGateway): Change {
   const { InternetGatewayId } = gateway;
   const VpcId = attachedVpc(gateway);
   const change = destroy(

@@ -5,6 +5,7 @@ import { isOfOtherNamespace } from '../ownership/owner.ts';
 import {
   addressesById,
   type AddressSet,
+  declareAddresses,
   describeAddress,
   type ElasticIp,
   findAddresses,
@@ -32,6 +33,8 @@ interface Observed {
 /** By zone, the address that the zone's gateway has, if it has a gateway. */
 type Slots = Map<string, string | undefined>;
 
+const declaration = declareAddresses(natCondition);
+
 export function natAddressesResource(
   scope: NetworkScope,
   needs: { vpc: Resource<Vpc>; subnets: Resource<Subnet[]> },
@@ -41,7 +44,7 @@ export function natAddressesResource(
   const lentIds = choice?.elasticIpAllocationIds ?? [];
   return resource({
     id: 'nat-addresses',
-    condition: natCondition,
+    declaration,
     needs,
     observe: (aws) => observe(aws, scope, set, lentIds),
     diff({ gateways, ours, lent }, { vpc, subnets }): Plan<NatAddresses> {

@@ -1,13 +1,16 @@
 import { CreateNatGatewayCommand, DeleteNatGatewayCommand, type NatGateway } from '@aws-sdk/client-ec2';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createByToken, destroy, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { type Tags, tagSpecifications } from '../tags.ts';
 import type { ElasticIp } from './addresses.ts';
 import { readInManagedVpc } from './find-vpc.ts';
-import { natGatewaysByVpc } from './lookups.ts';
+import { describeNatGateways, natGatewaysByVpc } from './lookups.ts';
 import type { NatAddresses } from './nat-addresses.ts';
 import { inZone, isLive, liveGateway, natCondition, natSites } from './nat-sites.ts';
 import { type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
@@ -17,6 +20,23 @@ export interface Nat {
   zone: string;
   subnetId: string;
 }
+
+const declaration = declareResource({
+  condition: natCondition,
+  permissions: { core: [allow('ec2', 'CreateNatGateway DeleteNatGateway DescribeNatGateways')] },
+  listing: ec2Listing({
+    kind: 'nat-gateway',
+    order: { stage: 'access', position: 2 },
+    describe: {
+      ...describeNatGateways,
+      itemsOf: (page) => page.NatGateways?.filter(({ State }) => State !== 'failed'),
+    },
+    deletion: deleteNatGateway,
+    details: ({ NatGatewayAddresses }) => ({
+      addressIds: NatGatewayAddresses?.flatMap(({ AllocationId }) => AllocationId ?? []),
+    }),
+  }),
+});
 
 export function natGatewaysResource(
   scope: NetworkScope,
@@ -30,7 +50,7 @@ export function natGatewaysResource(
   const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-nat`);
   return resource({
     id: 'nat-gateways',
-    condition: natCondition,
+    declaration,
     needs,
     blocksParentDeletion: true,
     observe: (aws) => readInManagedVpc(aws, scope, natGatewaysByVpc),
@@ -64,7 +84,7 @@ export function spareNatGatewaysResource(
   const fewer = ['Single', 'None'].includes(scope.spec.vpc?.natGateways?.mode ?? '');
   return resource({
     id: 'spare-nat-gateways',
-    condition: natCondition,
+    declaration,
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, natGatewaysByVpc),
     diff: fewer
@@ -81,11 +101,7 @@ function deleteAll({ owner }: NetworkScope, gateways: NatGateway[]): Plan {
   const ours = gateways.filter((gateway) => ownsInVpc(owner, gateway));
   const deleting = ours.find(({ State }) => State === 'deleting');
   return {
-    changes: ours
-      .filter(isLive)
-      .map(({ NatGatewayId }) =>
-        destroy(`NAT gateway ${NatGatewayId}`, apiCall(ec2, new DeleteNatGatewayCommand({ NatGatewayId }))),
-      ),
+    changes: ours.filter(isLive).map(deleteNatGateway),
     waiting: deleting && { why: `NAT gateway ${deleting.NatGatewayId} is being deleted`, everyMs: 1000 },
   };
 }
@@ -122,4 +138,8 @@ function createGateway(site: Subnet, address: ElasticIp, tags: Tags, predecessor
     const reply = await aws.send(ec2, new CreateNatGatewayCommand({ ...request, ClientToken }));
     return reply.NatGateway?.NatGatewayId;
   });
+}
+
+function deleteNatGateway({ NatGatewayId }: NatGateway): Change {
+  return destroy(`NAT gateway ${NatGatewayId}`, apiCall(ec2, new DeleteNatGatewayCommand({ NatGatewayId })));
 }

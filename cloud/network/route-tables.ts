@@ -7,22 +7,45 @@ import {
 } from '@aws-sdk/client-ec2';
 import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createByToken, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { cloudProviderTag, slotTag, tagSpecifications, tagValue } from '../tags.ts';
 import { readInManagedVpc } from './find-vpc.ts';
-import { routeTablesByVpc } from './lookups.ts';
+import { describeRouteTables, routeTablesByVpc } from './lookups.ts';
 import { type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
-import { associatedTable } from './subnet-facts.ts';
-
-export const routeTablesCondition = { type: 'RouteTablesReady', failedReason: 'RouteTableReconciliationFailed' };
+import { associatedTable, routesToInternet } from './subnet-facts.ts';
 
 export interface RoutedSubnet extends Subnet {
   routeTableId: string;
   /** False where someone associated a table of their own, which we leave alone. */
   managed: boolean;
 }
+
+export const routeTablesDeclaration = declareResource({
+  condition: { type: 'RouteTablesReady', failedReason: 'RouteTableReconciliationFailed' },
+  permissions: {
+    core: [
+      allow('ec2', 'AssociateRouteTable CreateRouteTable DeleteRouteTable DescribeRouteTables DisassociateRouteTable'),
+    ],
+  },
+  listing: ec2Listing({
+    kind: 'route-table',
+    order: { stage: 'network-settings', position: 2 },
+    describe: describeRouteTables,
+    deletion: deleteTable,
+    details: (table) => ({
+      isPart: table.Associations?.some(({ Main }) => Main),
+      routing: {
+        subnetIds: table.Associations?.flatMap(({ SubnetId }) => SubnetId ?? []) ?? [],
+        isPublic: routesToInternet(table),
+      },
+    }),
+  }),
+});
 
 /** One table for each subnet that we made. */
 export function routeTablesResource(
@@ -31,7 +54,7 @@ export function routeTablesResource(
 ): Resource<RoutedSubnet[]> {
   return resource({
     id: 'route-tables',
-    condition: routeTablesCondition,
+    declaration: routeTablesDeclaration,
     needs,
     blocksParentDeletion: true,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
@@ -99,7 +122,7 @@ function planTable(
   return { changes: [change] };
 }
 
-export function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {
+function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {
   return destroy(
     `route table ${RouteTableId}`,
     keyed([RouteTableId], async (aws) => {

@@ -7,6 +7,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { AdditionalRoute } from '../../api/network.ts';
 import { ec2 } from '../account/services.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
@@ -17,7 +19,7 @@ import { anyIpv4, anyIpv6, canonicalBlock, isIpv6Block } from './cidr.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { natGatewaysByVpc, routeTablesByVpc } from './lookups.ts';
 import type { Nat } from './nat-gateways.ts';
-import { type RoutedSubnet, routeTablesCondition } from './route-tables.ts';
+import { type RoutedSubnet, routeTablesDeclaration } from './route-tables.ts';
 import { type NetworkScope, ownsInVpc, type Vpc } from './scope.ts';
 
 const gatewayFields = ['GatewayId', 'NatGatewayId', 'CarrierGatewayId', 'EgressOnlyInternetGatewayId'] as const;
@@ -36,13 +38,20 @@ const nat64Prefix = '64:ff9b::/96';
 /** `<destination>><target>` of each route that we made from the spec, so that only those go when they leave it. */
 const listedEntry = entry('routes', words);
 
+const declaration = declarePart(routeTablesDeclaration.condition, {
+  core: [
+    allow('ec2', 'CreateRoute ReplaceRoute'),
+    allow('ec2', 'DeleteRoute', { for: 'removing routes that are no longer wanted' }),
+  ],
+});
+
 export function gatewayRoutesResource(
   scope: NetworkScope,
   needs: { tables: Tables; internet: Gateway; egressOnly: Gateway; carrier: Gateway },
 ): Resource {
   return resource({
     id: 'gateway-routes',
-    condition: routeTablesCondition,
+    declaration,
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
     diff: (observed, { tables, ...gateways }) => ({
@@ -72,7 +81,7 @@ export function natRoutesResource(scope: NetworkScope, needs: { tables: Tables; 
   const wantsNone = scope.spec.vpc?.natGateways?.mode === 'None';
   return resource({
     id: 'nat-routes',
-    condition: routeTablesCondition,
+    declaration,
     needs,
     async observe(aws) {
       const [observed, gateways] = await Promise.all([
@@ -105,7 +114,7 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
   const textOf = ({ destination, target }: Omit<WantedRoute, 'field'>): string => `${destination}>${target}`;
   return resource({
     id: 'listed-routes',
-    condition: routeTablesCondition,
+    declaration,
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
     diff(observed, { vpc, tables }): Plan {

@@ -6,17 +6,31 @@ import {
 } from '@aws-sdk/client-ec2';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createByToken, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { tagSpecifications } from '../tags.ts';
 import { readInManagedVpc } from './find-vpc.ts';
-import { endpointsByVpc } from './lookups.ts';
+import { describeEndpoints, endpointsByVpc } from './lookups.ts';
 import type { RoutedSubnet } from './route-tables.ts';
 import { type NetworkScope, ownsInVpc, retag, type Vpc } from './scope.ts';
 
 const stateOf = ({ State = 'Pending' }: VpcEndpoint): string => State.toLowerCase();
 const isLive = (endpoint: VpcEndpoint): boolean => ['available', 'pending'].includes(stateOf(endpoint));
+
+const declaration = declareResource({
+  condition: { type: 'VpcEndpointsReadyCondition', failedReason: 'VpcEndpointsReconciliationFailed' },
+  permissions: { core: [allow('ec2', 'CreateVpcEndpoint DeleteVpcEndpoints DescribeVpcEndpoints ModifyVpcEndpoint')] },
+  listing: ec2Listing({
+    kind: 'vpc-endpoint',
+    order: { stage: 'access', position: 3 },
+    describe: describeEndpoints,
+    deletion: deleteEndpoint,
+  }),
+});
 
 /** A gateway endpoint, so that nodes reach the cluster's bucket without a NAT gateway. */
 export function s3EndpointResource(
@@ -25,7 +39,7 @@ export function s3EndpointResource(
 ): Resource {
   return resource({
     id: 's3-endpoint',
-    condition: { type: 'VpcEndpointsReadyCondition', failedReason: 'VpcEndpointsReconciliationFailed' },
+    declaration,
     needs,
     blocksParentDeletion: true,
     observe: async (aws) => ({
@@ -85,7 +99,7 @@ function planEndpoint(
   return { changes: [...retag(owner, VpcEndpointId, ours.Tags, tags), ...(missing.length > 0 ? [extend] : [])] };
 }
 
-export function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {
+function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {
   return destroy(
     `VPC endpoint ${VpcEndpointId}`,
     keyed([VpcEndpointId], async (aws) => {

@@ -10,15 +10,18 @@ import {
 import type { SubnetSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { text } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { isOfOtherNamespace, ownedTags } from '../ownership/owner.ts';
 import { cloudProviderTag, ec2TagChanges, slotTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
 import { holdersOfSubnet } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
-import { routeTablesByVpc, subnetsByVpc, zones } from './lookups.ts';
+import { describeSubnets, routeTablesByVpc, subnetsByVpc, zones } from './lookups.ts';
 import { isEdge, isForPods, type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
 import { describeSubnet, isAwsSubnetId, matchSubnet, zoneFacts } from './subnet-facts.ts';
 import { wantedSubnets, withIpv6Blocks } from './subnet-layout.ts';
@@ -33,24 +36,34 @@ interface Observed {
   tables: RouteTable[];
 }
 
+const declaration = declareResource({
+  condition: { type: 'SubnetsReady', failedReason: 'SubnetsReconciliationFailed' },
+  permissions: {
+    core: [allow('ec2', 'CreateSubnet DeleteSubnet DescribeAvailabilityZones DescribeSubnets ModifySubnetAttribute')],
+  },
+  listing: ec2Listing({
+    kind: 'subnet',
+    order: { stage: 'subnets', position: 1 },
+    describe: describeSubnets,
+    deletion: deleteSubnet,
+  }),
+});
+
 export function subnetsResource(
   scope: NetworkScope,
   needs: { vpc: Resource<Vpc>; blocks: Resource },
 ): Resource<Subnet[]> {
   return resource({
     id: 'subnets',
-    condition: { type: 'SubnetsReady', failedReason: 'SubnetsReconciliationFailed' },
+    declaration,
     needs,
     blocksParentDeletion: true,
     observe: (aws) => observe(aws, scope),
     diff: (observed, { vpc }) => diff(scope, vpc, observed),
     remove: ({ managed, existing }) => ({
-      changes: existing.flatMap((subnet) => {
-        if (!managed || !ownsInVpc(scope.owner, subnet)) return untagBorrowed(scope, subnet);
-        const command = new DeleteSubnetCommand({ SubnetId: subnet.SubnetId });
-        const change = destroy(`subnet ${subnet.SubnetId}`, apiCall(ec2, command));
-        return { ...change, holders: holdersOfSubnet(subnet.VpcId, subnet.SubnetId) };
-      }),
+      changes: existing.flatMap((subnet) =>
+        managed && ownsInVpc(scope.owner, subnet) ? deleteSubnet(subnet) : untagBorrowed(scope, subnet),
+      ),
     }),
   });
 }
@@ -183,4 +196,9 @@ function untagBorrowed({ journal, cloudProviderName }: NetworkScope, { SubnetId 
   const key = cloudProviderTag(cloudProviderName);
   const isOurs = journal.get(taggedEntries(SubnetId)) === key && tagValue(Tags, key) === 'shared';
   return isOurs ? ec2TagChanges(SubnetId, Tags, {}, [key]) : [];
+}
+
+function deleteSubnet({ SubnetId, VpcId }: { SubnetId?: string; VpcId?: string }): Change {
+  const change = destroy(`subnet ${SubnetId}`, apiCall(ec2, new DeleteSubnetCommand({ SubnetId })));
+  return { ...change, holders: holdersOfSubnet(VpcId, SubnetId) };
 }

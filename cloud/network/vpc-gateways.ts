@@ -6,35 +6,43 @@ import {
   DeleteEgressOnlyInternetGatewayCommand,
 } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
-import { required } from '../account/errors.ts';
+import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { type Declaration, declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { wasTried } from '../engine/attempts.ts';
-import { createIdempotent, destroy, keyed } from '../engine/change.ts';
+import { apiCall, type Change, createIdempotent, destroy } from '../engine/change.ts';
 import { absent, removalOnly, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { type TagList, type Tags, tagSpecifications } from '../tags.ts';
 import { findVpc, readInManagedVpc } from './find-vpc.ts';
-import { carrierGatewaysByVpc, egressOnlyGatewaysAround } from './lookups.ts';
+import {
+  carrierGatewaysByVpc,
+  describeCarrierGateways,
+  describeEgressOnlyGateways,
+  egressOnlyGatewaysAround,
+} from './lookups.ts';
 import { type NetworkScope, ownsInVpc, retag, type Vpc } from './scope.ts';
 
 interface GatewayKind {
   id: string;
   inPlay: boolean;
-  conditionPrefix: string;
+  declaration: Declaration;
   nameSuffix: string;
   find(aws: Aws): Promise<{ id: string | undefined; Tags?: TagList }[]>;
   create(aws: Aws, request: { VpcId: string; ClientToken: string }, tags: Tags): Promise<unknown>;
-  delete(aws: Aws, id: string | undefined): Promise<unknown>;
+  deletion: (id: string | undefined) => Change;
 }
 
 function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayKind): Resource<string | undefined> {
   const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-${kind.nameSuffix}`);
   const what = kind.id.replace(/-gateway$/, ' gateway');
-  const condition = { type: `${kind.conditionPrefix}Ready`, failedReason: `${kind.conditionPrefix}Failed` };
-  if (!kind.inPlay && !wasTried(scope.journal, kind.id, 'gateway')) return absent(kind.id, condition);
+  const { declaration } = kind;
+  if (!kind.inPlay && !wasTried(scope.journal, kind.id, 'gateway')) return absent(kind.id, declaration);
   const definition = resource({
     id: kind.id,
-    condition,
+    declaration,
     needs: { vpc },
     blocksParentDeletion: true,
     observe: async (aws) => (await kind.find(aws)).filter((gateway) => ownsInVpc(scope.owner, gateway)),
@@ -52,23 +60,40 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
       const id = required(gateway.id, 'gateway id');
       return { output: id, changes: retag(scope.owner, id, gateway.Tags, tags) };
     },
-    remove: (gateways) => ({
-      changes: gateways.map(({ id }) =>
-        destroy(
-          `${what} ${id}`,
-          keyed([id], (aws) => kind.delete(aws, id)),
-        ),
-      ),
-    }),
+    remove: (gateways) => ({ changes: gateways.map(({ id }) => kind.deletion(id)) }),
   });
   return kind.inPlay ? definition : removalOnly(definition);
 }
+
+function deleteEgressOnlyGateway(id: string | undefined): Change {
+  const command = new DeleteEgressOnlyInternetGatewayCommand({ EgressOnlyInternetGatewayId: id });
+  return destroy(`egress-only gateway ${id}`, apiCall(ec2, command));
+}
+
+const egressOnlyDeclaration = declareResource({
+  condition: { type: 'EgressOnlyInternetGatewayReady', failedReason: 'EgressOnlyInternetGatewayFailed' },
+  permissions: {
+    core: [
+      allow(
+        'ec2',
+        'CreateEgressOnlyInternetGateway DeleteEgressOnlyInternetGateway DescribeEgressOnlyInternetGateways',
+      ),
+    ],
+  },
+  listing: ec2Listing({
+    kind: 'egress-only-internet-gateway',
+    order: { stage: 'subnets', position: 3 },
+    describe: describeEgressOnlyGateways,
+    deletion: (gateway) => deleteEgressOnlyGateway(gateway.EgressOnlyInternetGatewayId),
+    details: ({ Attachments }) => ({ vpcId: Attachments?.[0]?.VpcId }),
+  }),
+});
 
 export function egressOnlyGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
   return gatewayResource(scope, vpc, {
     id: 'egress-only-gateway',
     inPlay: scope.spec.vpc?.ipv6 !== undefined,
-    conditionPrefix: 'EgressOnlyInternetGateway',
+    declaration: egressOnlyDeclaration,
     nameSuffix: 'eigw',
     async find(aws) {
       const { id, managed } = await findVpc(aws, scope);
@@ -85,9 +110,27 @@ export function egressOnlyGatewayResource(scope: NetworkScope, vpc: Resource<Vpc
           TagSpecifications: tagSpecifications('egress-only-internet-gateway', tags),
         }),
       ),
-    delete: (aws, id) => aws.send(ec2, new DeleteEgressOnlyInternetGatewayCommand({ EgressOnlyInternetGatewayId: id })),
+    deletion: deleteEgressOnlyGateway,
   });
 }
+
+function deleteCarrierGateway(id: string | undefined): Change {
+  return destroy(`carrier gateway ${id}`, apiCall(ec2, new DeleteCarrierGatewayCommand({ CarrierGatewayId: id })));
+}
+
+const carrierListing = ec2Listing({
+  kind: 'carrier-gateway',
+  order: { stage: 'subnets', position: 4 },
+  describe: describeCarrierGateways,
+  deletion: (gateway) => deleteCarrierGateway(gateway.CarrierGatewayId),
+});
+
+const carrierDeclaration = declareResource({
+  condition: { type: 'CarrierGatewayReady', failedReason: 'CarrierGatewayFailed' },
+  permissions: { core: [allow('ec2', 'CreateCarrierGateway DeleteCarrierGateway DescribeCarrierGateways')] },
+  // Regions without Wavelength refuse the call.
+  listing: { ...carrierListing, list: async (aws) => (await unless(carrierListing.list(aws), 'invalid')) ?? [] },
+});
 
 export function carrierGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
   // Regions without Wavelength refuse even to describe carrier gateways, so nothing is asked unless one is in play.
@@ -98,7 +141,7 @@ export function carrierGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>):
   return gatewayResource(scope, vpc, {
     id: 'carrier-gateway',
     inPlay: !!wanted || !!scope.spec.vpc?.carrierGatewayId,
-    conditionPrefix: 'CarrierGateway',
+    declaration: carrierDeclaration,
     nameSuffix: 'igw',
     find: async (aws) =>
       (await readInManagedVpc(aws, scope, carrierGatewaysByVpc))
@@ -109,6 +152,6 @@ export function carrierGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>):
         ec2,
         new CreateCarrierGatewayCommand({ ...request, TagSpecifications: tagSpecifications('carrier-gateway', tags) }),
       ),
-    delete: (aws, id) => aws.send(ec2, new DeleteCarrierGatewayCommand({ CarrierGatewayId: id })),
+    deletion: deleteCarrierGateway,
   });
 }

@@ -8,6 +8,8 @@ import {
 import { unless } from '../account/errors.ts';
 import { type Lookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, update } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
@@ -17,7 +19,7 @@ import { canonicalBlock, contains } from './cidr.ts';
 import { findVpc, observeVpc } from './find-vpc.ts';
 import { subnetsByVpc } from './lookups.ts';
 import type { NetworkScope, Vpc } from './scope.ts';
-import { vpcCondition } from './vpc.ts';
+import { vpcDeclaration } from './vpc.ts';
 
 interface DnsAttribute {
   name: VpcAttributeName;
@@ -48,7 +50,7 @@ function attributeResource(
 ): Resource {
   return resource({
     id: `vpc-${name}`,
-    condition: vpcCondition,
+    declaration: vpcDeclaration,
     needs,
     async observe(aws) {
       const { id, managed } = await findVpc(aws, scope);
@@ -66,13 +68,18 @@ function attributeResource(
 /** The blocks that we associated with a borrowed VPC. */
 const associatedEntry = entry('associated-blocks', words);
 
+const blocksDeclaration = declarePart(
+  { type: 'SecondaryCidrsReady', failedReason: 'SecondaryCidrReconciliationFailed' },
+  { core: [allow('ec2', 'AssociateVpcCidrBlock DisassociateVpcCidrBlock')] },
+);
+
 /** Of a borrowed VPC, only the blocks that we associated are taken away again, unless its owner has subnets in them. */
 export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource {
   const listed = (scope.spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
   const noted = (): string[] => scope.journal.get(associatedEntry) ?? [];
   return resource({
     id: 'secondary-blocks',
-    condition: { type: 'SecondaryCidrsReady', failedReason: 'SecondaryCidrReconciliationFailed' },
+    declaration: blocksDeclaration,
     needs: { vpc },
     async observe(aws) {
       const found = await observeVpc(aws, scope);

@@ -10,27 +10,36 @@ import type { Aws } from '../account/aws.ts';
 import { describeAll, ec2Describe, literalFilterValue } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createAtMostOnce, destroy, type Change } from '../engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { note } from '../journal/entry.ts';
 import { adoptionAdvice, ownedTags, ownership, owns } from '../ownership/owner.ts';
 import { fromTagList, type Tags, tagSpecifications } from '../tags.ts';
 import { holdersOfVpc } from '../teardown/holders.ts';
 import { type FoundVpc, observeVpc, vpcEntry } from './find-vpc.ts';
+import { describeVpcs } from './lookups.ts';
 import { type NetworkScope, retag, type Vpc } from './scope.ts';
 
-export const vpcCondition = {
-  type: 'VpcReady',
-  failedReason: 'VpcReconciliationFailed',
-  waitingReason: 'VpcCreationStarted',
-};
-
 const defaultCidrBlock = '10.0.0.0/16';
+
+export const vpcDeclaration = declareResource({
+  condition: { type: 'VpcReady', failedReason: 'VpcReconciliationFailed', waitingReason: 'VpcCreationStarted' },
+  permissions: {
+    core: [
+      allow('ec2', 'CreateVpc DeleteVpc DescribeIpamPools DescribeVpcAttribute DescribeVpcs ModifyVpcAttribute'),
+      allow('ec2', 'AllocateIpamPoolCidr', { for: 'IPAM pools', implied: true }),
+    ],
+  },
+  listing: ec2Listing({ kind: 'vpc', order: { stage: 'vpc' }, describe: describeVpcs, deletion: deleteVpc }),
+});
 
 export function vpcResource(scope: NetworkScope): Resource<Vpc> {
   return resource({
     id: 'vpc',
-    condition: vpcCondition,
+    declaration: vpcDeclaration,
     observe: (aws) => observeVpc(aws, scope),
     diff(found) {
       if (found.ownership === 'namesake') return takenVpc(found);
@@ -92,7 +101,7 @@ function twinsOf({ owner }: NetworkScope, { id, related }: FoundVpc): AwsVpc[] {
   return related.filter(({ VpcId, Tags }) => VpcId !== id && owns(owner, Tags));
 }
 
-export function deleteVpc({ VpcId }: AwsVpc): Change {
+function deleteVpc({ VpcId }: AwsVpc): Change {
   const change = destroy(`VPC ${VpcId}`, apiCall(ec2, new DeleteVpcCommand({ VpcId })));
   return { ...change, holders: holdersOfVpc(VpcId) };
 }

@@ -1,11 +1,15 @@
 // Finds the buckets, queues and load balancers of clusters without knowing their names.
 import { allPages, type Calls, listLookup } from '../account/lookup.ts';
+import { declarePermissions } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { fromTagList, roleTag, type Tags } from '../tags.ts';
 
 interface Tagged {
   arn: string;
   tags: Tags;
 }
+
+declarePermissions({ core: [allow('tag', 'GetResources')] });
 
 /** What Capstan or CAPA made in the region, of these types. */
 export async function listTagged(aws: Calls, ResourceTypeFilters: string[]): Promise<Tagged[]> {

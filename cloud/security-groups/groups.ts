@@ -3,20 +3,19 @@ import type { SecurityGroupRole } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { findVpc, vpcEntry } from '../network/find-vpc.ts';
 import { type NetworkScope, retag, type Vpc } from '../network/scope.ts';
 import { adoptionAdvice, ownedTags, owns } from '../ownership/owner.ts';
 import { cloudProviderTag, roleTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
 import { holdersOfGroup } from '../teardown/holders.ts';
-import { securityGroupsByVpc } from './lookups.ts';
+import { describeSecurityGroups, securityGroupsByVpc } from './lookups.ts';
+import { revokeReferences } from './rules.ts';
 import type { GroupIds } from './wanted-rules.ts';
-
-export const securityGroupsCondition = {
-  type: 'ClusterSecurityGroupsReady',
-  failedReason: 'SecurityGroupReconciliationFailed',
-};
 
 const allRoles: SecurityGroupRole[] = ['apiserver-lb', 'lb', 'controlplane', 'node', 'bastion', 'node-eks-additional'];
 
@@ -48,6 +47,30 @@ export async function findGroups(aws: Aws, scope: NetworkScope): Promise<FoundGr
   return { inVpc, ours: new Map(ours) };
 }
 
+export const securityGroupsDeclaration = declareResource({
+  condition: { type: 'ClusterSecurityGroupsReady', failedReason: 'SecurityGroupReconciliationFailed' },
+  permissions: {
+    core: [
+      allow(
+        'ec2',
+        `AuthorizeSecurityGroupIngress CreateSecurityGroup DeleteSecurityGroup DescribeSecurityGroups
+      RevokeSecurityGroupEgress RevokeSecurityGroupIngress`,
+      ),
+    ],
+  },
+  listing: ec2Listing({
+    kind: 'security-group',
+    order: { stage: 'network-settings', position: 3 },
+    describe: describeSecurityGroups,
+    deletion: deleteGroup,
+    details: (group) => ({
+      name: group.GroupName,
+      isPart: group.GroupName === 'default',
+      unlinking: revokeReferences(group),
+    }),
+  }),
+});
+
 export function groupsResource(
   scope: NetworkScope,
   roles: SecurityGroupRole[],
@@ -55,7 +78,7 @@ export function groupsResource(
 ): Resource<GroupIds> {
   return resource({
     id: 'security-groups',
-    condition: securityGroupsCondition,
+    declaration: securityGroupsDeclaration,
     needs: { vpc },
     observe: (aws) => findGroups(aws, scope),
     diff(found, inputs): Plan<GroupIds> {

@@ -1,6 +1,8 @@
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import type { SecurityGroupRole, SecurityGroupStatus } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { type Inputs, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
@@ -8,7 +10,7 @@ import { anyIpv4 } from '../network/cidr.ts';
 import type { Network } from '../network/network.ts';
 import { withoutReservedTags } from '../ownership/owner.ts';
 import { fromTagList } from '../tags.ts';
-import { findGroups, type FoundGroups, groupsResource, securityGroupsCondition } from './groups.ts';
+import { findGroups, type FoundGroups, groupsResource, securityGroupsDeclaration } from './groups.ts';
 import { fromAws, type Permission, toIngressRules } from './permissions.ts';
 import { descriptionChanges, planRules, planStockRules, revokeReferences } from './rules.ts';
 import { type GroupIds, type RulePolicy, wantedPermissions } from './wanted-rules.ts';
@@ -23,6 +25,11 @@ export interface SecurityGroups {
 
 /** By the group's role. Rules that we add carry a mark, so this never grows beyond what a takeover found. */
 const unmarkedEntries = entryFamily('rules/*', words);
+
+const descriptionsDeclaration = declarePart(
+  { type: 'RuleDescriptionsSynced', failedReason: 'SecurityGroupReconciliationFailed', optional: true },
+  { core: [allow('ec2', 'UpdateSecurityGroupRuleDescriptionsIngress', { for: 'changing the descriptions of rules' })] },
+);
 
 export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[], policy: RulePolicy): SecurityGroups {
   const { scope, vpc } = network;
@@ -45,7 +52,7 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
 
   const rules = resource({
     id: 'security-group-rules',
-    condition: securityGroupsCondition,
+    declaration: securityGroupsDeclaration,
     needs,
     observe,
     diff(found, inputs) {
@@ -72,7 +79,7 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
   // On its own, because CAPA's IAM policy does not allow the call and a stale description harms nothing.
   const descriptions = resource({
     id: 'security-group-descriptions',
-    condition: { type: 'RuleDescriptionsSynced', failedReason: securityGroupsCondition.failedReason, optional: true },
+    declaration: descriptionsDeclaration,
     needs: { ...needs, rules },
     observe,
     diff: (found, inputs) => ({

@@ -1,17 +1,13 @@
 import type { LoggingEnabled } from '@aws-sdk/client-s3';
 import { base36Hash } from '../../api/names.ts';
 import { singleLookup } from '../account/lookup.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { keyed, update, type Change } from '../engine/change.ts';
-import { type ConditionSpec, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
-import { bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
-
-export const loggingCondition: ConditionSpec = {
-  type: 'S3BucketLoggingReady',
-  failedReason: 'S3BucketLoggingFailed',
-  optional: true,
-};
+import { bucketArns, bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
 
 /** By bucket: the digests of the log targets that the spec has asked for. */
 const loggingEntries = entryFamily('bucket/*/logging', words);
@@ -39,6 +35,15 @@ function putLogging(Bucket: string, LoggingEnabled: LoggingEnabled | undefined):
   );
 }
 
+const declaration = declarePart(
+  { type: 'S3BucketLoggingReady', failedReason: 'S3BucketLoggingFailed', optional: true },
+  {
+    buckets: (setup) => [
+      allow('s3', 'GetBucketLogging PutBucketLogging', { on: bucketArns(setup), for: 'logging access to a bucket' }),
+    ],
+  },
+);
+
 /** Only logging that the spec once asked for is ever turned off. It ends with the bucket, and the logs stay. */
 export function loggingResources(scope: BucketScope, bucket: Resource<UsableBucket>): Resource[] {
   const { name, accessLogging: spec } = scope.spec;
@@ -48,7 +53,7 @@ export function loggingResources(scope: BucketScope, bucket: Resource<UsableBuck
   if (!wanted && !scope.journal.get(askedEntry)) return [];
   const logging = resource({
     id,
-    condition: loggingCondition,
+    declaration,
     needs: { bucket },
     observe: (aws) => aws.read(loggings, name),
     diff(actual, { bucket: { is } }): Plan {

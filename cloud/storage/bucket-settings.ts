@@ -3,6 +3,7 @@ import type { LifecycleRule } from '@aws-sdk/client-s3';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
+import { declarePart } from '../declarations/declaration.ts';
 import { keyed, update } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { flag, keptWords } from '../journal/codecs.ts';
@@ -55,6 +56,8 @@ export async function protect(aws: Aws, Bucket: string, { publicPolicy = false }
   return unless(aws.send(s3, encryption), 'denied');
 }
 
+export const bucketSettingsDeclaration = declarePart(bucketCondition);
+
 export function protectionResource(scope: BucketScope, bucket: Resource<UsableBucket>): Resource {
   const [id, written] = [settingId(scope, 'protection'), protectionEntries(scope.spec.name)];
   const change = update(
@@ -63,7 +66,7 @@ export function protectionResource(scope: BucketScope, bucket: Resource<UsableBu
   );
   return resource({
     id,
-    condition: bucketCondition,
+    declaration: bucketSettingsDeclaration,
     needs: { bucket },
     observe: () => Promise.resolve(),
     diff(_, { bucket: { is, created } }): Plan {
@@ -87,7 +90,7 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
   const isCapas = ({ ID, Status }: LifecycleRule): boolean => ID === capaRule.ID && Status === 'Enabled';
   return resource({
     id,
-    condition: bucketCondition,
+    declaration: bucketSettingsDeclaration,
     needs: { bucket },
     observe: (aws) => aws.read(lifecycles, Bucket),
     diff(found, { bucket: { is, created } }): Plan {

@@ -2,8 +2,8 @@
 import { shareBucketAnnotation } from '../../api/annotations.ts';
 import type { S3Bucket } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
+import type { Setup } from '../declarations/grants.ts';
 import { wasTried } from '../engine/attempts.ts';
-import type { ConditionSpec } from '../engine/resource.ts';
 import type { JournalView } from '../journal/journal.ts';
 import { namespaceOf } from '../ownership/binding.ts';
 import { adoptionAdvice, bindingIn, type Owner, ownership } from '../ownership/owner.ts';
@@ -46,7 +46,8 @@ interface User {
   address?: string;
 }
 
-export const bucketCondition: ConditionSpec = { type: 'S3BucketCreated', failedReason: 'S3BucketCreationFailed' };
+export const bucketCondition = { type: 'S3BucketCreated', failedReason: 'S3BucketCreationFailed' };
+export const bucketArns = ({ partition, bucketPrefix }: Setup): string[] => [`arn:${partition}:s3:::${bucketPrefix}*`];
 export const bucketRole = 'node';
 /** Followed by a guest's owner id. The value is `<cluster name>@<address>`, in format 1 only the name. */
 export const guestTagPrefix = 'capstan:used-by/';

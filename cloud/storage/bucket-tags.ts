@@ -1,6 +1,7 @@
+import { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
-import { fromTagList, type Tags } from '../tags.ts';
+import { fromTagList, type Tags, toTagList } from '../tags.ts';
 
 type Found = { tags: Tags } | { unreachable: string } | undefined;
 
@@ -45,3 +46,10 @@ export const bucketTags = singleLookup(async (aws, name): Promise<Found> => {
     throw error;
   }
 });
+
+/** S3 replaces the whole set, so other people's tags are written back with ours. */
+export async function putTags(aws: Aws, Bucket: string, tags: Tags): Promise<unknown> {
+  const { s3, PutBucketTaggingCommand } = await import('./s3.ts');
+  const Tagging = { TagSet: toTagList(tags) };
+  return aws.send(s3, new PutBucketTaggingCommand({ Bucket, Tagging, ExpectedBucketOwner: aws.accountId }));
+}

@@ -2,16 +2,20 @@ import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
 import { shareBucketAnnotation } from '../../api/annotations.ts';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Plan, removalOnly, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { namespaceOf, ownerIdTag } from '../ownership/binding.ts';
 import { ownedTags } from '../ownership/owner.ts';
-import { clusterTag, diffTags, roleTag, type Tags, toTagList } from '../tags.ts';
+import { clusterTag, diffTags, roleTag, type Tags } from '../tags.ts';
+import { bucketListing, deleteBucket } from './bucket-listing.ts';
 import { loggingResources } from './bucket-logging.ts';
 import { lifecycleResource, protectionResource, settingNotes } from './bucket-settings.ts';
 import {
+  bucketArns,
   bucketCondition,
   bucketId,
   bucketRole,
@@ -27,6 +31,7 @@ import {
   type UsableBucket,
   wasCreated,
 } from './bucket-state.ts';
+import { putTags } from './bucket-tags.ts';
 import { bootstrapKeys, clusterKeys } from './cluster-objects.ts';
 import { deleteObject } from './objects.ts';
 import { policyResource } from './policy-sync.ts';
@@ -51,11 +56,35 @@ export function defineFormerBucket(scope: BucketScope, vpc: Resource): Resource[
   return [objectsResource(scope, removalOnly(bucketResource(scope, vpc)))];
 }
 
+const declaration = declareResource({
+  condition: bucketCondition,
+  permissions: {
+    buckets(setup) {
+      const [on, purpose] = [bucketArns(setup), 'buckets with the standard prefix'];
+      return [
+        allow('s3', 'CreateBucket DeleteBucket ListBucket PutBucketPolicy PutBucketTagging PutLifecycleConfiguration', {
+          on,
+          for: purpose,
+        }),
+        allow('s3', 'DeleteObject GetObject PutObject', { on: on.map((bucket) => `${bucket}/*`), for: purpose }),
+        allow(
+          's3',
+          `GetBucketPolicy GetBucketTagging GetLifecycleConfiguration PutBucketPublicAccessBlock
+      PutEncryptionConfiguration`,
+          { on, for: "checking and repairing a bucket's settings" },
+        ),
+      ];
+    },
+    core: [allow('tag', 'GetResources')],
+  },
+  listing: bucketListing,
+});
+
 /** It needs the VPC, so that a cluster that cannot have its network gets no bucket either. */
 export function bucketResource(scope: BucketScope, vpc: Resource): Resource<UsableBucket> {
   return resource({
     id: bucketId(scope),
-    condition: bucketCondition,
+    declaration,
     needs: { vpc },
     observe: (aws) => findBucket(aws, scope),
     diff(state): Plan<UsableBucket> {
@@ -102,13 +131,6 @@ function createBucket(Bucket: string): Change {
   });
 }
 
-/** S3 replaces the whole set, so other people's tags are written back with ours. */
-export async function putTags(aws: Aws, Bucket: string, tags: Tags): Promise<unknown> {
-  const { s3, PutBucketTaggingCommand } = await import('./s3.ts');
-  const Tagging = { TagSet: toTagList(tags) };
-  return aws.send(s3, new PutBucketTaggingCommand({ Bucket, Tagging, ExpectedBucketOwner: aws.accountId }));
-}
-
 function without(tags: Tags, keys: string[]): Tags {
   return Object.fromEntries(Object.entries(tags).filter(([key]) => !keys.includes(key)));
 }
@@ -152,9 +174,8 @@ function leave({ owner, spec: { name: Bucket } }: BucketScope, { is, tags, other
   return destroy(
     `bucket ${Bucket}, unless it holds objects of others`,
     keyed([Bucket], async (aws) => {
-      const { s3, DeleteBucketCommand } = await import('./s3.ts');
       try {
-        await aws.send(s3, new DeleteBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+        await deleteBucket(aws, Bucket);
       } catch (error) {
         if (!isAwsError(error) || error.code !== 'BucketNotEmpty') throw error;
         await putTags(aws, Bucket, rest);
@@ -177,7 +198,7 @@ function objectsResource(scope: BucketScope, bucket: Resource): Resource {
   const id = `${bucketId(scope)}/objects`;
   return resource({
     id,
-    condition: bucketCondition,
+    declaration,
     needs: { bucket },
     observe: async (aws) => (journal.get(emptiedEntries(spec.name)) ? [] : ownKeys(aws, scope)),
     remove(keys): Plan {

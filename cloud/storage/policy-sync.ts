@@ -1,5 +1,6 @@
 // Brings a bucket's policy about, whether or not it may be read.
 import type { Aws } from '../account/aws.ts';
+import { declarePart } from '../declarations/declaration.ts';
 import { keyed, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
@@ -18,7 +19,7 @@ import {
   suffixOf,
   tlsOnly,
 } from './bucket-policy.ts';
-import { policyEntries, settingId } from './bucket-settings.ts';
+import { bucketSettingsDeclaration, policyEntries, settingId } from './bucket-settings.ts';
 import { bucketCondition, type BucketScope, type UsableBucket } from './bucket-state.ts';
 import { bootstrapKeys, olderKeys } from './cluster-objects.ts';
 import { clusterSuffix } from './keys.ts';
@@ -37,11 +38,13 @@ async function reachOf(aws: Aws, scope: BucketScope, bucket: UsableBucket | unde
   return { suffix, confined: { olderKeys: older, isOwner } };
 }
 
+const syncDeclaration = declarePart({ ...bucketCondition, type: 'S3BucketPolicySynced', optional: true });
+
 export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket>): Resource {
   const { spec } = scope;
   const policy = resource({
     id: settingId(scope, 'policy'),
-    condition: bucketCondition,
+    declaration: bucketSettingsDeclaration,
     needs: { bucket },
     async observe(aws, inputs) {
       const [actual, reach] = await Promise.all([aws.read(policies, spec.name), reachOf(aws, scope, inputs.bucket)]);
@@ -58,7 +61,7 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
     "allow s3:GetBucketPolicy, or make sure that it lets this cluster's machines read";
   return resource({
     id: settingId(scope, 'policy-doubt'),
-    condition: { ...bucketCondition, type: 'S3BucketPolicySynced', optional: true },
+    declaration: syncDeclaration,
     needs: { policy },
     // A step that is not settled reads past the cache, so this is where a new permission is first noticed.
     observe: async (aws, inputs) => inputs.policy && aws.read(policies, spec.name),

@@ -12,20 +12,24 @@ import { ec2 } from '../account/services.ts';
 import { deleteBalancer, withTags } from '../balancers/balancer.ts';
 import { classicApi } from '../balancers/classic.ts';
 import { deleteTargetGroup, targetGroupsByVpc, v2Api } from '../balancers/v2.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, type Change } from '../engine/change.ts';
 import type { Plan } from '../engine/resource.ts';
 import { isEnding } from '../instances/lookups.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { chunks } from '../lists.ts';
 import { isProviderMade } from '../ownership/owner.ts';
 import { deleteGroup, findGroups } from '../security-groups/groups.ts';
-import { cloudProviderTag, type TagList, tagValue } from '../tags.ts';
-import { instancesByTagKey, interfacesByVpc, type NetworkInterface } from './lookups.ts';
+import { cloudProviderTag, fromTagList, type TagList, tagValue } from '../tags.ts';
+import { describeInterfaces, instancesByTagKey, interfacesByVpc, type NetworkInterface } from './lookups.ts';
 import {
   hasClusterTag,
   hasControllerTag,
   listBalancers,
   listSome,
   otherBalancers,
+  teardownCondition,
   type TeardownScope,
 } from './scope.ts';
 
@@ -111,14 +115,30 @@ export const findInterfaces: Finder = async (aws, scope, vpcId) => {
   const groups = [...ours.values(), ...inVpc.filter((group) => isWorkloadGroup(scope, group))];
   const groupIds = groups.map(({ GroupId }) => GroupId);
   const names = detached.filter((each) => isCniInterface(scope, groupIds, each)).map(({ id }) => id);
-  const changes = names.map((NetworkInterfaceId) =>
-    destroy(
-      `network interface ${NetworkInterfaceId}`,
-      apiCall(ec2, new DeleteNetworkInterfaceCommand({ NetworkInterfaceId })),
-    ),
-  );
-  return { names, changes };
+  return { names, changes: names.map(deleteInterface) };
 };
+
+function deleteInterface(NetworkInterfaceId: string): Change {
+  const command = new DeleteNetworkInterfaceCommand({ NetworkInterfaceId });
+  return destroy(`network interface ${NetworkInterfaceId}`, apiCall(ec2, command));
+}
+
+export const leftoversDeclaration = declareResource({
+  condition: teardownCondition,
+  permissions: {
+    core: [
+      allow('ec2', 'DescribeNetworkInterfaces RevokeSecurityGroupEgress RevokeSecurityGroupIngress TerminateInstances'),
+      allow('ec2', 'DeleteNetworkInterface', { for: 'removing what a workload cluster leaves' }),
+    ],
+  },
+  listing: ec2Listing({
+    kind: 'network-interface',
+    order: { stage: 'used-by-compute', position: 6 },
+    describe: describeInterfaces,
+    deletion: ({ id }) => deleteInterface(id),
+    details: ({ tags, vpcId, isAttached }) => ({ tags: fromTagList(tags), vpcId, isPart: isAttached }),
+  }),
+});
 
 function rulesNaming(rules: IpPermission[] = [], ids: string[]): IpPermission[] {
   return rules.flatMap(({ IpProtocol, FromPort, ToPort, UserIdGroupPairs = [] }) => {

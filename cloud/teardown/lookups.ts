@@ -14,6 +14,7 @@ export interface NetworkInterface {
   description: string;
   /** Attached to nothing, and not one that an AWS service looks after. */
   detached: boolean;
+  isAttached: boolean;
   instanceId?: string;
   isPublic: boolean;
   groupIds: string[];
@@ -22,35 +23,32 @@ export interface NetworkInterface {
 
 export const instancesByTagKey = byTagKey(describeInstances);
 
-export const interfacesByVpc = byFilter(
-  ec2Describe({
-    command: (Filters, NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken, MaxResults: 1000 }),
-    // A shared VPC can hold thousands, each with dozens of pods' addresses.
-    itemsOf: (page) =>
-      page.NetworkInterfaces?.map((each): NetworkInterface => ({
-        id: each.NetworkInterfaceId ?? '',
-        vpcId: each.VpcId,
-        subnetId: each.SubnetId,
-        description: each.Description ?? '',
-        detached: each.Status === 'available' && !each.RequesterManaged,
-        instanceId: each.Attachment?.InstanceId,
-        isPublic: each.Association?.PublicIp !== undefined,
-        groupIds: (each.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []),
-        tags: each.TagSet ?? [],
-      })),
-    idOf: ({ id }) => id,
-  }),
-  'vpc-id',
-  ({ vpcId }) => [vpcId],
-);
+export const describeInterfaces = ec2Describe({
+  command: (Filters, NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken, MaxResults: 1000 }),
+  // A shared VPC can hold thousands, each with dozens of pods' addresses.
+  itemsOf: (page) =>
+    page.NetworkInterfaces?.map((each): NetworkInterface => ({
+      id: each.NetworkInterfaceId ?? '',
+      vpcId: each.VpcId,
+      subnetId: each.SubnetId,
+      description: each.Description ?? '',
+      detached: each.Status === 'available' && !each.RequesterManaged,
+      isAttached: each.Status !== 'available',
+      instanceId: each.Attachment?.InstanceId,
+      isPublic: each.Association?.PublicIp !== undefined,
+      groupIds: (each.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []),
+      tags: each.TagSet ?? [],
+    })),
+  idOf: ({ id }) => id,
+});
+export const interfacesByVpc = byFilter(describeInterfaces, 'vpc-id', ({ vpcId }) => [vpcId]);
 
-export const volumesByTagKey = byTagKey(
-  ec2Describe({
-    command: (Filters, NextToken) => new DescribeVolumesCommand({ Filters, NextToken, MaxResults: 500 }),
-    itemsOf: (page) => page.Volumes,
-    idOf: (volume) => volume.VolumeId,
-  }),
-);
+export const describeVolumes = ec2Describe({
+  command: (Filters, NextToken) => new DescribeVolumesCommand({ Filters, NextToken, MaxResults: 500 }),
+  itemsOf: (page) => page.Volumes,
+  idOf: (volume) => volume.VolumeId,
+});
+export const volumesByTagKey = byTagKey(describeVolumes);
 
 const peerings = ec2Describe({
   command: (Filters, NextToken) => new DescribeVpcPeeringConnectionsCommand({ Filters, NextToken, MaxResults: 1000 }),

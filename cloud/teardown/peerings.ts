@@ -6,6 +6,8 @@ import {
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declareTask } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { findVpc } from '../network/find-vpc.ts';
@@ -37,11 +39,19 @@ function end(
   );
 }
 
+const declaration = declareTask(teardownCondition, {
+  core: [
+    allow('ec2', 'DeleteVpcPeeringConnection DescribeVpcPeeringConnections RejectVpcPeeringConnection', {
+      for: 'removing what a workload cluster leaves',
+    }),
+  ],
+});
+
 /** Whoever made them, they cannot outlive a VPC that is ours. */
 export function peeringsResource({ scope, vpc }: Network): Resource {
   return resource({
     id: 'peering-connections',
-    condition: teardownCondition,
+    declaration,
     removedBefore: [vpc],
     async observe(aws) {
       const { id, managed } = await findVpc(aws, scope);

@@ -17,10 +17,11 @@ import {
   findInterfaces,
   findSecurityGroups,
   findTargetGroups,
+  leftoversDeclaration,
 } from './leftovers.ts';
 import { findNamesake } from './namesakes.ts';
 import { peeringsResource } from './peerings.ts';
-import { listSome, teardownCondition, type TeardownScope } from './scope.ts';
+import { listSome, type TeardownScope } from './scope.ts';
 import { volumesResource } from './volumes.ts';
 
 export interface TeardownOptions extends Omit<TeardownScope, 'network'> {
@@ -45,7 +46,7 @@ function leftoversResource(
 ): Resource {
   return resource({
     id: `workload-${task}s`,
-    condition: teardownCondition,
+    declaration: leftoversDeclaration,
     removedBefore,
     async observe(aws) {
       const { id } = await findVpc(aws, scope.network);
@@ -70,7 +71,7 @@ export function defineTeardown(network: Network, groups: SecurityGroups, options
   const { eks, apiBalancers, hasRun, metadata } = options;
   const scope = { network: network.scope, eks, apiBalancers };
   const tasks = chosenTasks(options);
-  const skip = (id: string, before?: Resource[]): Resource => absent(id, teardownCondition, before);
+  const skip = (id: string, before?: Resource[]): Resource => absent(id, leftoversDeclaration, before);
   const collect = (task: CollectionTask, find: Finder, before: Resource[]): Resource =>
     hasRun && tasks.includes(task) ? leftoversResource(scope, task, find, before) : skip(`no-${task}s`, before);
 

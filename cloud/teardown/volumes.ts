@@ -1,16 +1,40 @@
 import { DeleteVolumeCommand, type Volume } from '@aws-sdk/client-ec2';
 import { deleteVolumesAnnotation } from '../../api/annotations.ts';
 import { ec2 } from '../account/services.ts';
-import { apiCall, destroy } from '../engine/change.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
+import { apiCall, type Change, destroy } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { cloudProviderTag, tagValue } from '../tags.ts';
-import { volumesByTagKey } from './lookups.ts';
+import { describeVolumes, volumesByTagKey } from './lookups.ts';
 import { findNamesake } from './namesakes.ts';
 import { hasClusterTag, listSome, teardownCondition, type TeardownScope } from './scope.ts';
 
 const persistentVolumeTags = ['kubernetes.io/created-for/pv/name', 'CSIVolumeName'];
 
 const idsOf = (volumes: Volume[]): string => listSome(volumes.map(({ VolumeId = '' }) => VolumeId));
+
+function deleteVolume({ VolumeId }: Volume, what = 'volume'): Change {
+  return destroy(`${what} ${VolumeId}`, apiCall(ec2, new DeleteVolumeCommand({ VolumeId })));
+}
+
+const declaration = declareResource({
+  condition: teardownCondition,
+  permissions: {
+    core: [
+      allow('ec2', 'DescribeVolumes'),
+      allow('ec2', 'DeleteVolume', { for: 'removing what a workload cluster leaves' }),
+    ],
+  },
+  listing: ec2Listing({
+    kind: 'volume',
+    order: { stage: 'used-by-compute', position: 5 },
+    describe: describeVolumes,
+    deletion: deleteVolume,
+    details: ({ State }) => ({ isPart: State !== 'available' }),
+  }),
+});
 
 /**
  * A volume is in no VPC, so it is provably the cluster's only if no other cluster in the region has its name, and only
@@ -19,7 +43,7 @@ const idsOf = (volumes: Volume[]): string => listSome(volumes.map(({ VolumeId = 
 export function volumesResource(scope: TeardownScope, since: Date): Resource {
   return resource({
     id: 'persistent-volumes',
-    condition: teardownCondition,
+    declaration,
     async observe(aws) {
       const tagged = await aws.read(volumesByTagKey, cloudProviderTag(scope.network.cloudProviderName));
       const volumes = tagged.filter(
@@ -45,9 +69,7 @@ export function volumesResource(scope: TeardownScope, since: Date): Resource {
       return {
         changes: volumes
           .filter((volume) => !attached.includes(volume))
-          .map(({ VolumeId }) =>
-            destroy(`persistent volume ${VolumeId}`, apiCall(ec2, new DeleteVolumeCommand({ VolumeId }))),
-          ),
+          .map((volume) => deleteVolume(volume, 'persistent volume')),
         waiting:
           attached.length > 0 ? { why: `volumes ${idsOf(attached)} are still attached`, everyMs: 2000 } : undefined,
       };

@@ -1,5 +1,5 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
-import { balancerCondition } from '../../cloud/balancers/scope.ts';
+import { balancerDeclaration } from '../../cloud/balancers/declarations.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import { isGeneralPurpose } from '../../cloud/network/scope.ts';
 import type { ObjectPass } from '../framework/pass.ts';
@@ -31,7 +31,7 @@ export function recordBalancers(pass: ObjectPass<AWSCluster>, report: Report, re
 }
 
 function awaitExternalEndpoint(pass: ObjectPass<AWSCluster>): void {
-  const { type } = balancerCondition;
+  const { type } = balancerDeclaration.condition;
   if (!pass.object.spec.controlPlaneEndpoint?.host) {
     const message = 'the load balancer is disabled, so you or the control plane must set spec.controlPlaneEndpoint';
     pass.setCondition({

@@ -14,7 +14,7 @@ import {
   publicKeys,
   rotate,
 } from '../../cloud/issuer/keys.ts';
-import { issuerCondition, keysCondition, paths, type Site } from '../../cloud/issuer/scope.ts';
+import { issuerDeclaration, keysDeclaration, paths, type Site } from '../../cloud/issuer/scope.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { apiVersionOf, type Secret, secrets } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../framework/context.ts';
@@ -106,7 +106,7 @@ export function issuerSecrets(context: ControllerContext): IssuerSecrets {
   return (pass, site) => {
     const wired = resource({
       id: 'issuer-secret',
-      condition: issuerCondition,
+      declaration: issuerDeclaration,
       needs: { site },
       observe: () => readOwn(pass),
       diff: (own, inputs) => ({ changes: store(pass, own, wiring(inputs.site), `put the issuer ${inputs.site.url}`) }),
@@ -114,7 +114,7 @@ export function issuerSecrets(context: ControllerContext): IssuerSecrets {
     const name = `${pass.clusterName}-sa`;
     return resource({
       id: 'issuer-keys',
-      condition: keysCondition,
+      declaration: keysDeclaration,
       needs: { wired },
       async observe() {
         const [own, source] = await Promise.all([readOwn(pass), readSecret(pass, name)]);

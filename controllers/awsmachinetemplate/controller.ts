@@ -1,6 +1,7 @@
 import type { AWSMachineTemplate } from '../../api/awsmachine.ts';
 import { awsMachineTemplates } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
+import type { ConditionSpec } from '../../cloud/declarations/declaration.ts';
 import { type Resource, resource } from '../../cloud/engine/resource.ts';
 import { capacityOf } from '../../cloud/instances/capacity.ts';
 import { findImage, type ImageQuery } from '../../cloud/instances/images.ts';
@@ -36,7 +37,7 @@ export function addAWSMachineTemplateController(context: ControllerContext): voi
 }
 
 /** A read whose failure the engine reports and retries. */
-function fact<T>(condition: Resource['condition'], observe: (aws: Aws) => Promise<T>): Resource<T> {
+function fact<T>(condition: ConditionSpec, observe: (aws: Aws) => Promise<T>): Resource<T> {
   return resource({ id: condition.type, condition, observe, diff: (output) => ({ output }) });
 }
 

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
+import { declareTask } from '../../cloud/declarations/declaration.ts';
 import {
   absent,
   type ConditionSpec,
@@ -31,6 +32,7 @@ import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
 
 export const cniCondition = { type: 'VPCCNIConfigured', failedReason: 'VPCCNIConfigurationFailed' };
+const cniDeclaration = declareTask(cniCondition);
 export const kubeProxyCondition = { type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' };
 
 /** What the variables that the spec sets were before. */
@@ -84,7 +86,7 @@ export function networkingResources(
     wantsConfigs || pass.journal.get(eniConfigsEntry) ? [eniConfigsResource(pass, needs, subnets, wantsConfigs)] : [];
   if (cniVariables(vpcCni).length === 0 && !pass.journal.get(envEntry)) return [...proxy, ...configs];
   // With custom networking on, a node gives no pod an address until its zone has an ENIConfig.
-  const first = (vpcCni?.customNetworking && configs[0]) || absent('no-eni-configs', cniCondition);
+  const first = (vpcCni?.customNetworking && configs[0]) || absent('no-eni-configs', cniDeclaration);
   return [...proxy, ...configs, envResource(pass, { ...needs, first })];
 }
 

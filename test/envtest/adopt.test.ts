@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { commandIn, operatorActions } from './support/cli.ts';
+import { operatorActions } from '../support/controller-actions.ts';
+import { commandIn } from './support/cli.ts';
 import {
   allGates,
   buildEks,

@@ -1,18 +1,9 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Sandbox } from '../../../sandbox/sandbox.ts';
-import { controllerActions } from '../../support/controller-actions.ts';
 import { root } from '../../support/programs.ts';
 
 const program = join(root, 'dist/capstan.js');
-const documented = readFileSync(join(root, 'docs/iam.md'), 'utf8').split("## An operator's permissions")[1]!;
-
-/** The manager's actions and those that the IAM page adds for `orphans` and `adopt`. */
-export const operatorActions = [
-  ...controllerActions,
-  ...documented.split('\n## ')[0]!.match(/(?<=`)[\w-]+:\w+(?=`)/g)!,
-];
 
 interface Options {
   input?: string;

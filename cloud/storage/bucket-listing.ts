@@ -1,18 +1,21 @@
-import { ListBucketsCommand } from '@aws-sdk/client-s3';
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
-import { destroy, keyed, type Change } from '../engine/change.ts';
+import { allow } from '../declarations/grants.ts';
+import { type Change, destroy, keyed } from '../engine/change.ts';
+import { describeEach, type Listing } from '../inventory/item.ts';
 import { issuerBucketPrefix, paths } from '../issuer/scope.ts';
-import { bucketTags } from '../storage/bucket-tags.ts';
-import { putTags } from '../storage/bucket.ts';
-import { keyPrefixes } from '../storage/keys.ts';
-import { deleteObject, listObjects } from '../storage/objects.ts';
-import { DeleteBucketCommand, s3 } from '../storage/s3.ts';
 import type { Tags } from '../tags.ts';
-import { describeEach, type Listing } from './item.ts';
+import { bucketTags, putTags } from './bucket-tags.ts';
+import { keyPrefixes } from './keys.ts';
+import { deleteObject, listObjects } from './objects.ts';
+
+export async function deleteBucket(aws: Aws, Bucket: string): Promise<unknown> {
+  const { s3, DeleteBucketCommand } = await import('./s3.ts');
+  return aws.send(s3, new DeleteBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+}
 
 /** Only what Capstan puts there is deleted, so S3 refuses to delete a bucket that holds anything else. */
-async function removal(aws: Aws, name: string): Promise<Change[]> {
+async function deleteWithObjects(aws: Aws, name: string): Promise<Change[]> {
   const prefixes = Object.values(name.startsWith(issuerBucketPrefix) ? paths : keyPrefixes);
   const keys = (await Promise.all(prefixes.map((prefix) => listObjects(aws, { name }, prefix)))).flat();
   return [
@@ -20,7 +23,7 @@ async function removal(aws: Aws, name: string): Promise<Change[]> {
       `bucket ${name}`,
       keyed([name], async (view) => {
         await Promise.all(keys.map((key) => deleteObject(view, { name }, key)));
-        await view.send(s3, new DeleteBucketCommand({ Bucket: name, ExpectedBucketOwner: view.accountId }));
+        await deleteBucket(view, name);
       }),
     ),
   ];
@@ -33,9 +36,12 @@ async function setTags(aws: Aws, name: string, tags: Tags): Promise<unknown> {
   return putTags(aws, name, { ...found.tags, ...tags });
 }
 
-export const buckets: Listing = {
+export const bucketListing: Listing = {
   kind: 'bucket',
+  order: { stage: 'used-by-compute', position: 9 },
+  permissions: [allow('s3', 'GetBucketTagging ListAllMyBuckets')],
   async list(aws) {
+    const { s3, ListBucketsCommand } = await import('./s3.ts');
     const all = await allPages(async (ContinuationToken) => {
       const request = { BucketRegion: aws.region, MaxBuckets: 1000, ContinuationToken };
       const page = await aws.send(s3, new ListBucketsCommand(request));
@@ -52,7 +58,7 @@ export const buckets: Listing = {
         name,
         tags: found.tags,
         setTags: (view, tags) => setTags(view, name, tags),
-        removal: (view) => removal(view, name),
+        removal: (view) => deleteWithObjects(view, name),
       };
     });
   },

@@ -19,6 +19,15 @@ export interface Setup {
 
 export const defaultNameSuffix = '.cluster-api-provider-aws.sigs.k8s.io';
 export const defaultBucketPrefix = 'cluster-api-provider-aws-';
+/** The setup of a `capstan bootstrap` without flags. */
+export const defaultFlags = {
+  nameSuffix: defaultNameSuffix,
+  bucketPrefix: defaultBucketPrefix,
+  assumeRoles: [],
+  passRoles: [],
+  hostedZones: [],
+  serviceAccountIssuers: false,
+};
 
 export interface Grant {
   actions: string[];
@@ -29,19 +38,6 @@ export interface Grant {
   for?: string;
   /** AWS checks these while it serves another call; the manager never calls them. */
   implied?: boolean;
-}
-
-export interface Statement {
-  Effect: 'Allow' | 'Deny';
-  Action: string[];
-  Resource?: string[];
-  Principal?: { Service: string[] };
-  Condition?: Record<string, Record<string, string[]>>;
-}
-
-export interface PolicyDocument {
-  Version: '2012-10-17';
-  Statement: Statement[];
 }
 
 /** `names` are separated by white space. */
@@ -62,17 +58,4 @@ export function serviceLinkedRole(setup: Setup, name: string, purpose: string): 
     for: `an account's first ${purpose}`,
     implied: true,
   });
-}
-
-/** Grants with the same limits share a statement, which keeps a policy within IAM's size limit. */
-export function toDocument(grants: Grant[], denials: Statement[] = []): PolicyDocument {
-  const statements = new Map<string, Statement>();
-  for (const { actions, on: Resource = ['*'], condition } of grants) {
-    if (Resource.length === 0) continue;
-    const key = JSON.stringify([Resource, condition]);
-    const Action = [...new Set([...(statements.get(key)?.Action ?? []), ...actions])].sort();
-    const limit = condition && { Condition: { [condition.test]: { [condition.key]: condition.values } } };
-    statements.set(key, { Effect: 'Allow', Action, Resource, ...limit });
-  }
-  return { Version: '2012-10-17', Statement: [...statements.values(), ...denials] };
 }

@@ -1,12 +1,11 @@
-import { ListHostedZonesCommand, type Change as RecordChange, type ResourceRecordSet } from '@aws-sdk/client-route-53';
-import type { Aws } from '../account/aws.ts';
+import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import { allPages } from '../account/lookup.ts';
-import { listRecords, markerName, plainName } from '../dns/lookups.ts';
-import { holdingOf, markerText, readMarker, swap } from '../dns/records.ts';
-import { ChangeResourceRecordSetsCommand, route53 } from '../dns/sdk.ts';
+import { allow } from '../declarations/grants.ts';
+import { listRecords, markerName, plainName } from './lookups.ts';
+import { changeRecords, holdingOf, markerText, readMarker, swap } from './records.ts';
 import { destroy, keyed } from '../engine/change.ts';
 import { formatBinding, ownerIdTag, parseBinding } from '../ownership/binding.ts';
-import type { Item, Listing } from './item.ts';
+import type { Item, Listing } from '../inventory/item.ts';
 
 /** A marker stands for itself and the aliases that it vouches for. */
 function itemOf(HostedZoneId: string, marker: ResourceRecordSet, records: ResourceRecordSet[]): Item[] {
@@ -14,8 +13,6 @@ function itemOf(HostedZoneId: string, marker: ResourceRecordSet, records: Resour
   if (!binding) return [];
   const name = plainName(marker.Name).slice(markerName('').length);
   const { ours } = holdingOf(records, name, { id: binding.id, address: binding.address ?? '' });
-  const send = (aws: Aws, Changes: RecordChange[]): Promise<unknown> =>
-    aws.send(route53, new ChangeResourceRecordSetsCommand({ HostedZoneId, ChangeBatch: { Changes } }));
   return [
     {
       id: `${HostedZoneId}/${name}`,
@@ -24,22 +21,25 @@ function itemOf(HostedZoneId: string, marker: ResourceRecordSet, records: Resour
       tags: { [ownerIdTag]: formatBinding(binding) },
       setTags(aws, tags) {
         const Value = markerText(parseBinding(tags[ownerIdTag] ?? ''), binding.target);
-        return send(aws, swap([marker], [{ ...marker, ResourceRecords: [{ Value }] }]));
+        return changeRecords(aws, HostedZoneId, swap([marker], [{ ...marker, ResourceRecords: [{ Value }] }]));
       },
       removal: () => [
         destroy(
           `the DNS record ${name}`,
-          keyed([name], (aws) => send(aws, swap(ours, []))),
+          keyed([name], (aws) => changeRecords(aws, HostedZoneId, swap(ours, []))),
         ),
       ],
     },
   ];
 }
 
-export const dnsRecords: Listing = {
+export const recordListing: Listing = {
   kind: 'dns-record',
   isGlobal: true,
+  order: { stage: 'pointers', position: 1 },
+  permissions: [allow('route53', 'ListHostedZones ListResourceRecordSets')],
   async list(aws) {
+    const { route53, ListHostedZonesCommand } = await import('./sdk.ts');
     const zones = await allPages(async (Marker) => {
       const page = await aws.send(route53, new ListHostedZonesCommand({ Marker }));
       return [page.HostedZones, page.NextMarker];

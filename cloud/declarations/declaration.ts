@@ -1,0 +1,63 @@
+// What must be known of a resource without running it: its condition, its IAM actions and how to list its kind.
+// Declare each once, as a constant beside the resource. Loading the module registers it, and `capstan bootstrap`,
+// `plan`, `orphans`, `adopt` and the reference pages all read the register.
+import type { Listing } from '../inventory/item.ts';
+import type { FeatureName } from './features.ts';
+import type { Grant, Setup } from './grants.ts';
+
+export interface ConditionSpec {
+  type: string;
+  failedReason: string;
+  /** Defaults to `Provisioning`. */
+  waitingReason?: string;
+  /** Left out of `Ready`, for a feature that the object can do without. */
+  optional?: boolean;
+}
+
+/** The IAM actions that the manager needs, by the feature that needs them. */
+export type Permissions = Partial<Record<FeatureName, Grant[] | ((setup: Setup) => Grant[])>>;
+
+export const declared = {
+  conditions: new Set<ConditionSpec>(),
+  permissions: new Set<Permissions>(),
+  listings: new Set<Listing>(),
+};
+
+/** Only the functions below make one, so the engine runs nothing that the commands do not know. */
+class Registered {
+  readonly #condition: ConditionSpec;
+
+  constructor(condition: ConditionSpec, permissions: Permissions = {}) {
+    this.#condition = condition;
+    declared.conditions.add(condition);
+    declared.permissions.add(permissions);
+  }
+
+  get condition(): ConditionSpec {
+    return this.#condition;
+  }
+}
+export type Declaration = Registered;
+
+/** For what AWS keeps until it is deleted, and so can be left behind. Steps that set it up share the declaration. */
+export function declareResource(parts: {
+  condition: ConditionSpec;
+  permissions: Permissions;
+  listing: Listing | [Listing, ...Listing[]];
+}): Declaration {
+  for (const listing of [parts.listing].flat()) declared.listings.add(listing);
+  return new Registered(parts.condition, parts.permissions);
+}
+
+/** For a part or setting that goes with another resource, as a route does with its table. It needs no listing. */
+export function declarePart(condition: ConditionSpec, permissions?: Permissions): Declaration {
+  return new Registered(condition, permissions);
+}
+
+/** For a step that makes nothing in AWS: it reads, cleans up, or writes to Kubernetes. It needs no listing either. */
+export const declareTask = declarePart;
+
+/** For calls that are made outside any step, or by a helper that many resources share. */
+export function declarePermissions(permissions: Permissions): void {
+  declared.permissions.add(permissions);
+}
