@@ -50,13 +50,12 @@ export const balancerDeclaration = declareResource({
   condition: { type: 'LoadBalancerReady', failedReason: 'LoadBalancerFailed' },
   permissions: {
     core: (setup) => [
-      allow(
-        'elasticloadbalancing',
-        `AddTags ApplySecurityGroupsToLoadBalancer ConfigureHealthCheck CreateListener CreateLoadBalancer
-      CreateTargetGroup DeleteListener DeleteLoadBalancer DeleteTargetGroup DescribeListeners
-      DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeTags DescribeTargetGroups
-      ModifyLoadBalancerAttributes ModifyTargetGroupAttributes RemoveTags SetSecurityGroups SetSubnets`,
-      ),
+      allow('elasticloadbalancing', 'AddTags ApplySecurityGroupsToLoadBalancer ConfigureHealthCheck'),
+      allow('elasticloadbalancing', 'CreateListener CreateLoadBalancer CreateTargetGroup DeleteListener'),
+      allow('elasticloadbalancing', 'DeleteLoadBalancer DeleteTargetGroup DescribeListeners'),
+      allow('elasticloadbalancing', 'DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeTags'),
+      allow('elasticloadbalancing', 'DescribeTargetGroups ModifyLoadBalancerAttributes'),
+      allow('elasticloadbalancing', 'ModifyTargetGroupAttributes RemoveTags SetSecurityGroups SetSubnets'),
       allow('ec2', 'DescribeAccountAttributes GetSecurityGroupsForVpc', {
         for: 'creating load balancers',
         implied: true,

@@ -26,11 +26,8 @@ const declaration = declareResource({
       const key = 'route53:ChangeResourceRecordSetsRecordTypes';
       const condition = { test: 'ForAllValues:StringEquals', key, values: ['A', 'AAAA', 'TXT'] };
       return [
-        allow(
-          'route53',
-          'AssociateVPCWithHostedZone DisassociateVPCFromHostedZone GetHostedZone ListResourceRecordSets',
-          zones,
-        ),
+        allow('route53', 'AssociateVPCWithHostedZone DisassociateVPCFromHostedZone', zones),
+        allow('route53', 'GetHostedZone ListResourceRecordSets', zones),
         allow('route53', 'ChangeResourceRecordSets', { ...zones, condition }),
         allow('route53', 'GetChange', { for: zones.for }),
       ];

@@ -166,11 +166,8 @@ export const queueDeclaration = declareResource({
     instanceEvents(setup) {
       const on = [arn(setup, 'sqs', '*-queue')];
       return [
-        allow(
-          'sqs',
-          `CreateQueue DeleteMessage DeleteQueue GetQueueAttributes GetQueueUrl ReceiveMessage SetQueueAttributes`,
-          { on, for: 'instance events' },
-        ),
+        allow('sqs', 'CreateQueue DeleteMessage DeleteQueue GetQueueAttributes', { on, for: 'instance events' }),
+        allow('sqs', 'GetQueueUrl ReceiveMessage SetQueueAttributes', { on, for: 'instance events' }),
         allow('sqs', 'ListQueueTags TagQueue UntagQueue', { on, for: 'tags on the event queue and rule' }),
       ];
     },

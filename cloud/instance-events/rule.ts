@@ -150,10 +150,8 @@ const declaration = declareResource({
     instanceEvents(setup) {
       const on = [arn(setup, 'events', 'rule/*-ec2-rule')];
       return [
-        allow('events', 'DeleteRule DescribeRule ListTargetsByRule PutRule PutTargets RemoveTargets', {
-          on,
-          for: 'instance events',
-        }),
+        allow('events', 'DeleteRule DescribeRule ListTargetsByRule', { on, for: 'instance events' }),
+        allow('events', 'PutRule PutTargets RemoveTargets', { on, for: 'instance events' }),
         allow('events', 'ListTagsForResource TagResource UntagResource', {
           on,
           for: 'tags on the event queue and rule',

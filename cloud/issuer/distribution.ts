@@ -154,12 +154,8 @@ const declaration = declareResource({
       const on = [`arn:aws:cloudfront::${account}:distribution/*`];
       const condition = { test: 'StringLike', key: `aws:ResourceTag/${ownerIdTag}`, values: ['*'] };
       return [
-        allow(
-          'cloudfront',
-          `CreateDistribution CreateOriginAccessControl DeleteOriginAccessControl GetOriginAccessControl
-      ListDistributions ListOriginAccessControls`,
-          purpose,
-        ),
+        allow('cloudfront', 'CreateDistribution CreateOriginAccessControl DeleteOriginAccessControl', purpose),
+        allow('cloudfront', 'GetOriginAccessControl ListDistributions ListOriginAccessControls', purpose),
         allow('cloudfront', 'GetDistribution ListTagsForResource TagResource UntagResource', { on, ...purpose }),
         allow('cloudfront', 'DeleteDistribution UpdateDistribution', { on, condition, ...purpose }),
       ];

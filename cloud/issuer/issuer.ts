@@ -115,12 +115,9 @@ const bucketDeclaration = declareResource({
     issuers({ partition }) {
       const [bucket, purpose] = [`arn:${partition}:s3:::${issuerBucketPrefix}*`, 'serviceAccountIssuer'];
       return [
-        allow(
-          's3',
-          `CreateBucket DeleteBucket GetBucketPolicy GetBucketTagging ListBucket PutBucketPolicy
-      PutBucketPublicAccessBlock PutBucketTagging PutEncryptionConfiguration`,
-          { on: [bucket], for: purpose },
-        ),
+        allow('s3', 'CreateBucket DeleteBucket GetBucketPolicy GetBucketTagging', { on: [bucket], for: purpose }),
+        allow('s3', 'ListBucket PutBucketPolicy PutBucketPublicAccessBlock', { on: [bucket], for: purpose }),
+        allow('s3', 'PutBucketTagging PutEncryptionConfiguration', { on: [bucket], for: purpose }),
         allow('s3', 'DeleteObject GetObject PutObject', { on: [`${bucket}/*`], for: purpose }),
       ];
     },

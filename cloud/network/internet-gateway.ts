@@ -24,11 +24,8 @@ const declaration = declareResource({
   condition: { type: 'InternetGatewayReady', failedReason: 'InternetGatewayFailed' },
   permissions: {
     core: [
-      allow(
-        'ec2',
-        `AttachInternetGateway CreateInternetGateway DeleteInternetGateway DescribeInternetGateways
-      DetachInternetGateway`,
-      ),
+      allow('ec2', 'AttachInternetGateway CreateInternetGateway DeleteInternetGateway'),
+      allow('ec2', 'DescribeInternetGateways DetachInternetGateway'),
     ],
   },
   listing: ec2Listing({

@@ -74,10 +74,8 @@ const egressOnlyDeclaration = declareResource({
   condition: { type: 'EgressOnlyInternetGatewayReady', failedReason: 'EgressOnlyInternetGatewayFailed' },
   permissions: {
     core: [
-      allow(
-        'ec2',
-        'CreateEgressOnlyInternetGateway DeleteEgressOnlyInternetGateway DescribeEgressOnlyInternetGateways',
-      ),
+      allow('ec2', 'CreateEgressOnlyInternetGateway DeleteEgressOnlyInternetGateway'),
+      allow('ec2', 'DescribeEgressOnlyInternetGateways'),
     ],
   },
   listing: ec2Listing({

@@ -51,11 +51,8 @@ export const securityGroupsDeclaration = declareResource({
   condition: { type: 'ClusterSecurityGroupsReady', failedReason: 'SecurityGroupReconciliationFailed' },
   permissions: {
     core: [
-      allow(
-        'ec2',
-        `AuthorizeSecurityGroupIngress CreateSecurityGroup DeleteSecurityGroup DescribeSecurityGroups
-      RevokeSecurityGroupEgress RevokeSecurityGroupIngress`,
-      ),
+      allow('ec2', 'AuthorizeSecurityGroupIngress CreateSecurityGroup DeleteSecurityGroup'),
+      allow('ec2', 'DescribeSecurityGroups RevokeSecurityGroupEgress RevokeSecurityGroupIngress'),
     ],
   },
   listing: ec2Listing({

@@ -62,10 +62,8 @@ const declaration = declareResource({
     buckets(setup) {
       const [on, purpose] = [bucketArns(setup), 'buckets with the standard prefix'];
       return [
-        allow('s3', 'CreateBucket DeleteBucket ListBucket PutBucketPolicy PutBucketTagging PutLifecycleConfiguration', {
-          on,
-          for: purpose,
-        }),
+        allow('s3', 'CreateBucket DeleteBucket ListBucket PutBucketPolicy', { on, for: purpose }),
+        allow('s3', 'PutBucketTagging PutLifecycleConfiguration', { on, for: purpose }),
         allow('s3', 'DeleteObject GetObject PutObject', { on: on.map((bucket) => `${bucket}/*`), for: purpose }),
         allow(
           's3',
