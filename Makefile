@@ -45,7 +45,7 @@ typecheck: install ## Check types
 format: install ## Format all files
 	prettier --write --log-level warn .
 
-generate: install ## Write the CRDs, RBAC, webhook configurations and field reference from api/
+generate: install ## Write the CRDs, RBAC, webhook configurations and reference pages
 	node scripts/generate.ts
 
 release: install ## Write the clusterctl repository and the Helm chart under out/

@@ -1,4 +1,4 @@
-// Writes the CRDs, the manager's ClusterRole, the webhook configurations and the field reference.
+// Writes the CRDs, the manager's ClusterRole, the webhook configurations and the reference pages.
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { generatedFiles, generatedFolders } from './generate/files.ts';

@@ -14,7 +14,9 @@ export function grantsOf(features: { name: FeatureName }[], setup: Setup): Grant
     .flatMap((permissions) => features.map(({ name }) => permissions[name] ?? []))
     .flatMap((grants) => (Array.isArray(grants) ? grants : grants(setup)))
     .filter(({ on }) => on?.length !== 0);
-  return [...groupBy(all, (grant) => JSON.stringify([grant.on ?? [''], grant.condition, grant.for, grant.implied]))]
+  return [
+    ...groupBy(all, (grant) => JSON.stringify([grant.on ?? [''], grant.for ?? '', grant.condition, !!grant.implied])),
+  ]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, same]) => ({ ...same[0], actions: [...new Set(same.flatMap(({ actions }) => actions))].sort() }));
 }

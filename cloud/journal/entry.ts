@@ -27,6 +27,10 @@ function declare(pattern: string, matches: (key: string) => boolean): void {
   declared.set(pattern, matches);
 }
 
+export function declaredKeys(): string[] {
+  return [...declared.keys()];
+}
+
 export function isDeclared(key: string): boolean {
   return declared.has(key) || [...declared.values()].some((matches) => matches(key));
 }

@@ -1,5 +1,6 @@
 import { crds } from '../../api/crds.ts';
 import { crdOf } from './crd.ts';
+import { declarationPages } from './declarations.ts';
 import { managerRole } from './rbac.ts';
 import { referencePages } from './reference.ts';
 import { webhookConfigurations } from './webhooks.ts';
@@ -21,6 +22,8 @@ export function generatedFiles(): Map<string, string> {
     ['config/kustomize/crd/kustomization.yaml', toYaml(kustomization)],
     ['config/kustomize/rbac/role.yaml', managerRole.map(toYaml).join('---\n')],
     ['config/kustomize/webhook/manifests.yaml', webhookConfigurations.map(toYaml).join('---\n')],
-    ...referencePages(crds).map(([name, text]) => [`docs/reference/${name}`, text] as const),
+    ...[...referencePages(crds), ...declarationPages()].map(
+      ([name, text]) => [`docs/reference/${name}`, text] as const,
+    ),
   ]);
 }
