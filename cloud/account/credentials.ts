@@ -16,7 +16,7 @@ const renewAheadMs = 20 * 60_000;
 const retryMs = 5000;
 const expiryMarginMs = 60_000;
 
-/** Keeps credentials until they are due or AWS rejects them. A failure is never kept. */
+/** Caches credentials until they are due for renewal or AWS rejects them. A failure is never cached. */
 export function renewing(key: string, fetch: () => Promise<AwsCredentialIdentity>): Credentials {
   let current: AwsCredentialIdentity | undefined;
   let renewAt = 0;
@@ -76,7 +76,7 @@ export class CredentialSources {
       });
     });
     const { accessKeyId, expiration } = await source.provider();
-    // Other long-term keys may be another principal's, whose reads must not be shared with the last one's.
+    // Changed long-term keys may belong to another principal, so they must not share the old keys' read cache.
     return { ...source, key: digest(source.key, expiration ? '' : accessKeyId) };
   }
 

@@ -24,7 +24,7 @@ export async function listTagged(aws: Calls, ResourceTypeFilters: string[]): Pro
   });
 }
 
-/** Has one key, the empty string. CAPA's IAM policy allows this call. It can lag, so it only says where to look. */
+/** Read it with the key ''. CAPA's IAM policy allows this call. It can lag, so it is no proof of ownership. */
 export const taggedInRegion = listLookup<Tagged>({
   // More than one, or requests that come together would not share a call.
   maxKeys: 2,
