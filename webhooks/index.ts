@@ -3,7 +3,7 @@ import { clusters, machinePools } from '../api/resources.ts';
 import type { KindRules } from './admission/kind-rules.ts';
 import { answerReview, mutate, validate } from './admission/review.ts';
 import { convertReview, type ConversionReview } from './conversion/index.ts';
-import { rulesByKind } from './kinds/index.ts';
+import { allRules } from './kinds/index.ts';
 
 /** One entry of a webhook configuration. Each fails closed, has no side effects and needs matchPolicy Equivalent. */
 export interface Hook {
@@ -28,8 +28,6 @@ function hookFor({ resource, protectable }: KindRules, type: Hook['type']): Hook
   if (protectable && type === 'validating') operations.push('DELETE');
   return { name, path, type, kind, group, version, plural, operations };
 }
-
-const allRules = Object.values(rulesByKind);
 
 /** The hooks to register. A kind without defaults needs no call to its mutating path. */
 export const hooks: Hook[] = allRules.flatMap((rules) => [

@@ -8,7 +8,7 @@ import { withDroppedKept } from '../../webhooks/admission/keep.ts';
 import type { Admitted } from '../../webhooks/admission/kind-rules.ts';
 import { validate } from '../../webhooks/admission/review.ts';
 import { isFields } from '../../webhooks/json.ts';
-import { rulesByKind } from '../../webhooks/kinds/index.ts';
+import { rulesOf } from '../../webhooks/kinds/index.ts';
 
 function pathText(path: PropertyKey[]): string {
   return path.reduce<string>(
@@ -30,7 +30,7 @@ function unknownFields(given: unknown, known: unknown, path: PropertyKey[] = [])
 /** Does to one of our objects what the API server and the webhooks would: fills in defaults, or throws why not. */
 export function admit<T extends KubeObject>(object: T, previous: KubeObject | undefined, gates: FeatureGates): T {
   if (!isKindName(object.kind)) return object;
-  const [schema, rules] = [crdsByKind[object.kind].spec, rulesByKind[object.kind]];
+  const [schema, rules] = [crdsByKind[object.kind].spec, rulesOf(object.kind)];
   const { spec = {} } = object as { spec?: unknown };
   const excess = excessOf(spec);
   if (excess) throw new Error(`${object.kind} "${object.metadata.name}" is invalid: ${excess.path}: ${excess.message}`);

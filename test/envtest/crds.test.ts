@@ -75,7 +75,9 @@ describe('the CRDs', () => {
         { type: 'Ready', status: 'False', reason: 'Broke', lastTransitionTime: '2027-01-01T00:00:00Z' },
       ];
       await api.kube.patchStatus(created, { ready: true, conditions });
-      expect(await api.kubectl('get', `${plural}.v1beta2.${group}`, 'broken')).toMatch(/READY\s+REASON.*\nbroken\s+False\s+Broke/);
+      expect(await api.kubectl('get', `${plural}.v1beta2.${group}`, 'broken')).toMatch(
+        /READY\s+REASON.*\nbroken\s+False\s+Broke/,
+      );
     },
   );
 

@@ -6,9 +6,8 @@ export interface Admitted {
   spec: unknown;
 }
 
-/** All that admission knows about one kind. */
-export interface KindRules<T extends Admitted = Admitted> {
-  resource: ResourceType<T>;
+/** How objects of one kind are defaulted and validated. */
+export interface Rules<T extends Admitted = Admitted> {
   /** Fills in a private copy of the object. `previous` is the stored object, on an update. */
   setDefaults?(object: T, previous?: T): void;
   /** For a kind that owns AWS resources: copies to `object` the ids that a controller filled in and the update drops. */
@@ -26,4 +25,7 @@ export interface KindRules<T extends Admitted = Admitted> {
 }
 
 /** The rules of a kind that owns AWS resources. */
-export type OwnerKindRules<T extends Admitted = Admitted> = KindRules<T> & Required<Pick<KindRules<T>, 'keepFilledIn'>>;
+export type OwnerRules<T extends Admitted = Admitted> = Rules<T> & Required<Pick<Rules<T>, 'keepFilledIn'>>;
+
+/** Rules, with the kind that they are for. */
+export type KindRules = Rules & { resource: ResourceType<unknown> };

@@ -3,9 +3,8 @@ import { isIP } from 'node:net';
 import type { CloudConfigSpec } from '../../api/bootstrap.ts';
 import type { EKSConfig, EKSConfigSpec, EKSConfigTemplate } from '../../api/eksconfig.ts';
 import type { NodeadmConfig, NodeadmConfigTemplate } from '../../api/nodeadmconfig.ts';
-import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules } from '../admission/kind-rules.ts';
+import type { Rules } from '../admission/kind-rules.ts';
 import { checkCidr } from '../rules/cidr.ts';
 import { checkJson, matches, required, within } from '../rules/values.ts';
 
@@ -32,22 +31,18 @@ function checkEksConfig(spec: Field<EKSConfigSpec>): void {
   }
 }
 
-export const eksConfig: KindRules<EKSConfig> = {
-  resource: kinds.EKSConfig,
+export const eksConfig: Rules<EKSConfig> = {
   check: (object) => checkEksConfig(object.get('spec')),
 };
 
-export const eksConfigTemplate: KindRules<EKSConfigTemplate> = {
-  resource: kinds.EKSConfigTemplate,
+export const eksConfigTemplate: Rules<EKSConfigTemplate> = {
   check: (object) => checkEksConfig(templateSpec(object).patchable()),
 };
 
-export const nodeadmConfig: KindRules<NodeadmConfig> = {
-  resource: kinds.NodeadmConfig,
+export const nodeadmConfig: Rules<NodeadmConfig> = {
   check: (object) => checkCloudConfig(object.get('spec')),
 };
 
-export const nodeadmConfigTemplate: KindRules<NodeadmConfigTemplate> = {
-  resource: kinds.NodeadmConfigTemplate,
+export const nodeadmConfigTemplate: Rules<NodeadmConfigTemplate> = {
   check: (object) => checkCloudConfig(templateSpec(object).patchable()),
 };

@@ -1,8 +1,7 @@
 import { managedByAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster, AWSClusterSpec, AWSClusterTemplate } from '../../api/awscluster.ts';
-import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
+import type { OwnerRules, Rules } from '../admission/kind-rules.ts';
 import { checkStaysExternallyManaged, checkTeardownAnnotations } from '../rules/annotations.ts';
 import { checkBalancerChanges, checkBalancers, setBalancerDefaults } from '../rules/balancers.ts';
 import { checkBucket } from '../rules/bucket.ts';
@@ -35,8 +34,7 @@ function checkInfrastructure(spec: Field<AWSClusterSpec>): void {
   durationWithin(spec.get('serviceAccountIssuer').get('keyRetention'), [0, Infinity]);
 }
 
-export const cluster: OwnerKindRules<AWSCluster> = {
-  resource: kinds.AWSCluster,
+export const cluster: OwnerRules<AWSCluster> = {
   protectable: true,
   isProvisioned: ({ metadata, spec }) =>
     hasBuiltNetwork(spec) || metadata.annotations?.[managedByAnnotation] !== undefined,
@@ -68,8 +66,7 @@ export const cluster: OwnerKindRules<AWSCluster> = {
   },
 };
 
-export const clusterTemplate: KindRules<AWSClusterTemplate> = {
-  resource: kinds.AWSClusterTemplate,
+export const clusterTemplate: Rules<AWSClusterTemplate> = {
   setDefaults({ spec }, previous) {
     if (spec.template?.spec) setDefaults(spec.template.spec, previous?.spec?.template?.spec);
   },

@@ -3,9 +3,8 @@ import type {
   AWSManagedControlPlaneSpec,
   AWSManagedControlPlaneTemplate,
 } from '../../api/awsmanagedcontrolplane.ts';
-import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
+import type { OwnerRules, Rules } from '../admission/kind-rules.ts';
 import { checkTeardownAnnotations } from '../rules/annotations.ts';
 import { immutable, immutableOnceSet, notRemovable } from '../rules/changes.ts';
 import { checkCidr, checkCidrs, contains, ipv4Prefixes, parseBlock } from '../rules/cidr.ts';
@@ -95,8 +94,7 @@ function checkControlPlaneChange(spec: Spec): void {
   if (ipv6.isSet !== (ipv6.previous !== undefined)) ipv6.forbidden(`EKS cannot change the IP family; ${newCluster}`);
 }
 
-export const controlPlane: OwnerKindRules<AWSManagedControlPlane> = {
-  resource: kinds.AWSManagedControlPlane,
+export const controlPlane: OwnerRules<AWSManagedControlPlane> = {
   protectable: true,
   isProvisioned: ({ spec }) => hasBuiltNetwork(spec),
   setDefaults(object, previous) {
@@ -129,8 +127,7 @@ export const controlPlane: OwnerKindRules<AWSManagedControlPlane> = {
   },
 };
 
-export const controlPlaneTemplate: KindRules<AWSManagedControlPlaneTemplate> = {
-  resource: kinds.AWSManagedControlPlaneTemplate,
+export const controlPlaneTemplate: Rules<AWSManagedControlPlaneTemplate> = {
   setDefaults({ spec }, previous) {
     if (spec.template?.spec) setClusterDefaults(spec.template.spec, previous?.spec?.template?.spec);
   },

@@ -1,8 +1,7 @@
 import type { AWSFargateProfile, AWSFargateProfileSpec } from '../../api/awsfargateprofile.ts';
 import { eksName } from '../../api/names.ts';
-import { kinds } from '../../api/resources.ts';
 import type { Field } from '../admission/field.ts';
-import type { OwnerKindRules } from '../admission/kind-rules.ts';
+import type { OwnerRules } from '../admission/kind-rules.ts';
 import { checkOwnershipAnnotations } from '../rules/annotations.ts';
 import { immutable } from '../rules/changes.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
@@ -18,8 +17,7 @@ function fillsInRole({ value, previous }: Field<AWSFargateProfileSpec>): boolean
   return value.roleName === generated || value.roleName === 'eks-fargate.cluster-api-provider-aws.sigs.k8s.io';
 }
 
-export const fargateProfile: OwnerKindRules<AWSFargateProfile> = {
-  resource: kinds.AWSFargateProfile,
+export const fargateProfile: OwnerRules<AWSFargateProfile> = {
   protectable: true,
   setDefaults(object, previous) {
     const { metadata, spec } = object;

@@ -4,10 +4,9 @@ import type {
   AWSClusterRoleIdentitySpec,
   AWSClusterStaticIdentity,
 } from '../../api/identities.ts';
-import { kinds } from '../../api/resources.ts';
 import { hasNoTerms } from '../../runtime/selectors.ts';
 import type { Field } from '../admission/field.ts';
-import type { Admitted, KindRules } from '../admission/kind-rules.ts';
+import type { Admitted, Rules } from '../admission/kind-rules.ts';
 import { immutable } from '../rules/changes.ts';
 import { checkIamArn, checkIdentityRef, controllerIdentityName } from '../rules/iam.ts';
 import { checkSelector } from '../rules/labels.ts';
@@ -27,8 +26,7 @@ function checkAllowedNamespaces(object: Field<AWSClusterControllerIdentity>): vo
     selector.warn('has no terms, and so matches no namespace; to allow all, write allowedNamespaces: {}');
 }
 
-export const controllerIdentity: KindRules<AWSClusterControllerIdentity> = {
-  resource: kinds.AWSClusterControllerIdentity,
+export const controllerIdentity: Rules<AWSClusterControllerIdentity> = {
   setDefaults,
   check(object) {
     oneOf(object.get('metadata').get('name'), [controllerIdentityName], ', since the manager has one identity');
@@ -37,8 +35,7 @@ export const controllerIdentity: KindRules<AWSClusterControllerIdentity> = {
   checkChange: (object) => immutable(object.get('spec'), 'delete the identity and create it again'),
 };
 
-export const staticIdentity: KindRules<AWSClusterStaticIdentity> = {
-  resource: kinds.AWSClusterStaticIdentity,
+export const staticIdentity: Rules<AWSClusterStaticIdentity> = {
   setDefaults,
   check(object) {
     checkAllowedNamespaces(object);
@@ -51,8 +48,7 @@ export const staticIdentity: KindRules<AWSClusterStaticIdentity> = {
   },
 };
 
-export const roleIdentity: KindRules<AWSClusterRoleIdentity> = {
-  resource: kinds.AWSClusterRoleIdentity,
+export const roleIdentity: Rules<AWSClusterRoleIdentity> = {
   setDefaults,
   check(object) {
     const spec = object.get('spec');

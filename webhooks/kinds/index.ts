@@ -1,5 +1,5 @@
-import type { KindName, OwnerKindName } from '../../api/resources.ts';
-import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
+import { type KindName, kinds, type OwnerKindName } from '../../api/resources.ts';
+import type { KindRules, OwnerRules, Rules } from '../admission/kind-rules.ts';
 import { eksConfig, eksConfigTemplate, nodeadmConfig, nodeadmConfigTemplate } from './bootstrap.ts';
 import { cluster, clusterTemplate } from './cluster.ts';
 import { controlPlane, controlPlaneTemplate } from './control-plane.ts';
@@ -10,7 +10,7 @@ import { machine, machineTemplate } from './machine.ts';
 import { managedCluster, managedClusterTemplate } from './managed-cluster.ts';
 import { managedMachinePool, managedMachinePoolTemplate } from './managed-machine-pool.ts';
 
-export const rulesByKind: Record<KindName, KindRules> & Record<OwnerKindName, OwnerKindRules> = {
+const rulesByKind: Record<KindName, Rules> & Record<OwnerKindName, OwnerRules> = {
   AWSCluster: cluster,
   AWSClusterTemplate: clusterTemplate,
   AWSMachine: machine,
@@ -32,3 +32,6 @@ export const rulesByKind: Record<KindName, KindRules> & Record<OwnerKindName, Ow
   NodeadmConfig: nodeadmConfig,
   NodeadmConfigTemplate: nodeadmConfigTemplate,
 };
+
+export const rulesOf = (name: KindName): KindRules => ({ ...rulesByKind[name], resource: kinds[name] });
+export const allRules = (Object.keys(rulesByKind) as KindName[]).map(rulesOf);

@@ -5,9 +5,8 @@ import type {
   MixedInstancesPolicy,
   RefreshPreferences,
 } from '../../api/awsmachinepool.ts';
-import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
+import type { OwnerRules, Rules } from '../admission/kind-rules.ts';
 import { checkOwnershipAnnotations } from '../rules/annotations.ts';
 import { keepFields } from '../rules/filled-in.ts';
 import { checkIgnition, setIgnitionDefaults } from '../rules/ignition.ts';
@@ -75,8 +74,7 @@ function checkRefresh(preferences: Field<RefreshPreferences>): void {
   else if (max.value - min.value > 100) max.invalid('must be at most 100 above minHealthyPercentage');
 }
 
-export const machinePool: OwnerKindRules<AWSMachinePool> = {
-  resource: kinds.AWSMachinePool,
+export const machinePool: OwnerRules<AWSMachinePool> = {
   protectable: true,
   isProvisioned: ({ spec }) => Boolean(spec?.providerID),
   setDefaults({ spec }) {
@@ -93,7 +91,6 @@ export const machinePool: OwnerKindRules<AWSMachinePool> = {
   },
 };
 
-export const machinePoolTemplate: KindRules<AWSMachinePoolTemplate> = {
-  resource: kinds.AWSMachinePoolTemplate,
+export const machinePoolTemplate: Rules<AWSMachinePoolTemplate> = {
   check: (object) => checkPool(templateSpec(object).patchable()),
 };

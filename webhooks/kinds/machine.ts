@@ -1,8 +1,7 @@
 import { deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { AWSMachine, AWSMachineSpec, AWSMachineTemplate } from '../../api/awsmachine.ts';
-import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
+import type { OwnerRules, Rules } from '../admission/kind-rules.ts';
 import { checkOwnershipAnnotations, warnOfMisplaced } from '../rules/annotations.ts';
 import { immutable } from '../rules/changes.ts';
 import { keepFields } from '../rules/filled-in.ts';
@@ -87,8 +86,7 @@ function checkHost(spec: Spec): void {
   checkEc2Tags(allocation.get('tags'), ownTags.machine);
 }
 
-export const machine: OwnerKindRules<AWSMachine> = {
-  resource: kinds.AWSMachine,
+export const machine: OwnerRules<AWSMachine> = {
   isProvisioned: ({ spec }) => Boolean(spec?.providerID),
   setDefaults({ spec }) {
     setIgnitionDefaults(spec.ignition);
@@ -121,8 +119,7 @@ export const machine: OwnerKindRules<AWSMachine> = {
   },
 };
 
-export const machineTemplate: KindRules<AWSMachineTemplate> = {
-  resource: kinds.AWSMachineTemplate,
+export const machineTemplate: Rules<AWSMachineTemplate> = {
   check(object) {
     const spec = templateSpec(object);
     checkMachine(spec);

@@ -1,13 +1,11 @@
 import { deletionPolicyAnnotation, deletionProtectionAnnotation } from '../../api/annotations.ts';
 import type { AWSManagedCluster, AWSManagedClusterTemplate } from '../../api/awsmanagedcluster.ts';
-import { kinds } from '../../api/resources.ts';
 import { templateSpec } from '../admission/field.ts';
-import type { KindRules } from '../admission/kind-rules.ts';
+import type { Rules } from '../admission/kind-rules.ts';
 import { warnOfMisplaced } from '../rules/annotations.ts';
 import { checkEndpoint } from '../rules/cluster.ts';
 
-export const managedCluster: KindRules<AWSManagedCluster> = {
-  resource: kinds.AWSManagedCluster,
+export const managedCluster: Rules<AWSManagedCluster> = {
   check(object) {
     checkEndpoint(object.get('spec').get('controlPlaneEndpoint'));
     for (const key of [deletionProtectionAnnotation, deletionPolicyAnnotation]) {
@@ -16,7 +14,6 @@ export const managedCluster: KindRules<AWSManagedCluster> = {
   },
 };
 
-export const managedClusterTemplate: KindRules<AWSManagedClusterTemplate> = {
-  resource: kinds.AWSManagedClusterTemplate,
+export const managedClusterTemplate: Rules<AWSManagedClusterTemplate> = {
   check: (object) => checkEndpoint(templateSpec(object).get('controlPlaneEndpoint')),
 };

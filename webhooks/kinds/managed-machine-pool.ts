@@ -3,9 +3,8 @@ import type {
   AWSManagedMachinePoolSpec,
   AWSManagedMachinePoolTemplate,
 } from '../../api/awsmanagedmachinepool.ts';
-import { kinds } from '../../api/resources.ts';
 import { templateSpec, type Field } from '../admission/field.ts';
-import type { KindRules, OwnerKindRules } from '../admission/kind-rules.ts';
+import type { OwnerRules, Rules } from '../admission/kind-rules.ts';
 import { checkOwnershipAnnotations } from '../rules/annotations.ts';
 import { immutable, immutableOnceSet } from '../rules/changes.ts';
 import { checkEksName, setEksName } from '../rules/eks-names.ts';
@@ -69,8 +68,7 @@ function setUpdateDefaults(spec: AWSManagedMachinePoolSpec, previous?: AWSManage
   if (wasDefault && update.maxUnavailable === 1 && update.maxUnavailablePercentage) delete update.maxUnavailable;
 }
 
-export const managedMachinePool: OwnerKindRules<AWSManagedMachinePool> = {
-  resource: kinds.AWSManagedMachinePool,
+export const managedMachinePool: OwnerRules<AWSManagedMachinePool> = {
   protectable: true,
   isProvisioned: ({ spec }) => Boolean(spec?.providerIDList?.length),
   setDefaults(object, previous) {
@@ -97,7 +95,6 @@ export const managedMachinePool: OwnerKindRules<AWSManagedMachinePool> = {
   },
 };
 
-export const managedMachinePoolTemplate: KindRules<AWSManagedMachinePoolTemplate> = {
-  resource: kinds.AWSManagedMachinePoolTemplate,
+export const managedMachinePoolTemplate: Rules<AWSManagedMachinePoolTemplate> = {
   check: (object) => checkNodeGroup(templateSpec(object).patchable()),
 };
