@@ -6,7 +6,7 @@ import { apiCall, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { keptWords } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
-import { fingerprint, isRecent, retryAdvice, tryCodec } from './last-try.ts';
+import { fingerprint, isRetryDue, retryAdvice, sentUpdateCodec } from './update-tracking.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { createPart, type EksScope, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
 import { describeIssues, eks, eksPollMs } from './service.ts';
@@ -16,7 +16,7 @@ export const addonsCondition = { type: 'EKSAddonsConfigured', failedReason: 'EKS
 /** By add-on: the fields that the spec has set, since they matter after they have left it. */
 export const addonEntries = entryFamily('addon/*', keptWords);
 /** By add-on: its last install or update. */
-const tryEntries = entryFamily('addon-try/*', tryCodec);
+const tryEntries = entryFamily('addon-try/*', sentUpdateCodec);
 
 const addonByName = inCluster(
   async (aws, clusterName, addonName) =>
@@ -40,9 +40,9 @@ export function addonResources(
       condition: addonsCondition,
       needs: { cluster },
       observe: (aws) => aws.read(addonByName, keyIn(scope.name, name)),
-      diff(actual) {
+      diff(actual, _, now) {
         const wanted = listed.find((addon) => addon.name === name);
-        const plan = wanted ? planAddon(scope, wanted, actual) : planRemoval(scope, name, actual);
+        const plan = wanted ? planAddon(scope, wanted, actual, now) : planRemoval(scope, name, actual);
         const isKept = wanted ?? (actual && ownsPart(scope, actual));
         return { ...plan, output: { status: isKept && actual ? statusOf(actual) : undefined } };
       },
@@ -86,7 +86,7 @@ function isUpToDate(actual: sdk.Addon, settings: Partial<sdk.UpdateAddonRequest>
   );
 }
 
-function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined): Plan {
+function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined, now: number): Plan {
   const { name } = wanted;
   const settings = settingsOf(scope, wanted, actual);
   const hasFailed = actual?.status?.endsWith('_FAILED') ?? false;
@@ -103,17 +103,15 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
   }
 
   const [asked, last] = [fingerprint(wanted), scope.journal.get(tryEntries(name))];
-  const tried = (change: Change): Change[] => [
-    { ...change, notes: [note(tryEntries(name), { of: asked, at: Date.now() })] },
-  ];
+  const tried = (change: Change): Change[] => [{ ...change, notes: [note(tryEntries(name), { of: asked, at: now })] }];
   const request = { clusterName: scope.name, addonName: name, ...settings };
   if (!actual) {
     const command = new sdk.CreateAddonCommand({ ...request, tags: partTags(scope) });
     return { notes, changes: tried(createPart(`the add-on ${name}`, command)) };
   }
-  // A failure that we did not cause, such as one from before a takeover, gets the same rest as our own.
-  const rest = last ?? (hasFailed ? { of: asked, at: Date.now() } : undefined);
-  if (rest?.of === asked && isRecent({ ...rest, at: Math.max(rest.at, actual.modifiedAt?.getTime() ?? 0) })) {
+  // A failure that we did not cause, such as one from before a takeover, is retried no sooner than our own.
+  const rest = last ?? (hasFailed ? { of: asked, at: now } : undefined);
+  if (rest?.of === asked && !isRetryDue(Math.max(rest.at, actual.modifiedAt?.getTime() ?? 0), now)) {
     return { notes: [...notes, note(tryEntries(name), rest)], ...(hasFailed ? failure(actual) : busy(actual)) };
   }
   // An update does not always cure a failed installation. What is running stays, for the next try to take over.

@@ -6,11 +6,10 @@ import type { Aws } from '../account/aws.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
-import { fingerprint } from './last-try.ts';
+import { fingerprint, type EksUpdate } from './update-tracking.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { type EksScope, foreignPart, listedOrNoted, ownsPart, partTags } from './scope.ts';
 import { eks, eksPollMs, eksTagChanges } from './service.ts';
-import type { ClusterUpdate } from './wanted-updates.ts';
 
 export const identityProviderCondition = {
   type: 'EKSIdentityProviderConfigured',
@@ -70,7 +69,7 @@ function matches(actual: Config | undefined, wanted: OidcIdentityProviderConfig 
 }
 
 /** EKS cannot change a provider, so one that differs is taken away and associated anew. */
-export function identityProviderUpdate(scope: EksScope, actual: Config | undefined): ClusterUpdate[] {
+export function identityProviderUpdate(scope: EksScope, actual: Config | undefined): EksUpdate[] {
   const { name: clusterName, spec } = scope;
   const wanted = spec.oidcIdentityProviderConfig;
   if (actual && isOurs(scope, actual) && !matches(actual, wanted)) {

@@ -1,20 +1,28 @@
-import type { Cluster, OidcIdentityProviderConfig, Update } from '@aws-sdk/client-eks';
+import type { Cluster, OidcIdentityProviderConfig } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
-import { isAwsError, unless } from '../account/errors.ts';
-import { keyed, update, type Change } from '../engine/change.ts';
+import { unless } from '../account/errors.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
-import { entryFamily, note } from '../journal/entry.ts';
+import { note } from '../journal/entry.ts';
 import { findIdentityProvider, identityProviderUpdate } from './identity-provider.ts';
-import { isRecent, retryAdvice, type Try, tryCodec } from './last-try.ts';
 import { clusterByName, keyIn, updateById } from './lookups.ts';
 import { principalsWithoutEntry } from './node-entries.ts';
 import type { EksScope } from './scope.ts';
-import { describeFailure, eksPollMs } from './service.ts';
+import { eksPollMs } from './service.ts';
 import { authenticationModeOf } from './settings.ts';
+import {
+  asFailed,
+  isOpen,
+  isRetryDue,
+  retryAdvice,
+  sendUpdate,
+  stateOf,
+  updateEntries,
+  type SentUpdate,
+  type UpdateOutcome,
+} from './update-tracking.ts';
 import { minorOf } from './versions.ts';
 import {
   authenticationModeKind,
-  type ClusterUpdate,
   endpointAccessUpdate,
   endpointEntry,
   setsEndpointAccess,
@@ -28,13 +36,10 @@ export const updatesCondition = {
 };
 export const versionAheadReason = 'VersionAhead';
 
-/** By the kind of update: the last one that was sent. */
-const tryEntries = entryFamily('update/*', tryCodec);
-
 interface Observed {
   cluster: Cluster | undefined;
   /** The update that was sent last, while its end has not been seen. */
-  open?: { kind: string; sent: Try; outcome: Update | 'denied' | undefined };
+  open?: { kind: string; sent: SentUpdate; outcome: UpdateOutcome };
   /** Undefined if it could not be read; its own resource says why. */
   provider: { config?: OidcIdentityProviderConfig } | undefined;
   /** Whom the step to the mode API, which cannot be undone, would lock out. */
@@ -59,9 +64,9 @@ export function updatesResource(
       const lockedOut = await unless(principalsWithoutEntry(aws, scope, nodeProfiles), 'denied', 'invalid');
       return { ...observed, lockedOut: lockedOut ?? ['all principals'] };
     },
-    diff(observed): Plan<Cluster> {
+    diff(observed, _, now): Plan<Cluster> {
       if (!observed.cluster) return { waiting: { why: `EKS cluster ${scope.name} is not found` } };
-      const plan = planUpdates(scope, observed.cluster, observed);
+      const plan = planUpdates(scope, observed.cluster, observed, now);
       const decidesEndpoint = setsEndpointAccess(scope) || endpointAccessUpdate(scope, observed.cluster);
       const notes = [...(plan.notes ?? []), note(endpointEntry, !!decidesEndpoint)];
       return { ...plan, notes, output: observed.cluster };
@@ -69,12 +74,12 @@ export function updatesResource(
   });
 }
 
-function triesOf(scope: EksScope): Map<string, Try | undefined> {
-  return new Map(scope.journal.names(tryEntries).map((kind) => [kind, scope.journal.get(tryEntries(kind))]));
+function sentUpdates({ journal }: EksScope): Map<string, SentUpdate | undefined> {
+  return new Map(journal.names(updateEntries).map((kind) => [kind, journal.get(updateEntries(kind))]));
 }
 
 async function observe(aws: Aws, scope: EksScope, known: Cluster | undefined): Promise<Observed> {
-  const [kind = '', sent] = [...triesOf(scope)].find(([, each]) => each?.updateId) ?? [];
+  const [kind = '', sent] = [...sentUpdates(scope)].find(([, each]) => isOpen(each)) ?? [];
   const outcome = sent?.blind
     ? 'denied'
     : sent?.updateId && (await aws.read(updateById, keyIn(scope.name, sent.updateId)));
@@ -86,34 +91,42 @@ async function observe(aws: Aws, scope: EksScope, known: Cluster | undefined): P
   return { cluster, open, provider: await unless(findIdentityProvider(aws, scope), 'denied', 'invalid') };
 }
 
-function planUpdates(scope: EksScope, cluster: Cluster, { open, provider, lockedOut = [] }: Observed): Plan {
+function planUpdates(
+  scope: EksScope,
+  cluster: Cluster,
+  { open, provider, lockedOut = [] }: Observed,
+  now: number,
+): Plan {
   const wanted = [
     ...wantedUpdates(scope, cluster).filter(({ kind }) => kind !== authenticationModeKind || lockedOut.length === 0),
     ...(provider ? identityProviderUpdate(scope, provider.config) : []),
   ];
-  const tries = triesOf(scope);
+  const sent = sentUpdates(scope);
   if (open) {
-    const isUnmet = wanted.some(({ kind, fingerprint }) => kind === open.kind && fingerprint === open.sent.of);
-    if (isRunning(scope, cluster, open, isUnmet)) {
-      const notes = [note(tryEntries(open.kind), { ...open.sent, blind: open.outcome === 'denied' || undefined })];
-      return { notes, ...busy(`EKS is updating cluster ${scope.name} (${open.kind})`) };
+    const { kind, outcome } = open;
+    const isStillWanted = wanted.some((each) => each.kind === kind && each.fingerprint === open.sent.of);
+    const facts = { outcome, status: cluster.status, isStillWanted, lagMs: scope.consistencyWindowMs };
+    const state = stateOf(open.sent, facts, now);
+    if (state === 'running') {
+      const notes = [note(updateEntries(kind), { ...open.sent, blind: outcome === 'denied' || undefined })];
+      return { notes, ...busy(`EKS is updating cluster ${scope.name} (${kind})`) };
     }
-    tries.set(open.kind, isUnmet ? { of: open.sent.of, at: Date.now(), error: errorOf(open.outcome) } : undefined);
+    sent.set(kind, state === 'finished' ? undefined : asFailed(open.sent, outcome, now));
   }
 
   const pending = wanted.map((next) => {
-    const last = tries.get(next.kind);
+    const last = sent.get(next.kind);
     return { next, last: last?.of === next.fingerprint ? last : undefined };
   });
-  const notes = [...tries.keys()].map((kind) =>
-    note(tryEntries(kind), pending.find(({ next }) => next.kind === kind)?.last),
+  const notes = [...sent.keys()].map((kind) =>
+    note(updateEntries(kind), pending.find(({ next }) => next.kind === kind)?.last),
   );
   if (cluster.status !== 'ACTIVE') return { notes, ...busy(`EKS cluster ${scope.name} is ${cluster.status}`) };
 
   // What EKS has refused goes last, so that it holds up no other update.
-  const due = pending.filter(({ last }) => !(last?.error && isRecent(last)));
+  const due = pending.filter(({ last }) => !last?.error || isRetryDue(last.at, now));
   const first = due.find(({ last }) => !last?.refused) ?? due[0];
-  if (first) return { notes, changes: [sendUpdate(scope, first.next)] };
+  if (first) return { notes, changes: [sendUpdate(scope.journal, first.next)] };
   const [failed] = pending;
   if (!failed && lockedOut.length > 0) {
     return { notes, ...busy(`aws-auth stays in use until there are access entries for ${lockedOut.join(', ')}`) };
@@ -124,36 +137,6 @@ function planUpdates(scope: EksScope, cluster: Cluster, { open, provider, locked
 
 function busy(why: string): Plan {
   return { waiting: { why, everyMs: eksPollMs } };
-}
-
-function isRunning(scope: EksScope, cluster: Cluster, open: NonNullable<Observed['open']>, isUnmet: boolean): boolean {
-  const status = typeof open.outcome === 'object' ? open.outcome.status : undefined;
-  if (status === 'InProgress' || cluster.status === 'UPDATING') return true;
-  if (status === 'Failed' || status === 'Cancelled') return false;
-  // The cluster may go on saying ACTIVE for a while after it has accepted an update.
-  return isUnmet && Date.now() - open.sent.at < scope.consistencyWindowMs;
-}
-
-function errorOf(outcome: Update | 'denied' | undefined): string {
-  if (outcome === 'denied') return "the update had no effect; allow eks:DescribeUpdate to see EKS's reason";
-  if (outcome?.status === 'Successful') return 'the update ended without effect';
-  return describeFailure(outcome);
-}
-
-function sendUpdate({ journal }: EksScope, next: ClusterUpdate): Change {
-  const record = (fields: Partial<Try>): void =>
-    journal.set(tryEntries(next.kind), { of: next.fingerprint, at: Date.now(), ...fields });
-  return update(
-    next.summary,
-    keyed([next.kind, next.fingerprint], async (aws) => {
-      try {
-        record({ updateId: (await next.send(aws)).update?.id });
-      } catch (error) {
-        if (isAwsError(error, 'invalid', 'denied', 'quota')) record({ refused: true, at: 0 });
-        throw error;
-      }
-    }),
-  );
 }
 
 /** Differences that no update can remove. */

@@ -1,9 +1,8 @@
 import * as sdk from '@aws-sdk/client-eks';
-import type { Aws } from '../account/aws.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
-import { fingerprint } from './last-try.ts';
+import { fingerprint, type EksUpdate } from './update-tracking.ts';
 import type { EksScope } from './scope.ts';
 import { eks } from './service.ts';
 import {
@@ -16,15 +15,7 @@ import {
 } from './settings.ts';
 import { nextVersion } from './versions.ts';
 
-/** A change that EKS makes as one update of the cluster. */
-export interface ClusterUpdate {
-  kind: string;
-  summary: string;
-  fingerprint: string;
-  send(aws: Aws): Promise<{ update?: sdk.Update }>;
-}
-
-type Check = (scope: EksScope, cluster: sdk.Cluster) => ClusterUpdate | undefined;
+type Check = (scope: EksScope, cluster: sdk.Cluster) => EksUpdate | undefined;
 
 /** Set while the endpoint's settings are the spec's to decide. */
 export const endpointEntry = entry('endpoint-access', flag);
@@ -38,7 +29,7 @@ function configUpdate(
   { name }: EksScope,
   kind: string,
   settings: Omit<sdk.UpdateClusterConfigRequest, 'name'>,
-): ClusterUpdate {
+): EksUpdate {
   return {
     kind: kind.replaceAll(' ', '-'),
     summary: `change the ${kind} of EKS cluster ${name}`,
@@ -126,7 +117,7 @@ const upgrade: Check = ({ name, spec }, cluster) => {
 };
 
 /** Who may reach the cluster comes first, and what takes longest comes last. */
-export function wantedUpdates(scope: EksScope, cluster: sdk.Cluster): ClusterUpdate[] {
+export function wantedUpdates(scope: EksScope, cluster: sdk.Cluster): EksUpdate[] {
   const checks = [endpointAccessUpdate, authenticationMode, logging, upgradePolicy, autoMode, encryption, upgrade];
   return checks.flatMap((check) => check(scope, cluster) ?? []);
 }

@@ -48,7 +48,7 @@ export class Entries implements Omit<Journal, 'save'> {
     }
   }
 
-  /** Stores a value that is known now, and gives the last one that was. A deletion may come after its source is gone. */
+  /** Stores the value if there is one, and gives the latest stored. For a deletion that comes after the value's source is gone. */
   remember<T>(entry: Entry<T>, value: NoInfer<T> | undefined): T | undefined {
     if (value) this.set(entry, value);
     return this.get(entry);

@@ -10,7 +10,7 @@ import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../framework/context.ts';
 import { addObjectController } from '../framework/controller.ts';
-import { EksCompute, type Place, recordFailure, type SharedRole } from '../shared/eks-compute.ts';
+import { EksCompute, recordFailure, type EksLocation, type SharedRole } from '../shared/eks-compute.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
 import { warnOfLongWaits } from '../framework/long-waits.ts';
 import { coreOwnerName } from '../framework/metadata.ts';
@@ -18,7 +18,7 @@ import type { ObjectPass } from '../framework/pass.ts';
 import { resourceOwner } from '../framework/resource-owner.ts';
 
 type ProfilePass = ObjectPass<AWSFargateProfile>;
-type Compute = EksCompute<AWSFargateProfile>;
+type FargateCompute = EksCompute<AWSFargateProfile>;
 
 const preparedRole = 'eks-fargate.cluster-api-provider-aws.sigs.k8s.io';
 
@@ -35,10 +35,10 @@ export function addAWSFargateProfileController(context: ControllerContext): void
       else await reconcile(pass, cluster, compute);
     },
     async finalize(pass) {
-      const site = compute.siteOf(pass);
-      if (!site) return compute.hasNothingToRemove(pass);
-      const { scope, role } = partsOf(pass, compute, site.place);
-      const aws = await compute.connect(pass, site, fargateProfiles, { scope });
+      const location = compute.locate(pass);
+      if (!location) return compute.hasNothingToRemove(pass);
+      const { scope, role } = partsOf(pass, compute, location);
+      const aws = await compute.connect(pass, location, fargateProfiles, { scope });
       const profile = { ...computeResource(fargateProfiles, scope), removedBefore: [role.resource] };
       pass.object.status = { ...pass.object.status, ready: false };
       return compute.teardown(pass, aws, [profile], role.mustOutlast);
@@ -46,15 +46,19 @@ export function addAWSFargateProfileController(context: ControllerContext): void
   });
 }
 
-function partsOf(pass: ProfilePass, compute: Compute, place: Place): { scope: ComputeScope; role: SharedRole } {
+function partsOf(
+  pass: ProfilePass,
+  compute: FargateCompute,
+  location: EksLocation,
+): { scope: ComputeScope; role: SharedRole } {
   const { spec, metadata } = pass.object;
   const name = spec.profileName || eksName(metadata.name, pass.namespace, 100);
   const owner = resourceOwner(pass, spec.additionalTags);
   const generated = eksName('fargate', `${spec.clusterName}-${name}`, 64);
   const roleName = spec.roleName || (pass.context.options.gates.EKSEnableIAM ? generated : preparedRole);
   return {
-    scope: { clusterName: place.clusterName, name, owner, adopts: pass.journal.takenOver, journal: pass.journal },
-    role: compute.role(pass, place, {
+    scope: { clusterName: location.clusterName, name, owner, adopts: pass.journal.takenOver, journal: pass.journal },
+    role: compute.role(pass, location, {
       name: roleName,
       owner,
       trust: { service: 'eks-fargate-pods.amazonaws.com', actions: ['sts:AssumeRole'] },
@@ -88,19 +92,19 @@ async function chainToCluster({ object, context }: ProfilePass, { metadata: { na
   await context.manager.client.patch(awsFargateProfiles, object.metadata, patch);
 }
 
-async function reconcile(pass: ProfilePass, cluster: Cluster, compute: Compute): Promise<void> {
+async function reconcile(pass: ProfilePass, cluster: Cluster, compute: FargateCompute): Promise<void> {
   const { object } = pass;
-  const site = compute.siteOf(pass);
-  const infrastructure = site?.infrastructure;
+  const location = compute.locate(pass);
+  const infrastructure = location?.infrastructure;
   // EKS cannot delete a cluster that has profiles, and garbage collection would come only after the Cluster is gone.
   if (cluster.metadata.deletionTimestamp && compute.controlPlaneIsDeleting(pass)) {
     return void (await pass.context.manager.client.delete(awsFargateProfiles, object.metadata));
   }
-  if (!site || !infrastructure?.ready || infrastructure.deleting) {
+  if (!location || !infrastructure?.ready || infrastructure.deleting) {
     return compute.waitForControlPlane(pass, fargateProfiles.condition.type);
   }
-  const { scope, role } = partsOf(pass, compute, site.place);
-  const aws = await compute.connect(pass, site, fargateProfiles, { scope });
+  const { scope, role } = partsOf(pass, compute, location);
+  const aws = await compute.connect(pass, location, fargateProfiles, { scope });
   object.spec.roleName = role.name;
   const needs = { role: role.resource };
   const request = (view: Aws, inputs: { role: string }): Promise<CreateFargateProfileRequest> =>

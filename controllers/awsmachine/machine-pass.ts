@@ -15,9 +15,8 @@ import { coreSecurityGroups } from '../../cloud/instances/references.ts';
 import { text } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import { withoutReservedTags } from '../../cloud/ownership/owner.ts';
-import { parseRefText } from '../identity/store.ts';
 import { journalOf } from '../framework/object-journal.ts';
-import { identityEntry, regionEntry } from '../framework/entries.ts';
+import { locateCluster, type ClusterLocation } from '../shared/cluster-location.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
 import { controlPlaneLabel, coreOwnerName, isLeftByCapa, machineFinalizer } from '../framework/metadata.ts';
 import type { ObjectPass } from '../framework/pass.ts';
@@ -49,9 +48,8 @@ export function factsOf({ metadata, spec, status }: Machine): MachineFacts {
   };
 }
 
-/** `<namespace>/<name>` of the Machine, and the cluster's name in tags, for a deletion that comes after they are gone. */
+/** `<namespace>/<name>` of the Machine, for a deletion that comes after it is gone. */
 const machineEntry = entry('machine', text);
-const cloudNameEntry = entry('cloud-name', text);
 
 /** A journal in format 1 does not name its object. It was copied from another if it names a different Machine. */
 export function hasCopiedJournal(pass: ObjectPass<AWSMachine>): boolean {
@@ -79,12 +77,14 @@ export class MachinePass {
   readonly infrastructure: Infrastructure | undefined;
   readonly launch: MachineLaunch;
   readonly scope: MachineScope;
+  readonly #location: ClusterLocation;
   #isProven = false;
 
   constructor(pass: ObjectPass<AWSMachine>, machine?: MachineFacts, infrastructure?: Infrastructure) {
     this.pass = pass;
     this.machine = machine;
     this.infrastructure = infrastructure;
+    this.#location = locateCluster(pass, infrastructure);
     this.launch = new MachineLaunch(pass.journal, pass.context.options.consistencyWindowMs);
     this.scope = this.#scope();
     this.#readSpec();
@@ -97,7 +97,7 @@ export class MachinePass {
   get region(): string | undefined {
     const zone = parseProviderId(this.launch.providerId ?? '')?.zone;
     const ofZone = zone && /^[a-z]+(-[a-z]+)+-\d+/.exec(zone)?.[0];
-    return this.pass.journal.remember(regionEntry, this.infrastructure?.region) ?? ofZone;
+    return this.#location.region ?? ofZone;
   }
 
   /** The first call in a pass also checks, by the tags in AWS, that the owner id is this machine's. */
@@ -120,8 +120,7 @@ export class MachinePass {
 
   /** For a pool's machine, which owns nothing. */
   async connectUnproven(): Promise<Aws> {
-    const recorded = parseRefText(this.pass.journal.get(identityEntry));
-    return this.pass.connect({ region: this.region, identityRef: this.infrastructure?.identityRef ?? recorded });
+    return this.pass.connect({ ...this.#location, region: this.region });
   }
 
   coreGroups(infrastructure: Infrastructure): string[] {
@@ -169,7 +168,7 @@ export class MachinePass {
       owner: {
         id: journal.ownerId,
         address: journal.address,
-        clusterName: journal.remember(cloudNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName,
+        clusterName: this.#location.clusterName ?? pass.clusterName,
         additionalTags: withoutReservedTags({ ...infrastructure?.additionalTags, ...object.spec.additionalTags }),
         appliedTagKeys: appliedTags.keys(object),
       },

@@ -1,15 +1,12 @@
 import type { AWSMachinePool } from '../../api/awsmachinepool.ts';
 import { awsMachinePools } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
-import { text } from '../../cloud/journal/codecs.ts';
-import { entry } from '../../cloud/journal/entry.ts';
 import { poolEvidence } from '../../cloud/scaling/evidence.ts';
 import { seconds } from '../../cloud/scaling/group-settings.ts';
 import { noteLeftoverRoll } from '../../cloud/scaling/roll.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { ClusterRef } from '../../workload/nodes.ts';
-import { parseRefText } from '../identity/store.ts';
-import { identityEntry, regionEntry } from '../framework/entries.ts';
+import { locateCluster } from '../shared/cluster-location.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
 import type { ObjectPass } from '../framework/pass.ts';
 import { type PoolOwner, poolScope } from '../shared/pool.ts';
@@ -28,9 +25,6 @@ export interface PoolPass {
   infrastructure: Infrastructure | undefined;
 }
 
-/** The cluster's name in tags, for a deletion that comes after the cluster's own object is gone. */
-const tagNameEntry = entry('tag-name', text);
-
 /** Undefined for a pool that never had a region, and so has nothing in AWS. */
 export async function openPool(
   pass: ObjectPass<AWSMachinePool>,
@@ -38,11 +32,14 @@ export async function openPool(
   infrastructure: Infrastructure | undefined,
 ): Promise<PoolPass | undefined> {
   const { metadata, spec } = pass.object;
-  const region = pass.journal.remember(regionEntry, infrastructure?.region) ?? spec.providerID?.split(':')[3];
+  const location = locateCluster(pass, infrastructure);
+  const {
+    region = spec.providerID?.split(':')[3],
+    identityRef,
+    clusterName: cloudProviderName = pass.clusterName,
+  } = location;
   if (!region) return undefined;
-  const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(pass.journal.get(identityEntry));
   const aws = await pass.connect({ region, identityRef });
-  const cloudProviderName = pass.journal.remember(tagNameEntry, infrastructure?.cloudProviderName) ?? pass.clusterName;
   const scope = poolScope(
     pass,
     { cloudProviderName, additionalTags: infrastructure?.additionalTags ?? {} },

@@ -25,11 +25,11 @@ export function addAWSManagedMachinePoolController(context: ControllerContext): 
       warnOfLongWaits(pass);
     },
     async finalize(pass) {
-      const site = compute.siteOf(pass);
-      if (!site) return compute.hasNothingToRemove(pass);
-      const parts = partsOf(pass, compute, site);
+      const location = compute.locate(pass);
+      if (!location) return compute.hasNothingToRemove(pass);
+      const parts = partsOf(pass, compute, location);
       const { scope, templateScope, role } = parts;
-      const aws = await compute.connect(pass, site, nodegroups, parts);
+      const aws = await compute.connect(pass, location, nodegroups, parts);
       const templates = pass.object.spec.awsLaunchTemplate ? [launchTemplateResource(templateScope)] : [];
       const group = { ...computeResource(nodegroups, scope), removedBefore: [role.resource, ...templates] };
       pass.object.status = { ...pass.object.status, ready: false };

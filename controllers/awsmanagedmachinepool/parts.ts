@@ -3,7 +3,7 @@ import type { AWSManagedMachinePool } from '../../api/awsmanagedmachinepool.ts';
 import { eksName } from '../../api/names.ts';
 import type { UpdateScope } from '../../cloud/eks/nodegroup-updates.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
-import type { EksCompute, SharedRole, Site } from '../shared/eks-compute.ts';
+import type { EksCompute, EksLocation, SharedRole } from '../shared/eks-compute.ts';
 import type { ObjectPass } from '../framework/pass.ts';
 import { poolScope } from '../shared/pool.ts';
 
@@ -18,14 +18,18 @@ export interface NodegroupParts {
 export const poolFinalizer = 'awsmanagedmachinepools.infrastructure.cluster.x-k8s.io';
 const preparedRole = 'eks-nodegroup.cluster-api-provider-aws.sigs.k8s.io';
 
-export function partsOf(pass: NodegroupPass, compute: EksCompute<AWSManagedMachinePool>, site: Site): NodegroupParts {
+export function partsOf(
+  pass: NodegroupPass,
+  compute: EksCompute<AWSManagedMachinePool>,
+  location: EksLocation,
+): NodegroupParts {
   const { spec, metadata } = pass.object;
-  const { clusterName, controlPlaneName } = site.place;
+  const { clusterName, controlPlaneName } = location;
   const { gates, consistencyWindowMs } = pass.context.options;
   const adopts = pass.journal.takenOver;
   const templateScope = poolScope(
     pass,
-    { cloudProviderName: clusterName, additionalTags: site.infrastructure?.additionalTags ?? {} },
+    { cloudProviderName: clusterName, additionalTags: location.infrastructure?.additionalTags ?? {} },
     { name: `${controlPlaneName}-${metadata.name}`, additionalTags: spec.additionalTags, adopts },
   );
   const { owner } = templateScope;
@@ -34,7 +38,7 @@ export function partsOf(pass: NodegroupPass, compute: EksCompute<AWSManagedMachi
   return {
     scope: { clusterName, name, owner, adopts, journal: pass.journal, consistencyWindowMs },
     templateScope,
-    role: compute.role(pass, site.place, {
+    role: compute.role(pass, location, {
       name: spec.roleName || (gates.EKSEnableIAM ? generated : preparedRole),
       owner,
       trust: { service: 'ec2.amazonaws.com', actions: ['sts:AssumeRole'] },

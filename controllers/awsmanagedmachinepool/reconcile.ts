@@ -39,16 +39,16 @@ const degradedPollMs = 30_000;
 
 export async function reconcile(pass: NodegroupPass, { compute, machinePools, readData }: Sources): Promise<void> {
   const { object } = pass;
-  const [site, owner] = [compute.siteOf(pass), machinePools.ownerOf(object, pass.dependencies)];
-  const infrastructure = site?.infrastructure;
+  const [location, owner] = [compute.locate(pass), machinePools.ownerOf(object, pass.dependencies)];
+  const infrastructure = location?.infrastructure;
   if (!owner) return;
-  if (!site || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.condition.type);
+  if (!location || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.condition.type);
   // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
   const mayCreate = infrastructure.ready && !infrastructure.deleting;
   const mayRun = pass.journal.isStored || pass.journal.takenOver || object.spec.providerIDList !== undefined;
   if (!mayCreate && !mayRun) return compute.waitForControlPlane(pass, nodegroups.condition.type);
-  const parts = partsOf(pass, compute, site);
-  const aws = await compute.connect(pass, site, nodegroups, parts);
+  const parts = partsOf(pass, compute, location);
+  const aws = await compute.connect(pass, location, nodegroups, parts);
   const live = await findLive(aws, nodegroups, parts.scope);
   if (!live && !mayCreate) return compute.waitForControlPlane(pass, nodegroups.condition.type);
 

@@ -4,8 +4,7 @@ import { entry } from '../../cloud/journal/entry.ts';
 
 /** The name of the object's Cluster. It is part of every tag, so it has to outlast an orphaning delete of the Cluster. */
 export const clusterEntry = entry('cluster', text);
-/** The cluster's region, for a deletion that comes after the cluster's own object is gone. */
-export const regionEntry = entry('region', text);
+
 /** `<kind>/<name>` of the identity with which the object last reached AWS. */
 export const identityEntry = entry('identity', text);
 export const accountEntry = entry('account', text);

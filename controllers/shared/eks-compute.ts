@@ -7,18 +7,17 @@ import { type Compute, type ComputeKind, type ComputeScope, createFailedReason }
 import { computeEvidence } from '../../cloud/eks/evidence.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { roleResource, type RoleScope } from '../../cloud/iam/role.ts';
-import { flag, json } from '../../cloud/journal/codecs.ts';
+import { flag } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import { addressOf } from '../../cloud/ownership/binding.ts';
 import type { OwnerIdentity } from '../../cloud/ownership/owner.ts';
 import { templateSightings } from '../../cloud/scaling/evidence.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { Informer } from '../../runtime/informer.ts';
-import { parseRefText } from '../identity/store.ts';
-import { journalOf, ownerIdOf } from '../framework/object-journal.ts';
+import { journalOf } from '../framework/object-journal.ts';
 import type { ControllerContext } from '../framework/context.ts';
 import type { ManagedObject } from '../framework/draft.ts';
-import { identityEntry } from '../framework/entries.ts';
+import { locateCluster, type ClusterLocation } from './cluster-location.ts';
 import { type Infrastructure, infrastructureReader } from './infrastructure.ts';
 import { byCluster } from '../framework/metadata.ts';
 import type { ObjectPass } from '../framework/pass.ts';
@@ -29,17 +28,11 @@ type RoleUser = ApiObject<
   NonNullable<ManagedObject['status']> & { failureReason?: string; failureMessage?: string }
 >;
 
-/** It is kept in the journal, so that a deletion works when the control plane's object is gone. */
-export interface Place {
-  region: string;
-  /** The cluster's name in EKS. */
+/** The EKS cluster that a node group or Fargate profile is in. */
+export interface EksLocation extends ClusterLocation {
   clusterName: string;
   controlPlaneName: string;
   controlPlaneId: string;
-}
-
-export interface Site {
-  place: Place;
   infrastructure: Infrastructure | undefined;
 }
 
@@ -52,51 +45,32 @@ export interface SharedRole {
 
 type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'condition'>;
 
-const placeEntry = entry(
-  'place',
-  json<Place>(
-    z.object({ region: z.string(), clusterName: z.string(), controlPlaneName: z.string(), controlPlaneId: z.string() }),
-  ),
-);
 /** The object waits to be the last with its IAM role, and will remove it. */
 const removesRoleEntry = entry('removes-role', flag);
 
-function controlPlaneOf({ namespace, clusterName }: ObjectPass, place: Place): OwnerIdentity {
-  const address = addressOf(awsManagedControlPlanes.kind, { namespace, name: place.controlPlaneName });
-  return { id: place.controlPlaneId, address, clusterName };
+function controlPlaneOf({ namespace, clusterName }: ObjectPass, location: EksLocation): OwnerIdentity {
+  const address = addressOf(awsManagedControlPlanes.kind, { namespace, name: location.controlPlaneName });
+  return { id: location.controlPlaneId, address, clusterName };
 }
 
 export class EksCompute<T extends RoleUser> {
   readonly #type: ResourceType<T>;
   readonly #siblings: Informer<T>;
-  readonly #controlPlanes: Informer<ManagedObject>;
   readonly #infrastructureOf: ReturnType<typeof infrastructureReader>;
 
   /** Make it while setting up a controller. */
   constructor(context: ControllerContext, type: ResourceType<T>) {
     this.#type = type;
     this.#siblings = context.manager.informer(type);
-    this.#controlPlanes = context.manager.informer<ManagedObject>(awsManagedControlPlanes);
     this.#infrastructureOf = infrastructureReader(context);
   }
 
   /** Undefined while the control plane has never got as far as a cluster, so that nothing can be in it. */
-  siteOf(pass: ObjectPass<T>): Site | undefined {
+  locate(pass: ObjectPass<T>): EksLocation | undefined {
     const infrastructure = this.#infrastructureOf(pass);
-    const { region, eks } = infrastructure ?? {};
-    const controlPlaneId =
-      eks && pass.dependencies.get(this.#controlPlanes, pass.keyOf(eks.controlPlaneName), ownerIdOf);
-    if (region && eks?.clusterName && controlPlaneId) {
-      const place: Place = {
-        region,
-        clusterName: eks.clusterName,
-        controlPlaneName: eks.controlPlaneName,
-        controlPlaneId,
-      };
-      pass.journal.set(placeEntry, place);
-    }
-    const noted = pass.journal.get(placeEntry);
-    return noted && { place: noted, infrastructure };
+    const { clusterName, controlPlaneName, controlPlaneId, ...rest } = locateCluster(pass, infrastructure);
+    if (!rest.region || !clusterName || !controlPlaneName || !controlPlaneId) return undefined;
+    return { ...rest, clusterName, controlPlaneName, controlPlaneId, infrastructure };
   }
 
   waitForControlPlane(pass: ObjectPass<T>, conditionType: string): void {
@@ -113,7 +87,7 @@ export class EksCompute<T extends RoleUser> {
     return this.#infrastructureOf(pass)?.deleting ?? false;
   }
 
-  /** For a deletion without a site. What CAPA made can be found as soon as the control plane has been taken over too. */
+  /** For a deletion without a location. What CAPA made can be found as soon as the control plane has been taken over too. */
   hasNothingToRemove(pass: ObjectPass<T>): boolean {
     if (!pass.journal.takenOver || !this.#infrastructureOf(pass)?.eks) return true;
     this.waitForControlPlane(pass, 'Ready');
@@ -123,18 +97,17 @@ export class EksCompute<T extends RoleUser> {
   /** Connects, and has AWS show that the EKS cluster is the control plane's and the owner id the object's own. */
   async connect<Item extends Compute>(
     pass: ObjectPass<T>,
-    { place, infrastructure }: Site,
+    location: EksLocation,
     kind: Pick<ComputeKind<Item, never>, 'read' | 'noun'>,
     { scope, templateScope }: { scope: ComputeScope; templateScope?: PoolScope },
   ): Promise<Aws> {
-    const identityRef = infrastructure?.identityRef ?? parseRefText(pass.journal.get(identityEntry));
-    const aws = await pass.connect({ region: place.region, identityRef });
+    const aws = await pass.connect(location);
     await proveOwnership(pass, aws, {
       owner: scope.owner,
       kinds: [this.#type],
       async evidence(view) {
         const [evidence, templates] = await Promise.all([
-          computeEvidence(view, kind, scope, controlPlaneOf(pass, place)),
+          computeEvidence(view, kind, scope, controlPlaneOf(pass, location)),
           templateScope && 'awsLaunchTemplate' in pass.object.spec ? templateSightings(view, templateScope) : [],
         ]);
         return { ...evidence, sightings: [...evidence.sightings, ...templates] };
@@ -148,7 +121,7 @@ export class EksCompute<T extends RoleUser> {
    * last by name outlasts the others and removes it. The others rely on that only once it has said so in its journal,
    * since it may have decided to go while they were still staying.
    */
-  role(pass: ObjectPass<T>, place: Place, role: RoleParticulars): SharedRole {
+  role(pass: ObjectPass<T>, location: EksLocation, role: RoleParticulars): SharedRole {
     const self = pass.object.metadata.name;
     const others = pass.dependencies.list(this.#siblings, byCluster, pass.keyOf(pass.clusterName), (all) =>
       all
@@ -173,8 +146,8 @@ export class EksCompute<T extends RoleUser> {
         ...tags,
         // The objects that share it may differ in their defaults, and would then retag it in turns.
         capaDefaults: false,
-        id: `${place.controlPlaneId}-${this.#type.plural}`,
-        address: controlPlaneOf(pass, place).address,
+        id: `${location.controlPlaneId}-${this.#type.plural}`,
+        address: controlPlaneOf(pass, location).address,
       },
       journal: pass.journal,
       adopts: pass.journal.takenOver,

@@ -36,7 +36,7 @@ export interface Infrastructure {
   securityGroups: GroupIds;
   loadBalancers: LoadBalancerStatus[];
   s3Bucket?: AWSCluster['spec']['s3Bucket'];
-  eks?: { controlPlaneName: string; clusterName: string; version?: string };
+  eks?: { controlPlaneName: string; ownerId?: string; version?: string };
 }
 
 type InfrastructureReader = (pass: ObjectPass) => Infrastructure | undefined;
@@ -97,11 +97,10 @@ function fromCluster(object: AWSCluster, clusterName: string): Infrastructure {
 }
 
 function fromControlPlane(object: AWSManagedControlPlane): Infrastructure {
-  const clusterName = object.spec.eksClusterName ?? '';
   return {
     ...common(object, controlPlaneFinalizer),
-    cloudProviderName: clusterName,
+    cloudProviderName: object.spec.eksClusterName ?? '',
     loadBalancers: [],
-    eks: { controlPlaneName: object.metadata.name, clusterName, version: object.status?.version },
+    eks: { controlPlaneName: object.metadata.name, ownerId: ownerIdOf(object), version: object.status?.version },
   };
 }
