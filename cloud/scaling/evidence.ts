@@ -3,12 +3,12 @@ import { Aws } from '../account/aws.ts';
 import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
 import { groupsByName } from './groups.ts';
 import type { PoolScope } from './scope.ts';
-import { parseStamp } from './stamp.ts';
+import { parseMetadata } from './version-metadata.ts';
 import { bootstrapNamespace, findTemplate, findVersion } from './template-lookups.ts';
 
 /**
  * The latest version names the Secret that its bootstrap data came from, and so the pool's namespace. The default
- * version is never pruned, and has a stamp unless CAPA wrote it.
+ * version is never pruned, and has version metadata unless CAPA wrote it.
  */
 async function templateClues(aws: Aws, name: string): Promise<Clues> {
   const template = await findTemplate(aws, name);
@@ -18,7 +18,7 @@ async function templateClues(aws: Aws, name: string): Promise<Clues> {
   );
   return {
     namespaces: [bootstrapNamespace(latest?.instanceTags ?? {}) ?? []].flat(),
-    capaDefaults: first && !parseStamp(first.description),
+    capaDefaults: first && !parseMetadata(first.description),
   };
 }
 

@@ -5,7 +5,7 @@ import { owns } from '../ownership/owner.ts';
 import { tagSpecifications } from '../tags.ts';
 import { type LaunchTemplate, templateCondition } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
-import { parseStamp, type Stamp } from './stamp.ts';
+import { parseMetadata, type VersionMetadata } from './version-metadata.ts';
 import {
   bootstrapHashTag,
   bootstrapSecretTag,
@@ -21,13 +21,13 @@ import { type Bootstrap, renewalPeriodMs } from './user-data.ts';
 interface Observed {
   template: Template;
   latest: Version;
-  stamp: Stamp;
+  metadata: VersionMetadata;
   periodMs: number | undefined;
 }
 
 /**
  * Stands in for a template that cannot be brought to its spec. It copies the latest version with new bootstrap data,
- * since a join token lasts only minutes. The copy keeps the stamp's `since`, so it rolls nothing.
+ * since a join token lasts only minutes. The copy keeps the metadata's `since`, so it rolls nothing.
  */
 export function lastGoodTemplateResource(scope: PoolScope, bootstrap: Bootstrap): Resource<LaunchTemplate> {
   return resource({
@@ -46,26 +46,26 @@ async function observe(aws: Aws, scope: PoolScope, bootstrap: Bootstrap): Promis
   if (!template || !owns(scope.owner, template.Tags)) return undefined;
   const noted = readTemplateNote(scope, template.id);
   const latest = await findVersion(aws, template.id, Math.max(template.latest, noted?.number ?? 0));
-  const stamp = noted && noted.number === latest?.number ? noted.stamp : parseStamp(latest?.description);
-  return latest && stamp && { template, latest, stamp, periodMs: await renewalPeriodMs(aws, bootstrap) };
+  const metadata = noted && noted.number === latest?.number ? noted.metadata : parseMetadata(latest?.description);
+  return latest && metadata && { template, latest, metadata, periodMs: await renewalPeriodMs(aws, bootstrap) };
 }
 
 function diff(scope: PoolScope, bootstrap: Bootstrap, observed: Observed, now: number): Plan<LaunchTemplate> {
-  const { template, latest, stamp } = observed;
+  const { template, latest, metadata } = observed;
   // Another Secret is another config, which may not fit the old settings.
   const sameConfig = latest.instanceTags[bootstrapSecretTag]?.split('/')[1] === bootstrap.secret.name;
-  const renewAt = (sameConfig && stamp.renewAt) || undefined;
+  const renewAt = (sameConfig && metadata.renewAt) || undefined;
   if (sameConfig && (latest.bootstrapHash !== sha256(bootstrap.data) || (renewAt ?? Infinity) <= now)) {
     return {
       changes: [createVersion(scope, { id: template.id, latest: latest.number }, copyOf(observed, bootstrap, now))],
     };
   }
   const { id, default: defaultVersion } = template;
-  const inherited = !parseStamp(latest.description);
-  return { output: { id, version: latest.number, defaultVersion, since: stamp.since, inherited, renewAt } };
+  const inherited = !parseMetadata(latest.description);
+  return { output: { id, version: latest.number, defaultVersion, since: metadata.since, inherited, renewAt } };
 }
 
-function copyOf({ latest, stamp, periodMs }: Observed, bootstrap: Bootstrap, now: number): NewVersion {
+function copyOf({ latest, metadata, periodMs }: Observed, bootstrap: Bootstrap, now: number): NewVersion {
   const hash = sha256(bootstrap.data);
   const { [bootstrapSecretTag]: secret, [bootstrapHashTag]: oldHash, ...volumeTags } = latest.instanceTags;
   const TagSpecifications = [
@@ -76,6 +76,6 @@ function copyOf({ latest, stamp, periodMs }: Observed, bootstrap: Bootstrap, now
     source: latest.number,
     data: { TagSpecifications },
     bootstrap,
-    stamp: { ...stamp, extras: hash.slice(0, 16), renewAt: periodMs ? now + periodMs : 0 },
+    metadata: { ...metadata, extras: hash.slice(0, 16), renewAt: periodMs ? now + periodMs : 0 },
   };
 }

@@ -5,9 +5,16 @@ import { apiCall, destroy } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import { clusterTag, ec2TagChanges } from '../tags.ts';
-import { baseline, capaImage, type TemplateInputs, nextStamp, resolveLaunch, type Wanted } from './template-inputs.ts';
+import {
+  baseline,
+  capaImage,
+  type TemplateInputs,
+  nextMetadata,
+  resolveInputs,
+  type Wanted,
+} from './template-inputs.ts';
 import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
-import { parseStamp, type Stamp } from './stamp.ts';
+import { parseMetadata, type VersionMetadata } from './version-metadata.ts';
 import { findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
 import { newTemplate, notedTemplateId, readTemplateNote, type TemplateNote, templateNote } from './template-note.ts';
 import { createTemplate, createVersion } from './template-writes.ts';
@@ -31,7 +38,7 @@ interface Observed {
   template?: Template;
   latest?: Pick<TemplateNote, 'number' | 'inherited'>;
   /** What the latest version stands for, or else the last one of ours. */
-  stamp?: Stamp;
+  metadata?: VersionMetadata;
   /** Someone else wrote the latest version. */
   drifted?: boolean;
   wanted?: Wanted;
@@ -67,7 +74,7 @@ function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): 
 async function observe(aws: Aws, scope: PoolScope, launch: TemplateInputs | undefined): Promise<Observed> {
   const template = await findTemplate(aws, scope.name);
   if (!launch || (template && !ownsTemplate(scope, template))) return { template };
-  if (!template) return { wanted: await resolveLaunch(aws, scope, launch, undefined) };
+  if (!template) return { wanted: await resolveInputs(aws, scope, launch, undefined) };
 
   const noted = readTemplateNote(scope, template.id);
   // A read that lags must not take us back to before a version that we have seen, unless that has been deleted.
@@ -76,58 +83,58 @@ async function observe(aws: Aws, scope: PoolScope, launch: TemplateInputs | unde
     return {
       template,
       latest: noted,
-      stamp: noted.stamp,
-      wanted: await resolveLaunch(aws, scope, launch, noted.stamp),
+      metadata: noted.metadata,
+      wanted: await resolveInputs(aws, scope, launch, noted.metadata),
     };
   }
 
   const version = await findVersion(aws, template.id, template.latest);
   if (!version) return { template };
-  const own = parseStamp(version.description);
+  const own = parseMetadata(version.description);
   const inherited = !own && (!noted || isCapas(scope, version));
-  const known = own ?? noted?.stamp;
-  const wanted = await resolveLaunch(aws, scope, launch, inherited ? capaImage(version, launch) : known);
-  const stamp = inherited ? baseline(version, launch, wanted) : known;
-  return { template, latest: { number: version.number, inherited }, stamp, drifted: !own && !inherited, wanted };
+  const known = own ?? noted?.metadata;
+  const wanted = await resolveInputs(aws, scope, launch, inherited ? capaImage(version, launch) : known);
+  const metadata = inherited ? baseline(version, launch, wanted) : known;
+  return { template, latest: { number: version.number, inherited }, metadata, drifted: !own && !inherited, wanted };
 }
 
 function diff(scope: PoolScope, launch: TemplateInputs, observed: Observed, now: number): Plan<LaunchTemplate> {
-  const { template, latest, stamp, drifted, wanted } = observed;
+  const { template, latest, metadata, drifted, wanted } = observed;
   if (template && !ownsTemplate(scope, template)) return nameTaken(scope, 'launch template', template.Tags);
   if (!wanted) return { waiting: { why: `AWS does not show the latest version of launch template ${scope.name} yet` } };
-  const next = nextStamp(wanted, stamp, (latest?.number ?? 0) + 1, now);
-  const content = { data: wanted.data, bootstrap: launch.bootstrap, stamp: next };
-  if (!template || !latest || !stamp) {
+  const next = nextMetadata(wanted, metadata, (latest?.number ?? 0) + 1, now);
+  const content = { data: wanted.data, bootstrap: launch.bootstrap, metadata: next };
+  if (!template || !latest || !metadata) {
     if (launch.keepImage)
       return { blocked: { why: launch.keepImage, reason: 'WaitingForControlPlane', severity: 'Info' } };
-    const notes = templateNote(newTemplate, { number: 1, inherited: false, stamp: next });
+    const notes = templateNote(newTemplate, { number: 1, inherited: false, metadata: next });
     return { changes: [{ ...createTemplate(scope, content), notes }] };
   }
 
   const retag = ec2TagChanges(template.id, template.Tags, poolTags(scope), scope.owner.appliedTagKeys);
-  const note = (kept: Stamp): Plan['notes'] => templateNote(template.id, { ...latest, stamp: kept });
-  const stale = next.extras !== stamp.extras || next.renewAt !== stamp.renewAt;
-  if (drifted || next.since !== stamp.since || next.image !== stamp.image || (stale && !launch.pinned)) {
+  const note = (kept: VersionMetadata): Plan['notes'] => templateNote(template.id, { ...latest, metadata: kept });
+  const stale = next.extras !== metadata.extras || next.renewAt !== metadata.renewAt;
+  if (drifted || next.since !== metadata.since || next.image !== metadata.image || (stale && !launch.pinned)) {
     const claimed = isTagged(scope, template.Tags);
     const version = [createVersion(scope, { id: template.id, latest: latest.number }, content)];
     return {
-      notes: drifted ? [] : note(stamp),
+      notes: drifted ? [] : note(metadata),
       changes: [...retag, ...(claimed ? version : [])],
       preview: { changes: claimed ? [] : version },
-      rolls: launch.pinned || next.since !== stamp.since,
+      rolls: launch.pinned || next.since !== metadata.since,
     };
   }
   return {
-    notes: note({ ...stamp, lookup: next.lookup }),
+    notes: note({ ...metadata, lookup: next.lookup }),
     changes: retag,
     output: {
       id: template.id,
       version: latest.number,
       defaultVersion: template.default,
-      since: stamp.since,
+      since: metadata.since,
       inherited: latest.inherited,
       held: wanted.held,
-      renewAt: stamp.renewAt || undefined,
+      renewAt: metadata.renewAt || undefined,
     },
     // Waiting for the control plane is no fault; a look-up that fails is, and the image may yet be published.
     waiting:

@@ -10,7 +10,7 @@ import { architectureOf } from '../instances/instance-types.ts';
 import { findSecurityGroups } from '../instances/references.ts';
 import { tagSpecifications } from '../tags.ts';
 import { memberTags, type PoolScope } from './scope.ts';
-import type { Stamp } from './stamp.ts';
+import type { VersionMetadata } from './version-metadata.ts';
 import { bootstrapHashTag, bootstrapSecretTag, type Version } from './template-lookups.ts';
 import { type Bootstrap, renewalPeriodMs, withoutJoinTokens } from './user-data.ts';
 
@@ -30,7 +30,7 @@ export interface TemplateInputs {
   pinned?: boolean;
 }
 
-export interface Wanted extends Pick<Stamp, 'settings' | 'image' | 'lookup' | 'extras'> {
+export interface Wanted extends Pick<VersionMetadata, 'settings' | 'image' | 'lookup' | 'extras'> {
   /** All but the user data. */
   data: RequestLaunchTemplateData;
   /** Why the image is not yet the one that the spec asks for. */
@@ -82,7 +82,7 @@ async function chooseImage(
     : { image: next, lookup };
 }
 
-export async function resolveLaunch(
+export async function resolveInputs(
   aws: Aws,
   scope: PoolScope,
   launch: TemplateInputs,
@@ -132,7 +132,7 @@ export function capaImage({ imageId = '' }: Version, { image, keepImage }: Templ
  * Takes a version that CAPA wrote as meeting the spec, even where it lags, as its volumes may. The exceptions are the
  * few edits that cannot be misread, and that CAPA itself was about to roll out.
  */
-export function baseline(version: Version, launch: TemplateInputs, wanted: Wanted): Stamp {
+export function baseline(version: Version, launch: TemplateInputs, wanted: Wanted): VersionMetadata {
   const { secret, data } = launch.bootstrap;
   const edited =
     (version.instanceType ?? '') !== (launch.spec.instanceType ?? '') ||
@@ -152,8 +152,13 @@ export function baseline(version: Version, launch: TemplateInputs, wanted: Wante
   };
 }
 
-/** The stamp that the template should have, given that of its latest version. */
-export function nextStamp(wanted: Wanted, live: Stamp | undefined, nextNumber: number, now: number): Stamp {
+/** The metadata that the template should have, given that of its latest version. */
+export function nextMetadata(
+  wanted: Wanted,
+  live: VersionMetadata | undefined,
+  nextNumber: number,
+  now: number,
+): VersionMetadata {
   const { settings, image, lookup, extras, renewalPeriodMs } = wanted;
   // An image that was swapped only because the old one is gone is no reason to replace instances.
   const rolls = !live || live.settings !== settings || (live.image !== image && live.lookup !== lookup);

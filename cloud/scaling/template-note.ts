@@ -1,21 +1,21 @@
 import { entry, type Note, note } from '../journal/entry.ts';
 import type { PoolScope } from './scope.ts';
-import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
+import { formatMetadata, parseMetadata, type VersionMetadata } from './version-metadata.ts';
 
-/** The latest version that we have seen. It saves reading it again, and is the only home of the stamp of CAPA's. */
+/** The latest version that we have seen, which saves reading it again. One that CAPA wrote has its metadata only here. */
 export interface TemplateNote {
   number: number;
   inherited: boolean;
-  stamp: Stamp;
+  metadata: VersionMetadata;
 }
 
 const templateEntry = entry<TemplateNote & { templateId: string }>('template', {
-  encode: ({ templateId, number, inherited, stamp }) =>
-    `${templateId} ${number} ${inherited ? 'capa' : 'own'} ${formatStamp(stamp)}`,
+  encode: ({ templateId, number, inherited, metadata }) =>
+    `${templateId} ${number} ${inherited ? 'capa' : 'own'} ${formatMetadata(metadata)}`,
   decode(stored) {
     const [templateId = '', number, author, ...rest] = stored.split(' ');
-    const stamp = parseStamp(rest.join(' '));
-    return stamp && { templateId, number: Number(number), inherited: author === 'capa', stamp };
+    const metadata = parseMetadata(rest.join(' '));
+    return metadata && { templateId, number: Number(number), inherited: author === 'capa', metadata };
   },
 });
 /** Stands in the note for the id of a template that has just been created. */

@@ -9,7 +9,7 @@ import { digest } from '../digests.ts';
 import { createIdempotent, type Change } from '../engine/change.ts';
 import { tagSpecifications } from '../tags.ts';
 import { type PoolScope, poolTags } from './scope.ts';
-import { formatStamp, type Stamp } from './stamp.ts';
+import { formatMetadata, type VersionMetadata } from './version-metadata.ts';
 import type { Template } from './template-lookups.ts';
 import { type Bootstrap, store, userDataOf } from './user-data.ts';
 
@@ -17,7 +17,7 @@ export interface NewVersion {
   /** All but the user data. */
   data: RequestLaunchTemplateData;
   bootstrap: Bootstrap;
-  stamp: Stamp;
+  metadata: VersionMetadata;
   /** The version from which it inherits whatever `data` leaves out. */
   source?: number;
 }
@@ -34,21 +34,25 @@ async function templateData(
 }
 
 /** AWS refuses a token that comes again with other content, so the content is part of the key. */
-function versionKey(number: number, { renewAt, ...stamp }: Stamp): string {
-  return `${number}-${digest(stamp).slice(0, 8)}`;
+function versionKey(number: number, { renewAt, ...metadata }: VersionMetadata): string {
+  return `${number}-${digest(metadata).slice(0, 8)}`;
 }
 
 export function createTemplate(scope: PoolScope, version: NewVersion): Change {
-  return createIdempotent(`launch template ${scope.name}`, versionKey(1, version.stamp), async (aws, ClientToken) => {
-    const command = new CreateLaunchTemplateCommand({
-      ClientToken,
-      LaunchTemplateName: scope.name,
-      VersionDescription: formatStamp(version.stamp),
-      LaunchTemplateData: await templateData(aws, scope, version),
-      TagSpecifications: tagSpecifications('launch-template', poolTags(scope)),
-    });
-    await aws.send(ec2, command);
-  });
+  return createIdempotent(
+    `launch template ${scope.name}`,
+    versionKey(1, version.metadata),
+    async (aws, ClientToken) => {
+      const command = new CreateLaunchTemplateCommand({
+        ClientToken,
+        LaunchTemplateName: scope.name,
+        VersionDescription: formatMetadata(version.metadata),
+        LaunchTemplateData: await templateData(aws, scope, version),
+        TagSpecifications: tagSpecifications('launch-template', poolTags(scope)),
+      });
+      await aws.send(ec2, command);
+    },
+  );
 }
 
 export function createVersion(
@@ -57,12 +61,12 @@ export function createVersion(
   version: NewVersion,
 ): Change {
   const what = `version ${latest + 1} of launch template ${scope.name}`;
-  return createIdempotent(what, versionKey(latest + 1, version.stamp), async (aws, ClientToken) => {
+  return createIdempotent(what, versionKey(latest + 1, version.metadata), async (aws, ClientToken) => {
     const command = new CreateLaunchTemplateVersionCommand({
       ClientToken,
       LaunchTemplateId: id,
       SourceVersion: version.source?.toString(),
-      VersionDescription: formatStamp(version.stamp),
+      VersionDescription: formatMetadata(version.metadata),
       LaunchTemplateData: await templateData(aws, scope, version),
     });
     await aws.send(ec2, command);

@@ -8,7 +8,7 @@ import type { JournalView } from '../journal/journal.ts';
 import { namespaceOf } from '../ownership/binding.ts';
 import { adoptionAdvice, bindingIn, type Owner, ownership } from '../ownership/owner.ts';
 import { clusterTag, roleTag, type Tags } from '../tags.ts';
-import { capaNamespaces, hasNoOtherUser } from './bucket-claim.ts';
+import { capaNamespaces, hasNoOtherUser } from './bucket-takeover.ts';
 import { bucketTags } from './bucket-tags.ts';
 
 export interface BucketScope {

@@ -13,7 +13,7 @@ import type { ObjectPass } from '../framework/pass.ts';
 import { machinePoolAccess } from '../shared/pool.ts';
 import { converge, type Converged } from './converge.ts';
 import { drainCondition, drainNodes } from './drain.ts';
-import { reportDuty, runDuty } from './duties.ts';
+import { reportNodeTask, runNodeTask } from './node-tasks.ts';
 import { checkHealth, healthCondition } from './health.ts';
 import { inputsReader, waitForInfrastructure } from './inputs.ts';
 import { awaitNewNodes, launchHoldCondition } from './launch-hold.ts';
@@ -88,16 +88,16 @@ async function attendInstances(
   (object.status ??= {}).infrastructureMachineKind = withMachines ? awsMachines.kind : undefined;
   if (context.options.dryRun) return;
   await Promise.all([
-    runDuty(pool, drainCondition, () => drainNodes(pool, group, workload)),
-    runDuty(pool, launchHoldCondition, async () => {
+    runNodeTask(pool, drainCondition, () => drainNodes(pool, group, workload)),
+    runNodeTask(pool, launchHoldCondition, async () => {
       await awaitNewNodes(pool, group, workload, (member) => outdated?.(member) ?? false);
       if (roll) await guardScaleDown(workload, roll.rolling && !!owner?.autoscaled);
     }),
     // Without word of the roll, one may be under way.
-    runDuty(pool, healthCondition, () => checkHealth(pool, group, workload, roll?.rolling ?? true)),
+    runNodeTask(pool, healthCondition, () => checkHealth(pool, group, workload, roll?.rolling ?? true)),
     withMachines &&
-      runDuty(pool, machinesCondition, () =>
-        syncMachines(pool, group.members).then(() => reportDuty(pass, machinesCondition)),
+      runNodeTask(pool, machinesCondition, () =>
+        syncMachines(pool, group.members).then(() => reportNodeTask(pass, machinesCondition)),
       ),
   ]);
 }
@@ -110,8 +110,8 @@ async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying 
   const workload = viewWorkload(pool, await watches.of(pool.cluster), group.members);
   recordGroup(pool.pass.object, group, workload, undefined);
   const [drained] = await Promise.all([
-    runDuty(pool, drainCondition, () => drainNodes(pool, group, workload)),
-    runDuty(pool, launchHoldCondition, () => awaitNewNodes(pool, group, workload, () => true)),
+    runNodeTask(pool, drainCondition, () => drainNodes(pool, group, workload)),
+    runNodeTask(pool, launchHoldCondition, () => awaitNewNodes(pool, group, workload, () => true)),
   ]);
   if (!drained) return notYet;
   if (drained.deletable) return undefined;

@@ -10,7 +10,7 @@ import { drainHook } from '../../cloud/scaling/own-hooks.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { cordon, type DrainProgress, evictPods } from '../../workload/drain.ts';
 import type { NodeFacts } from '../../workload/nodes.ts';
-import { allOf, type Finding, firstFew, reportDuty, runDuty } from './duties.ts';
+import { allOf, type Finding, firstFew, reportNodeTask, runNodeTask } from './node-tasks.ts';
 import { Holds } from './holds.ts';
 import { durationMs, type PoolPass } from './pool-pass.ts';
 import type { Workload } from './workload.ts';
@@ -42,7 +42,7 @@ async function interrupted({ pass, aws }: PoolPass, group: Group): Promise<Membe
   if (!usesSpot(awsLaunchTemplate) && onDemandShare === 100) return [];
   const marked = await interruptedAmong(aws, inService(group));
   const message = 'nodes are not drained before AWS takes a Spot instance back; allow ec2:DescribeSpotInstanceRequests';
-  reportDuty(pass, spotCondition, marked ? undefined : { reason: 'PermissionMissing', message });
+  reportNodeTask(pass, spotCondition, marked ? undefined : { reason: 'PermissionMissing', message });
   return marked ?? [];
 }
 
@@ -50,7 +50,7 @@ async function doomedMembers(pool: PoolPass, group: Group): Promise<Member[]> {
   if (pool.pass.object.spec.drain?.disable) return [];
   if (pool.pass.object.metadata.deletionTimestamp) return group.members;
   const leaving = group.members.filter(({ state }) => state === 'Terminating' || state === 'Terminating:Wait');
-  return [...leaving, ...((await runDuty(pool, spotCondition, () => interrupted(pool, group))) ?? [])];
+  return [...leaving, ...((await runNodeTask(pool, spotCondition, () => interrupted(pool, group))) ?? [])];
 }
 
 export async function drainNodes(pool: PoolPass, group: Group, workload: Workload): Promise<Drained> {
@@ -65,7 +65,7 @@ export async function drainNodes(pool: PoolPass, group: Group, workload: Workloa
 
   const open = doomed.filter(({ id }) => !holds.isFinished(id));
   const unfinished = await advance(pool, workload, holds, open);
-  reportDuty(pass, drainCondition, findingOf(unfinished, workload));
+  reportNodeTask(pass, drainCondition, findingOf(unfinished, workload));
   for (const { member } of unfinished) {
     // Most pods are gone within seconds; a budget that blocks for minutes needs fewer looks.
     const waitedMs = holds.waitedMs(member.id);

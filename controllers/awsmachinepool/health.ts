@@ -6,7 +6,7 @@ import { entry } from '../../cloud/journal/entry.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
 import { readInstances, replaceInstance } from '../../cloud/scaling/instances.ts';
 import { hasReadyNode, type NodeFacts } from '../../workload/nodes.ts';
-import { firstFew, reportDuty } from './duties.ts';
+import { firstFew, reportNodeTask } from './node-tasks.ts';
 import { durationMs, type PoolPass } from './pool-pass.ts';
 import type { Workload } from './workload.ts';
 
@@ -66,7 +66,7 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
 
   if (reach.state !== 'reachable') {
     const message = `the Nodes cannot be seen: ${reach.why}`;
-    return reportDuty(pass, healthCondition, { reason: 'WorkloadClusterUnreachable', severity: 'Info', message });
+    return reportNodeTask(pass, healthCondition, { reason: 'WorkloadClusterUnreachable', severity: 'Info', message });
   }
   const suspects = await findSuspects(pool, group, workload);
   const now = Date.now();
@@ -76,7 +76,7 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
   for (const { deadline } of suspects) if (deadline > now) pass.runAgainAt(deadline);
   if (unhealthy.length === 0) {
     const message = `${suspects.length} of ${inService(group).length} instances have no Ready Node yet`;
-    return reportDuty(
+    return reportNodeTask(
       pass,
       healthCondition,
       suspects.length > 0 ? { reason: 'WaitingForNodes', severity: 'Info', message } : undefined,
@@ -87,7 +87,7 @@ export async function checkHealth(pool: PoolPass, group: Group, workload: Worklo
   const hindrance =
     restraint(group, suspects, pass.object.spec.unhealthyNodes ?? {}, now) ??
     (await replaceOne(pool, workload, unhealthy, rolling));
-  reportDuty(pass, healthCondition, { reason: 'UnhealthyNodes', message: `${described}; ${hindrance}` });
+  reportNodeTask(pass, healthCondition, { reason: 'UnhealthyNodes', message: `${described}; ${hindrance}` });
 }
 
 function describe({ member: { id }, cause }: Suspect, workload: Workload): string {

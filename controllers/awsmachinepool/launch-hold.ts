@@ -3,7 +3,7 @@ import { readyHookName } from '../../api/hooks.ts';
 import { type Group, inService, type Member } from '../../cloud/scaling/groups.ts';
 import { readHooks } from '../../cloud/scaling/hooks.ts';
 import { readyHook } from '../../cloud/scaling/own-hooks.ts';
-import { allOf, firstFew, reportDuty } from './duties.ts';
+import { allOf, firstFew, reportNodeTask } from './node-tasks.ts';
 import { Holds } from './holds.ts';
 import { nodeReadyTimeoutMs, type PoolPass } from './pool-pass.ts';
 import type { Workload } from './workload.ts';
@@ -53,7 +53,7 @@ export async function awaitNewNodes(
 
   const awaited = (await allOf(held.map(attend))).flat();
   const message = `the roll waits for a Ready Node on ${firstFew(awaited)}`;
-  reportDuty(
+  reportNodeTask(
     pass,
     launchHoldCondition,
     awaited.length > 0 ? { reason: 'WaitingForNodes', severity: 'Info', message } : undefined,

@@ -8,7 +8,7 @@ import { isConflict } from '../../runtime/client.ts';
 import { Manager } from '../../runtime/manager.ts';
 import { apiVersionOf, keyOf } from '../../runtime/objects.ts';
 import { clusterNameLabel, coreOwnerName, poolNameLabel, watchFilterLabel } from '../framework/metadata.ts';
-import { allOf } from './duties.ts';
+import { allOf } from './node-tasks.ts';
 import type { PoolPass } from './pool-pass.ts';
 
 interface PoolMachine {

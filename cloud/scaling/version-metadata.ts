@@ -3,7 +3,7 @@
  * We compare what we wanted then with what we want now, and never with AWS's rendering of it: a field that reads back
  * differently can thus never roll a pool.
  */
-export interface Stamp {
+export interface VersionMetadata {
   /** The digest of what running instances must pick up, but for the image. */
   settings: string;
   image: string;
@@ -19,11 +19,11 @@ export interface Stamp {
 
 const pattern = /^capstan settings=(\w+) image=([\w-]*) lookup=(\w+) extras=(\w*) since=(\d+) renew=(\d+)$/;
 
-export function formatStamp({ settings, image, lookup, extras, since, renewAt }: Stamp): string {
+export function formatMetadata({ settings, image, lookup, extras, since, renewAt }: VersionMetadata): string {
   return `capstan settings=${settings} image=${image} lookup=${lookup} extras=${extras} since=${since} renew=${renewAt}`;
 }
 
-export function parseStamp(text: string | undefined): Stamp | undefined {
+export function parseMetadata(text: string | undefined): VersionMetadata | undefined {
   const [, settings, image = '', lookup = '', extras = '', since, renewAt] = pattern.exec(text ?? '') ?? [];
   return settings ? { settings, image, lookup, extras, since: Number(since), renewAt: Number(renewAt) } : undefined;
 }

@@ -7,14 +7,14 @@ import type { PoolPass } from './pool-pass.ts';
 const retryMs = { denied: 60_000, other: 5000 };
 
 /** Runs one task. If it fails, its own condition says so and the other tasks go on. */
-export async function runDuty<T>({ pass }: PoolPass, type: string, duty: () => Promise<T>): Promise<T | undefined> {
+export async function runNodeTask<T>({ pass }: PoolPass, type: string, task: () => Promise<T>): Promise<T | undefined> {
   try {
     // A workload cluster that hangs must not use up the workers.
-    return await pass.patiently(duty());
+    return await pass.patiently(task());
   } catch (error) {
     pass.errors.push(error);
     pass.runAgainAt(Date.now() + retryMs[isAwsError(error, 'denied') ? 'denied' : 'other']);
-    reportDuty(pass, type, { reason: 'Failed', message: messageOf(error) });
+    reportNodeTask(pass, type, { reason: 'Failed', message: messageOf(error) });
     return undefined;
   }
 }
@@ -27,7 +27,7 @@ export interface Finding {
 }
 
 /** Sets a condition that does not affect `Ready`. It is true if there is no finding. */
-export function reportDuty(pass: ObjectPass, type: string, finding?: Finding): void {
+export function reportNodeTask(pass: ObjectPass, type: string, finding?: Finding): void {
   const fields = finding
     ? ({ status: 'False', severity: 'Warning', ...finding } as const)
     : ({ status: 'True' } as const);

@@ -2,9 +2,9 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Aws } from '../account/aws.ts';
 import { digest } from '../digests.ts';
-import { type TemplateInputs, nextStamp, resolveLaunch, type Wanted } from './template-inputs.ts';
+import { type TemplateInputs, nextMetadata, resolveInputs, type Wanted } from './template-inputs.ts';
 import type { PoolScope } from './scope.ts';
-import { formatStamp, parseStamp, type Stamp } from './stamp.ts';
+import { formatMetadata, parseMetadata, type VersionMetadata } from './version-metadata.ts';
 import { withoutJoinTokens } from './user-data.ts';
 
 const seeded = { seed: 5 };
@@ -54,9 +54,9 @@ describe('a launch', () => {
 
   test('waits for the control plane even if its present image is gone', async () => {
     const live = { image: 'ami-gone', lookup: 'older' };
-    const early = resolveLaunch(aws, scope, { ...launch, keepImage: 'too early' }, live);
+    const early = resolveInputs(aws, scope, { ...launch, keepImage: 'too early' }, live);
     await expect(early).rejects.toThrow(/too early.*ami-gone/);
-    expect(await resolveLaunch(aws, scope, launch, live)).toMatchObject({ image: image.id });
+    expect(await resolveInputs(aws, scope, launch, live)).toMatchObject({ image: image.id });
   });
 
   // Live templates carry these digests. If they come out differently, upgrading Capstan rolls every pool.
@@ -64,19 +64,19 @@ describe('a launch', () => {
     [false, '6332e25a3ff068fb'],
     [true, '7050ad2ff3355d0f'],
   ])('keeps its digests from release to release, with CAPA’s defaults: %s', async (capaDefaults, settings) => {
-    expect(await resolveLaunch(aws, scope, { ...launch, capaDefaults }, undefined)).toMatchObject({
+    expect(await resolveInputs(aws, scope, { ...launch, capaDefaults }, undefined)).toMatchObject({
       settings,
       lookup: 'bcca7c876af36367',
     });
   });
 });
 
-describe('a stamp', () => {
+describe('version metadata', () => {
   const word = fc.constantFrom('a', 'b');
   const wanted = fc.record({ settings: word, image: word, lookup: word, extras: word, data: fc.constant({}) });
 
   test('survives being a description, and no other description passes for one', () => {
-    const stamp: Stamp = {
+    const metadata: VersionMetadata = {
       settings: digest({}),
       image: 'ami-0123456789abcdef0',
       lookup: digest([]),
@@ -84,9 +84,9 @@ describe('a stamp', () => {
       since: 10_000,
       renewAt: 4e12,
     };
-    expect(formatStamp(stamp).length).toBeLessThanOrEqual(255);
-    expect(parseStamp(formatStamp(stamp))).toEqual(stamp);
-    expect([undefined, '', 'capstan', `copy of ${formatStamp(stamp)}`].map(parseStamp)).toEqual(
+    expect(formatMetadata(metadata).length).toBeLessThanOrEqual(255);
+    expect(parseMetadata(formatMetadata(metadata))).toEqual(metadata);
+    expect([undefined, '', 'capstan', `copy of ${formatMetadata(metadata)}`].map(parseMetadata)).toEqual(
       Array(4).fill(undefined),
     );
   });
@@ -98,8 +98,8 @@ describe('a stamp', () => {
         wanted,
         fc.option(fc.constant(1000), { nil: undefined }),
         (before, after, renewalPeriodMs) => {
-          const next = nextStamp({ ...after, renewalPeriodMs }, nextStamp(before, undefined, 1, 0), 2, 5);
-          expect(nextStamp({ ...after, renewalPeriodMs }, next, 3, 900)).toEqual(next);
+          const next = nextMetadata({ ...after, renewalPeriodMs }, nextMetadata(before, undefined, 1, 0), 2, 5);
+          expect(nextMetadata({ ...after, renewalPeriodMs }, next, 3, 900)).toEqual(next);
         },
       ),
       seeded,
@@ -113,6 +113,6 @@ describe('a stamp', () => {
     ['a token or tags', { extras: 'b' }, 1],
   ])('after %s outdates what it should', (_, change, since) => {
     const first = { settings: 'a', image: 'a', lookup: 'a', extras: 'a', data: {} };
-    expect(nextStamp({ ...first, ...change }, nextStamp(first, undefined, 1, 0), 2, 0).since).toBe(since);
+    expect(nextMetadata({ ...first, ...change }, nextMetadata(first, undefined, 1, 0), 2, 0).since).toBe(since);
   });
 });
