@@ -44,6 +44,32 @@ export default defineConfig(
   },
   Object.entries(layers).map(importRules),
   {
+    files: ['controllers/framework/**/*.ts'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { regex: '^\\.\\./(?!\\.\\./|identity/|options\\.ts)', message: 'The framework knows no kind of its own.' },
+          ],
+        },
+      ],
+    },
+  },
+  {
+    files: ['cloud/**/*.ts', 'controllers/**/*.ts'],
+    ignores: ['cloud/{account,engine}/**', 'controllers/framework/**'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['invalidateCache', 'forgetReads', 'observing'].map((property) => ({
+          property,
+          message: 'The engine keeps the cache current. Set `uncached` on the resource, or use `pass.apply`.',
+        })),
+      ],
+    },
+  },
+  {
     files: ['**/*.test.ts', 'test/**', '*.config.*', 'scripts/*.js'],
     extends: [tseslint.configs.disableTypeChecked],
     rules: {

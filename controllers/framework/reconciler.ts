@@ -24,7 +24,22 @@ import { hasAnnotation, pausedAnnotation } from './metadata.ts';
 import { ObjectPass } from './pass.ts';
 import { NotProven } from './ownership-check.ts';
 
-/** What is particular to one kind's controller. */
+/**
+ * What is particular to one kind's controller.
+ *
+ * Flow: `reconcile` runs while the object lives and `finalize` once it is being deleted. Both edit `pass.object` in
+ * place and report through the pass. Afterwards the framework stores what changed, and sums up the conditions.
+ *
+ * The framework guarantees:
+ * - No two passes over one object overlap, and none runs while it or its Cluster is paused or being moved.
+ * - The finalizer, owner id and journal are stored before the first write to AWS.
+ * - `finalize` runs only if the deletion policy and protection allow it, and the finalizer stays until it gives true.
+ * - The object gets another pass when anything that was read through the pass changes. A thrown error shows in
+ *   `Ready`, and is retried with backoff.
+ *
+ * It assumes that both can stop at any line and run again, with status wiped or the journal replaced by an older one,
+ * and that they call `proveOwnership` before they write to AWS.
+ */
 export interface KindDefinition<T extends ManagedObject> {
   type: ResourceType<T>;
   concurrency: number;
@@ -98,7 +113,7 @@ export async function reconcileObject<T extends ManagedObject>(work: Reconciliat
     memory.rebuiltAt = 0;
     memory.progress.clear();
   }
-  // While a deletion waits for its machines, the workload can still make things that a remembered answer lacks.
+  // While a deletion waits for its machines, the workload can still make things that a cached answer lacks.
   if (deleting && !memory.tearingDown) memory.reader.invalidateCache();
   if (definition.isCacheStale?.(object)) memory.reader.invalidateCache();
 
