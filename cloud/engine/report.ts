@@ -92,6 +92,9 @@ export class Report {
       case 'skipped': {
         if (!result.waitsFor) return undefined;
         const [{ id }, condition] = [result.waitsFor, conditionOf(result.waitsFor)];
+        const cause = this.#results.get(result.waitsFor);
+        // An optional step has no say in `Ready`, so a required one that it holds up has to give the cause.
+        if (cause && condition.optional && !spec.optional) return this.#describe(spec, cause);
         const message = `waiting for ${id} to be ${removing ? 'deleted' : 'ready'}; see the condition ${condition.type}`;
         return { status: 'False', reason: waitingForDependency, message, severity: 'Info' };
       }
