@@ -34,6 +34,7 @@ export function addAWSMachineController(context: ControllerContext): void {
     type: awsMachines,
     finalizer: machineFinalizer,
     concurrency: context.options.concurrency.awsMachine,
+    lastingConditions: ['BootstrapDataDeleted'],
     isCacheStale: hasNews,
     clusterName(object, dependencies) {
       const { namespace, labels, deletionTimestamp } = object.metadata;

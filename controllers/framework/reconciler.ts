@@ -46,6 +46,8 @@ export interface KindDefinition<T extends ManagedObject> {
   finalizer?: string;
   /** Objects that get no write at all, not even status. */
   ignores?(object: T): boolean;
+  /** Conditions about one-off work. Once true they stay, though no step reports them any more. */
+  lastingConditions?: string[];
   /** Whether the object shows that AWS has changed, so that its pass must read past the cache. */
   isCacheStale?(object: T): boolean;
   /** Undefined until Cluster API has tied the object to its Cluster. */
@@ -245,6 +247,10 @@ async function runPass<T extends ManagedObject>(
   // An interrupted pass saw only part of the truth.
   if (signal.aborted) return requeueAfter(0);
 
+  for (const { type, status } of draft.object.status?.conditions ?? []) {
+    if (status === 'True' && definition.lastingConditions?.includes(type))
+      pass.setCondition({ type, status, optional: true });
+  }
   const { ready, isComplete } = pass.conditions;
   const notPaused: ConditionUpdate = { type: 'Paused', status: 'False', reason: 'NotPaused' };
   (draft.object.status ??= {}).observedGeneration = draft.generation;
