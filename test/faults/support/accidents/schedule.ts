@@ -51,7 +51,9 @@ export class Schedule {
 
   /** Call it when a stage has settled. `check` runs after each accident. */
   async afterStage(stage: Stage, check: () => Promise<void>): Promise<void> {
-    for (const planned of [...this.#pending].filter((each) => each.stage === stage && each.after === Infinity)) {
+    // The stage's last writes can all pass during one accident. Those that fell due behind it happen now.
+    const isDue = ({ after }: Planned) => after === Infinity || after < this.#writes[stage];
+    for (const planned of [...this.#pending].filter((each) => each.stage === stage && isDue(each))) {
       await this.idle();
       await this.#begin(planned, 'settled', `the end of ${stage}`).over;
       await check();
