@@ -8,9 +8,9 @@ export interface JournalView {
 }
 
 /**
- * What an object remembers in an annotation, so that it outlasts restarts, lost status and moves. It says where to
- * look and what was tried. It proves nothing, since whoever may edit the object can write it, and it may be lost or
- * replaced by an older copy at any time.
+ * Controller state that is kept in an annotation on the object, so that it survives restarts, a wiped status and
+ * `clusterctl move`. It records what was tried and where to look in AWS. It is never proof of ownership: whoever may
+ * edit the object can write it, and it may be lost or replaced by an older copy at any time.
  */
 export interface Journal extends JournalView {
   /** Stored by the next `save`, or at the end of the pass. */
@@ -54,7 +54,7 @@ export class Entries implements Omit<Journal, 'save'> {
     return this.get(entry);
   }
 
-  /** Leaves out whatever nothing declares. */
+  /** Leaves out keys that no code declares. */
   toStored(): Record<string, string> {
     return Object.fromEntries([...this.#texts].filter(([key]) => isDeclared(key)));
   }

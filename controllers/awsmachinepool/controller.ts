@@ -93,7 +93,7 @@ async function attendInstances(
       await awaitNewNodes(pool, group, workload, (member) => outdated?.(member) ?? false);
       if (roll) await guardScaleDown(workload, roll.rolling && !!owner?.autoscaled);
     }),
-    // Without word of the roll, one may be under way.
+    // If the roll's state is unknown, assume that one is under way.
     runNodeTask(pool, healthCondition, () => checkHealth(pool, group, workload, roll?.rolling ?? true)),
     withMachines &&
       runNodeTask(pool, machinesCondition, () =>
@@ -102,7 +102,7 @@ async function attendInstances(
   ]);
 }
 
-/** Undefined once the group can be deleted as it is. */
+/** Drains a pool that is being deleted. Undefined once its group can be deleted without scaling in first. */
 async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying | undefined> {
   const group = await findGroup(pool.aws, pool.scope);
   const notYet: Emptying = { mayShrink: false, isDrained: () => false };
@@ -115,6 +115,6 @@ async function drainAll(pool: PoolPass, watches: NodeWatches): Promise<Emptying 
   ]);
   if (!drained) return notYet;
   if (drained.deletable) return undefined;
-  // Without our hook nothing would hold the instances, so the drain comes first.
+  // Without the drain hook a scale-in terminates instances at once, so it must wait until all are drained.
   return { mayShrink: drained.hooked || group.members.every(drained.isDrained), isDrained: drained.isDrained };
 }

@@ -1,4 +1,4 @@
-// Drains the nodes of instances that are about to end, and then lets their instances go.
+// Drains the Nodes of instances that are about to be terminated, then completes their lifecycle actions.
 import { drainHookName } from '../../api/hooks.ts';
 import { usesSpot } from '../../cloud/instances/description.ts';
 import { isEnding } from '../../cloud/instances/lookups.ts';
@@ -16,7 +16,7 @@ import { durationMs, type PoolPass } from './pool-pass.ts';
 import type { Workload } from './workload.ts';
 
 interface Drained {
-  /** Whether the group holds instances for us. */
+  /** Whether the group has our drain hook. */
   hooked: boolean;
   /** The pool is being deleted and nothing has to wait any more, so its instances can go with their group. */
   deletable: boolean;
@@ -35,7 +35,7 @@ function timeoutMs({ pass, owner }: PoolPass): number {
   return durationMs(pass.object.spec.drain?.timeout, ofOwner ? ofOwner / 60 : 15);
 }
 
-/** AWS warns two minutes ahead, and runs no hook before it takes the instance. */
+/** The Spot instances that AWS is taking back. It warns two minutes ahead, and runs no lifecycle hook. */
 async function interrupted({ pass, aws }: PoolPass, group: Group): Promise<Member[]> {
   const { awsLaunchTemplate, mixedInstancesPolicy } = pass.object.spec;
   const onDemandShare = mixedInstancesPolicy?.instancesDistribution?.onDemandPercentageAboveBaseCapacity ?? 100;
@@ -67,14 +67,14 @@ export async function drainNodes(pool: PoolPass, group: Group, workload: Workloa
   const unfinished = await advance(pool, workload, holds, open);
   reportNodeTask(pass, drainCondition, findingOf(unfinished, workload));
   for (const { member } of unfinished) {
-    // Most pods are gone within seconds; a budget that blocks for minutes needs fewer looks.
+    // Poll often at first, as most pods end within seconds, and less often once a disruption budget blocks.
     const waitedMs = holds.waitedMs(member.id);
     pass.runAgainAt(Date.now() + Math.min(10_000, 1000 + waitedMs / 10, timeoutMs(pool) - waitedMs + 1000));
   }
 
   const over = !!pass.object.metadata.deletionTimestamp && unfinished.length === 0;
   const deletable = over && (group.members.length === 0 || !(await othersAwaitScaleIn(aws, scope, group)));
-  // Deleting a group ends all its holds in one call.
+  // Deleting the group ends all its lifecycle actions, so they need not be completed one by one.
   const held = hooked && !deletable ? doomed.filter(({ state }) => state === 'Terminating:Wait') : [];
   const drained = new Set(doomed.map(({ id }) => id));
   for (const { member } of unfinished) drained.delete(member.id);
@@ -86,7 +86,7 @@ export async function drainNodes(pool: PoolPass, group: Group, workload: Workloa
 async function advance(pool: PoolPass, workload: Workload, holds: Holds, members: Member[]): Promise<Draining[]> {
   const ids = workload.reach.state === 'absent' ? [] : members.map(({ id }) => id);
   const instances = await readInstances(pool.aws, ids);
-  // The pods of an instance that has already ended are dead, whatever their budgets say.
+  // An instance that is already shutting down has no pods left to evict.
   const ended = new Set([...instances.values()].filter(isEnding).map(({ id }) => id));
   const nodeOf = ({ id }: Member): NodeFacts | undefined => (ended.has(id) ? undefined : workload.nodes.get(id));
   // All are cordoned before any is drained, so that no pod moves to a node that is leaving too.
@@ -101,7 +101,7 @@ async function advance(pool: PoolPass, workload: Workload, holds: Holds, members
     const progress = ended.has(member.id) ? undefined : await step(workload, node, cordons[index]);
     const timedOut = holds.waitedMs(member.id) >= timeoutMs(pool);
     if (progress && !timedOut) return [{ member, ...progress }];
-    // An instance without a Node may yet join, and would be the one place left for evicted pods.
+    // Do not mark it as drained: its Node may still register, and evicted pods would then be scheduled on it.
     if (!node && !progress) return [];
     holds.finish(member.id);
     announce(pool, nameOf(member, workload), progress);

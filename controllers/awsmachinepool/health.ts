@@ -20,7 +20,7 @@ export interface Suspect {
 
 export const healthCondition = 'NodesHealthy';
 
-/** The instance that was last given up. Its group may go on showing it in service for a moment. */
+/** The instance that was last replaced. Its group may still show it as InService for a moment. */
 const replacedEntry = entry('replaced', text);
 const settlingMs = 60_000;
 
@@ -35,7 +35,7 @@ function suspectOf(
   return { member, cause: 'NotReady', deadline: node.since + durationMs(policy.notReadyTimeout, 10) };
 }
 
-/** Why nothing may be replaced now. When much looks bad, the cause is unlikely to lie in the instances. */
+/** Why no instance may be replaced now. If many are unhealthy at once, replacing them is unlikely to help. */
 export function restraint(group: Group, suspects: Suspect[], policy: UnhealthyNodes, now: number): string | undefined {
   const joining = suspects.filter(({ cause, deadline }) => cause === 'NeverJoined' && deadline > now).length;
   const [bad, size] = [suspects.length - joining, inService(group).length];
@@ -111,7 +111,7 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
   const { id } = suspect.member;
   if (!(await stillLooksBad(workload, id))) return `${id} has just recovered`;
 
-  // Noted first: after a lost reply or a crash it is this instance again, and never a second one.
+  // Record the id before the call, so that a retry after a lost reply or a crash never picks a second instance.
   pass.journal.set(replacedEntry, id);
   const summary = `replace an unhealthy instance (${describe(suspect, workload)})`;
   await pass.apply(

@@ -1,4 +1,5 @@
-// In a roll, holds each new instance until its Node is Ready, so that AWS takes no old one away before.
+// During a roll, holds each new instance at the launch hook until its Node is Ready, so that AWS does not terminate an
+// old instance before then.
 import { readyHookName } from '../../api/hooks.ts';
 import { type Group, inService, type Member } from '../../cloud/scaling/groups.ts';
 import { readHooks } from '../../cloud/scaling/hooks.ts';
@@ -27,7 +28,7 @@ export async function awaitNewNodes(
   const timeoutMs = nodeReadyTimeoutMs(pass.object);
   const isReady = ({ id }: Member): boolean => workload.nodes.get(id)?.ready === 'True';
   const { state } = workload.reach;
-  // Where no node works, as before a CNI is installed, no new one will be Ready either, and a roll can break nothing.
+  // If no Node is Ready, as before a CNI is installed, new ones will not be either, and a roll can break nothing.
   const pointless = timeoutMs === 0 || state === 'absent' || (state === 'reachable' && !inService(group).some(isReady));
 
   async function attend(member: Member): Promise<string[]> {
@@ -44,7 +45,8 @@ export async function awaitNewNodes(
     return [];
   }
 
-  // Also while the cluster is unreachable: going on would swap working nodes, undrained, for ones that cannot join.
+  // Also used while the cluster is unreachable: continuing could replace working nodes, without a drain, by ones that
+  // cannot join.
   async function giveUp(id: string): Promise<void> {
     await holds.release(id, 'ABANDON');
     const lack = state === 'reachable' ? 'has no Ready Node' : 'cannot be seen in the unreachable workload cluster';

@@ -88,7 +88,7 @@ async function remove({ pass }: PoolPass, { name, machineName }: PoolMachine): P
   await context.manager.client.delete(awsMachines, { namespace, name });
 }
 
-/** One that outlived an earlier pool object, or was restored without its owners, is given to this pool. */
+/** Creates the AWSMachine, or adopts one that outlived an earlier pool object or was restored without its owners. */
 async function createMachine(manager: Manager, machine: AWSMachine): Promise<void> {
   const informer = manager.informer(awsMachines);
   const left = informer.get(keyOf(machine));
@@ -122,7 +122,7 @@ export async function syncMachines(pool: PoolPass, members: Member[]): Promise<v
     if (isEnding(instance)) return;
     await createMachine(manager, machineFor(pool, member, instance));
   });
-  // A Machine's deletion ends its instance, so a group's word alone, which may lag, is not enough.
+  // Deleting a Machine terminates its instance, and the group's member list can lag, so check with EC2 too.
   const gone = orphans.filter(({ instanceId = '' }) => {
     const instance = instances.get(instanceId);
     return !instance || isEnding(instance) || groupNameOf(instance) !== scope.name;

@@ -49,7 +49,7 @@ export async function openPool(
     owner: scope.owner,
     kinds: [awsMachinePools],
     evidence: (view) => poolEvidence(view, scope, spec.providerID),
-    // The hooks go with the group.
+    // Not needed for a deletion, since the hooks are deleted with the group.
     rebuildJournal: metadata.deletionTimestamp ? undefined : (view) => noteLeftoverRoll(view, scope, pass.journal),
   });
   const cluster = { namespace: pass.namespace, name: pass.clusterName, uid: pass.cluster?.metadata.uid };
