@@ -3,28 +3,7 @@ import { flag } from '../manager/flags.ts';
 import { list, namespace } from '../manager/values.ts';
 import { endpointsOption, managerNamespaceOption, outputOption, repeatable, withHelp } from '../shared/options.ts';
 import { finish } from '../shared/output.ts';
-
-/** The choices that decide what is bound to which object. */
-export interface AdoptionChoices {
-  from?: string;
-  takeFrom?: string[];
-  ownerId?: string;
-  resource?: string[];
-  ownVpc?: boolean;
-  leaveUnmatched?: boolean;
-}
-
-export interface AdoptFlags extends AdoptionChoices {
-  kubeconfig?: string;
-  namespace?: string;
-  cluster?: string;
-  all?: boolean;
-  dryRun?: boolean;
-  yes?: boolean;
-  managerNamespace: string;
-  serviceEndpoints?: string;
-  output: string;
-}
+import type { AdoptFlags } from './flags.ts';
 
 export function adoptCommand(): Command {
   const command = new Command('adopt')

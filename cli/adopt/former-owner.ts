@@ -4,7 +4,7 @@ import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { addressOf } from '../../cloud/ownership/binding.ts';
 import { machineNameTag } from '../../cloud/tags.ts';
 import { type OwnerObject, isBoundTo, names } from '../shared/owners.ts';
-import type { AdoptionChoices } from './command.ts';
+import type { AdoptionChoices } from './flags.ts';
 import { hasName, wantedNames } from './names.ts';
 
 /** Something that the user has to settle before a cluster can be adopted. */

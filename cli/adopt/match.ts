@@ -4,7 +4,7 @@ import { isClusterResource } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { poolNameLabel } from '../../controllers/framework/metadata.ts';
 import { type OwnerObject, isClusterLevel, names } from '../shared/owners.ts';
-import type { AdoptionChoices } from './command.ts';
+import type { AdoptionChoices } from './flags.ts';
 import { formerClusterId, formerMemberId, Obstacle } from './former-owner.ts';
 import { hasName, wantedNames } from './names.ts';
 import { untaggedOfCluster, untaggedOfMember } from './untagged.ts';

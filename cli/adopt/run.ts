@@ -13,7 +13,7 @@ import { requireManagementCluster, userAgent } from '../shared/kube.ts';
 import { exitCodes } from '../shared/options.ts';
 import { count, type Result, toJson } from '../shared/output.ts';
 import { applyPlan, leftPaused } from './apply.ts';
-import type { AdoptFlags } from './command.ts';
+import type { AdoptFlags } from './flags.ts';
 import { Obstacle } from './former-owner.ts';
 import { type ClusterAdoption, planCluster } from './plan.ts';
 import { toData, toText } from './report.ts';

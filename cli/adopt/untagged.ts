@@ -2,7 +2,7 @@
 import { networkKinds } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
 import { type OwnerObject, names } from '../shared/owners.ts';
-import type { AdoptionChoices } from './command.ts';
+import type { AdoptionChoices } from './flags.ts';
 import { Obstacle } from './former-owner.ts';
 import { hasName, type WantedName } from './names.ts';
 

@@ -1,27 +1,9 @@
 import { Command, Option } from 'commander';
 import { flag } from '../manager/flags.ts';
-import type { Gates } from '../manager/gates.ts';
 import { endpointsOption, gatesOption, outputOption, repeatable, withHelp } from '../shared/options.ts';
 import { finish } from '../shared/output.ts';
 import { defaultBucketPrefix, defaultNameSuffix } from '../../cloud/declarations/grants.ts';
-
-export interface BootstrapFlags {
-  output: string;
-  region?: string;
-  featureGates?: Gates;
-  nameSuffix: string;
-  bucketPrefix: string;
-  assumeRole?: string[];
-  passRole?: string[];
-  hostedZone?: string[];
-  serviceAccountIssuers?: boolean;
-  selfHosted?: boolean;
-  eksAutoMode?: boolean;
-  serviceEndpoints?: string;
-  dryRun?: boolean;
-  partition?: string;
-  policy?: string;
-}
+import type { BootstrapFlags } from './flags.ts';
 
 function matching(pattern: RegExp, expected: string): (text: string) => string {
   return (text) => {

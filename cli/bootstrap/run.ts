@@ -5,7 +5,7 @@ import { connect, regionOrConfigured } from '../shared/aws.ts';
 import { exitCodes } from '../shared/options.ts';
 import { type Result, table, toJson } from '../shared/output.ts';
 import { type Blueprint, blueprintOf, toCloudFormation } from './blueprint.ts';
-import type { BootstrapFlags } from './command.ts';
+import type { BootstrapFlags } from './flags.ts';
 import { Installer, type InstallResult } from './install.ts';
 
 const maxPolicyLength = 6144;

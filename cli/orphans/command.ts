@@ -3,20 +3,7 @@ import { flag } from '../manager/flags.ts';
 import { list, positiveDuration } from '../manager/values.ts';
 import { endpointsOption, managerNamespaceOption, outputOption, repeatable, withHelp } from '../shared/options.ts';
 import { finish } from '../shared/output.ts';
-
-export interface OrphansFlags {
-  kubeconfig?: string[];
-  region?: string[];
-  cluster?: { namespace?: string; name: string };
-  ownerId?: string[];
-  delete?: boolean;
-  yes?: boolean;
-  /** In milliseconds. */
-  timeout: number;
-  managerNamespace: string;
-  serviceEndpoints?: string;
-  output: string;
-}
+import type { OrphansFlags } from './flags.ts';
 
 function clusterKey(text: string): OrphansFlags['cluster'] {
   const [, namespace, name] = /^(?:([a-z0-9-]+)\/)?([\w.-]+)$/.exec(text) ?? [];

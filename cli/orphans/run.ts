@@ -5,7 +5,7 @@ import { listingsByStage } from '../shared/declarations.ts';
 import { exitCodes } from '../shared/options.ts';
 import { count, progress, type Result, toJson } from '../shared/output.ts';
 import type { Orphan } from './find.ts';
-import type { OrphansFlags } from './command.ts';
+import type { OrphansFlags } from './flags.ts';
 import { toData, toText } from './report.ts';
 import { type Findings, search } from './search.ts';
 import { refusals, select, unplaced } from './selection.ts';

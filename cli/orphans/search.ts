@@ -13,7 +13,7 @@ import { listingsByStage } from '../shared/declarations.ts';
 import { type OwnerObject, listOwners } from '../shared/owners.ts';
 import { readOnlyClient, requireManagementCluster } from '../shared/kube.ts';
 import { findOrphans, type Orphan } from './find.ts';
-import type { OrphansFlags } from './command.ts';
+import type { OrphansFlags } from './flags.ts';
 
 export interface Findings {
   /** That of the user's own credentials comes first. */

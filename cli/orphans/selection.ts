@@ -1,6 +1,6 @@
 import { globalRegion } from '../../cloud/inventory/survey.ts';
 import type { Orphan } from './find.ts';
-import type { OrphansFlags } from './command.ts';
+import type { OrphansFlags } from './flags.ts';
 import type { Findings } from './search.ts';
 
 export function select(orphans: Orphan[], { cluster, ownerId }: OrphansFlags): Orphan[] {

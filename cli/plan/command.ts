@@ -1,6 +1,5 @@
 import { Command } from 'commander';
 import { flag } from '../manager/flags.ts';
-import type { Gates } from '../manager/gates.ts';
 import { namespace } from '../manager/values.ts';
 import {
   endpointsOption,
@@ -11,19 +10,7 @@ import {
   withHelp,
 } from '../shared/options.ts';
 import { finish } from '../shared/output.ts';
-
-export interface PlanFlags {
-  filename?: string[];
-  kubeconfig?: string;
-  namespace?: string;
-  cluster?: string;
-  standalone?: boolean;
-  managerNamespace: string;
-  featureGates?: Gates;
-  serviceEndpoints?: string;
-  principal?: string;
-  output: string;
-}
+import type { PlanFlags } from './flags.ts';
 
 function principalArn(text: string): string {
   if (/^arn:[\w-]+:iam::\d{12}:(role|user)\/\S+$/.test(text)) return text;

@@ -2,7 +2,7 @@ import { managedByAnnotation } from '../../api/annotations.ts';
 import type { Change } from '../../cloud/engine/change.ts';
 import { waitingForDependency } from '../../cloud/engine/report.ts';
 import { hasAnnotation } from '../../controllers/framework/metadata.ts';
-import type { ObjectPass } from '../../controllers/framework/pass.ts';
+import type { PassResult } from '../../controllers/options.ts';
 import { WriteRefused } from '../../runtime/errors.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import type { Rehearsed } from './rehearsal.ts';
@@ -39,7 +39,7 @@ function whySkipped({ object, hasController }: Rehearsed): string {
     : 'no Cluster, Machine or MachinePool refers to it';
 }
 
-function findingsOf(pass: ObjectPass): Omit<ObjectPlan, keyof ObjectName> {
+function findingsOf(pass: PassResult): Omit<ObjectPlan, keyof ObjectName> {
   const steps = pass.reports.flatMap((report) => [...report.steps]);
   const planned = steps.flatMap(([{ id: step }, result]) =>
     result.state === 'planned' ? result.changes.map(({ kind: action, summary }) => ({ action, step, summary })) : [],

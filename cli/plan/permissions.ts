@@ -12,8 +12,8 @@ import { roleByName } from '../../cloud/iam/lookups.ts';
 import { iam } from '../../cloud/iam/service.ts';
 import { defaultIdentity, refText } from '../../controllers/identity/store.ts';
 import { identityEntry } from '../../controllers/framework/entries.ts';
-import type { ObjectPass } from '../../controllers/framework/pass.ts';
 import { defaultFlags, type Grant } from '../../cloud/declarations/grants.ts';
+import type { PassResult } from '../../controllers/options.ts';
 import { viewOf } from '../shared/aws.ts';
 import { grantsOf } from '../shared/declarations.ts';
 
@@ -69,7 +69,7 @@ async function deniedOf(aws: Aws, PolicySourceArn: string, { actions, on, condit
 }
 
 /** Only for the features that these objects use. */
-function grantsFor({ partition, region, accountId: account }: Aws, passes: ObjectPass[], gates: FeatureGates): Grant[] {
+function grantsFor({ partition, region, accountId: account }: Aws, passes: PassResult[], gates: FeatureGates): Grant[] {
   const has = (kind: string): boolean => passes.some(({ object }) => object.kind === kind);
   const clusters = passes.flatMap(({ object }) =>
     object.kind === awsClusters.kind ? (object as AWSCluster).spec : [],
@@ -106,7 +106,7 @@ async function check(
 
 /** Asks IAM about each identity and region that the passes used. `manager` stands in for the caller's own principal. */
 export function checkPermissions(
-  passes: ObjectPass[],
+  passes: PassResult[],
   gates: FeatureGates,
   manager: string | undefined,
 ): Promise<PermissionCheck[]> {

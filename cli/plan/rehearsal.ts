@@ -2,9 +2,8 @@ import pLimit from 'p-limit';
 import type { ResourceType } from '../../api/kind.ts';
 import { bootstrapKinds, clusterKinds, computeKinds } from '../../api/resources.ts';
 import { addControllers } from '../../controllers/index.ts';
-import type { ControllerOptions } from '../../controllers/options.ts';
+import type { ControllerOptions, PassResult } from '../../controllers/options.ts';
 import type { ManagedObject } from '../../controllers/framework/draft.ts';
-import type { ObjectPass } from '../../controllers/framework/pass.ts';
 import type { Controller, ControllerOptions as Queue } from '../../runtime/controller.ts';
 import { KubeConfig } from '../../runtime/kubeconfig.ts';
 import { createLogger } from '../../runtime/log.ts';
@@ -24,7 +23,7 @@ export interface Rehearsed {
   /** False if a feature gate turns the kind's controller off. */
   hasController: boolean;
   /** Absent where the controller left the object alone. */
-  pass: ObjectPass | undefined;
+  pass: PassResult | undefined;
 }
 
 const passesAtOnce = 500;
@@ -59,7 +58,7 @@ export function rehearse(
 ): Promise<Rehearsed[]> {
   const log = createLogger({ verbosity: 0, format: 'text', write: () => undefined });
   const manager = new IdleManager({ kubeconfig: new KubeConfig(), client: overlay, namespace: options.namespace, log });
-  const passes = new Map<string | undefined, ObjectPass>();
+  const passes = new Map<string | undefined, PassResult>();
   addControllers(manager, { ...options, dryRun: (pass) => passes.set(pass.object.metadata.uid, pass) });
   const informers = plannedTypes.map((type) => manager.informer(type));
 

@@ -120,3 +120,8 @@ export function deleteBalancer(api: BalancerApi, { ref, name }: Balancer): Chang
   );
   return { ...change, undoes: { key: balancerKey(name), anywhere: true } };
 }
+
+export interface ClusterBalancer extends Tagged<Balancer> {
+  /** False for the user's own. */
+  managed: boolean;
+}

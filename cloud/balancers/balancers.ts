@@ -4,19 +4,14 @@ import { absent, type Resource } from '../engine/resource.ts';
 import type { Network } from '../network/network.ts';
 import type { SecurityGroups } from '../security-groups/security-groups.ts';
 import { fromTagList } from '../tags.ts';
+import type { ClusterBalancer } from './balancer.ts';
 import { classicParts } from './classic-parts.ts';
 import { balancerDeclaration } from './declarations.ts';
-import { balancerResource, type ClusterBalancer, servingResource } from './load-balancer.ts';
+import { balancerResource, servingResource } from './load-balancer.ts';
 import { addressesResource, subnetsResource } from './placement.ts';
 import { type BalancerOptions, type BalancerScope, balancerScope } from './scope.ts';
 import { targetGroupsResource } from './target-groups.ts';
 import { v2Parts } from './v2-parts.ts';
-
-/** What belongs to a load balancer of one type. */
-export interface Parts {
-  resources: Resource[];
-  status(report: Report): LoadBalancerStatus;
-}
 
 export interface ApiBalancer {
   name: string;

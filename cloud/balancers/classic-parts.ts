@@ -5,11 +5,10 @@ import { apiCall, destroy, update } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
-import { type Balancer, nameKey } from './balancer.ts';
-import type { Parts } from './balancers.ts';
+import { type Balancer, type ClusterBalancer, nameKey } from './balancer.ts';
 import { classicApi, classicAttributes, classicListener, elb } from './classic.ts';
 import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
-import type { ClusterBalancer } from './load-balancer.ts';
+import type { Parts } from './parts.ts';
 import { correctedHealth, type HealthCheck, wantedPorts } from './ports.ts';
 import type { BalancerScope } from './scope.ts';
 

@@ -8,9 +8,8 @@ import { apiCall, createIdempotent, destroy, update, type Change } from '../engi
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { owns } from '../ownership/owner.ts';
 import { toTagList } from '../tags.ts';
-import { tagChanges, type Tagged, withTags } from './balancer.ts';
+import { type ClusterBalancer, tagChanges, type Tagged, withTags } from './balancer.ts';
 import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
-import type { ClusterBalancer } from './load-balancer.ts';
 import type { BalancerScope } from './scope.ts';
 import { type Forward, protocolOf, type TargetGroups } from './target-groups.ts';
 import {

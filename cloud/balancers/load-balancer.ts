@@ -8,17 +8,20 @@ import { sameMembers } from '../lists.ts';
 import type { Vpc } from '../network/scope.ts';
 import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
-import { type Balancer, balancerKey, deleteBalancer, nameKey, tagChanges, type Tagged } from './balancer.ts';
+import {
+  type Balancer,
+  balancerKey,
+  type ClusterBalancer,
+  deleteBalancer,
+  nameKey,
+  tagChanges,
+  type Tagged,
+} from './balancer.ts';
 import { balancerDeclaration } from './declarations.ts';
 import { borrowedEntries, clusterVpc, findBalancer, ownBalancer, stageEntries, stages } from './ownership.ts';
 import { addressEntries, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
 import { wantedPorts } from './ports.ts';
 import type { BalancerScope } from './scope.ts';
-
-export interface ClusterBalancer extends Tagged<Balancer> {
-  /** False for the user's own. */
-  managed: boolean;
-}
 
 /** By slot: the additional security groups that we attached. */
 const groupEntries = entryFamily('*-balancer/groups', words);

@@ -11,9 +11,8 @@ import {
   releaseAddresses,
 } from '../network/addresses.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
-import { type Balancer, nameKey } from './balancer.ts';
+import { type Balancer, type ClusterBalancer, nameKey } from './balancer.ts';
 import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
-import type { ClusterBalancer } from './load-balancer.ts';
 import { clusterVpc, findBalancer, ownBalancer } from './ownership.ts';
 import { balancerRole, type BalancerScope } from './scope.ts';
 

@@ -4,7 +4,7 @@ import type { Binding } from '../ownership/binding.ts';
 import { bindingIn, namespaceIn } from '../ownership/owner.ts';
 import { guestTagPrefix } from '../storage/bucket-state.ts';
 import { cloudProviderTag, clusterTag, machineNameTag, roleTag } from '../tags.ts';
-import type { Located } from './survey.ts';
+import type { Located } from './located.ts';
 
 export interface Attribution {
   /** Capstan or CAPA made it. */

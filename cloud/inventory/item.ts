@@ -2,14 +2,13 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import type { Grant } from '../declarations/grants.ts';
 import type { Change } from '../engine/change.ts';
-import type { Tags } from '../tags.ts';
 
 /** A resource of a kind that Capstan makes, whoever made this one. */
 export interface Item {
   /** Its id in EC2, and for most other kinds its ARN. */
   id: string;
   /** For a kind that keeps its owner elsewhere than in a tag, that owner is shown here as the tag. */
-  tags: Tags;
+  tags: Record<string, string>;
   /** For the kinds that a controller looks up by name. */
   name?: string;
   vpcId?: string;
@@ -26,7 +25,7 @@ export interface Item {
   /** AWS is deleting it. */
   isEnding?: boolean;
   /** Sets these tags and keeps the others. */
-  setTags(aws: Aws, tags: Tags): Promise<unknown>;
+  setTags(aws: Aws, tags: Record<string, string>): Promise<unknown>;
   /** Removes its references to other resources, which would keep those from being deleted. */
   unlinking?: Change[];
   /** The next step in deleting it. */

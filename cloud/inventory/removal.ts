@@ -6,7 +6,7 @@ import { Problem } from '../engine/resource.ts';
 import { groupBy } from '../lists.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import type { Item, Listing } from './item.ts';
-import type { Located } from './survey.ts';
+import type { Located } from './located.ts';
 
 export interface RemovalOptions {
   /** When to stop waiting, as `Date.now()` counts. */

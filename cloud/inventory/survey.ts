@@ -1,15 +1,7 @@
 import type { Aws } from '../account/aws.ts';
 import { attribute, type Attribution } from './attribution.ts';
-import type { Item, Listing } from './item.ts';
-
-export interface Located extends Item {
-  kind: string;
-  account: string;
-  /** `global` for a kind that has none. */
-  region: string;
-  /** The credentials that could list it. */
-  aws: Aws;
-}
+import type { Listing } from './item.ts';
+import type { Located } from './located.ts';
 
 export type Surveyed = Located & Attribution;
 

@@ -4,7 +4,6 @@ import type { AWSClusterRoleIdentitySpec } from '../../api/identities.ts';
 import type { Credentials } from '../../cloud/account/caller.ts';
 import { staticCredentials } from '../../cloud/account/credentials.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
-import { secretText } from '../framework/secrets.ts';
 
 export const unusable = (message: string): Problem => new Problem(message, 'CredentialProviderBuildFailed');
 
@@ -12,7 +11,10 @@ export const unusable = (message: string): Problem => new Problem(message, 'Cred
 export function credentialsInSecret(key: string, data: Record<string, string> | undefined): Credentials {
   if (!data) throw unusable(`the identity's Secret ${key} does not exist; create it`);
   // Values made with `echo | base64` or from a file end in a newline.
-  const text = (field: string): string => secretText({ data }, field).trim();
+  const text = (field: string): string =>
+    Buffer.from(data[field] ?? '', 'base64')
+      .toString()
+      .trim();
   const missing = ['AccessKeyID', 'SecretAccessKey'].filter((field) => !text(field));
   if (missing.length > 0) throw unusable(`the identity's Secret ${key} lacks ${missing.join(' and ')}`);
   return staticCredentials({

@@ -1,0 +1,21 @@
+/** The choices that decide what is bound to which object. */
+export interface AdoptionChoices {
+  from?: string;
+  takeFrom?: string[];
+  ownerId?: string;
+  resource?: string[];
+  ownVpc?: boolean;
+  leaveUnmatched?: boolean;
+}
+
+export interface AdoptFlags extends AdoptionChoices {
+  kubeconfig?: string;
+  namespace?: string;
+  cluster?: string;
+  all?: boolean;
+  dryRun?: boolean;
+  yes?: boolean;
+  managerNamespace: string;
+  serviceEndpoints?: string;
+  output: string;
+}

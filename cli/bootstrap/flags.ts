@@ -1,0 +1,19 @@
+import type { Gates } from '../manager/gates.ts';
+
+export interface BootstrapFlags {
+  output: string;
+  region?: string;
+  featureGates?: Gates;
+  nameSuffix: string;
+  bucketPrefix: string;
+  assumeRole?: string[];
+  passRole?: string[];
+  hostedZone?: string[];
+  serviceAccountIssuers?: boolean;
+  selfHosted?: boolean;
+  eksAutoMode?: boolean;
+  serviceEndpoints?: string;
+  dryRun?: boolean;
+  partition?: string;
+  policy?: string;
+}
