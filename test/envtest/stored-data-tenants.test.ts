@@ -161,7 +161,7 @@ test.concurrent('a machine stores nothing in a bucket that its cluster was refus
 });
 
 test.concurrent.for(['named', 'older'])(
-  'a forged note of the %s key of another is not overwritten, presigned or deleted',
+  'a forged journal entry with the %s key of another machine is not overwritten, presigned or deleted',
   async (form, { scenario }) => {
     const bucket = bucketOf(scenario);
     await bucket.create();
@@ -169,7 +169,7 @@ test.concurrent.for(['named', 'older'])(
     const key = form === 'named' ? 'node/worker_elsewhere_test' : 'node/worker';
     await bucket.put(key, { cluster: 'elsewhere/test' });
 
-    // With the digest of the real data, the note does not pass for outdated.
+    // With the digest of the real data, the entry does not count as outdated.
     const annotations = forged({});
     const digest = sha256(annotations[ownerIdAnnotation], 'mine').slice(0, 12);
     const data = JSON.stringify({ bucket: { name: bucket.name }, key, digest });
