@@ -1,6 +1,6 @@
 // Resources without an owner tag. A name proves nothing, so each needs an id in a spec, other proof, or the user's word.
-import { networkKinds } from '../../cloud/inventory/attribution.ts';
 import type { Surveyed } from '../../cloud/inventory/survey.ts';
+import { networkKinds } from '../shared/declarations.ts';
 import { type OwnerObject, names } from '../shared/owners.ts';
 import type { AdoptionChoices } from './flags.ts';
 import { Obstacle } from './former-owner.ts';

@@ -1,8 +1,9 @@
 import * as types from '../../api/resources.ts';
-import { isClusterResource, networkKinds } from '../../cloud/inventory/attribution.ts';
+import { isClusterResource } from '../../cloud/inventory/attribution.ts';
 import { globalRegion, type Surveyed } from '../../cloud/inventory/survey.ts';
 import { groupBy } from '../../cloud/lists.ts';
 import { machineNameTag } from '../../cloud/tags.ts';
+import { networkKinds } from '../shared/declarations.ts';
 import { type OwnerObject, isBoundTo, isClusterLevel, names } from '../shared/owners.ts';
 
 export interface Orphan extends Surveyed {

@@ -29,3 +29,5 @@ export const listingsByStage = deletionStages.map((stage) =>
     .filter(({ order }) => order.stage === stage)
     .sort((a, b) => positionOf(a) - positionOf(b) || (a.kind < b.kind ? -1 : 1)),
 );
+
+export const networkKinds = listingsByStage.flat().flatMap(({ kind, onlyInOwnVpc }) => (onlyInOwnVpc ? kind : []));

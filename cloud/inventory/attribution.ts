@@ -79,16 +79,6 @@ export function attribute(resources: Located[]): Attributed[] {
   return all;
 }
 
-/** Capstan makes these only in a VPC of its own. */
-export const networkKinds = [
-  'subnet',
-  'route-table',
-  'internet-gateway',
-  'egress-only-internet-gateway',
-  'carrier-gateway',
-  'nat-gateway',
-];
-
 /** Whether an AWSCluster or control plane made it. Format 1 does not say, but the kind of resource does. */
 export function isClusterResource({ kind, tags }: Located): boolean {
   return ['vpc', 'security-group', 'load-balancer', 'eks-cluster'].includes(kind) && !(machineNameTag in tags);

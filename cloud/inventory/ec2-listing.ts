@@ -4,7 +4,7 @@ import type { Change } from '../engine/change.ts';
 import { fromTagList, tagEc2, type TagList, toTagList } from '../tags.ts';
 import type { Item, Listing } from './item.ts';
 
-interface Ec2Kind<Input extends object, Output extends Page, Found> extends Pick<Listing, 'kind' | 'order'> {
+interface Ec2Kind<Input extends object, Output extends Page, Found> extends Omit<Listing, 'list'> {
   describe: Ec2Describe<Input, Output, Found>;
   /** Never on tags, since a resource may have lost them. */
   filters?: Filter[];

@@ -56,6 +56,8 @@ export interface Listing {
   permissions?: Grant[];
   /** The kind belongs to an account and to none of its regions. */
   isGlobal?: boolean;
+  /** Capstan makes it only in a VPC of its own, so it belongs to whoever owns that VPC. */
+  onlyInOwnVpc?: boolean;
   list(aws: Aws): Promise<Item[]>;
 }
 

@@ -31,6 +31,7 @@ const declaration = declareResource({
   listing: ec2Listing({
     kind: 'internet-gateway',
     order: { stage: 'subnets', position: 2 },
+    onlyInOwnVpc: true,
     describe: describeInternetGateways,
     deletion: deleteGateway,
     details: ({ Attachments }) => ({ vpcId: Attachments?.[0]?.VpcId }),

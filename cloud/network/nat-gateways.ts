@@ -27,6 +27,7 @@ const declaration = declareResource({
   listing: ec2Listing({
     kind: 'nat-gateway',
     order: { stage: 'access', position: 2 },
+    onlyInOwnVpc: true,
     describe: {
       ...describeNatGateways,
       itemsOf: (page) => page.NatGateways?.filter(({ State }) => State !== 'failed'),

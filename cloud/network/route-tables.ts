@@ -35,6 +35,7 @@ export const routeTablesDeclaration = declareResource({
   listing: ec2Listing({
     kind: 'route-table',
     order: { stage: 'network-settings', position: 2 },
+    onlyInOwnVpc: true,
     describe: describeRouteTables,
     deletion: deleteTable,
     details: (table) => ({

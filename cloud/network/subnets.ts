@@ -44,6 +44,7 @@ const declaration = declareResource({
   listing: ec2Listing({
     kind: 'subnet',
     order: { stage: 'subnets', position: 1 },
+    onlyInOwnVpc: true,
     describe: describeSubnets,
     deletion: deleteSubnet,
   }),

@@ -81,6 +81,7 @@ const egressOnlyDeclaration = declareResource({
   listing: ec2Listing({
     kind: 'egress-only-internet-gateway',
     order: { stage: 'subnets', position: 3 },
+    onlyInOwnVpc: true,
     describe: describeEgressOnlyGateways,
     deletion: (gateway) => deleteEgressOnlyGateway(gateway.EgressOnlyInternetGatewayId),
     details: ({ Attachments }) => ({ vpcId: Attachments?.[0]?.VpcId }),
@@ -119,6 +120,7 @@ function deleteCarrierGateway(id: string | undefined): Change {
 const carrierListing = ec2Listing({
   kind: 'carrier-gateway',
   order: { stage: 'subnets', position: 4 },
+  onlyInOwnVpc: true,
   describe: describeCarrierGateways,
   deletion: (gateway) => deleteCarrierGateway(gateway.CarrierGatewayId),
 });
