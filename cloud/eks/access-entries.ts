@@ -2,6 +2,8 @@ import * as sdk from '@aws-sdk/client-eks';
 import type { AccessEntry, AccessPolicy } from '../../api/eks-access.ts';
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
@@ -12,7 +14,16 @@ import { type NodeIdentities, nodeRoleNames } from './node-roles.ts';
 import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
 import { eks, eksPollMs } from './service.ts';
 
-export const accessEntriesCondition = { type: 'EKSAccessEntriesConfigured', failedReason: 'AccessEntriesFailed' };
+export const accessEntriesDeclaration = declarePart(
+  { type: 'EKSAccessEntriesConfigured', failedReason: 'AccessEntriesFailed' },
+  {
+    eks: [
+      allow('eks', 'AssociateAccessPolicy CreateAccessEntry DeleteAccessEntry', { for: 'access entries' }),
+      allow('eks', 'DescribeAccessEntry DisassociateAccessPolicy ListAccessEntries', { for: 'access entries' }),
+      allow('eks', 'ListAssociatedAccessPolicies UpdateAccessEntry', { for: 'access entries' }),
+    ],
+  },
+);
 
 /** By principal: an entry that the spec has listed. It is `named` while the user name is the spec's and not EKS's. */
 export const accessEntries = entryFamily('access/*', text);
@@ -60,7 +71,7 @@ export function accessEntryResources(
   ).map((arn) =>
     resource({
       id: `access/${arn}`,
-      condition: accessEntriesCondition,
+      declaration: accessEntriesDeclaration,
       needs: { cluster },
       observe: async (aws, inputs) =>
         takesEntries(inputs.cluster) ? observe(aws, keyIn(scope.name, arn), nodes) : undefined,

@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import * as sdk from '@aws-sdk/client-eks';
 import { loadAll } from 'js-yaml';
 import type { Addon, AddonStatus } from '../../api/eks-addons.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { keptWords } from '../journal/codecs.ts';
@@ -11,7 +13,10 @@ import { inCluster, keyIn } from './lookups.ts';
 import { createPart, type EksScope, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
 import { describeIssues, eks, eksPollMs } from './service.ts';
 
-export const addonsCondition = { type: 'EKSAddonsConfigured', failedReason: 'EKSAddonsConfiguredFailed' };
+export const addonsDeclaration = declarePart(
+  { type: 'EKSAddonsConfigured', failedReason: 'EKSAddonsConfiguredFailed' },
+  { eks: [allow('eks', 'CreateAddon DeleteAddon DescribeAddon UpdateAddon', { for: 'add-ons' })] },
+);
 
 /** By add-on: the fields that the spec has set, since they matter after they have left it. */
 export const addonEntries = entryFamily('addon/*', keptWords);
@@ -37,7 +42,7 @@ export function addonResources(
   const addonResource = (name: string): Resource<{ status?: AddonStatus }> =>
     resource({
       id: `addon/${name}`,
-      condition: addonsCondition,
+      declaration: addonsDeclaration,
       needs: { cluster },
       observe: (aws) => aws.read(addonByName, keyIn(scope.name, name)),
       diff(actual, _, now) {

@@ -6,7 +6,7 @@ import { text } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { fromTagList } from '../tags.ts';
-import { controlPlaneCondition } from './cluster.ts';
+import { controlPlaneDeclaration } from './cluster.ts';
 
 /** The group's id, for the rules that allow it: they must not come and go with status. */
 export const clusterGroupEntry = entry('eks-security-group', text);
@@ -14,7 +14,7 @@ export const clusterGroupEntry = entry('eks-security-group', text);
 export function clusterGroupResource(cluster: Resource<Cluster>): Resource<SecurityGroupStatus> {
   return resource({
     id: 'eks-security-group',
-    condition: controlPlaneCondition,
+    declaration: controlPlaneDeclaration,
     needs: { cluster },
     observe: (aws, inputs) => aws.readAll(securityGroupsByVpc, [inputs.cluster?.resourcesVpcConfig?.vpcId]),
     diff(groups, inputs) {

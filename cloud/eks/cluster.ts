@@ -4,6 +4,8 @@ import {
   type CreateClusterRequest,
   DeleteClusterCommand,
 } from '@aws-sdk/client-eks';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow, serviceLinkedRole } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy } from '../engine/change.ts';
 import { type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
@@ -13,9 +15,10 @@ import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
 import { adoptionAdvice, ownedTags, type OwnerIdentity, owns } from '../ownership/owner.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
 import { cloudProviderTag, type Tags } from '../tags.ts';
+import { listClusters } from './listing.ts';
 import { clusterByName } from './lookups.ts';
 import { capaClusterKeys, type EksScope } from './scope.ts';
-import { describeIssues, eks, eksPollMs, eksTagChanges } from './service.ts';
+import { allowPassingRoles, clusterArns, describeIssues, eks, eksPollMs, eksTagChanges } from './service.ts';
 import {
   authenticationModeOf,
   autoModeOf,
@@ -26,11 +29,36 @@ import {
 } from './settings.ts';
 import { eksVersion } from './versions.ts';
 
-export const controlPlaneCondition = {
-  type: 'EKSControlPlaneReady',
-  failedReason: 'EKSControlPlaneReconciliationFailed',
-  waitingReason: 'Creating',
+const keyAliases = {
+  test: 'ForAnyValue:StringLike',
+  key: 'kms:ResourceAliases',
+  values: ['alias/cluster-api-provider-aws-*'],
 };
+
+export const controlPlaneDeclaration = declareResource({
+  condition: {
+    type: 'EKSControlPlaneReady',
+    failedReason: 'EKSControlPlaneReconciliationFailed',
+    waitingReason: 'Creating',
+  },
+  permissions: {
+    eks: (setup) => [
+      allow('eks', 'DeleteCluster DescribeCluster', { on: clusterArns(setup) }),
+      // AWS allows no resource for CreateCluster. The parts of a cluster each have their own kind of ARN.
+      allow('eks', 'CreateCluster', { for: 'new EKS clusters' }),
+      allow('eks', 'TagResource UntagResource', { for: 'tags on the parts of an EKS cluster' }),
+      allow('kms', 'CreateGrant DescribeKey', { condition: keyAliases, for: 'encrypting Secrets', implied: true }),
+      allowPassingRoles(setup, 'eks.amazonaws.com'),
+      serviceLinkedRole(setup, 'eks', 'EKS cluster'),
+    ],
+  },
+  listing: {
+    kind: 'eks-cluster',
+    order: { stage: 'used-by-compute', position: 1 },
+    permissions: [allow('eks', 'DescribeCluster ListClusters')],
+    list: listClusters,
+  },
+});
 /** The reasons that mean that the cluster is beyond use. */
 export const terminalReasons = { failed: 'ClusterFailed', lost: 'ClusterLost' };
 
@@ -51,7 +79,7 @@ type Foundations = {
 export function clusterResource(scope: EksScope, foundations: Foundations | undefined): Resource<Cluster> {
   return resource({
     id: 'eks-cluster',
-    condition: controlPlaneCondition,
+    declaration: controlPlaneDeclaration,
     needs: foundations,
     observe: (aws) => aws.read(clusterByName, scope.name),
     diff: (cluster, inputs) => (cluster ? keepCluster(scope, cluster) : missingCluster(scope, inputs)),

@@ -1,8 +1,9 @@
 // The life cycle that managed node groups and Fargate profiles share.
 import type { Aws } from '../account/aws.ts';
+import type { Declaration } from '../declarations/declaration.ts';
 import { digest } from '../digests.ts';
 import { createIdempotent, destroy, keyed } from '../engine/change.ts';
-import { type ConditionSpec, type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
+import { type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -33,7 +34,12 @@ export interface ComputeKind<Item extends Compute, Request> {
   noun: string;
   /** The field of the spec that names it. */
   nameField: string;
-  condition: ConditionSpec;
+  declaration: Declaration;
+  /** One page, and the token for the next. */
+  listNames(
+    aws: Aws,
+    request: { clusterName: string; nextToken?: string },
+  ): Promise<[string[] | undefined, string | undefined]>;
   read(aws: Aws, scope: ComputeName): Promise<Item | undefined>;
   arnOf(item: Item): string | undefined;
   create(aws: Aws, request: Request & { tags: Tags; clientRequestToken: string }): Promise<unknown>;
@@ -78,7 +84,7 @@ export function computeResource<Item extends Compute, Request extends object, N 
   const plans = new Plans(kind, scope);
   return resource({
     id: 'eks',
-    condition: kind.condition,
+    declaration: kind.declaration,
     needs: creation?.needs,
     async observe(aws, inputs) {
       const item = await kind.read(aws, scope);

@@ -3,19 +3,26 @@ import * as sdk from '@aws-sdk/client-eks';
 import * as z from 'zod/mini';
 import type { OidcIdentityProviderConfig } from '../../api/eks-access.ts';
 import type { Aws } from '../account/aws.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { fingerprint, type EksUpdate } from './update-tracking.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { type EksScope, foreignPart, listedOrNoted, ownsPart, partTags } from './scope.ts';
-import { eks, eksPollMs, eksTagChanges } from './service.ts';
+import { clusterArns, eks, eksPollMs, eksTagChanges } from './service.ts';
 
-export const identityProviderCondition = {
-  type: 'EKSIdentityProviderConfigured',
-  failedReason: 'EKSIdentityProviderConfiguredFailed',
-  optional: true,
-};
+export const identityProviderDeclaration = declarePart(
+  { type: 'EKSIdentityProviderConfigured', failedReason: 'EKSIdentityProviderConfiguredFailed', optional: true },
+  {
+    eks: (setup) => [
+      allow('eks', 'AssociateIdentityProviderConfig', { on: clusterArns(setup) }),
+      allow('eks', 'DescribeIdentityProviderConfig', { for: 'identity providers' }),
+      allow('eks', 'DisassociateIdentityProviderConfig ListIdentityProviderConfigs', { for: 'identity providers' }),
+    ],
+  },
+);
 
 type Config = sdk.OidcIdentityProviderConfig;
 
@@ -104,7 +111,7 @@ export function identityProviderResource(
   if (key) scope.journal.set(key, scope.journal.get(key) ?? []);
   return resource({
     id: 'identity-provider',
-    condition: identityProviderCondition,
+    declaration: identityProviderDeclaration,
     needs: { updates },
     observe: (aws) => findIdentityProvider(aws, scope),
     diff(output): Plan<{ config?: Config }> {

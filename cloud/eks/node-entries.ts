@@ -6,7 +6,7 @@ import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { roleByName, roleNameOfProfile } from '../iam/lookups.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
-import { accessEntriesCondition, entryByPrincipal, noEntriesYet, takesEntries } from './access-entries.ts';
+import { accessEntriesDeclaration, entryByPrincipal, noEntriesYet, takesEntries } from './access-entries.ts';
 import { keyIn } from './lookups.ts';
 import type { NodeIdentities } from './node-roles.ts';
 import { createPart, type EksScope, partTags } from './scope.ts';
@@ -54,7 +54,7 @@ export function nodeEntriesResource(
 ): Resource {
   return resource({
     id: 'node-access',
-    condition: accessEntriesCondition,
+    declaration: accessEntriesDeclaration,
     needs: { cluster },
     // EKS removes a role's entry along with its last node group.
     uncached: scope.journal.get(leavingEntry),

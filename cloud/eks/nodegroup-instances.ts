@@ -1,17 +1,22 @@
 import type { Nodegroup } from '@aws-sdk/client-eks';
+import { declarePart } from '../declarations/declaration.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { groupTagChanges } from '../scaling/group-tags.ts';
 import { type Group, isSteady } from '../scaling/groups.ts';
 import type { ComputeScope } from './compute.ts';
 import { scalingGroupOf } from './nodegroup.ts';
 
-const condition = { type: 'ASGReady', failedReason: 'ASGReconciliationFailed', waitingReason: 'Scaling' };
+const declaration = declarePart({
+  type: 'ASGReady',
+  failedReason: 'ASGReconciliationFailed',
+  waitingReason: 'Scaling',
+});
 
 /** The user's tags, which instances get from the group at their launch and never later. */
 export function scalingGroupTagsResource({ owner }: ComputeScope, nodegroup: Nodegroup): Resource {
   return resource({
     id: 'scaling-group-tags',
-    condition,
+    declaration,
     observe: (aws) => scalingGroupOf(aws, nodegroup),
     diff: (group) => ({ changes: group && groupTagChanges(group, owner.additionalTags, owner.appliedTagKeys, true) }),
   });
@@ -21,7 +26,7 @@ export function scalingGroupTagsResource({ owner }: ComputeScope, nodegroup: Nod
 export function scalingGroupResource({ name }: ComputeScope, nodegroup: Nodegroup): Resource<Group> {
   return resource({
     id: 'scaling-group',
-    condition,
+    declaration,
     observe: (aws) => scalingGroupOf(aws, nodegroup),
     diff(group) {
       const unseen = { why: `AWS does not show the Auto Scaling group of node group ${name}`, everyMs: 1000 };

@@ -1,7 +1,8 @@
 import { type Nodegroup, UpdateNodegroupConfigCommand, UpdateNodegroupVersionCommand } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
+import { type Declaration, declarePart } from '../declarations/declaration.ts';
 import { digest } from '../digests.ts';
-import { resource, type ConditionSpec, type Plan, type Resource } from '../engine/resource.ts';
+import { resource, type Plan, type Resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
 import type { ComputeScope } from './compute.ts';
 import { keyIn, updateById } from './lookups.ts';
@@ -40,12 +41,12 @@ interface Observed {
   outcome: UpdateOutcome;
 }
 
-const configCondition = {
+const configDeclaration = declarePart({
   type: 'EKSNodegroupConfigured',
   failedReason: 'UpdateFailed',
   waitingReason: 'Updating',
-};
-export const versionCondition = { ...configCondition, type: 'EKSNodegroupUpToDate' };
+});
+export const versionDeclaration = declarePart({ ...configDeclaration.condition, type: 'EKSNodegroupUpToDate' });
 
 /** How long a group may stay ACTIVE after EKS has accepted an update. */
 const statusLagMs = 60_000;
@@ -53,7 +54,7 @@ const statusLagMs = 60_000;
 const retryMs = { first: 300_000, slowest: 3_600_000 };
 
 export function configResource(scope: UpdateScope, wanted: WantedConfig): Resource<undefined> {
-  return updateResource(scope, 'config', configCondition, async (aws, group) => {
+  return updateResource(scope, 'config', configDeclaration, async (aws, group) => {
     const scalingGroup = wanted.externallyScaled ? await scalingGroupOf(aws, group) : undefined;
     const request = configUpdate(wanted, group, scalingGroup?.DesiredCapacity);
     if (!request) return { blocked: sizeConflict(wanted) };
@@ -64,7 +65,7 @@ export function configResource(scope: UpdateScope, wanted: WantedConfig): Resour
 }
 
 export function versionResource(scope: UpdateScope, wanted: WantedVersion): Resource<undefined> {
-  return updateResource(scope, 'version', versionCondition, (_, group) => {
+  return updateResource(scope, 'version', versionDeclaration, (_, group) => {
     const { update: request, blocked } = versionPlan(wanted, group);
     if (!request) return { blocked };
     const { version, releaseVersion, launchTemplate } = request;
@@ -99,13 +100,13 @@ function target({ clusterName, name }: ComputeScope): { clusterName: string; nod
 function updateResource(
   scope: UpdateScope,
   kind: UpdateKind,
-  condition: ConditionSpec,
+  declaration: Declaration,
   wantedFor: (aws: Aws, group: Nodegroup) => Wanted | Promise<Wanted>,
 ): Resource<undefined> {
   const entry = updateEntries(kind);
   return resource({
     id: entry.key,
-    condition,
+    declaration,
     async observe(aws): Promise<Observed> {
       const group = await nodegroups.read(aws, scope);
       const sent = scope.journal.get(entry);

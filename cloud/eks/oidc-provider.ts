@@ -1,13 +1,16 @@
 import type { Cluster } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
+import { declareResource } from '../declarations/declaration.ts';
 import { isOutstanding } from '../engine/attempts.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import {
+  allowOidcProviders,
   createOidcProvider,
   deleteOidcProvider,
   type OidcProvider,
   oidcProviderArn,
   oidcProviderByArn,
+  oidcProviderListing,
   providerKey,
   retagOidcProvider,
   stsAudience,
@@ -19,7 +22,11 @@ import { clusterTags, ownsCluster } from './cluster.ts';
 import { clusterByName } from './lookups.ts';
 import { capaClusterKeys, type EksScope } from './scope.ts';
 
-export const oidcProviderCondition = { type: 'OIDCProviderReady', failedReason: 'OIDCProviderReconciliationFailed' };
+export const oidcProviderDeclaration = declareResource({
+  condition: { type: 'OIDCProviderReady', failedReason: 'OIDCProviderReconciliationFailed' },
+  permissions: { eksRoles: (setup) => [allowOidcProviders(setup, '*', 'OIDC providers')] },
+  listing: oidcProviderListing,
+});
 
 const id = 'oidc-provider';
 /** The provider's ARN, which has to outlast a cluster that is deleted from outside. */
@@ -42,7 +49,7 @@ export function oidcProviderResource(
     return undefined;
   return resource({
     id,
-    condition: oidcProviderCondition,
+    declaration: oidcProviderDeclaration,
     needs: { cluster },
     observe: (aws) => (mayWriteIam ? observe(aws, scope) : Promise.resolve<Observed>({})),
     diff(observed): Plan<{ arn?: string }> {

@@ -1,20 +1,28 @@
 import * as sdk from '@aws-sdk/client-eks';
 import type { PodIdentityAssociation } from '../../api/eks-access.ts';
 import { allPages } from '../account/lookup.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, update } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
-import { eks } from './service.ts';
+import { allowPassingRoles, eks } from './service.ts';
 
 // Optional, because CAPA's IAM policy allows none of these calls.
-export const podIdentityCondition = {
-  type: 'EKSPodIdentityConfigured',
-  failedReason: 'PodIdentityFailed',
-  optional: true,
-};
+export const podIdentityDeclaration = declarePart(
+  { type: 'EKSPodIdentityConfigured', failedReason: 'PodIdentityFailed', optional: true },
+  {
+    eks: (setup) => [
+      allow('eks', 'CreatePodIdentityAssociation DeletePodIdentityAssociation', { for: 'pod identities' }),
+      allow('eks', 'DescribePodIdentityAssociation', { for: 'pod identities' }),
+      allow('eks', 'ListPodIdentityAssociations UpdatePodIdentityAssociation', { for: 'pod identities' }),
+      allowPassingRoles(setup, 'pods.eks.amazonaws.com', 'pod identities'),
+    ],
+  },
+);
 
 /** By `<namespace>/<name>` of a service account that the spec has listed. */
 export const podIdentityEntries = entryFamily('pod-identity/*', flag);
@@ -41,7 +49,7 @@ export function podIdentityResources(scope: EksScope, cluster: Resource<sdk.Clus
   return listedOrNoted(scope, podIdentityEntries, listed.map(accountOf)).map((account) =>
     resource({
       id: `pod-identity/${account}`,
-      condition: podIdentityCondition,
+      declaration: podIdentityDeclaration,
       needs: { cluster },
       observe: (aws) => aws.read(associationByAccount, keyIn(scope.name, ...account.split('/'))),
       diff(actual): Plan {

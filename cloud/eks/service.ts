@@ -1,6 +1,7 @@
 import { EKSClient, TagResourceCommand, UntagResourceCommand, type Update } from '@aws-sdk/client-eks';
 import { quotaPerOperation } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
+import { allow, arn, type Grant, type Setup } from '../declarations/grants.ts';
 import type { Change } from '../engine/change.ts';
 import { diffTags, fromTagList, tagDiffChanges, type Tags } from '../tags.ts';
 
@@ -42,4 +43,11 @@ export function describeIssues(issues: Issue[] | undefined): string {
 export function describeFailure({ errors }: Pick<Update, 'errors'> = {}, otherwise?: Issue[]): string {
   const issues = errors?.map(({ errorCode, errorMessage }) => ({ code: errorCode, message: errorMessage }));
   return describeIssues(issues ?? otherwise).slice(0, 600);
+}
+
+export const clusterArns = (setup: Setup): string[] => [arn(setup, 'eks', 'cluster/*')];
+
+export function allowPassingRoles(setup: Setup, service: string, purpose?: string): Grant {
+  const condition = { test: 'StringEquals', key: 'iam:PassedToService', values: [service] };
+  return allow('iam', 'PassRole', { on: [arn(setup, 'iam', 'role/*')], condition, for: purpose, implied: true });
 }

@@ -1,13 +1,15 @@
 import type { Cluster, OidcIdentityProviderConfig } from '@aws-sdk/client-eks';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
 import { findIdentityProvider, identityProviderUpdate } from './identity-provider.ts';
 import { clusterByName, keyIn, updateById } from './lookups.ts';
 import { principalsWithoutEntry } from './node-entries.ts';
 import type { EksScope } from './scope.ts';
-import { eksPollMs } from './service.ts';
+import { clusterArns, eksPollMs } from './service.ts';
 import { authenticationModeOf } from './settings.ts';
 import {
   asFailed,
@@ -29,11 +31,15 @@ import {
   wantedUpdates,
 } from './wanted-updates.ts';
 
-export const updatesCondition = {
-  type: 'EKSControlPlaneUpToDate',
-  failedReason: 'UpdateFailed',
-  waitingReason: 'Updating',
-};
+export const updatesDeclaration = declarePart(
+  { type: 'EKSControlPlaneUpToDate', failedReason: 'UpdateFailed', waitingReason: 'Updating' },
+  {
+    eks: (setup) => [
+      allow('eks', 'AssociateEncryptionConfig UpdateClusterConfig UpdateClusterVersion', { on: clusterArns(setup) }),
+      allow('eks', 'DescribeUpdate', { for: 'saying why an EKS update failed' }),
+    ],
+  },
+);
 export const versionAheadReason = 'VersionAhead';
 
 interface Observed {
@@ -54,7 +60,7 @@ export function updatesResource(
 ): Resource<Cluster> {
   return resource({
     id: 'eks-updates',
-    condition: updatesCondition,
+    declaration: updatesDeclaration,
     needs: { cluster },
     async observe(aws, inputs): Promise<Observed> {
       const observed = await observe(aws, scope, inputs.cluster);

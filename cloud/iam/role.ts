@@ -2,9 +2,12 @@ import * as sdk from '@aws-sdk/client-iam';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
+import { type Declaration, declareResource, type Permissions } from '../declarations/declaration.ts';
+import { allow, arn } from '../declarations/grants.ts';
 import { inheritedCreate, wasTried } from '../engine/attempts.ts';
 import { apiCall, createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type ConditionSpec, type Needs, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import { describeEach, type Listing } from '../inventory/item.ts';
 import { text, words } from '../journal/codecs.ts';
 import { entry, entryFamily, note } from '../journal/entry.ts';
 import type { JournalView } from '../journal/journal.ts';
@@ -30,7 +33,8 @@ export interface RoleScope {
   awsPolicies: string[];
   /** Another object still uses the role, so a teardown leaves it. */
   shared?: boolean;
-  condition: ConditionSpec;
+  /** From `declareRole`. */
+  declaration: Declaration;
   needs?: Needs;
 }
 
@@ -48,11 +52,65 @@ const policiesEntry = entry('role-policies', words);
 /** By name: IAM's id of a role that we have seen with our tag. It leads to the role if someone removes that tag. */
 const roleIdEntries = entryFamily('role-id/*', text);
 
+/** Tags take one call for each role, and an account can have thousands. Capstan's all trust EKS or EC2. */
+function mayBeOurs({ Path, AssumeRolePolicyDocument = '' }: sdk.Role): boolean {
+  return (
+    !Path?.startsWith('/aws-service-role/') && /(ec2|eks|eks-fargate-pods)\.amazonaws/.test(AssumeRolePolicyDocument)
+  );
+}
+
+const listing: Listing = {
+  kind: 'iam-role',
+  isGlobal: true,
+  order: { stage: 'access', position: 1 },
+  permissions: [allow('iam', 'GetRole ListRoles')],
+  async list(aws) {
+    const all = await allPages(async (Marker) => {
+      const page = await aws.send(iam, new sdk.ListRolesCommand({ Marker, MaxItems: 1000 }));
+      return [page.Roles, page.Marker];
+    });
+    return describeEach(all.filter(mayBeOurs), async ({ RoleName: name = '', Arn: id = '' }) => ({
+      id,
+      name,
+      tags: fromTagList((await aws.read(roleByName, name))?.Tags),
+      setTags: (view, tags) => view.send(iam, new sdk.TagRoleCommand({ RoleName: name, Tags: toTagList(tags) })),
+      removal: async (view) => removeRole({ name }, await view.read(policiesByRole, name)).changes ?? [],
+    }));
+  },
+};
+
+const permissions: Permissions = {
+  eks: (setup) => [
+    allow('iam', 'GetRole ListAttachedRolePolicies', { on: [arn(setup, 'iam', 'role/*')] }),
+    allow('iam', 'GetInstanceProfile', {
+      on: [arn(setup, 'iam', 'instance-profile/*')],
+      for: 'instance profiles that are not named as their role',
+    }),
+  ],
+  eksRoles(setup) {
+    const on = [arn(setup, 'iam', 'role/*')];
+    const names = ['AmazonEKS*', 'AmazonEC2ContainerRegistry*'];
+    const values = names.map((name) => `arn:${setup.partition}:iam::aws:policy/${name}`);
+    const condition = setup.gates.EKSAllowAddRoles ? undefined : { test: 'ArnLike', key: 'iam:PolicyARN', values };
+    return [
+      allow('iam', 'CreateRole DeleteRole DetachRolePolicy TagRole', { on }),
+      allow('iam', 'AttachRolePolicy', { on, condition }),
+      allow('iam', 'DeleteRolePolicy ListRolePolicies', { on, for: 'repairing roles' }),
+      allow('iam', 'UntagRole UpdateAssumeRolePolicy', { on, for: 'repairing roles' }),
+    ];
+  },
+};
+
+/** Control planes, node groups and Fargate profiles each have a role, under a condition of their own. */
+export function declareRole(condition: ConditionSpec): Declaration {
+  return declareResource({ condition, permissions, listing });
+}
+
 /** Gives the role's ARN. A role that is not ours is used as it is, and never changed or deleted. */
 export function roleResource(scope: RoleScope): Resource<string> {
   return resource({
     id,
-    condition: scope.condition,
+    declaration: scope.declaration,
     needs: scope.needs,
     async observe(aws): Promise<Observed> {
       const role = await aws.read(roleByName, scope.name);
@@ -170,7 +228,7 @@ function detach(RoleName: string, PolicyArn: string): Change {
   );
 }
 
-export function removeRole({ name }: Pick<RoleScope, 'name'>, attached: string[] | undefined): Plan {
+function removeRole({ name }: Pick<RoleScope, 'name'>, attached: string[] | undefined): Plan {
   if (!attached) return {};
   if (attached.length > 0) return { changes: attached.map((arn) => detach(name, arn)) };
   return {

@@ -1,7 +1,5 @@
 import * as sdk from '@aws-sdk/client-ec2';
 import { ec2Describe } from '../account/ec2-lookup.ts';
-import { ec2 } from '../account/services.ts';
-import { apiCall, destroy } from '../engine/change.ts';
 import { release } from '../instances/host.ts';
 import { terminate } from '../instances/instance.ts';
 import { describeInstances, isEnding } from '../instances/lookups.ts';
@@ -30,17 +28,4 @@ export const hosts = ec2Listing({
     idOf: (host) => host.HostId,
   }),
   deletion: ({ HostId = '' }) => release(HostId),
-});
-
-export const launchTemplates = ec2Listing({
-  kind: 'launch-template',
-  order: { stage: 'used-by-compute', position: 3 },
-  describe: ec2Describe({
-    command: (Filters, NextToken) => new sdk.DescribeLaunchTemplatesCommand({ Filters, NextToken, MaxResults: 200 }),
-    itemsOf: (page) => page.LaunchTemplates,
-    idOf: (each) => each.LaunchTemplateId,
-  }),
-  deletion: ({ LaunchTemplateId }) =>
-    destroy(`${LaunchTemplateId}`, apiCall(ec2, new sdk.DeleteLaunchTemplateCommand({ LaunchTemplateId }))),
-  details: ({ LaunchTemplateName: name }) => ({ name }),
 });

@@ -2,6 +2,8 @@
 import { DescribeScalingActivitiesCommand } from '@aws-sdk/client-auto-scaling';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
+import { declareTask } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { findGroup } from './group.ts';
 import { type Group, inService, isLeaving, isSteady } from './groups.ts';
@@ -15,11 +17,16 @@ const latestFailures = singleLookup(async (aws, AutoScalingGroupName) => {
   return activity?.StatusCode === 'Failed' ? activity.StatusMessage : undefined;
 }, 'fast');
 
+const declaration = declareTask(
+  { type: 'InstancesInService', failedReason: 'ScalingFailed', waitingReason: 'Scaling', optional: true },
+  { pools: [allow('autoscaling', 'DescribeScalingActivities', { for: 'saying why a pool cannot grow' })] },
+);
+
 /** While it waits the group is polled, so that new instances are listed and held ones are seen at once. */
 export function capacityResource(scope: PoolScope, group: Resource<Group>): Resource {
   return resource({
     id: 'capacity',
-    condition: { type: 'InstancesInService', failedReason: 'ScalingFailed', waitingReason: 'Scaling', optional: true },
+    declaration,
     needs: { group },
     async observe(aws) {
       const live = await findGroup(aws, scope);

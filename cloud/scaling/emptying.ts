@@ -2,7 +2,7 @@ import { drainHookName } from '../../api/hooks.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { type Resource, resource } from '../engine/resource.ts';
-import { findGroup, groupCondition, updateGroup } from './group.ts';
+import { findGroup, groupDeclaration, updateGroup } from './group.ts';
 import { type Group, isLeaving, type Member } from './groups.ts';
 import { readHooks } from './hooks.ts';
 import { drainHook } from './own-hooks.ts';
@@ -30,7 +30,7 @@ export interface Emptying {
 export function emptyingResource(scope: PoolScope, group: Resource<Group>, emptying: Emptying): Resource {
   return resource({
     id: 'emptying',
-    condition: groupCondition,
+    declaration: groupDeclaration,
     removedBefore: [group],
     observe: (aws) => findGroup(aws, scope),
     remove(live) {

@@ -5,19 +5,21 @@ import {
 } from '@aws-sdk/client-auto-scaling';
 import type { AWSMachinePoolSpec } from '../../api/awsmachinepool.ts';
 import type { Aws } from '../account/aws.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow, serviceLinkedRole } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { nameSet } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
-import type { Tags } from '../tags.ts';
+import { fromTagList, type Tags, tagValue } from '../tags.ts';
 import { changedSettings, type GroupSettings, type Size, wantedSettings } from './group-settings.ts';
-import { groupTagChanges, groupTagList } from './group-tags.ts';
-import { type Group, groupsByName } from './groups.ts';
+import { groupTagChanges, groupTagList, tagGroup } from './group-tags.ts';
+import { type Group, groupsByName, listGroups } from './groups.ts';
 import { hooksNote, specHook } from './hooks.ts';
 import type { LaunchTemplate } from './launch-template.ts';
 import { drainHook, missingPermission } from './own-hooks.ts';
 import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
-import { autoScaling } from './service.ts';
+import { autoScaling, groupArns } from './service.ts';
 import { type Placement, poolSubnets } from './subnets.ts';
 
 interface WantedGroup extends Size {
@@ -34,7 +36,31 @@ interface Observed {
   drains: boolean;
 }
 
-export const groupCondition = { type: 'ASGReady', failedReason: 'ASGProvisionFailed' };
+export const groupDeclaration = declareResource({
+  condition: { type: 'ASGReady', failedReason: 'ASGProvisionFailed' },
+  permissions: {
+    pools: (setup) => [
+      allow('autoscaling', 'DescribeAutoScalingGroups'),
+      allow('autoscaling', 'CreateAutoScalingGroup CreateOrUpdateTags', { on: groupArns(setup) }),
+      allow('autoscaling', 'DeleteAutoScalingGroup DeleteTags UpdateAutoScalingGroup', { on: groupArns(setup) }),
+      serviceLinkedRole(setup, 'autoscaling', 'Auto Scaling group'),
+    ],
+  },
+  listing: {
+    kind: 'auto-scaling-group',
+    order: { stage: 'compute', position: 2 },
+    list: async (aws) =>
+      (await listGroups(aws)).map(({ AutoScalingGroupName: name = '', Tags, Status }) => ({
+        id: name,
+        name,
+        tags: fromTagList(Tags),
+        isPart: tagValue(Tags, 'eks:nodegroup-name') !== undefined,
+        isEnding: Status !== undefined,
+        setTags: (view, tags) => tagGroup(view, name, tags),
+        removal: () => [deleteGroup(name)],
+      })),
+  },
+});
 
 /** The keys of the extra tags that were applied. */
 const extraTagsEntry = entry('group-tags', nameSet);
@@ -56,7 +82,7 @@ export function groupResource(
   const needs: Record<string, Resource<LaunchTemplate>> = template ? { template } : {};
   return resource({
     id: 'group',
-    condition: groupCondition,
+    declaration: groupDeclaration,
     needs,
     async observe(aws): Promise<Observed> {
       const [[group], subnets] = await Promise.all([
@@ -70,8 +96,7 @@ export function groupResource(
     remove({ group }) {
       if (!group || !poolOwns(scope, group.Tags)) return {};
       if (group.Status) return beingDeleted(scope);
-      const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: scope.name, ForceDelete: true });
-      return { changes: [destroy(`Auto Scaling group ${scope.name}`, apiCall(autoScaling, command))] };
+      return { changes: [deleteGroup(scope.name)] };
     },
     exists: ({ group }) => !!group && poolOwns(scope, group.Tags),
   });
@@ -129,4 +154,9 @@ export function updateGroup({ name }: PoolScope, settings: GroupSettings): Chang
   );
   const command = new UpdateAutoScalingGroupCommand({ AutoScalingGroupName: name, ...settings });
   return update(`set ${fields.join(', ')} on group ${name}`, apiCall(autoScaling, command));
+}
+
+function deleteGroup(name: string): Change {
+  const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: name, ForceDelete: true });
+  return destroy(`Auto Scaling group ${name}`, apiCall(autoScaling, command));
 }

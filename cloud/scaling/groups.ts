@@ -4,7 +4,7 @@ import {
   type Instance as AwsMember,
 } from '@aws-sdk/client-auto-scaling';
 import { required } from '../account/errors.ts';
-import { allPages, listLookup } from '../account/lookup.ts';
+import { allPages, type Calls, listLookup } from '../account/lookup.ts';
 import { autoScaling } from './service.ts';
 
 /** An instance as its group sees it. `providerIdOf` takes one. */
@@ -50,16 +50,20 @@ function toGroup({ Instances = [], SuspendedProcesses = [], ...group }: AutoScal
   };
 }
 
+/** Without names, all of the region's. */
+export function listGroups(aws: Calls, AutoScalingGroupNames?: string[]): Promise<Group[]> {
+  return allPages(async (NextToken) => {
+    const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames, NextToken, MaxRecords: 100 });
+    const page = await aws.send(autoScaling, command);
+    return [page.AutoScalingGroups?.map(toGroup), page.NextToken];
+  });
+}
+
 /** Its fast sweep is what notices an autoscaler's work, and instances that a hook holds. */
 export const groupsByName = listLookup({
   maxKeys: 100,
   refresh: 'fast',
-  list: (aws, AutoScalingGroupNames) =>
-    allPages(async (NextToken) => {
-      const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames, NextToken, MaxRecords: 100 });
-      const page = await aws.send(autoScaling, command);
-      return [page.AutoScalingGroups?.map(toGroup), page.NextToken];
-    }),
+  list: listGroups,
   keysOf: (group) => [group.AutoScalingGroupName],
   idOf: (group) => group.AutoScalingGroupName,
 });

@@ -8,6 +8,8 @@ import {
 import type { LifecycleHook } from '../../api/pools.ts';
 import type { Aws } from '../account/aws.ts';
 import { singleLookup } from '../account/lookup.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, update, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { nameSet } from '../journal/codecs.ts';
@@ -15,7 +17,7 @@ import { entry, type Note, note } from '../journal/entry.ts';
 import { seconds } from './group-settings.ts';
 import type { Group } from './groups.ts';
 import type { PoolScope } from './scope.ts';
-import { autoScaling } from './service.ts';
+import { autoScaling, groupArns } from './service.ts';
 
 export type Hook = LifecycleHookSpecification;
 
@@ -73,6 +75,16 @@ export function hookChanges(AutoScalingGroupName: string, wanted: Hook, actual: 
   return [update(summary, apiCall(autoScaling, command))];
 }
 
+const declaration = declarePart(
+  { type: 'LifecycleHookReady', failedReason: 'LifecycleHookUpdateFailed' },
+  {
+    pools: (setup) => [
+      allow('autoscaling', 'DescribeLifecycleHooks'),
+      allow('autoscaling', 'DeleteLifecycleHook PutLifecycleHook', { on: groupArns(setup) }),
+    ],
+  },
+);
+
 /** The hooks that the spec lists. A group that never had any costs no call. */
 export function specHooksResource(
   scope: Pick<PoolScope, 'journal'>,
@@ -81,7 +93,7 @@ export function specHooksResource(
 ): Resource<undefined> {
   return resource({
     id: 'hooks',
-    condition: { type: 'LifecycleHookReady', failedReason: 'LifecycleHookUpdateFailed' },
+    declaration,
     needs: { group },
     async observe(aws, inputs) {
       const name = inputs.group?.AutoScalingGroupName;

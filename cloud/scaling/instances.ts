@@ -5,6 +5,8 @@ import type { Aws } from '../account/aws.ts';
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { unless } from '../account/errors.ts';
 import type { Lookup } from '../account/lookup.ts';
+import { declarePart, declarePermissions } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { digest } from '../digests.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { type Instance, instancesById, isEnding } from '../instances/lookups.ts';
@@ -13,12 +15,22 @@ import { entry, note } from '../journal/entry.ts';
 import { ec2TagChanges } from '../tags.ts';
 import { type Group, isLeaving, type Member } from './groups.ts';
 import { memberTags, type PoolScope } from './scope.ts';
-import { autoScaling } from './service.ts';
+import { autoScaling, groupArns } from './service.ts';
 
 /** By id. An instance that EC2 does not show, yet or any more, is missing. */
 export async function readInstances(aws: Aws, ids: string[]): Promise<Map<string, Instance>> {
   return new Map((await aws.readAll(instancesById, ids)).map((instance) => [instance.id, instance]));
 }
+
+declarePermissions({
+  pools: (setup) => [
+    allow('ec2', 'DescribeSpotInstanceRequests', { for: 'draining Spot nodes before an interruption' }),
+    allow('autoscaling', 'TerminateInstanceInAutoScalingGroup', {
+      on: groupArns(setup),
+      for: "deleting a pool's Machines",
+    }),
+  ],
+});
 
 const markedRequests = byFilter(
   ec2Describe({
@@ -59,13 +71,15 @@ export async function replaceInstance(aws: Aws, InstanceId: string): Promise<voi
 /** The digest of the additional tags that the running instances have. */
 const instanceTagsEntry = entry('instance-tags', text);
 
+const declaration = declarePart({ type: 'InstanceTagsReady', failedReason: 'TaggingFailed', optional: true });
+
 /** Brings a change of tags to the running instances and their volumes, so that it needs no roll. */
 export function instanceTagsResource(scope: PoolScope, group: Resource<Group>): Resource {
   const { additionalTags, appliedTagKeys } = scope.owner;
   const wanted = digest(additionalTags);
   return resource({
     id: 'instance-tags',
-    condition: { type: 'InstanceTagsReady', failedReason: 'TaggingFailed', optional: true },
+    declaration,
     needs: { group },
     async observe(aws, inputs) {
       const members = (scope.journal.get(instanceTagsEntry) ?? wanted) === wanted ? [] : (inputs.group?.members ?? []);

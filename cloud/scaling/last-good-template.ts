@@ -3,7 +3,7 @@ import { sha256 } from '../digests.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { owns } from '../ownership/owner.ts';
 import { tagSpecifications } from '../tags.ts';
-import { type LaunchTemplate, templateCondition } from './launch-template.ts';
+import { type LaunchTemplate, templateDeclaration } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
 import { parseMetadata, type VersionMetadata } from './version-metadata.ts';
 import {
@@ -32,7 +32,7 @@ interface Observed {
 export function lastGoodTemplateResource(scope: PoolScope, bootstrap: Bootstrap): Resource<LaunchTemplate> {
   return resource({
     id: 'last-good-template',
-    condition: templateCondition,
+    declaration: templateDeclaration,
     observe: (aws) => observe(aws, scope, bootstrap),
     diff: (observed, _, now) =>
       observed

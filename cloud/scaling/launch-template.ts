@@ -1,8 +1,11 @@
 import { DeleteLaunchTemplateCommand } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
-import { apiCall, destroy } from '../engine/change.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
+import { apiCall, type Change, destroy } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import { clusterTag, ec2TagChanges } from '../tags.ts';
 import {
@@ -15,7 +18,7 @@ import {
 } from './template-inputs.ts';
 import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
 import { parseMetadata, type VersionMetadata } from './version-metadata.ts';
-import { findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
+import { describeTemplates, findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
 import { newTemplate, notedTemplateId, readTemplateNote, type TemplateNote, templateNote } from './template-note.ts';
 import { createTemplate, createVersion } from './template-writes.ts';
 
@@ -44,20 +47,32 @@ interface Observed {
   wanted?: Wanted;
 }
 
-export const templateCondition = { type: 'LaunchTemplateReady', failedReason: 'LaunchTemplateReconcileFailed' };
+export const templateDeclaration = declareResource({
+  condition: { type: 'LaunchTemplateReady', failedReason: 'LaunchTemplateReconcileFailed' },
+  permissions: {
+    pools: [
+      allow('ec2', 'CreateLaunchTemplate CreateLaunchTemplateVersion DeleteLaunchTemplate'),
+      allow('ec2', 'DescribeLaunchTemplateVersions DescribeLaunchTemplates'),
+    ],
+  },
+  listing: ec2Listing({
+    kind: 'launch-template',
+    order: { stage: 'used-by-compute', position: 3 },
+    describe: describeTemplates,
+    deletion: deleteTemplate,
+    details: ({ name }) => ({ name }),
+  }),
+});
 
 /** Without `launch` it can only be torn down. */
 export function launchTemplateResource(scope: PoolScope, launch?: TemplateInputs): Resource<LaunchTemplate> {
   return resource({
     id: 'template',
-    condition: templateCondition,
+    declaration: templateDeclaration,
     observe: (aws) => observe(aws, scope, launch),
     diff: launch && ((observed, _, now) => diff(scope, launch, observed, now)),
-    remove({ template }) {
-      if (!template || !ownsTemplate(scope, template)) return {};
-      const command = new DeleteLaunchTemplateCommand({ LaunchTemplateId: template.id });
-      return { changes: [destroy(`launch template ${scope.name}`, apiCall(ec2, command))] };
-    },
+    remove: ({ template }) =>
+      template && ownsTemplate(scope, template) ? { changes: [deleteTemplate(template)] } : {},
     exists: ({ template }) => !!template && ownsTemplate(scope, template),
   });
 }
@@ -140,4 +155,8 @@ function diff(scope: PoolScope, launch: TemplateInputs, observed: Observed, now:
     waiting:
       wanted.held && !launch.keepImage ? { why: wanted.held, reason: 'ImageUnavailable', everyMs: 30_000 } : undefined,
   };
+}
+
+function deleteTemplate({ id, name }: Template): Change {
+  return destroy(`launch template ${name}`, apiCall(ec2, new DeleteLaunchTemplateCommand({ LaunchTemplateId: id })));
 }

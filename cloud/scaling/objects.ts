@@ -1,5 +1,6 @@
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
+import { declarePart } from '../declarations/declaration.ts';
 import { destroy, keyed, update, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
@@ -20,6 +21,8 @@ interface Found {
   missing?: string;
   unused: string[];
 }
+
+const declaration = declarePart({ type: 'BootstrapDataStored', failedReason: 'StorageFailed' });
 
 /**
  * The pool's bootstrap data in the cluster's bucket: one object for each different data among the template's versions.
@@ -57,7 +60,7 @@ export function objectsResource(
 
   return resource({
     id: 'objects',
-    condition: { type: 'BootstrapDataStored', failedReason: 'StorageFailed' },
+    declaration,
     needs,
     async observe(aws, { template }): Promise<Found | undefined> {
       if (bootstrap && !bootstrap.storage && !scope.journal.get(storedEntry)) return undefined;

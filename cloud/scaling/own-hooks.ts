@@ -8,11 +8,13 @@ import { drainHookName, readyHookName } from '../../api/hooks.ts';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
 import type { Calls, Lookup } from '../account/lookup.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import type { Group } from './groups.ts';
 import { deleteHook, type Hook, hookChanges, readHooks } from './hooks.ts';
 import type { PoolScope } from './scope.ts';
-import { autoScaling } from './service.ts';
+import { autoScaling, groupArns } from './service.ts';
 
 interface Hold {
   group: string;
@@ -85,11 +87,23 @@ export function missingPermission(aws: Aws, group: string): Promise<string | und
   return aws.cached().read(deniedActions, group);
 }
 
+const declaration = declarePart(
+  { type: 'DrainHookReady', failedReason: 'DrainHookFailed', optional: true },
+  {
+    pools: (setup) => [
+      allow('autoscaling', 'CompleteLifecycleAction RecordLifecycleActionHeartbeat', {
+        on: groupArns(setup),
+        for: 'draining pool nodes',
+      }),
+    ],
+  },
+);
+
 /** Its output says whether the hook is in place. */
 export function drainHookResource({ name }: PoolScope, group: Resource<Group>, wanted: boolean): Resource<boolean> {
   return resource({
     id: 'drain-hook',
-    condition: { type: 'DrainHookReady', failedReason: 'DrainHookFailed', optional: true },
+    declaration,
     needs: { group },
     async observe(aws) {
       const hook = (await readHooks(aws, name)).get(drainHookName);

@@ -1,5 +1,7 @@
 import { ResumeProcessesCommand, SuspendProcessesCommand } from '@aws-sdk/client-auto-scaling';
 import type { SuspendProcesses } from '../../api/awsmachinepool.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, update, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { nameSet } from '../journal/codecs.ts';
@@ -7,7 +9,7 @@ import { entry, note } from '../journal/entry.ts';
 import { findGroup } from './group.ts';
 import type { Group } from './groups.ts';
 import type { PoolScope } from './scope.ts';
-import { autoScaling } from './service.ts';
+import { autoScaling, groupArns } from './service.ts';
 
 type Field = keyof NonNullable<SuspendProcesses['processes']>;
 
@@ -30,6 +32,15 @@ function namesWhere(test: (field: Field) => boolean | undefined): string[] {
   return (Object.keys(processNames) as Field[]).filter(test).map((field) => processNames[field]);
 }
 
+const declaration = declarePart(
+  { type: 'ScalingProcessesReady', failedReason: 'ScalingProcessesFailed', optional: true },
+  {
+    pools: (setup) => [
+      allow('autoscaling', 'ResumeProcesses SuspendProcesses', { on: groupArns(setup), for: 'suspendProcesses' }),
+    ],
+  },
+);
+
 /** Resumes what it suspended earlier and what the spec sets to false. A process that someone else suspended stays so. */
 export function processesResource(scope: PoolScope, group: Resource<Group>, spec: SuspendProcesses = {}): Resource {
   const wanted = namesWhere((field) => spec.processes?.[field] ?? spec.all);
@@ -43,7 +54,7 @@ export function processesResource(scope: PoolScope, group: Resource<Group>, spec
   };
   return resource({
     id: 'processes',
-    condition: { type: 'ScalingProcessesReady', failedReason: 'ScalingProcessesFailed', optional: true },
+    declaration,
     needs: { group },
     observe: async (aws) => (await findGroup(aws, scope))?.suspended,
     diff(suspended) {

@@ -2,6 +2,8 @@ import { DeleteLaunchTemplateVersionsCommand } from '@aws-sdk/client-ec2';
 import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { destroy, keyed, type Change } from '../engine/change.ts';
 import { Problem, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
@@ -11,7 +13,10 @@ import type { LaunchTemplate } from './launch-template.ts';
 import type { PoolScope } from './scope.ts';
 import { listVersions } from './template-lookups.ts';
 
-const pruningCondition = { type: 'LaunchTemplatePruned', failedReason: 'PruningFailed', optional: true };
+const pruningDeclaration = declarePart(
+  { type: 'LaunchTemplatePruned', failedReason: 'PruningFailed', optional: true },
+  { pools: [allow('ec2', 'DeleteLaunchTemplateVersions')] },
+);
 
 /** The latest version for which the others have been pruned. */
 const prunedEntry = entry('pruned', json(z.number()));
@@ -27,7 +32,7 @@ export function versionPruningResource(
 ): Resource<undefined> {
   return resource({
     id: 'pruning',
-    condition: pruningCondition,
+    declaration: pruningDeclaration,
     needs: { template },
     async observe(aws, { template: live }) {
       if (!live || live.inherited || live.version <= newestKept + 1) return undefined;

@@ -4,6 +4,8 @@ import * as z from 'zod/mini';
 import type { RefreshPreferences } from '../../api/awsmachinepool.ts';
 import { readyHookName } from '../../api/hooks.ts';
 import type { Aws } from '../account/aws.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
@@ -15,6 +17,7 @@ import type { LaunchTemplate } from './launch-template.ts';
 import { missingPermission, readyHook } from './own-hooks.ts';
 import { cancelRefresh, isActive, latestRefreshes, type Refresh, startRefresh } from './refreshes.ts';
 import type { PoolScope } from './scope.ts';
+import { groupArns } from './service.ts';
 import { findVersion } from './template-lookups.ts';
 
 interface RollPolicy {
@@ -94,6 +97,16 @@ function changeOf({ id, since }: Template): string {
   return `${id}:${since}`;
 }
 
+const declaration = declarePart(
+  { type: 'InstancesUpToDate', failedReason: 'RefreshFailed', waitingReason: 'Rolling', optional: true },
+  {
+    pools: (setup) => [
+      allow('autoscaling', 'DescribeInstanceRefreshes'),
+      allow('autoscaling', 'CancelInstanceRefresh StartInstanceRefresh', { on: groupArns(setup) }),
+    ],
+  },
+);
+
 export function rollResource(
   scope: PoolScope,
   needs: { template: Resource<LaunchTemplate>; drainHook: Resource<boolean> },
@@ -101,7 +114,7 @@ export function rollResource(
 ): Resource<Roll> {
   return resource({
     id: 'roll',
-    condition: { type: 'InstancesUpToDate', failedReason: 'RefreshFailed', waitingReason: 'Rolling', optional: true },
+    declaration,
     needs,
     observe: async (aws, { template, drainHook = false }) =>
       template && observe(aws, scope, policy, template, drainHook),

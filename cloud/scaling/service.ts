@@ -1,6 +1,7 @@
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import { sharedQuota } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
+import { arn, type Setup } from '../declarations/grants.ts';
 
 export const autoScaling: Service<AutoScalingClient> = {
   id: 'Auto Scaling',
@@ -9,3 +10,7 @@ export const autoScaling: Service<AutoScalingClient> = {
   quotas: sharedQuota(200, 40),
   connect: (config) => new AutoScalingClient(config),
 };
+
+export const groupArns = (setup: Setup): string[] => [
+  arn(setup, 'autoscaling', 'autoScalingGroup:*:autoScalingGroupName/*'),
+];

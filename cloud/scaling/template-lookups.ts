@@ -45,22 +45,19 @@ export interface Version {
   objectKey?: string;
 }
 
-const templatesByName = byFilter(
-  ec2Describe({
-    command: (Filters, NextToken) => new DescribeLaunchTemplatesCommand({ Filters, NextToken, MaxResults: 200 }),
-    itemsOf: (page) =>
-      page.LaunchTemplates?.map((raw): Template => ({
-        id: required(raw.LaunchTemplateId, 'launch template id'),
-        name: required(raw.LaunchTemplateName, 'launch template name'),
-        latest: required(raw.LatestVersionNumber, 'latest version'),
-        default: required(raw.DefaultVersionNumber, 'default version'),
-        Tags: (raw.Tags ?? []).toSorted((a, b) => ((a.Key ?? '') < (b.Key ?? '') ? -1 : 1)),
-      })),
-    idOf: ({ id }) => id,
-  }),
-  'launch-template-name',
-  ({ name }) => [name],
-);
+export const describeTemplates = ec2Describe({
+  command: (Filters, NextToken) => new DescribeLaunchTemplatesCommand({ Filters, NextToken, MaxResults: 200 }),
+  itemsOf: (page) =>
+    page.LaunchTemplates?.map((raw): Template => ({
+      id: required(raw.LaunchTemplateId, 'launch template id'),
+      name: required(raw.LaunchTemplateName, 'launch template name'),
+      latest: required(raw.LatestVersionNumber, 'latest version'),
+      default: required(raw.DefaultVersionNumber, 'default version'),
+      Tags: (raw.Tags ?? []).toSorted((a, b) => ((a.Key ?? '') < (b.Key ?? '') ? -1 : 1)),
+    })),
+  idOf: ({ id }) => id,
+});
+const templatesByName = byFilter(describeTemplates, 'launch-template-name', ({ name }) => [name]);
 
 const objectKeyPattern = new RegExp(`${keyPrefixes.pool}[^/"]+/[0-9a-f]{64}[\\w.-]*`);
 

@@ -6,6 +6,7 @@ import { awsFargateProfiles, clusters } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
 import { computeResource, type ComputeScope, findLive } from '../../cloud/eks/compute.ts';
 import { fargateProfiles } from '../../cloud/eks/fargate.ts';
+import { declareRole } from '../../cloud/iam/role.ts';
 import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../framework/context.ts';
@@ -46,6 +47,11 @@ export function addAWSFargateProfileController(context: ControllerContext): void
   });
 }
 
+const roleDeclaration = declareRole({
+  type: 'IAMFargateRolesReady',
+  failedReason: 'IAMFargateRolesReconciliationFailed',
+});
+
 function partsOf(
   pass: ProfilePass,
   compute: FargateCompute,
@@ -63,7 +69,7 @@ function partsOf(
       owner,
       trust: { service: 'eks-fargate-pods.amazonaws.com', actions: ['sts:AssumeRole'] },
       awsPolicies: ['AmazonEKSFargatePodExecutionRolePolicy'],
-      condition: { type: 'IAMFargateRolesReady', failedReason: 'IAMFargateRolesReconciliationFailed' },
+      declaration: roleDeclaration,
     }),
   };
 }
@@ -101,7 +107,7 @@ async function reconcile(pass: ProfilePass, cluster: Cluster, compute: FargateCo
     return void (await pass.context.manager.client.delete(awsFargateProfiles, object.metadata));
   }
   if (!location || !infrastructure?.ready || infrastructure.deleting) {
-    return compute.waitForControlPlane(pass, fargateProfiles.condition.type);
+    return compute.waitForControlPlane(pass, fargateProfiles.declaration.condition.type);
   }
   const { scope, role } = partsOf(pass, compute, location);
   const aws = await compute.connect(pass, location, fargateProfiles, { scope });
@@ -114,6 +120,6 @@ async function reconcile(pass: ProfilePass, cluster: Cluster, compute: FargateCo
   const report = await pass.converge(aws, [role.resource, profile]);
 
   object.status = { ...object.status, ready: report.output(profile) !== undefined };
-  recordFailure(pass, fargateProfiles.condition.type);
+  recordFailure(pass, fargateProfiles.declaration.condition.type);
   warnOfLongWaits(pass);
 }

@@ -2,7 +2,7 @@ import { isAwsError } from '../../cloud/account/errors.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { StepResult } from '../../cloud/engine/step.ts';
 import { findGroup } from '../../cloud/scaling/group.ts';
-import { type LaunchTemplate, templateCondition } from '../../cloud/scaling/launch-template.ts';
+import { type LaunchTemplate, templateDeclaration } from '../../cloud/scaling/launch-template.ts';
 import { missingPermission } from '../../cloud/scaling/own-hooks.ts';
 import type { Roll } from '../../cloud/scaling/roll.ts';
 import type { PoolPass } from './pool-pass.ts';
@@ -53,7 +53,7 @@ async function carryOn(
 ): Promise<LaunchTemplate | undefined> {
   const { pass, aws, scope } = pool;
   if (!(await findGroup(aws, scope))) return undefined;
-  const failure = pass.conditions.get(templateCondition.type);
+  const failure = pass.conditions.get(templateDeclaration.condition.type);
   // Renew the join token before resizing, so that new instances can join.
   const renewed = lastGood && (await pass.converge(aws, Object.values(lastGood))).output(lastGood.template);
   if (failure) pass.setCondition(failure);

@@ -1,4 +1,4 @@
-import { groupCondition } from '../../cloud/scaling/group.ts';
+import { groupDeclaration } from '../../cloud/scaling/group.ts';
 import type { Tags } from '../../cloud/tags.ts';
 import { bootstrapDataReader } from '../shared/bootstrap-data.ts';
 import type { ControllerContext } from '../framework/context.ts';
@@ -15,7 +15,7 @@ type InputsReader = (pool: PoolPass) => Promise<PoolInputs | undefined>;
 
 export function waitForInfrastructure(pass: ObjectPass): undefined {
   const message = `waiting for the infrastructure of cluster ${pass.clusterName}`;
-  pass.waitFor(groupCondition.type, 'WaitingForClusterInfrastructure', message);
+  pass.waitFor(groupDeclaration.condition.type, 'WaitingForClusterInfrastructure', message);
 }
 
 /** Call it while setting up the controller. */
@@ -40,7 +40,7 @@ export function inputsReader(context: ControllerContext): InputsReader {
     const bootstrap = secretName && (await readBootstrapData(pass, secretName));
     if (!owner || !bootstrap) {
       const awaited = secretName ? `the bootstrap Secret ${secretName}` : "the MachinePool's bootstrap data";
-      pass.waitFor(groupCondition.type, 'WaitingForBootstrapData', `waiting for ${awaited}`);
+      pass.waitFor(groupDeclaration.condition.type, 'WaitingForBootstrapData', `waiting for ${awaited}`);
       return undefined;
     }
     const upgradeBlocker = await references.upgradeBlocker(pass, infrastructure, owner.template.spec.version);

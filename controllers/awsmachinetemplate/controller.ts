@@ -1,7 +1,7 @@
 import type { AWSMachineTemplate } from '../../api/awsmachine.ts';
 import { awsMachineTemplates } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
-import type { ConditionSpec } from '../../cloud/declarations/declaration.ts';
+import { type Declaration, declareTask } from '../../cloud/declarations/declaration.ts';
 import { type Resource, resource } from '../../cloud/engine/resource.ts';
 import { capacityOf } from '../../cloud/instances/capacity.ts';
 import { findImage, type ImageQuery } from '../../cloud/instances/images.ts';
@@ -13,8 +13,12 @@ import { clusterNameLabel, coreOwnerName } from '../framework/metadata.ts';
 import type { ObjectPass } from '../framework/pass.ts';
 import { usageReader } from './usage.ts';
 
-const capacityCondition = { type: 'CapacityKnown', failedReason: 'CapacityQueryFailed' };
-const systemCondition = { type: 'OperatingSystemKnown', failedReason: 'NodeInfoQueryFailed', optional: true };
+const capacityDeclaration = declareTask({ type: 'CapacityKnown', failedReason: 'CapacityQueryFailed' });
+const systemDeclaration = declareTask({
+  type: 'OperatingSystemKnown',
+  failedReason: 'NodeInfoQueryFailed',
+  optional: true,
+});
 
 /** Tells autoscalers what a machine of a template would offer, so that they can scale a group up from zero. */
 export function addAWSMachineTemplateController(context: ControllerContext): void {
@@ -37,8 +41,8 @@ export function addAWSMachineTemplateController(context: ControllerContext): voi
 }
 
 /** A read whose failure the engine reports and retries. */
-function fact<T>(condition: ConditionSpec, observe: (aws: Aws) => Promise<T>): Resource<T> {
-  return resource({ id: condition.type, condition, observe, diff: (output) => ({ output }) });
+function fact<T>(declaration: Declaration, observe: (aws: Aws) => Promise<T>): Resource<T> {
+  return resource({ id: declaration.condition.type, declaration, observe, diff: (output) => ({ output }) });
 }
 
 async function describe(pass: ObjectPass<AWSMachineTemplate>, aws: Aws, query: ImageQuery | undefined): Promise<void> {
@@ -47,11 +51,11 @@ async function describe(pass: ObjectPass<AWSMachineTemplate>, aws: Aws, query: I
   const usable = instanceTypesResource(spec);
   const names = usable ? (await pass.converge(aws, [usable])).output(usable) : [instanceType];
   if (!names) return;
-  const hardware = fact(capacityCondition, async (view) => ({
+  const hardware = fact(capacityDeclaration, async (view) => ({
     capacity: capacityOf(await Promise.all(names.map((name) => findInstanceType(view, name)))),
     architecture: (await architectureOf(view, instanceType)) === 'arm64' ? ('arm64' as const) : ('amd64' as const),
   }));
-  const image = query && fact(systemCondition, (view) => findImage(view, query));
+  const image = query && fact(systemDeclaration, (view) => findImage(view, query));
   const report = await pass.converge(aws, image ? [hardware, image] : [hardware]);
 
   const found = report.output(hardware);

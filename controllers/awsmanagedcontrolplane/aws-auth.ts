@@ -1,4 +1,5 @@
 import type { Aws } from '../../cloud/account/aws.ts';
+import { declareTask } from '../../cloud/declarations/declaration.ts';
 import { type NodeIdentities, nodeRoleNames } from '../../cloud/eks/node-roles.ts';
 import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
 import { flag, words } from '../../cloud/journal/codecs.ts';
@@ -8,10 +9,10 @@ import { awsAuth, planAwsAuth } from '../../workload/aws-auth.ts';
 import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
 
-const awsAuthCondition = {
+const awsAuthDeclaration = declareTask({
   type: 'IAMAuthenticatorConfigured',
   failedReason: 'IAMAuthenticatorConfigurationFailed',
-};
+});
 
 /** On the ConfigMap: the ids of the mappings that are ours, so that they can be revoked without the journal. */
 const mappingsAnnotation = 'capstan.cluster.x-k8s.io/mappings';
@@ -31,7 +32,7 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
   const mappings = [...mapRoles, ...mapUsers];
   return resource({
     id: 'aws-auth',
-    condition: awsAuthCondition,
+    declaration: awsAuthDeclaration,
     needs,
     async observe(aws, { cluster }) {
       const mode = cluster?.accessConfig?.authenticationMode ?? 'CONFIG_MAP';

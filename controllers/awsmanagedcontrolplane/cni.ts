@@ -1,14 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { declareTask } from '../../cloud/declarations/declaration.ts';
-import {
-  absent,
-  type ConditionSpec,
-  type Plan,
-  Problem,
-  type Resource,
-  resource,
-} from '../../cloud/engine/resource.ts';
+import { type Declaration, declareTask } from '../../cloud/declarations/declaration.ts';
+import { absent, type Plan, Problem, type Resource, resource } from '../../cloud/engine/resource.ts';
 import { flag, json } from '../../cloud/journal/codecs.ts';
 import { entry, note } from '../../cloud/journal/entry.ts';
 import { isForPods, type Subnet } from '../../cloud/network/scope.ts';
@@ -31,9 +24,8 @@ import {
 import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
 
-export const cniCondition = { type: 'VPCCNIConfigured', failedReason: 'VPCCNIConfigurationFailed' };
-const cniDeclaration = declareTask(cniCondition);
-export const kubeProxyCondition = { type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' };
+export const cniDeclaration = declareTask({ type: 'VPCCNIConfigured', failedReason: 'VPCCNIConfigurationFailed' });
+export const kubeProxyDeclaration = declareTask({ type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' });
 
 /** What the variables that the spec sets were before. */
 const originalsCodec = json(
@@ -77,9 +69,9 @@ export function networkingResources(
 ): Resource[] {
   const { vpcCni, kubeProxy, secondaryCidrBlock } = pass.object.spec;
   const proxy = kubeProxy?.disable
-    ? [removalResource(pass, needs, 'kube-proxy', kubeProxyCondition, kubeProxyObjects)]
+    ? [removalResource(pass, needs, 'kube-proxy', kubeProxyDeclaration, kubeProxyObjects)]
     : [];
-  if (vpcCni?.disable) return [...proxy, removalResource(pass, needs, 'vpc-cni', cniCondition, vpcCniObjects)];
+  if (vpcCni?.disable) return [...proxy, removalResource(pass, needs, 'vpc-cni', cniDeclaration, vpcCniObjects)];
 
   const wantsConfigs = !!secondaryCidrBlock || !!vpcCni?.customNetworking;
   const configs =
@@ -94,12 +86,12 @@ function removalResource(
   pass: ControlPlanePass,
   needs: WorkloadNeeds,
   name: string,
-  condition: ConditionSpec,
+  declaration: Declaration,
   objects: StockObject[],
 ): Resource {
   return resource({
     id: `no-${name}`,
-    condition,
+    declaration,
     needs,
     observe: () =>
       inWorkload(pass, `look for ${name}`, (client) =>
@@ -129,7 +121,7 @@ function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Res
   const wanted = cniVariables(pass.object.spec.vpcCni);
   return resource({
     id: 'cni-env',
-    condition: cniCondition,
+    declaration: cniDeclaration,
     needs,
     observe: () => inWorkload(pass, 'read the DaemonSet aws-node', (client) => client.get(daemonSets, awsNode)),
     diff(found): Plan {
@@ -173,7 +165,7 @@ function eniConfigsResource(
   const labels = eniConfigLabels(pass.clusterName);
   return resource({
     id: 'eni-configs',
-    condition: cniCondition,
+    declaration: cniDeclaration,
     needs: { ...needs, subnets },
     observe: () => inWorkload(pass, 'list the ENIConfigs', (client) => client.list(eniConfigs)),
     diff(existing, inputs): Plan {

@@ -1,8 +1,8 @@
 // Everything that needs a running EKS cluster: from the object to resources, and back into status.
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import { accessEntryResources } from '../../cloud/eks/access-entries.ts';
-import { addonResources, addonsCondition } from '../../cloud/eks/addons.ts';
-import { identityProviderCondition, identityProviderResource } from '../../cloud/eks/identity-provider.ts';
+import { addonResources, addonsDeclaration } from '../../cloud/eks/addons.ts';
+import { identityProviderDeclaration, identityProviderResource } from '../../cloud/eks/identity-provider.ts';
 import { nodeEntriesResource } from '../../cloud/eks/node-entries.ts';
 import type { NodeIdentities } from '../../cloud/eks/node-roles.ts';
 import { oidcProviderResource } from '../../cloud/eks/oidc-provider.ts';
@@ -26,7 +26,7 @@ interface Features {
 }
 
 /** CAPA reports these whether or not the spec uses them. */
-const alwaysReported = [addonsCondition, identityProviderCondition];
+const alwaysReported = [addonsDeclaration.condition, identityProviderDeclaration.condition];
 
 export function defineFeatures(pass: ControlPlanePass, base: BaseResources, nodes: NodeIdentities): Features {
   const { scope, cluster, network } = base;

@@ -3,6 +3,7 @@ import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Session } from '../../cloud/account/session.ts';
+import { declareTask } from '../../cloud/declarations/declaration.ts';
 import { clusterToken } from '../../cloud/eks/token.ts';
 import { keyed, update } from '../../cloud/engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../../cloud/engine/resource.ts';
@@ -25,7 +26,7 @@ import { noteProven, serverOf } from './proven-server.ts';
 
 export const renewAtAnnotation = 'capstan.cluster.x-k8s.io/renew-at';
 
-const condition = { type: 'KubeconfigReady', failedReason: 'KubeconfigReconciliationFailed' };
+const declaration = declareTask({ type: 'KubeconfigReady', failedReason: 'KubeconfigReconciliationFailed' });
 const shortestUseMs = 5000;
 
 interface Content {
@@ -121,7 +122,7 @@ function secretResource(
 
   return resource({
     id: name,
-    condition,
+    declaration,
     needs: { cluster },
     observe(aws, inputs) {
       if (inputs.cluster) noteProven(aws.session, object, inputs.cluster);

@@ -2,7 +2,7 @@ import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts
 import { controlPlaneRoleName } from '../../api/names.ts';
 import type { EksScope } from '../../cloud/eks/scope.ts';
 import type { Resource } from '../../cloud/engine/resource.ts';
-import { roleResource } from '../../cloud/iam/role.ts';
+import { declareRole, roleResource } from '../../cloud/iam/role.ts';
 import { words } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import type { ObjectPass } from '../framework/pass.ts';
@@ -18,6 +18,11 @@ export const autoModePolicies = ['Compute', 'BlockStorage', 'LoadBalancing', 'Ne
 export function defaultRoleName({ clusterName, namespace, context }: ObjectPass): string {
   return context.options.gates.EKSEnableIAM ? controlPlaneRoleName(clusterName, namespace) : preparedRole;
 }
+
+const roleDeclaration = declareRole({
+  type: 'IAMControlPlaneRolesReady',
+  failedReason: 'IAMControlPlaneRolesReconciliationFailed',
+});
 
 /** The role in the spec, and then those that it named earlier, which would otherwise outlive the cluster. */
 export function controlPlaneRoles(
@@ -37,7 +42,7 @@ export function controlPlaneRoles(
       needs: { vpc },
       trust: { service: 'eks.amazonaws.com', actions: ['sts:AssumeRole', ...(auto ? ['sts:TagSession'] : [])] },
       awsPolicies: ['AmazonEKSClusterPolicy', ...(auto ? autoModePolicies : [])],
-      condition: { type: 'IAMControlPlaneRolesReady', failedReason: 'IAMControlPlaneRolesReconciliationFailed' },
+      declaration: roleDeclaration,
     });
   return [role(current), ...former.map((name) => ({ ...role(name), id: `role/${name}` }))];
 }

@@ -1,8 +1,8 @@
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import type { SecurityGroupStatus } from '../../api/network.ts';
-import { controlPlaneCondition, terminalReasons } from '../../cloud/eks/cluster.ts';
-import { updatesCondition, versionAheadReason } from '../../cloud/eks/updates.ts';
+import { controlPlaneDeclaration, terminalReasons } from '../../cloud/eks/cluster.ts';
+import { updatesDeclaration, versionAheadReason } from '../../cloud/eks/updates.ts';
 import { statusVersion } from '../../cloud/eks/versions.ts';
 import { waitingForDependency, type Report } from '../../cloud/engine/report.ts';
 import { isGeneralPurpose } from '../../cloud/network/scope.ts';
@@ -51,7 +51,7 @@ export function recordDeletion(pass: ControlPlanePass): void {
 /** A call that fails says nothing about the cluster, so only EKS's own word takes `ready` away. */
 export function recordReadiness(pass: ControlPlanePass, becameReady: boolean): void {
   const status = (pass.object.status ??= {});
-  const { reason = '', message } = pass.conditions.get(controlPlaneCondition.type) ?? {};
+  const { reason = '', message } = pass.conditions.get(controlPlaneDeclaration.condition.type) ?? {};
   status.externalManagedControlPlane = true;
   if (Object.values(terminalReasons).includes(reason)) {
     status.ready = false;
@@ -66,11 +66,14 @@ export function recordReadiness(pass: ControlPlanePass, becameReady: boolean): v
 
 /** CAPA's two conditions for work under way. An update that runs its course leaves the control plane `Ready`. */
 export function recordProgress(pass: ControlPlanePass): void {
-  const [existence, updates] = [controlPlaneCondition, updatesCondition].map(({ type }) => pass.conditions.get(type));
-  const isCreating = existence?.reason === controlPlaneCondition.waitingReason || existence?.reason === waitTimedOut;
+  const [existence, updates] = [controlPlaneDeclaration.condition, updatesDeclaration.condition].map(({ type }) =>
+    pass.conditions.get(type),
+  );
+  const isCreating =
+    existence?.reason === controlPlaneDeclaration.condition.waitingReason || existence?.reason === waitTimedOut;
   if (isCreating || existence?.status === 'True') setSignal(pass, 'EKSControlPlaneCreating', isCreating, 'created');
   if (!updates || updates.reason === waitingForDependency) return;
-  const isUpdating = updates.reason === updatesCondition.waitingReason || updates.reason === waitTimedOut;
+  const isUpdating = updates.reason === updatesDeclaration.condition.waitingReason || updates.reason === waitTimedOut;
   setSignal(pass, 'EKSControlPlaneUpdating', isUpdating, 'updated');
   if (updates.severity === 'Info' || updates.reason === versionAheadReason) pass.conditions.makeOptional(updates.type);
 }

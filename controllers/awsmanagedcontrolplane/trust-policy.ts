@@ -1,10 +1,15 @@
+import { declareTask } from '../../cloud/declarations/declaration.ts';
 import { type Plan, type Resource, resource } from '../../cloud/engine/resource.ts';
 import { serviceAccountTrustPolicy } from '../../cloud/iam/oidc-provider.ts';
 import { configMaps } from '../../runtime/objects.ts';
 import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange } from './workload-steps.ts';
 
-export const trustPolicyCondition = { type: 'TrustPolicyPublished', failedReason: 'TrustPolicyFailed', optional: true };
+export const trustPolicyDeclaration = declareTask({
+  type: 'TrustPolicyPublished',
+  failedReason: 'TrustPolicyFailed',
+  optional: true,
+});
 
 const metadata = { namespace: 'default', name: 'boilerplate-oidc-trust-policy' };
 const what = `the ConfigMap ${metadata.name}`;
@@ -16,7 +21,7 @@ export function trustPolicyResource(
 ): Resource {
   return resource({
     id: 'trust-policy',
-    condition: trustPolicyCondition,
+    declaration: trustPolicyDeclaration,
     needs,
     observe: () => inWorkload(pass, `read ${what}`, (client) => client.get(configMaps, metadata)),
     diff(existing, { oidcProvider: { arn } }): Plan {

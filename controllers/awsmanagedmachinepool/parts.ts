@@ -2,6 +2,7 @@
 import type { AWSManagedMachinePool } from '../../api/awsmanagedmachinepool.ts';
 import { eksName } from '../../api/names.ts';
 import type { UpdateScope } from '../../cloud/eks/nodegroup-updates.ts';
+import { declareRole } from '../../cloud/iam/role.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { EksCompute, EksLocation, SharedRole } from '../shared/eks-compute.ts';
 import type { ObjectPass } from '../framework/pass.ts';
@@ -17,6 +18,11 @@ export interface NodegroupParts {
 
 export const poolFinalizer = 'awsmanagedmachinepools.infrastructure.cluster.x-k8s.io';
 const preparedRole = 'eks-nodegroup.cluster-api-provider-aws.sigs.k8s.io';
+
+const roleDeclaration = declareRole({
+  type: 'IAMNodegroupRolesReady',
+  failedReason: 'IAMNodegroupRolesReconciliationFailed',
+});
 
 export function partsOf(
   pass: NodegroupPass,
@@ -43,7 +49,7 @@ export function partsOf(
       owner,
       trust: { service: 'ec2.amazonaws.com', actions: ['sts:AssumeRole'] },
       awsPolicies: ['AmazonEKSWorkerNodePolicy', 'AmazonEKS_CNI_Policy', 'AmazonEC2ContainerRegistryReadOnly'],
-      condition: { type: 'IAMNodegroupRolesReady', failedReason: 'IAMNodegroupRolesReconciliationFailed' },
+      declaration: roleDeclaration,
     }),
   };
 }

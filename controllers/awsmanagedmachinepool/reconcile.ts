@@ -7,7 +7,7 @@ import { scalingGroupResource, scalingGroupTagsResource } from '../../cloud/eks/
 import {
   configResource,
   templateVersionsInUse,
-  versionCondition,
+  versionDeclaration,
   versionResource,
 } from '../../cloud/eks/nodegroup-updates.ts';
 import { versionMismatch } from '../../cloud/eks/nodegroup-version.ts';
@@ -15,7 +15,11 @@ import { nodegroups } from '../../cloud/eks/nodegroup.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { providerIdOf } from '../../cloud/instances/lookups.ts';
 import { specHooksResource } from '../../cloud/scaling/hooks.ts';
-import { type LaunchTemplate, launchTemplateResource, templateCondition } from '../../cloud/scaling/launch-template.ts';
+import {
+  type LaunchTemplate,
+  launchTemplateResource,
+  templateDeclaration,
+} from '../../cloud/scaling/launch-template.ts';
 import { versionPruningResource } from '../../cloud/scaling/pruning.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
 import { type EksCompute, recordFailure } from '../shared/eks-compute.ts';
@@ -42,15 +46,15 @@ export async function reconcile(pass: NodegroupPass, { compute, machinePools, re
   const [location, owner] = [compute.locate(pass), machinePools.ownerOf(object, pass.dependencies)];
   const infrastructure = location?.infrastructure;
   if (!owner) return;
-  if (!location || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.condition.type);
+  if (!location || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.declaration.condition.type);
   // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
   const mayCreate = infrastructure.ready && !infrastructure.deleting;
   const mayRun = pass.journal.isStored || pass.journal.takenOver || object.spec.providerIDList !== undefined;
-  if (!mayCreate && !mayRun) return compute.waitForControlPlane(pass, nodegroups.condition.type);
+  if (!mayCreate && !mayRun) return compute.waitForControlPlane(pass, nodegroups.declaration.condition.type);
   const parts = partsOf(pass, compute, location);
   const aws = await compute.connect(pass, location, nodegroups, parts);
   const live = await findLive(aws, nodegroups, parts.scope);
-  if (!live && !mayCreate) return compute.waitForControlPlane(pass, nodegroups.condition.type);
+  if (!live && !mayCreate) return compute.waitForControlPlane(pass, nodegroups.declaration.condition.type);
 
   object.spec.roleName = parts.role.name;
   const { amiVersion } = object.spec;
@@ -61,7 +65,7 @@ export async function reconcile(pass: NodegroupPass, { compute, machinePools, re
   };
   const facts = { pass, owner, infrastructure, versions, live };
   const running = await bringUp(aws, facts, parts, mayCreate ? await templateOf(facts, parts, readData) : undefined);
-  recordFailure(pass, nodegroups.condition.type);
+  recordFailure(pass, nodegroups.declaration.condition.type);
   if (!running) return;
 
   await applyUpdates(aws, facts, parts, running);
@@ -83,10 +87,14 @@ async function templateOf(
     const none = configRef ? undefined : Buffer.alloc(0);
     const data = dataSecretName ? (await readData(pass, dataSecretName))?.value : none;
     if (data) return launchTemplateResource(templateScope, managedLaunch(facts, spec, data));
-    pass.waitFor(templateCondition.type, 'WaitingForBootstrapData', "waiting for the MachinePool's bootstrap data");
+    pass.waitFor(
+      templateDeclaration.condition.type,
+      'WaitingForBootstrapData',
+      "waiting for the MachinePool's bootstrap data",
+    );
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    const { type, failedReason: reason } = templateCondition;
+    const { type, failedReason: reason } = templateDeclaration.condition;
     pass.setCondition({ type, status: 'False', severity: 'Warning', reason, message: error.message });
   }
   return undefined;
@@ -149,7 +157,7 @@ async function followInstances(
   const nodegroup = computeResource(nodegroups, scope);
   const group = (await pass.converge(aws, [nodegroup])).output(nodegroup) ?? before.group;
   if (group.status === 'DEGRADED') pass.runAgainAt(Date.now() + degradedPollMs);
-  const { type } = versionCondition;
+  const { type } = versionDeclaration.condition;
   const message = pass.conditions.get(type)?.status === 'True' && versionMismatch(versions, group);
   if (message)
     pass.setCondition({

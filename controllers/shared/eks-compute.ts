@@ -43,7 +43,7 @@ export interface SharedRole {
   mustOutlast?: string;
 }
 
-type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'condition'>;
+type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'declaration'>;
 
 /** The object waits to be the last with its IAM role, and will remove it. */
 const removesRoleEntry = entry('removes-role', flag);
