@@ -1,7 +1,5 @@
 // What the resources have declared. Importing the controllers loads every graph, and so every declaration.
 import '../../controllers/index.ts';
-import '../../cloud/inventory/listings.ts';
-import './undeclared.ts';
 import { declared } from '../../cloud/declarations/declaration.ts';
 import type { FeatureName } from '../../cloud/declarations/features.ts';
 import type { Grant, Setup } from '../../cloud/declarations/grants.ts';

@@ -11,8 +11,8 @@ import { type Plan, Problem, type Resource, resource } from '../engine/resource.
 import { describeInstance } from '../instances/description.ts';
 import { type Image, imageById, imageByPattern } from '../instances/images.ts';
 import { architectureOf } from '../instances/instance-types.ts';
+import { instanceListing } from '../instances/instance.ts';
 import { describeInstances, type Instance, instancesByOwnerId, isEnding } from '../instances/lookups.ts';
-import { instanceListing } from '../inventory/ec2.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { findVpc } from '../network/find-vpc.ts';

@@ -27,7 +27,7 @@ export interface StoredObject {
 /** Where bootstrap data waits for its instance. IAM does not let the controller read it back. */
 export type StoredData = StoredChunks | StoredObject;
 
-interface ChunkStore {
+export interface ChunkStore {
   service: Service;
   /** The start of the names that IAM policies grant to controllers and instances. */
   root: string;

@@ -1,4 +1,5 @@
-import { conditionOf, type ConditionSpec, type Resource } from './resource.ts';
+import type { ConditionSpec } from '../declarations/declaration.ts';
+import type { Resource } from './resource.ts';
 import type { Goal, StepResult } from './step.ts';
 
 export interface ConditionUpdate {
@@ -38,7 +39,8 @@ export class Report {
 
   /** Everything has converged, optional features aside; after a teardown, everything is gone. */
   get complete(): boolean {
-    const excused = (resource: Resource): boolean => this.#direction === 'converge' && !!conditionOf(resource).optional;
+    const excused = ({ declaration }: Resource): boolean =>
+      this.#direction === 'converge' && !!declaration.condition.optional;
     return [...this.#results].every(([resource, { state }]) => state === 'done' || excused(resource));
   }
 
@@ -67,8 +69,8 @@ export class Report {
 
   /** What each step says of its condition, by the resource's id. */
   get conditions(): [string, ConditionUpdate][] {
-    return [...this.#results].flatMap(([resource, result]): [string, ConditionUpdate][] => {
-      const [{ id }, condition] = [resource, conditionOf(resource)];
+    return [...this.#results].flatMap(([{ id, declaration }, result]): [string, ConditionUpdate][] => {
+      const { condition } = declaration;
       const fields = this.#describe(condition, result);
       return fields ? [[id, { type: condition.type, optional: condition.optional, ...fields }]] : [];
     });
@@ -91,7 +93,8 @@ export class Report {
       }
       case 'skipped': {
         if (!result.waitsFor) return undefined;
-        const [{ id }, condition] = [result.waitsFor, conditionOf(result.waitsFor)];
+        const { id, declaration } = result.waitsFor;
+        const { condition } = declaration;
         const cause = this.#results.get(result.waitsFor);
         // An optional step has no say in `Ready`, so a required one that it holds up has to give the cause.
         if (cause && condition.optional && !spec.optional) return this.#describe(spec, cause);

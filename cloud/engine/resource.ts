@@ -1,5 +1,5 @@
 import type { Aws } from '../account/aws.ts';
-import type { ConditionSpec, Declaration } from '../declarations/declaration.ts';
+import type { Declaration } from '../declarations/declaration.ts';
 import type { Note } from '../journal/entry.ts';
 import type { Change } from './change.ts';
 
@@ -44,8 +44,7 @@ export interface ResourceDefinition<Observed, N extends Needs, Output> {
   /** Unique in its graph, short and stable: the journal's keys start with it. */
   id: string;
   /** Its condition, IAM actions and listing. */
-  declaration?: Declaration;
-  condition?: ConditionSpec;
+  declaration: Declaration;
   /** It starts once each of these has given its output or is done, and is removed before them. */
   needs?: N;
   /** It must also be gone before these are removed. They play no part in making it. */
@@ -103,7 +102,3 @@ export class Problem extends Error {
 
 /** A refusal after which the next pass takes another way. That pass follows at once, and the backoff is left as it is. */
 export class Detour extends Problem {}
-
-export type { ConditionSpec };
-export const conditionOf = ({ declaration, condition }: Resource): ConditionSpec =>
-  (declaration?.condition ?? condition) as ConditionSpec;

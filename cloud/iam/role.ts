@@ -2,11 +2,16 @@ import * as sdk from '@aws-sdk/client-iam';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
-import { type Declaration, declareResource, type Permissions } from '../declarations/declaration.ts';
+import {
+  type ConditionSpec,
+  type Declaration,
+  declareResource,
+  type Permissions,
+} from '../declarations/declaration.ts';
 import { allow, arn } from '../declarations/grants.ts';
 import { inheritedCreate, wasTried } from '../engine/attempts.ts';
 import { apiCall, createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
-import { type ConditionSpec, type Needs, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
+import { type Needs, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { describeEach, type Listing } from '../inventory/item.ts';
 import { text, words } from '../journal/codecs.ts';
 import { entry, entryFamily, note } from '../journal/entry.ts';

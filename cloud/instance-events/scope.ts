@@ -1,8 +1,9 @@
 import { base36Hash } from '../../api/names.ts';
 import { isAwsError } from '../account/errors.ts';
 import type { Calls } from '../account/lookup.ts';
+import type { ConditionSpec } from '../declarations/declaration.ts';
 import { wasTried } from '../engine/attempts.ts';
-import type { ConditionSpec, Plan } from '../engine/resource.ts';
+import type { Plan } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entry } from '../journal/entry.ts';
 import type { JournalView } from '../journal/journal.ts';

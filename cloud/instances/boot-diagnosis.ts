@@ -4,6 +4,8 @@ import { isAwsError } from '../account/errors.ts';
 import { listLookup, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { failureMarker } from '../bootstrap-data/boot-scripts.ts';
+import { declarePermissions } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { describeState, type Instance } from './lookups.ts';
 
 // The console may show join tokens, so only lines of a known form are repeated, and only their harmless part.
@@ -35,6 +37,10 @@ export function diagnose(consoleOutput: string): string | undefined {
   }
   return undefined;
 }
+
+declarePermissions({
+  core: [allow('ec2', 'DescribeInstanceStatus GetConsoleOutput', { for: 'saying why a machine did not join' })],
+});
 
 const consoleCauses = singleLookup(async (aws, InstanceId): Promise<string[]> => {
   const read = (Latest: boolean): Promise<{ Output?: string }> =>

@@ -1,9 +1,13 @@
+import { storedDataDeclaration } from '../bootstrap-data/declaration.ts';
 import { ownsData } from '../bootstrap-data/ownership.ts';
 import { deleteData, describeData } from '../bootstrap-data/stored-data.ts';
+import { declareTask } from '../declarations/declaration.ts';
 import { destroy, keyed } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { transitions } from './launch-state.ts';
 import type { MachineScope } from './machine.ts';
+
+const optionalCleanup = declareTask({ ...storedDataDeclaration.condition, optional: true });
 
 /** Deletes the stored bootstrap data. Run it once the node has joined, or no longer can. */
 export function dataCleanupResource(scope: MachineScope, { optional }: { optional: boolean }): Resource {
@@ -19,7 +23,7 @@ export function dataCleanupResource(scope: MachineScope, { optional }: { optiona
   };
   return resource({
     id: 'bootstrap-data',
-    condition: { type: 'BootstrapDataDeleted', failedReason: 'BootstrapDataDeletionFailed', optional },
+    declaration: optional ? optionalCleanup : storedDataDeclaration,
     async observe(aws) {
       const { data } = launch;
       return data !== undefined && ownsData(aws, scope, data);

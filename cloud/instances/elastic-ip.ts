@@ -1,8 +1,16 @@
 import { type Address, AssociateAddressCommand, DisassociateAddressCommand } from '@aws-sdk/client-ec2';
 import { ec2 } from '../account/services.ts';
+import { declarePermissions } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, update, type Change } from '../engine/change.ts';
 import { type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
-import { type AddressSet, findAddresses, planAddresses, releaseAddresses } from '../network/addresses.ts';
+import {
+  type AddressSet,
+  declareAddresses,
+  findAddresses,
+  planAddresses,
+  releaseAddresses,
+} from '../network/addresses.ts';
 import { findInstances, instanceIdOf } from './find.ts';
 import { isEnding } from './lookups.ts';
 import type { MachineScope } from './machine.ts';
@@ -15,13 +23,19 @@ function disassociate({ AssociationId, PublicIp }: Address): Change[] {
   return [update(`disassociate Elastic IP ${PublicIp}`, apiCall(ec2, command))];
 }
 
+const declaration = declareAddresses({ type: 'ElasticIpAttached', failedReason: 'ElasticIpFailed' });
+
+declarePermissions({
+  core: [allow('ec2', 'DisassociateAddress'), allow('ec2', 'AssociateAddress', { for: "a machine's Elastic IP" })],
+});
+
 /** The instance's public address from the user's own pool. It is named after the instance, so it needs a providerID. */
 export function elasticIpResource(scope: MachineScope, providerId: string, needs: Needs): Resource {
   const instanceId = instanceIdOf(providerId);
   const set: AddressSet = { owner: scope.owner, role: `ec2-${instanceId}`, pool: scope.spec.elasticIpPool };
   return resource({
     id: 'elastic-ip',
-    condition: { type: 'ElasticIpAttached', failedReason: 'ElasticIpFailed' },
+    declaration,
     needs,
     async observe(aws) {
       const { instance, conflict } = await findInstances(aws, scope);

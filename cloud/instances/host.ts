@@ -5,26 +5,28 @@ import { ec2Describe } from '../account/ec2-lookup.ts';
 import { required, unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { createIdempotent, destroy, keyed, type Change } from '../engine/change.ts';
 import { Problem, type Resource, resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { ownerLookup } from '../ownership/lookups.ts';
 import { bindingIn, bindingTag, owns, withoutReservedTags } from '../ownership/owner.ts';
 import { ec2TagChanges, tagSpecifications } from '../tags.ts';
 import type { Instance } from './lookups.ts';
-import { instanceCondition, type MachineScope, machineTags } from './machine.ts';
+import { launchDeclaration, type MachineScope, machineTags } from './machine.ts';
 
 /** The id of the machine's Dedicated Host. */
 export const hostEntry = entry('host', json(z.string()));
 
-const hostsAround = ownerLookup(
-  ec2Describe({
-    command: (Filter, NextToken) => new DescribeHostsCommand({ Filter, NextToken, MaxResults: 500 }),
-    itemsOf: (page) => page.Hosts,
-    idOf: (host) => host.HostId,
-  }),
-);
+const describeHosts = ec2Describe({
+  command: (Filter, NextToken) => new DescribeHostsCommand({ Filter, NextToken, MaxResults: 500 }),
+  itemsOf: (page) => page.Hosts,
+  idOf: (host) => host.HostId,
+});
+const hostsAround = ownerLookup(describeHosts);
 
 // DescribeHosts has no filter for ids, and CAPA's hosts have none of its tags.
 const hostById = singleLookup(async (aws, id): Promise<Host[]> => {
@@ -78,7 +80,7 @@ function allocate(scope: MachineScope, now: number): Change {
   });
 }
 
-export function release(id: string): Change {
+function release(id: string): Change {
   const write = keyed([id], async (aws) => {
     const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
     const error = Unsuccessful?.[0]?.Error;
@@ -87,12 +89,22 @@ export function release(id: string): Change {
   return destroy(`Dedicated Host ${id}`, write);
 }
 
+const declaration = declareResource({
+  condition: { type: 'DedicatedHostRelease', failedReason: 'DedicatedHostReleaseFailed' },
+  permissions: { core: [allow('ec2', 'AllocateHosts DescribeHosts ReleaseHosts', { for: 'dedicated hosts' })] },
+  listing: ec2Listing({
+    kind: 'host',
+    order: { stage: 'used-by-compute', position: 4 },
+    describe: describeHosts,
+    deletion: ({ HostId = '' }) => release(HostId),
+  }),
+});
+
 /** The Dedicated Host that is allocated for one machine. Its output is the host's id. */
 export function hostResource(scope: MachineScope, phase: 'launch' | 'teardown'): Resource<string> {
-  const teardownCondition = { type: 'DedicatedHostRelease', failedReason: 'DedicatedHostReleaseFailed' };
   return resource<string[], string>({
     id: 'host',
-    condition: phase === 'launch' ? instanceCondition : teardownCondition,
+    declaration: phase === 'launch' ? launchDeclaration : declaration,
     observe: (aws) => findHosts(aws, scope),
     diff: ([host], _, now) =>
       host ? { output: host, notes: [note(hostEntry, host)] } : { changes: [allocate(scope, now)] },

@@ -6,6 +6,8 @@ import { required, unless } from '../account/errors.ts';
 import { allPages, singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { ssm } from '../bootstrap-data/services.ts';
+import { declarePermissions } from '../declarations/declaration.ts';
+import { allow, arn } from '../declarations/grants.ts';
 import { Problem } from '../engine/resource.ts';
 import { type Architecture, architectureOf } from './instance-types.ts';
 
@@ -58,6 +60,13 @@ const newestImage = singleLookup(async (aws, key) => {
   const [newest] = images.sort((a, b) => (age(a) < age(b) ? 1 : -1));
   return newest && toImage(newest);
 }, 'fact');
+
+declarePermissions({
+  eks(setup) {
+    const on = [arn(setup, 'ssm', 'parameter/aws/service/eks/optimized-ami/*')];
+    return [allow('ssm', 'GetParameter', { on, for: "looking up EKS's images" })];
+  },
+});
 
 const parameterValue = singleLookup(async (aws, Name) => {
   const reply = await unless(aws.send(ssm, new GetParameterCommand({ Name })), 'not-found');

@@ -3,6 +3,7 @@ import type { AWSMachineSpec } from '../../api/awsmachine.ts';
 import type { Aws } from '../account/aws.ts';
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { unless } from '../account/errors.ts';
+import { declareTask } from '../declarations/declaration.ts';
 import { Problem, type Resource, resource } from '../engine/resource.ts';
 
 export type Architecture = 'x86_64' | 'arm64';
@@ -37,6 +38,12 @@ async function objectionTo(aws: Aws, name: string, first: string): Promise<strin
   return own === wanted ? undefined : `${name} is ${own}, but ${first} and its image are ${wanted}`;
 }
 
+const declaration = declareTask({
+  type: 'FallbackTypesUsable',
+  failedReason: 'InstanceTypeQueryFailed',
+  optional: true,
+});
+
 /** The types that a machine may get, best first. A fallback type that cannot run its image is reported and left out. */
 export function instanceTypesResource({
   instanceType,
@@ -46,7 +53,7 @@ export function instanceTypesResource({
   if (further.length === 0) return undefined;
   return resource({
     id: 'instance-types',
-    condition: { type: 'FallbackTypesUsable', failedReason: 'InstanceTypeQueryFailed', optional: true },
+    declaration,
     observe: (aws) => Promise.all(further.map((name) => objectionTo(aws, name, instanceType))),
     diff(objections) {
       const why = objections.filter(Boolean).join('; ');

@@ -2,13 +2,16 @@ import { TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { deletionPolicyAnnotation } from '../../api/annotations.ts';
 import type { Batch } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { destroy, keyed, type Change } from '../engine/change.ts';
 import { resource, type Plan, type Resource } from '../engine/resource.ts';
+import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { tagValue } from '../tags.ts';
 import { findInstances, type MachineInstances } from './find.ts';
 import { launchCreate, transitions } from './launch-state.ts';
-import { describeState, type Instance, isEnding } from './lookups.ts';
-import { sharedLaunchTag, instanceCondition, launchedCondition, type MachineScope } from './machine.ts';
+import { describeInstances, describeState, type Instance, isEnding } from './lookups.ts';
+import { launchDeclaration, type MachineScope, sharedLaunchTag } from './machine.ts';
 import { sharedProgress } from './replay.ts';
 
 const terminations: Batch<undefined> = {
@@ -26,6 +29,25 @@ export function terminate({ id }: Instance): Change {
   return { ...destroy(`instance ${id}`, write), undoes: 'none' };
 }
 
+export const instanceListing = ec2Listing({
+  kind: 'instance',
+  order: { stage: 'compute', position: 1 },
+  describe: describeInstances,
+  filters: [{ Name: 'instance-state-name', Values: ['pending', 'running', 'stopping', 'stopped', 'shutting-down'] }],
+  deletion: terminate,
+  details: (instance) => ({
+    vpcId: instance.vpcId,
+    isEnding: isEnding(instance),
+    isPart: tagValue(instance.Tags, 'aws:autoscaling:groupName') !== undefined,
+  }),
+});
+
+export const instanceDeclaration = declareResource({
+  condition: { ...launchDeclaration.condition, failedReason: 'InstanceReconciliationFailed' },
+  permissions: { core: [allow('ec2', 'DescribeInstances TerminateInstances')] },
+  listing: instanceListing,
+});
+
 function bindingOf({ launch }: MachineScope, instance: Instance, now: number): Plan['notes'] {
   return launch.notesFor(transitions.bind(instance, tagValue(instance.Tags, sharedLaunchTag)), now);
 }
@@ -34,7 +56,7 @@ function bindingOf({ launch }: MachineScope, instance: Instance, now: number): P
 export function searchResource(scope: MachineScope): Resource {
   return resource({
     id: 'search',
-    condition: instanceCondition,
+    declaration: launchDeclaration,
     // A cached empty answer must not lead to a launch.
     uncached: true,
     observe: (aws) => findInstances(aws, scope),
@@ -66,7 +88,7 @@ export function instanceResource(scope: MachineScope, removedBefore: Resource[] 
   const { launch } = scope;
   return resource<MachineInstances & { sharedVisibleBy?: number }, Instance>({
     id: launchCreate.resourceId,
-    condition: launchedCondition,
+    declaration: instanceDeclaration,
     removedBefore,
     // The engine need not wait for a create that it has seen: the launch state has its own deadline for that.
     blocksParentDeletion: true,

@@ -3,8 +3,10 @@ import * as z from 'zod/mini';
 import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, update, type Change } from '../engine/change.ts';
-import { type ConditionSpec, type Resource, resource } from '../engine/resource.ts';
+import { type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { isOfOtherNamespace } from '../ownership/owner.ts';
@@ -17,7 +19,10 @@ import { findSecurityGroups } from './references.ts';
 /** The groups that Capstan added to the interfaces in `spec.networkInterfaces`, and takes off again at deletion. */
 const addedGroupsEntry = entry('lentGroups', json(z.array(z.string())));
 
-const condition: ConditionSpec = { type: 'SecurityGroupsReady', failedReason: 'SecurityGroupsSyncFailed' };
+const declaration = declarePart(
+  { type: 'SecurityGroupsReady', failedReason: 'SecurityGroupsSyncFailed' },
+  { core: [allow('ec2', 'DescribeNetworkInterfaces ModifyNetworkInterfaceAttribute')] },
+);
 
 export const interfacesById = byFilter(
   ec2Describe({
@@ -65,7 +70,7 @@ export function groupsResource(
   const supplied = spec.networkInterfaces ?? [];
   return resource({
     id: 'groups',
-    condition,
+    declaration,
     needs: { instance },
     async observe(aws) {
       const found = (await findInstances(aws, scope)).instance;
@@ -94,7 +99,7 @@ export function suppliedInterfacesResource({ spec, journal, launch, owner }: Mac
   const added = journal.get(addedGroupsEntry) ?? [];
   return resource({
     id: 'interfaces',
-    condition,
+    declaration,
     async observe(aws) {
       const named = await aws.readAll(interfacesById, spec.networkInterfaces ?? []);
       const ownId = parseProviderId(launch.providerId ?? '')?.id;

@@ -12,7 +12,7 @@ import type { LaunchData } from './launch-data.ts';
 import { launchQueue, type Turn } from './launch-queue.ts';
 import { launchCreate, transitions } from './launch-state.ts';
 import { toInstance } from './lookups.ts';
-import { instanceCondition, type MachineScope, machineTags } from './machine.ts';
+import { launchDeclaration, type MachineScope, machineTags } from './machine.ts';
 import { describeOffer } from './offers.ts';
 import { type PreparedLaunch, withTags } from './request.ts';
 import type { SharedLaunch } from './shared-launch.ts';
@@ -54,7 +54,7 @@ export class Launcher {
     const mustWait = this.#data.isOutdated && Date.now() < launch.unboundAt(Date.now()).inDoubtUntil;
     return resource({
       id: launchCreate.resourceId,
-      condition: instanceCondition,
+      declaration: launchDeclaration,
       needs: host && { host },
       observe: () => Promise.resolve(),
       diff: (_, inputs, now) => {

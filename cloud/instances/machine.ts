@@ -1,5 +1,6 @@
 import type { AWSMachineSpec } from '../../api/awsmachine.ts';
-import type { ConditionSpec } from '../engine/resource.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow, arn, serviceLinkedRole } from '../declarations/grants.ts';
 import type { Journal } from '../journal/journal.ts';
 import { ownedTags, type Owner } from '../ownership/owner.ts';
 import { cloudProviderTag, machineNameTag, type Tags } from '../tags.ts';
@@ -33,12 +34,21 @@ export interface MachineScope {
 /** Holds the id of the shared launch that started an instance. Such an instance gets its machine's tags only later. */
 export const sharedLaunchTag = 'capstan:batch';
 
-export const instanceCondition: ConditionSpec = {
-  type: 'InstanceReady',
-  failedReason: 'InstanceProvisionFailed',
-  waitingReason: 'InstanceProvisionStarted',
-};
-export const launchedCondition: ConditionSpec = { ...instanceCondition, failedReason: 'InstanceReconciliationFailed' };
+/** For the steps that lead up to an instance. */
+export const launchDeclaration = declarePart(
+  { type: 'InstanceReady', failedReason: 'InstanceProvisionFailed', waitingReason: 'InstanceProvisionStarted' },
+  {
+    core: (setup) => [
+      allow('ec2', 'DescribeDhcpOptions DescribeImages DescribeInstanceTypes DescribeKeyPairs RunInstances'),
+      allow('iam', 'PassRole', {
+        on: [arn(setup, 'iam', `role/*${setup.nameSuffix}`), ...setup.passRoles],
+        for: 'the standard instance profiles',
+        implied: true,
+      }),
+      serviceLinkedRole(setup, 'spot', 'Spot instance'),
+    ],
+  },
+);
 
 export function machineTags(scope: MachineScope): Tags {
   const extra = { [cloudProviderTag(scope.owner.clusterName)]: 'owned', [machineNameTag]: scope.machineName };

@@ -2,6 +2,8 @@ import { TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto
 import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
+import { declarePermissions } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { destroy, keyed } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
@@ -9,12 +11,11 @@ import { entry, note } from '../journal/entry.ts';
 import type { JournalView } from '../journal/journal.ts';
 import { type OwnerIdentity, owns } from '../ownership/owner.ts';
 import { groupsByName } from '../scaling/groups.ts';
-import { autoScaling } from '../scaling/service.ts';
+import { autoScaling, groupArns } from '../scaling/service.ts';
 import { instanceIdOf } from './find.ts';
-import { planMissing, planState, terminate } from './instance.ts';
+import { instanceDeclaration, planMissing, planState, terminate } from './instance.ts';
 import { launchCreate } from './launch-state.ts';
 import { groupNameOf, type Instance, instancesById, isEnding } from './lookups.ts';
-import { launchedCondition } from './machine.ts';
 
 /** The group has been asked to terminate the instance. */
 const terminatingEntry = entry('terminating', json(z.boolean()));
@@ -26,6 +27,15 @@ export interface PoolMachineScope {
   /** Until this time the instance may be too new for EC2 to show it. */
   visibleBy: number;
 }
+
+declarePermissions({
+  pools: (setup) => [
+    allow('autoscaling', 'TerminateInstanceInAutoScalingGroup', {
+      on: groupArns(setup),
+      for: "deleting a pool's Machines",
+    }),
+  ],
+});
 
 /** The group replaces the instance, and runs its lifecycle hooks first, so the node is drained. */
 async function terminateThroughGroup(aws: Aws, instance: Instance): Promise<unknown> {
@@ -49,7 +59,7 @@ export function poolInstanceResource(
 ): Resource<Instance> {
   return resource<{ instance?: Instance; isOfPool: boolean }, Instance>({
     id: launchCreate.resourceId,
-    condition: launchedCondition,
+    declaration: instanceDeclaration,
     async observe(aws) {
       const [instance] = await aws.read(instancesById, instanceIdOf(providerId));
       // The instance's own tags come from a template, so its group's tags have to prove the owner.

@@ -1,12 +1,14 @@
-import { DescribeSecurityGroupsCommand, DescribeSubnetsCommand, type Filter } from '@aws-sdk/client-ec2';
+import type { Filter } from '@aws-sdk/client-ec2';
 import type { ResourceReference } from '../../api/instance.ts';
 import type { SecurityGroupRole } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
-import { describeAll, ec2Describe } from '../account/ec2-lookup.ts';
+import { describeAll } from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { Problem } from '../engine/resource.ts';
+import { describeSubnets } from '../network/lookups.ts';
 import { cniSubnetTag } from '../network/scope.ts';
+import { describeSecurityGroups } from '../security-groups/lookups.ts';
 import { tagValue } from '../tags.ts';
 
 interface FoundSubnet {
@@ -17,26 +19,14 @@ interface FoundSubnet {
   forPods: boolean;
 }
 
-const groups = ec2Describe({
-  command: (Filters, NextToken) => new DescribeSecurityGroupsCommand({ Filters, NextToken, MaxResults: 1000 }),
-  itemsOf: (page) => page.SecurityGroups,
-  idOf: (group) => group.GroupId,
-});
-
-const subnets = ec2Describe({
-  command: (Filters, NextToken) => new DescribeSubnetsCommand({ Filters, NextToken, MaxResults: 1000 }),
-  itemsOf: (page) => page.Subnets,
-  idOf: (subnet) => subnet.SubnetId,
-});
-
 // Both lookups are keyed by their filters, so the machines of one template share a call.
 const groupIdsByFilters = singleLookup(async (aws, key) => {
-  const found = await describeAll(aws, groups, JSON.parse(key) as Filter[]);
+  const found = await describeAll(aws, describeSecurityGroups, JSON.parse(key) as Filter[]);
   return found.map(({ GroupId }) => required(GroupId, 'group id')).sort();
 });
 
 const subnetsByFilters = singleLookup(async (aws, key) => {
-  const found = await describeAll(aws, subnets, JSON.parse(key) as Filter[]);
+  const found = await describeAll(aws, describeSubnets, JSON.parse(key) as Filter[]);
   const described = found.map((subnet): FoundSubnet => {
     const blocks = subnet.Ipv6CidrBlockAssociationSet ?? [];
     return {

@@ -8,7 +8,7 @@ import { machineNameTag } from '../tags.ts';
 import { instancesBySharedLaunch } from './find.ts';
 import type { LaunchData } from './launch-data.ts';
 import { type SharedCall, transitions } from './launch-state.ts';
-import { instanceCondition, type MachineScope, type Member } from './machine.ts';
+import { launchDeclaration, type MachineScope, type Member } from './machine.ts';
 import { replayOnce, sendDelayMs, sendShared, type SharedResult, stubDigest, wasTurnedDown } from './shared-launch.ts';
 
 /** A shared launch, as the journals of its members show it. */
@@ -79,7 +79,7 @@ export function replayResource(scope: MachineScope, data: LaunchData): Resource 
   const store = keyed(['data'], (aws) => data.store(aws));
   return resource({
     id: 'replay',
-    condition: instanceCondition,
+    declaration: launchDeclaration,
     async observe(aws) {
       const state = launch.stateAt(Date.now());
       if (state.name !== 'shared') return undefined;

@@ -10,7 +10,7 @@ import { describeInstance, usesSpot } from './description.ts';
 import { findImage, imageById, type ImageQuery } from './images.ts';
 import { instanceTypesResource } from './instance-types.ts';
 import { transitions, type BaseRequest, type LaunchChoice } from './launch-state.ts';
-import { instanceCondition, type MachineScope } from './machine.ts';
+import { launchDeclaration, type MachineScope } from './machine.ts';
 import { listOffers, Offers } from './offers.ts';
 import { candidateSubnets, type Placement } from './placement.ts';
 import { findSecurityGroups } from './references.ts';
@@ -65,7 +65,7 @@ export function requestResource(scope: MachineScope, inputs: LaunchInputs): Reso
   const types = instanceTypesResource(spec);
   return resource({
     id: 'request',
-    condition: instanceCondition,
+    declaration: launchDeclaration,
     needs: types && { types },
     async observe(aws, given): Promise<PreparedLaunch> {
       const { choice, inDoubtUntil } = launch.unboundAt(Date.now());

@@ -1,6 +1,8 @@
 import { ModifyInstanceMetadataOptionsCommand, ModifyPrivateDnsNameOptionsCommand } from '@aws-sdk/client-ec2';
 import type { InstanceMetadataOptions, PrivateDnsName } from '../../api/instance.ts';
 import { ec2 } from '../account/services.ts';
+import { declarePart } from '../declarations/declaration.ts';
+import { allow } from '../declarations/grants.ts';
 import { apiCall, update, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { ec2TagChanges, fromTagList } from '../tags.ts';
@@ -54,12 +56,22 @@ function dnsChanges(spec: PrivateDnsName | undefined, { id, privateDnsOptions: l
   return [update(`set the DNS records of ${id}`, apiCall(ec2, command))];
 }
 
+const declaration = declarePart(
+  { type: 'InstanceSettingsApplied', failedReason: 'InstanceSettingsFailed', optional: true },
+  {
+    core: [
+      allow('ec2', 'ModifyInstanceMetadataOptions'),
+      allow('ec2', 'ModifyPrivateDnsNameOptions', { for: "changing a machine's DNS records" }),
+    ],
+  },
+);
+
 /** Tags, metadata options and DNS records. A node works even if an edit of these fails, so they do not count for `Ready`. */
 export function settingsResource(scope: MachineScope, instance: Resource<Instance>): Resource {
   const { spec } = scope;
   return resource({
     id: 'settings',
-    condition: { type: 'InstanceSettingsApplied', failedReason: 'InstanceSettingsFailed', optional: true },
+    declaration,
     needs: { instance },
     async observe(aws) {
       const found = (await findInstances(aws, scope)).instance;

@@ -7,7 +7,7 @@ import { hostResource } from '../../cloud/instances/host.ts';
 import { searchResource } from '../../cloud/instances/instance.ts';
 import { LaunchData } from '../../cloud/instances/launch-data.ts';
 import { Launcher } from '../../cloud/instances/launcher.ts';
-import { instanceCondition } from '../../cloud/instances/machine.ts';
+import { launchDeclaration } from '../../cloud/instances/machine.ts';
 import { replayResource, sharedProgress } from '../../cloud/instances/replay.ts';
 import { type LaunchInputs, requestResource } from '../../cloud/instances/request.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
@@ -21,7 +21,7 @@ interface Provisioning {
   spread: ZoneSpread;
 }
 
-const { type } = instanceCondition;
+const { type } = launchDeclaration.condition;
 
 export function waitForInfrastructure({ pass }: MachinePass): void {
   pass.waitFor(
@@ -69,7 +69,7 @@ async function deliveryFor(
     return data && deliveryOf(scope.spec, data, { bucket: infrastructure?.s3Bucket, key: objectKey(scope) });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    const reason = instanceCondition.failedReason;
+    const reason = launchDeclaration.condition.failedReason;
     pass.setCondition({ type, status: 'False', severity: 'Warning', reason, message: error.message });
     throw new Problem(error.message, reason);
   }

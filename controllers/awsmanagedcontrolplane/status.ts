@@ -66,14 +66,12 @@ export function recordReadiness(pass: ControlPlanePass, becameReady: boolean): v
 
 /** CAPA's two conditions for work under way. An update that runs its course leaves the control plane `Ready`. */
 export function recordProgress(pass: ControlPlanePass): void {
-  const [existence, updates] = [controlPlaneDeclaration.condition, updatesDeclaration.condition].map(({ type }) =>
-    pass.conditions.get(type),
-  );
-  const isCreating =
-    existence?.reason === controlPlaneDeclaration.condition.waitingReason || existence?.reason === waitTimedOut;
+  const [creation, updating] = [controlPlaneDeclaration.condition, updatesDeclaration.condition];
+  const [existence, updates] = [creation, updating].map(({ type }) => pass.conditions.get(type));
+  const isCreating = existence?.reason === creation.waitingReason || existence?.reason === waitTimedOut;
   if (isCreating || existence?.status === 'True') setSignal(pass, 'EKSControlPlaneCreating', isCreating, 'created');
   if (!updates || updates.reason === waitingForDependency) return;
-  const isUpdating = updates.reason === updatesDeclaration.condition.waitingReason || updates.reason === waitTimedOut;
+  const isUpdating = updates.reason === updating.waitingReason || updates.reason === waitTimedOut;
   setSignal(pass, 'EKSControlPlaneUpdating', isUpdating, 'updated');
   if (updates.severity === 'Info' || updates.reason === versionAheadReason) pass.conditions.makeOptional(updates.type);
 }

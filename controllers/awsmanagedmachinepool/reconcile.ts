@@ -87,11 +87,8 @@ async function templateOf(
     const none = configRef ? undefined : Buffer.alloc(0);
     const data = dataSecretName ? (await readData(pass, dataSecretName))?.value : none;
     if (data) return launchTemplateResource(templateScope, managedLaunch(facts, spec, data));
-    pass.waitFor(
-      templateDeclaration.condition.type,
-      'WaitingForBootstrapData',
-      "waiting for the MachinePool's bootstrap data",
-    );
+    const { type } = templateDeclaration.condition;
+    pass.waitFor(type, 'WaitingForBootstrapData', "waiting for the MachinePool's bootstrap data");
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const { type, failedReason: reason } = templateDeclaration.condition;

@@ -2,14 +2,20 @@ import * as secretsSdk from '@aws-sdk/client-secrets-manager';
 import * as ssmSdk from '@aws-sdk/client-ssm';
 import { unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
-import { secretsManager, ssm } from '../bootstrap-data/services.ts';
-import { chunkStores } from '../bootstrap-data/stored-data.ts';
-import { allow } from '../declarations/grants.ts';
-import { destroy, keyed } from '../engine/change.ts';
+import { declareResource } from '../declarations/declaration.ts';
+import { secretsManager, ssm } from './services.ts';
+import { type ChunkStore, chunkStores } from './stored-data.ts';
+import { allow, arn } from '../declarations/grants.ts';
+import { type Change, destroy, keyed } from '../engine/change.ts';
 import { fromTagList, toTagList } from '../tags.ts';
-import { describeEach, type Listing } from './item.ts';
+import { describeEach, type Listing } from '../inventory/item.ts';
 
-export const secrets: Listing = {
+function deletion(what: string, store: ChunkStore, name: string): Change {
+  const write = keyed([name], (aws) => store.delete(aws, name));
+  return destroy(what, write);
+}
+
+const secrets: Listing = {
   kind: 'secret',
   order: { stage: 'used-by-compute', position: 7 },
   permissions: [allow('secretsmanager', 'ListSecrets')],
@@ -28,17 +34,12 @@ export const secrets: Listing = {
       tags: fromTagList(Tags),
       setTags: (view, tags) =>
         view.send(secretsManager, new secretsSdk.TagResourceCommand({ SecretId, Tags: toTagList(tags) })),
-      removal: () => [
-        destroy(
-          `secret ${Name}`,
-          keyed([SecretId], (view) => store.delete(view, SecretId)),
-        ),
-      ],
+      removal: () => [deletion(`secret ${Name}`, store, SecretId)],
     }));
   },
 };
 
-export const parameters: Listing = {
+const parameters: Listing = {
   kind: 'parameter',
   order: { stage: 'used-by-compute', position: 8 },
   permissions: [allow('ssm', 'DescribeParameters ListTagsForResource')],
@@ -61,13 +62,28 @@ export const parameters: Listing = {
         tags: fromTagList(reply?.TagList),
         setTags: (view, tags) =>
           view.send(ssm, new ssmSdk.AddTagsToResourceCommand({ ...target, Tags: toTagList(tags) })),
-        removal: () => [
-          destroy(
-            `parameter ${Name}`,
-            keyed([Name], (view) => store.delete(view, Name)),
-          ),
-        ],
+        removal: () => [deletion(`parameter ${Name}`, store, Name)],
       };
     });
   },
 };
+
+export const storedDataDeclaration = declareResource({
+  condition: { type: 'BootstrapDataDeleted', failedReason: 'BootstrapDataDeletionFailed' },
+  permissions: {
+    core(setup) {
+      const inSecrets = {
+        on: [arn(setup, 'secretsmanager', 'secret:aws.cluster.x-k8s.io/*')],
+        for: 'bootstrap data in Secrets Manager',
+      };
+      const inParameters = { on: [arn(setup, 'ssm', 'parameter/cluster.x-k8s.io/*')], for: 'bootstrap data in SSM' };
+      return [
+        allow('secretsmanager', 'CreateSecret DeleteSecret', inSecrets),
+        allow('secretsmanager', 'TagResource', { ...inSecrets, implied: true }),
+        allow('ssm', 'DeleteParameter PutParameter', inParameters),
+        allow('ssm', 'AddTagsToResource', { ...inParameters, implied: true }),
+      ];
+    },
+  },
+  listing: [secrets, parameters],
+});
