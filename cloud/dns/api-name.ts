@@ -50,7 +50,7 @@ export interface ApiName {
 
 /** By `<zone id>/<name>`: the cluster may have records there. */
 const heldEntries = entryFamily('dns/*', flag);
-/** By the same: the id of a change that has yet to reach all name servers. */
+/** By `<zone id>/<name>`: the id of a change that has yet to reach all name servers. */
 const changeEntries = entryFamily('dns/*/change', text);
 const placeOf = ({ hostedZoneID, name }: ControlPlaneDns): string => `${hostedZoneID}/${name}`;
 

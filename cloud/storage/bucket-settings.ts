@@ -23,7 +23,7 @@ const lifecycles = singleLookup(async (aws, Bucket): Promise<LifecycleRule[] | U
 
 /** By bucket: the ids of the statements that its policy was last given. */
 export const policyEntries = entryFamily('bucket/*/policy', keptWords);
-/** By bucket: the setting has been written. Neither can be read back under CAPA's IAM policy. */
+/** By bucket: this setting, or its lifecycle, has been written. Neither can be read back under CAPA's IAM policy. */
 const protectionEntries = entryFamily('bucket/*/protection', flag);
 const lifecycleEntries = entryFamily('bucket/*/lifecycle', flag);
 

@@ -18,7 +18,7 @@ const awsAuthDeclaration = declareTask({
 const mappingsAnnotation = 'capstan.cluster.x-k8s.io/mappings';
 /** The ConfigMap is to be read once, even if neither the spec nor the journal has a mapping. */
 export const mappingsInDoubtEntry = entry('aws-auth-in-doubt', flag);
-/** The same ids. They also say that the ConfigMap has to be read, and format 1 has them nowhere else. */
+/** The ids of our mappings. They also say that the ConfigMap has to be read; format 1 has them nowhere else. */
 const mappingsEntry = entry('aws-auth', words);
 
 /** aws-auth does not match a role's ARN with its path in it. */

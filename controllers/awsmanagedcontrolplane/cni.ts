@@ -33,10 +33,10 @@ const originalsCodec = json(
 );
 /** On the DaemonSet, where they outlast the journal. */
 const originalsAnnotation = 'capstan.cluster.x-k8s.io/original-env';
-/** The same. It also says that the DaemonSet has to be read, and format 1 has them nowhere else. */
+/** The variables' earlier values. They also say that the DaemonSet has to be read; format 1 has them nowhere else. */
 const envEntry = entry('cni-env', originalsCodec);
 const eniConfigsEntry = entry('eni-configs', flag);
-/** The journal may lack the two entries above. */
+/** The journal may lack `cni-env` and `eni-configs`. */
 export const cniInDoubtEntry = entry('cni-in-doubt', flag);
 
 /** Finds settings of ours that neither the spec nor the journal has, and asks for a pass to take them back. */

@@ -21,7 +21,7 @@ export type ClusterLocation = z.infer<typeof stored> & { identityRef: IdentityRe
 
 const locationEntry = entry('place', json(stored));
 
-/** Where format 1 keeps the same for machines and pools. */
+/** Where format 1 keeps the cluster's location for machines and pools. */
 const regionEntry = entry('region', text);
 const nameEntries = [entry('cloud-name', text), entry('tag-name', text)];
 
