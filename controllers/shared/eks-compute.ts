@@ -1,5 +1,4 @@
 // What AWSManagedMachinePool and AWSFargateProfile have in common: a place in an EKS cluster, and an IAM role.
-import * as z from 'zod/mini';
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
