@@ -1,11 +1,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { crds } from '../api/crds.ts';
 import { crdOf, schemaOf } from './generate/crd.ts';
 import { generatedFiles, generatedFolders } from './generate/files.ts';
 import { toYaml } from './generate/yaml.ts';
+
+// Test files share their modules, and others declare conditions and journal entries of their own.
+vi.hoisted(() => vi.resetModules());
 
 const root = dirname(import.meta.dirname);
 const files = generatedFiles();

@@ -5,6 +5,8 @@ import { chooseSubnets } from './placement.ts';
 import { correctedHealth, wantedPorts } from './ports.ts';
 import { balancerName } from './scope.ts';
 
+// Test files share their modules, and an earlier one may have loaded these with the real resolver.
+vi.hoisted(() => vi.resetModules());
 const { lookup } = vi.hoisted(() => ({ lookup: vi.fn() }));
 vi.mock('node:dns/promises', () => ({ lookup }));
 
