@@ -4,7 +4,7 @@ import type { Calls } from './account/lookup.ts';
 import { ec2 } from './account/services.ts';
 import { declarePermissions } from './declarations/declaration.ts';
 import { allow } from './declarations/grants.ts';
-import { keyed, update, type Change } from './engine/change.ts';
+import { update, type Change } from './engine/change.ts';
 
 export type Tags = Record<string, string>;
 export type TagList = { Key?: string; Value?: string }[];
@@ -67,13 +67,9 @@ interface TagCalls {
 /** `what` names the resource in events, such as "EKS cluster prod". */
 export function tagDiffChanges(what: string, { set, remove }: TagDiff, calls: TagCalls): Change[] {
   const keys = Object.keys(set);
-  const adding = update(
-    `tag ${what} with ${keys.join(', ')}`,
-    keyed([what, set], (aws) => calls.tag(aws, toTagList(set))),
-  );
-  const removing = update(
-    `remove the tags ${remove.join(', ')} from ${what}`,
-    keyed([what, remove], (aws) => calls.untag(aws, remove)),
+  const adding = update(`tag ${what} with ${keys.join(', ')}`, [what, set], (aws) => calls.tag(aws, toTagList(set)));
+  const removing = update(`remove the tags ${remove.join(', ')} from ${what}`, [what, remove], (aws) =>
+    calls.untag(aws, remove),
   );
   return [...(keys.length > 0 ? [adding] : []), ...(remove.length > 0 ? [removing] : [])];
 }

@@ -3,7 +3,7 @@ import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { type Calls, listLookup, type Lookup } from '../account/lookup.ts';
-import { destroy, keyed, type Change } from '../engine/change.ts';
+import { destroy, type Change } from '../engine/change.ts';
 import type { Owner } from '../ownership/owner.ts';
 import { diffTags, fromTagList, tagDiffChanges, type TagList, type Tags, toTagList } from '../tags.ts';
 
@@ -114,10 +114,7 @@ export function tagChanges(
 export const balancerKey = (name: string): string => `balancer ${nameKey(name)}`;
 
 export function deleteBalancer(api: BalancerApi, { ref, name }: Balancer): Change {
-  const change = destroy(
-    `load balancer ${name}`,
-    keyed([ref], (aws) => api.delete(aws, ref)),
-  );
+  const change = destroy(`load balancer ${name}`, [ref], (aws) => api.delete(aws, ref));
   return { ...change, undoes: { key: balancerKey(name), anywhere: true } };
 }
 

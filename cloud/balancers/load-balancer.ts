@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { declarePart } from '../declarations/declaration.ts';
-import { createIdempotent, keyed, update } from '../engine/change.ts';
+import { createIdempotent, update } from '../engine/change.ts';
 import { type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
@@ -107,9 +107,8 @@ function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: Gr
   // An NLB that was made without groups cannot be given any.
   if (!sameMembers(wanted, balancer.groupIds) && (balancer.type !== 'nlb' || balancer.groupIds.length > 0)) {
     changes.push(
-      update(
-        `give load balancer ${name} the security groups ${wanted.join(', ')}`,
-        keyed(['groups', wanted], (aws) => api.setGroups(aws, balancer.ref, wanted)),
+      update(`give load balancer ${name} the security groups ${wanted.join(', ')}`, ['groups', wanted], (aws) =>
+        api.setGroups(aws, balancer.ref, wanted),
       ),
     );
   }

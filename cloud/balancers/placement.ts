@@ -1,4 +1,4 @@
-import { keyed, update } from '../engine/change.ts';
+import { update } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily } from '../journal/entry.ts';
@@ -109,9 +109,8 @@ export function subnetsResource(
       if (sameMembers(wanted, attached)) return { output: current };
       const change = update(
         `attach load balancer ${current.name} to exactly ${wanted.join(', ')}`,
-        keyed(['subnets', wanted], (aws) =>
-          scope.api.setSubnets(aws, current, withAddresses(wanted, addresses, current)),
-        ),
+        ['subnets', wanted],
+        (aws) => scope.api.setSubnets(aws, current, withAddresses(wanted, addresses, current)),
       );
       return { output: current, changes: [change] };
     },

@@ -13,7 +13,7 @@ import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { declarePart } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { keyed, update, type Change } from '../engine/change.ts';
+import { update, type Change } from '../engine/change.ts';
 import { type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { isOfOtherNamespace, type Owner } from '../ownership/owner.ts';
 import { nameKey } from './balancer.ts';
@@ -132,10 +132,7 @@ function joining({ id }: Target, { backends, unusable }: Observed): Plan {
   const why = `load balancer ${unusable.join(' and ')} is not found, is another namespace's, or has no target group for instances`;
   return {
     changes: missing.map((backend) =>
-      update(
-        `register ${id} in ${backend.what}`,
-        keyed(['register', id, backend.what], (aws) => backend.register(aws, id)),
-      ),
+      update(`register ${id} in ${backend.what}`, ['register', id, backend.what], (aws) => backend.register(aws, id)),
     ),
     waiting: unusable.length > 0 ? { why, reason: 'ELBAttachFailed', everyMs: 4000 } : undefined,
   };
@@ -145,9 +142,8 @@ function departures({ id }: Target, backends: Backend[]): Change[] {
   return backends.flatMap((backend) => {
     const members = backend.members.filter((member) => member.id === id && !member.draining);
     return members.length > 0
-      ? update(
-          `deregister ${id} from ${backend.what}`,
-          keyed(['deregister', id, backend.what], (aws) => backend.deregister(aws, members)),
+      ? update(`deregister ${id} from ${backend.what}`, ['deregister', id, backend.what], (aws) =>
+          backend.deregister(aws, members),
         )
       : [];
   });

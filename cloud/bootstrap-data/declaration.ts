@@ -6,13 +6,12 @@ import { declareResource } from '../declarations/declaration.ts';
 import { secretsManager, ssm } from './services.ts';
 import { type ChunkStore, chunkStores } from './stored-data.ts';
 import { allow, arn } from '../declarations/grants.ts';
-import { type Change, destroy, keyed } from '../engine/change.ts';
+import { type Change, destroy } from '../engine/change.ts';
 import { fromTagList, toTagList } from '../tags.ts';
 import { describeEach, type Listing } from '../inventory/item.ts';
 
 function deletion(what: string, store: ChunkStore, name: string): Change {
-  const write = keyed([name], (aws) => store.delete(aws, name));
-  return destroy(what, write);
+  return destroy(what, [name], (aws) => store.delete(aws, name));
 }
 
 const secrets: Listing = {

@@ -3,7 +3,7 @@ import type { ControlPlaneDns } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { createIdempotent, destroy, keyed, update } from '../engine/change.ts';
+import { createIdempotent, destroy, update } from '../engine/change.ts';
 import { type Plan, removalOnly, type Resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { flag, text } from '../journal/codecs.ts';
@@ -105,12 +105,7 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
       const summary = `associate ${vpcId} with hosted zone ${HostedZoneId}`;
       return {
         notes,
-        changes: [
-          update(
-            summary,
-            keyed([vpcId], (aws) => associate(aws, vpcId, true)),
-          ),
-        ],
+        changes: [update(summary, [vpcId], (aws) => associate(aws, vpcId, true))],
       };
     },
     remove({ zone, vpcId }): Plan {
@@ -118,12 +113,7 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
       if (!vpcId || !zone?.vpcIds.includes(vpcId) || zone.vpcIds.length === 1) return {};
       const what = `the association of ${vpcId} with hosted zone ${HostedZoneId}`;
       return {
-        changes: [
-          destroy(
-            what,
-            keyed([vpcId], (aws) => associate(aws, vpcId, false)),
-          ),
-        ],
+        changes: [destroy(what, [vpcId], (aws) => associate(aws, vpcId, false))],
       };
     },
   });
@@ -149,12 +139,7 @@ function recordResource(scope: NameScope, zone: Resource, target: Resource<Targe
       const batch = swap(ours, wantedRecords(name, owner, target));
       if (batch.length > 0 && batch.every(({ ResourceRecordSet }) => ResourceRecordSet?.Type === 'TXT')) {
         return {
-          changes: [
-            update(
-              `bind the DNS record ${name} to this object`,
-              keyed([batch], (aws) => send(aws, batch)),
-            ),
-          ],
+          changes: [update(`bind the DNS record ${name} to this object`, [batch], (aws) => send(aws, batch))],
         };
       }
       if (batch.length > 0) {
@@ -169,12 +154,7 @@ function recordResource(scope: NameScope, zone: Resource, target: Resource<Targe
     remove({ ours }): Plan {
       if (ours.length === 0) return {};
       return {
-        changes: [
-          destroy(
-            `the DNS record ${name}`,
-            keyed([name], (aws) => send(aws, swap(ours, []))),
-          ),
-        ],
+        changes: [destroy(`the DNS record ${name}`, [name], (aws) => send(aws, swap(ours, [])))],
       };
     },
   });

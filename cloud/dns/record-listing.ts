@@ -3,7 +3,7 @@ import { allPages } from '../account/lookup.ts';
 import { allow } from '../declarations/grants.ts';
 import { listRecords, markerName, plainName } from './lookups.ts';
 import { changeRecords, holdingOf, markerText, readMarker, swap } from './records.ts';
-import { destroy, keyed } from '../engine/change.ts';
+import { destroy } from '../engine/change.ts';
 import { formatBinding, ownerIdTag, parseBinding } from '../ownership/binding.ts';
 import type { Item, Listing } from '../inventory/item.ts';
 
@@ -24,10 +24,7 @@ function itemOf(HostedZoneId: string, marker: ResourceRecordSet, records: Resour
         return changeRecords(aws, HostedZoneId, swap([marker], [{ ...marker, ResourceRecords: [{ Value }] }]));
       },
       removal: () => [
-        destroy(
-          `the DNS record ${name}`,
-          keyed([name], (aws) => changeRecords(aws, HostedZoneId, swap(ours, []))),
-        ),
+        destroy(`the DNS record ${name}`, [name], (aws) => changeRecords(aws, HostedZoneId, swap(ours, []))),
       ],
     },
   ];

@@ -2,7 +2,7 @@
 import type { Aws } from '../account/aws.ts';
 import type { Declaration } from '../declarations/declaration.ts';
 import { digest } from '../digests.ts';
-import { createIdempotent, destroy, keyed } from '../engine/change.ts';
+import { createIdempotent, destroy } from '../engine/change.ts';
 import { type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
@@ -148,12 +148,7 @@ class Plans<Item extends Compute, Request extends object> {
   remove(item: Item): Plan {
     if (!ownsCompute(this.#scope, item)) return {};
     if (item.status === 'DELETING') return this.#beingDeleted(item);
-    const changes = [
-      destroy(
-        this.#what,
-        keyed([this.#scope.name], (aws) => this.#kind.delete(aws, this.#scope)),
-      ),
-    ];
+    const changes = [destroy(this.#what, [this.#scope.name], (aws) => this.#kind.delete(aws, this.#scope))];
     return { changes, ...(item.status === 'DELETE_FAILED' && this.#beingDeleted(item)) };
   }
 

@@ -3,7 +3,7 @@ import { DeleteClusterCommand, ListClustersCommand, TagResourceCommand } from '@
 import { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { allPages } from '../account/lookup.ts';
-import { apiCall, type Change, destroy, keyed } from '../engine/change.ts';
+import { apiCall, type Change, destroy } from '../engine/change.ts';
 import { describeEach, type Item } from '../inventory/item.ts';
 import { cloudProviderTag, roleTag } from '../tags.ts';
 import type { Compute, ComputeKind } from './compute.ts';
@@ -44,8 +44,16 @@ export async function listCompute<Found extends Compute>(aws: Aws, kind: Compute
       // CAPA gives them only a tag that other tools use too.
       const isCapas = roleTag in tags && found.tags?.[cloudProviderTag(clusterName)] === 'owned';
       const id = kind.arnOf(found);
-      const write = keyed([id], (view) => kind.delete(view, { clusterName, name }));
-      return { ...itemOf(id, name, found, destroy(`${id}`, write)), vpcId, madeFor: isCapas ? clusterName : undefined };
+      return {
+        ...itemOf(
+          id,
+          name,
+          found,
+          destroy(`${id}`, [id], (view) => kind.delete(view, { clusterName, name })),
+        ),
+        vpcId,
+        madeFor: isCapas ? clusterName : undefined,
+      };
     });
   });
   return (await Promise.all(lists)).flat();

@@ -1,7 +1,7 @@
 import type { MetadataBearer } from '@smithy/types';
 import type { AWSManagedControlPlaneSpec } from '../../api/awsmanagedcontrolplane.ts';
 import type { Command } from '../account/caller.ts';
-import { apiCall, type Change } from '../engine/change.ts';
+import { apiCall, type Change, untracked } from '../engine/change.ts';
 import type { Plan } from '../engine/resource.ts';
 import type { EntryFamily } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -57,7 +57,7 @@ export function createPart<Input extends object, Output extends MetadataBearer>(
   what: string,
   command: Command<Input, Output>,
 ): Change {
-  return { kind: 'create', summary: `create ${what}`, ...apiCall(eks, command) };
+  return untracked('create', `create ${what}`, apiCall(eks, command));
 }
 
 /** For a part that grants access: we would never take away what we added to someone else's. */

@@ -3,7 +3,7 @@ import type { Update } from '@aws-sdk/client-eks';
 import * as z from 'zod/mini';
 import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
-import { type Change, keyed, update } from '../engine/change.ts';
+import { type Change, update } from '../engine/change.ts';
 import { type Codec, json } from '../journal/codecs.ts';
 import { entryFamily } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -76,7 +76,7 @@ export function sendUpdate(
 ): Change {
   const record = (fields: Partial<SentUpdate>): void =>
     journal.set(updateEntries(next.kind), { of: next.fingerprint, at: Date.now(), ...carried, ...fields });
-  const write = keyed([next.kind, next.fingerprint], async (aws) => {
+  return update(next.summary, [next.kind, next.fingerprint], async (aws) => {
     try {
       record({ updateId: (await next.send(aws)).update?.id });
     } catch (error) {
@@ -84,7 +84,6 @@ export function sendUpdate(
       throw error;
     }
   });
-  return update(next.summary, write);
 }
 
 export type UpdateOutcome = Update | 'denied' | undefined;

@@ -5,17 +5,17 @@ import type { Service } from '../account/service.ts';
 import { digest } from '../digests.ts';
 import type { Note } from '../journal/entry.ts';
 
-/** What a change does, apart from how it is worded. */
-export interface Write {
-  /** Equal for equal writes. The engine sends a key once per pass, and again only after a backoff. */
-  key: string;
-  apply(aws: Aws): Promise<unknown>;
-}
+/**
+ * What a change does, apart from how it is worded: `apiCall`, or a key and a function. The key must name the target
+ * and what is set there, and must not hold a time or a random value.
+ */
+export type Write = [key: unknown[], apply: (aws: Aws) => Promise<unknown>];
 
 /** One write, as a plan lists it. Make it with the functions below. */
 export interface Change {
   kind: 'create' | 'update' | 'delete';
-  key: Write['key'];
+  /** Equal for equal writes. The engine sends a key once per pass, and again only after a backoff. */
+  key: string;
   /** For plans, events and conditions. Imperative and specific, such as "create subnet 10.0.0.0/20 in us-east-1a". */
   summary: string;
   apply(aws: Aws, clientToken: string): Promise<unknown>;
@@ -39,21 +39,22 @@ export function apiCall<Input extends object, Output extends MetadataBearer>(
   service: Service,
   command: Command<Input, Output>,
 ): Write {
-  return keyed([operationOf(command), command.input], (aws) => aws.send(service, command));
+  return [[operationOf(command), command.input], (aws) => aws.send(service, command)];
 }
 
-/** Any other write. `parts` must name its target and what it sets there, and must not hold a time or a random value. */
-export function keyed(parts: unknown[], apply: Write['apply']): Write {
-  return { key: digest(parts), apply };
+/** A change of any kind that the journal does not track. */
+export function untracked(kind: Change['kind'], summary: string, ...write: Write | [Write]): Change {
+  const [key, apply] = write.length === 1 ? write[0] : write;
+  return { kind, summary, key: digest(key), apply };
 }
 
 /** A write that is harmless to repeat. */
-export function update(summary: string, write: Write): Change {
-  return { kind: 'update', summary, ...write };
+export function update(summary: string, ...write: Write | [Write]): Change {
+  return untracked('update', summary, ...write);
 }
 
-export function destroy(what: string, write: Write): Change {
-  return { kind: 'delete', summary: `delete ${what}`, ...write };
+export function destroy(what: string, ...write: Write | [Write]): Change {
+  return untracked('delete', `delete ${what}`, ...write);
 }
 
 // The three ways to create. Each create is stored in the journal before it is sent, so that it is neither repeated

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AwsError } from '../account/errors.ts';
 import { declareTask } from '../declarations/declaration.ts';
 import { Entries } from '../journal/journal.ts';
-import { createAtMostOnce, createIdempotent, destroy, keyed, update } from './change.ts';
+import { createAtMostOnce, createIdempotent, destroy, update } from './change.ts';
 import { converge, teardown } from './graph.ts';
 import { nextPollAt, Progress } from './progress.ts';
 import { resource } from './resource.ts';
@@ -41,9 +41,8 @@ function setUp() {
       remove: (exists) => ({
         changes: exists
           ? [
-              destroy(
-                id,
-                keyed([id], async () => cloud.sent.push({ id: cloud.things.splice(cloud.things.indexOf(id), 1)[0] })),
+              destroy(id, [id], async () =>
+                cloud.sent.push({ id: cloud.things.splice(cloud.things.indexOf(id), 1)[0] }),
               ),
             ]
           : [],
@@ -157,13 +156,10 @@ test.for([
   ['a lost reply', awsError('ECONNRESET'), true],
 ])('a deletion that meets %s while AWS hides the resource', async ([, error, counts]) => {
   const { cloud, thing, run } = setUp();
-  const failing = destroy(
-    'it',
-    keyed([], async () => {
-      cloud.hidden = true;
-      throw error;
-    }),
-  );
+  const failing = destroy('it', [], async () => {
+    cloud.hidden = true;
+    throw error;
+  });
   const graph = [{ ...thing('address'), remove: (exists) => ({ changes: exists ? [failing] : [] }) }];
   await run(converge, graph);
   await run(teardown, graph);
@@ -176,10 +172,7 @@ test('a teardown does not wait for what another resource has deleted', async () 
   const { cloud, thing, run } = setUp();
   const group = thing('group');
   const change = {
-    ...destroy(
-      'it',
-      keyed([], async () => cloud.things.pop()),
-    ),
+    ...destroy('it', [], async () => cloud.things.pop()),
     undoes: { key: 'only', anywhere: true },
   };
   await run(converge, [group]);
@@ -224,11 +217,7 @@ test('changes are told apart by their keys, however they are worded', async () =
   const { run } = setUp();
   const sent = [];
   let looks = 0;
-  const change = (summary, key) =>
-    update(
-      summary,
-      keyed([key], async () => sent.push(key)),
-    );
+  const change = (summary, key) => update(summary, [key], async () => sent.push(key));
   const diff = () => ({
     changes: [
       change('tag it', 'a'),

@@ -10,7 +10,7 @@ import {
 } from '../declarations/declaration.ts';
 import { allow, arn } from '../declarations/grants.ts';
 import { inheritedCreate, wasTried } from '../engine/attempts.ts';
-import { apiCall, createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
 import { type Needs, type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { describeEach, type Listing } from '../inventory/item.ts';
 import { text, words } from '../journal/codecs.ts';
@@ -237,12 +237,7 @@ function removeRole({ name }: Pick<RoleScope, 'name'>, attached: string[] | unde
   if (!attached) return {};
   if (attached.length > 0) return { changes: attached.map((arn) => detach(name, arn)) };
   return {
-    changes: [
-      destroy(
-        `IAM role ${name}`,
-        keyed([name], (aws) => deleteRole(aws, name)),
-      ),
-    ],
+    changes: [destroy(`IAM role ${name}`, [name], (aws) => deleteRole(aws, name))],
   };
 }
 

@@ -3,7 +3,7 @@ import { required, unless } from '../account/errors.ts';
 import { allPages, type Calls, singleLookup } from '../account/lookup.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow, arn } from '../declarations/grants.ts';
-import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { createIdempotent, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { describeEach, type Item, type Listing } from '../inventory/item.ts';
 import { note } from '../journal/entry.ts';
@@ -90,24 +90,18 @@ function createQueue(scope: EventScope): Change {
 }
 
 function setPolicy(scope: EventScope, { url, policy }: Queue): Change {
-  return update(
-    `set the policy of queue ${queueName(scope.owner)}`,
-    keyed(['policy'], async (aws) => {
-      const { sqs, SetQueueAttributesCommand } = await import('./sdk.ts');
-      const Attributes = { Policy: policyText(aws, scope, policy) };
-      return aws.send(sqs, new SetQueueAttributesCommand({ QueueUrl: url, Attributes }));
-    }),
-  );
+  return update(`set the policy of queue ${queueName(scope.owner)}`, ['policy'], async (aws) => {
+    const { sqs, SetQueueAttributesCommand } = await import('./sdk.ts');
+    const Attributes = { Policy: policyText(aws, scope, policy) };
+    return aws.send(sqs, new SetQueueAttributesCommand({ QueueUrl: url, Attributes }));
+  });
 }
 
 function deleteQueue(name: string, { url }: Queue): Change {
-  return destroy(
-    `queue ${name}`,
-    keyed([url], async (aws) => {
-      const { sqs, DeleteQueueCommand } = await import('./sdk.ts');
-      return aws.send(sqs, new DeleteQueueCommand({ QueueUrl: url }));
-    }),
-  );
+  return destroy(`queue ${name}`, [url], async (aws) => {
+    const { sqs, DeleteQueueCommand } = await import('./sdk.ts');
+    return aws.send(sqs, new DeleteQueueCommand({ QueueUrl: url }));
+  });
 }
 
 /** A cluster that was never allowed a queue must still delete. `needs` is empty at teardown. */

@@ -5,7 +5,7 @@ import { required, unless } from '../account/errors.ts';
 import { allPages, singleLookup } from '../account/lookup.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow, arn } from '../declarations/grants.ts';
-import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { createIdempotent, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { describeEach, type Item, type Listing } from '../inventory/item.ts';
 import { bindingMark } from '../ownership/owner.ts';
@@ -87,12 +87,7 @@ function ruleChanges(scope: EventScope, { description, state, pattern }: Rule): 
   const wanted = [bindingMark(owner), stateOf(scope), eventPattern(instanceIds)];
   if (isDeepStrictEqual([description, state, JSON.parse(pattern)], wanted)) return [];
   const summary = `set rule ${ruleName(owner)} to the cluster's ${instanceIds.length} instances`;
-  return [
-    update(
-      summary,
-      keyed(['rule'], (aws) => putRule(aws, scope)),
-    ),
-  ];
+  return [update(summary, wanted, (aws) => putRule(aws, scope))];
 }
 
 async function describeRule(aws: Aws, rule: ListedRule): Promise<Item> {
@@ -115,14 +110,11 @@ async function describeRule(aws: Aws, rule: ListedRule): Promise<Item> {
       await view.send(eventBridge, new PutRuleCommand(request));
     },
     removal: () => [
-      destroy(
-        `rule ${Name}`,
-        keyed([Name], async (view) => {
-          const { DeleteRuleCommand, RemoveTargetsCommand } = await import('./sdk.ts');
-          if (Ids.length > 0) await view.send(eventBridge, new RemoveTargetsCommand({ Rule: Name, Ids }));
-          await view.send(eventBridge, new DeleteRuleCommand({ Name }));
-        }),
-      ),
+      destroy(`rule ${Name}`, [Name], async (view) => {
+        const { DeleteRuleCommand, RemoveTargetsCommand } = await import('./sdk.ts');
+        if (Ids.length > 0) await view.send(eventBridge, new RemoveTargetsCommand({ Rule: Name, Ids }));
+        await view.send(eventBridge, new DeleteRuleCommand({ Name }));
+      }),
     ],
   };
 }
@@ -168,13 +160,10 @@ export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resourc
   const make = createIdempotent(`rule ${Name}`, 'rule', (aws) =>
     createTagged(scope, (tags) => putRule(aws, scope, tags)),
   );
-  const drop = destroy(
-    `rule ${Name}`,
-    keyed([Name], async (aws) => {
-      const { eventBridge, DeleteRuleCommand } = await import('./sdk.ts');
-      return aws.send(eventBridge, new DeleteRuleCommand({ Name }));
-    }),
-  );
+  const drop = destroy(`rule ${Name}`, [Name], async (aws) => {
+    const { eventBridge, DeleteRuleCommand } = await import('./sdk.ts');
+    return aws.send(eventBridge, new DeleteRuleCommand({ Name }));
+  });
   return resource({
     id: 'event-rule',
     declaration,
@@ -213,26 +202,20 @@ export function targetResource(scope: EventScope, needs: { queue: Resource<Queue
     },
     diff(targets, { queue }): Plan {
       if (targets.some((target) => target.Id === Id && target.Arn === queue.arn)) return {};
-      const change = update(
-        `send the events of rule ${Rule} to its queue`,
-        keyed([queue.arn], async (aws) => {
-          const { eventBridge, PutTargetsCommand } = await import('./sdk.ts');
-          checkEntries(await aws.send(eventBridge, new PutTargetsCommand({ Rule, Targets: [{ Id, Arn: queue.arn }] })));
-        }),
-      );
+      const change = update(`send the events of rule ${Rule} to its queue`, [queue.arn], async (aws) => {
+        const { eventBridge, PutTargetsCommand } = await import('./sdk.ts');
+        checkEntries(await aws.send(eventBridge, new PutTargetsCommand({ Rule, Targets: [{ Id, Arn: queue.arn }] })));
+      });
       return { changes: [change] };
     },
     // A rule cannot be deleted while it has any target.
     remove(targets): Plan {
       if (targets.length === 0) return {};
       const Ids = targets.flatMap((target) => target.Id ?? []);
-      const change = destroy(
-        `the targets of rule ${Rule}`,
-        keyed([Ids], async (aws) => {
-          const { eventBridge, RemoveTargetsCommand } = await import('./sdk.ts');
-          checkEntries(await aws.send(eventBridge, new RemoveTargetsCommand({ Rule, Ids })));
-        }),
-      );
+      const change = destroy(`the targets of rule ${Rule}`, [Ids], async (aws) => {
+        const { eventBridge, RemoveTargetsCommand } = await import('./sdk.ts');
+        checkEntries(await aws.send(eventBridge, new RemoveTargetsCommand({ Rule, Ids })));
+      });
       return { changes: [change] };
     },
   });

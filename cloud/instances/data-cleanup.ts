@@ -2,7 +2,7 @@ import { storedDataDeclaration } from '../bootstrap-data/declaration.ts';
 import { ownsData } from '../bootstrap-data/ownership.ts';
 import { deleteData, describeData } from '../bootstrap-data/stored-data.ts';
 import { declareTask } from '../declarations/declaration.ts';
-import { destroy, keyed } from '../engine/change.ts';
+import { destroy } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { transitions } from './launch-state.ts';
 import type { MachineScope } from './machine.ts';
@@ -18,8 +18,7 @@ export function dataCleanupResource(scope: MachineScope, { optional }: { optiona
     const forgotten = launch.notesFor(transitions.recordData(undefined), now);
     // Data that belongs to another machine is only dropped from the journal.
     if (!isOwn) return { notes: forgotten };
-    const write = keyed([data], (aws) => deleteData(aws, data));
-    return { changes: [{ ...destroy(describeData(data), write), notes: forgotten }] };
+    return { changes: [{ ...destroy(describeData(data), [data], (aws) => deleteData(aws, data)), notes: forgotten }] };
   };
   return resource({
     id: 'bootstrap-data',

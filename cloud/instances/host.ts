@@ -7,7 +7,7 @@ import { singleLookup } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { createIdempotent, destroy, keyed, type Change } from '../engine/change.ts';
+import { createIdempotent, destroy, type Change } from '../engine/change.ts';
 import { Problem, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { json } from '../journal/codecs.ts';
@@ -81,12 +81,11 @@ function allocate(scope: MachineScope, now: number): Change {
 }
 
 function release(id: string): Change {
-  const write = keyed([id], async (aws) => {
+  return destroy(`Dedicated Host ${id}`, [id], async (aws) => {
     const { Unsuccessful } = await aws.send(ec2, new ReleaseHostsCommand({ HostIds: [id] }));
     const error = Unsuccessful?.[0]?.Error;
     if (error) throw new Problem(`cannot release Dedicated Host ${id} (${error.Code}): ${error.Message}`);
   });
-  return destroy(`Dedicated Host ${id}`, write);
 }
 
 const declaration = declareResource({

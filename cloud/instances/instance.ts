@@ -4,7 +4,7 @@ import type { Batch } from '../account/lookup.ts';
 import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { destroy, keyed, type Change } from '../engine/change.ts';
+import { destroy, type Change } from '../engine/change.ts';
 import { resource, type Plan, type Resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { tagValue } from '../tags.ts';
@@ -25,8 +25,7 @@ const terminations: Batch<undefined> = {
 const unseen: Plan['waiting'] = { why: 'an instance that was just launched may still come into view', everyMs: 1000 };
 
 export function terminate({ id }: Instance): Change {
-  const write = keyed([id], (aws) => aws.join(terminations, id));
-  return { ...destroy(`instance ${id}`, write), undoes: 'none' };
+  return { ...destroy(`instance ${id}`, [id], (aws) => aws.join(terminations, id)), undoes: 'none' };
 }
 
 export const instanceListing = ec2Listing({

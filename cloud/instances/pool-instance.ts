@@ -4,7 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
 import { declarePermissions } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { destroy, keyed } from '../engine/change.ts';
+import { destroy } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
@@ -82,8 +82,14 @@ export function poolInstanceResource(
       if (!instance || isEnding(instance) || !isOfPool) return {};
       if (journal.get(terminatingEntry))
         return { waiting: { why: `its group is ending ${instance.id}`, everyMs: 1000 } };
-      const write = keyed([instance.id], (aws) => terminateThroughGroup(aws, instance));
-      return { changes: [{ ...destroy(`instance ${instance.id}`, write), notes: [note(terminatingEntry, true)] }] };
+      return {
+        changes: [
+          {
+            ...destroy(`instance ${instance.id}`, [instance.id], (aws) => terminateThroughGroup(aws, instance)),
+            notes: [note(terminatingEntry, true)],
+          },
+        ],
+      };
     },
   });
 }

@@ -1,7 +1,7 @@
 // Settles a shared launch whose result is unknown, after a lost reply or a crash.
 import type { Aws } from '../account/aws.ts';
 import { CallAbandoned, isAwsError } from '../account/errors.ts';
-import { keyed, update, type Change } from '../engine/change.ts';
+import { update, type Change } from '../engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { ownerIdTag, reservationFor } from '../ownership/binding.ts';
 import { machineNameTag } from '../tags.ts';
@@ -63,20 +63,15 @@ async function send(aws: Aws, scope: MachineScope, { id, call }: SharedProgress,
 }
 
 function replay(scope: MachineScope, shared: SharedProgress, stub: Buffer): Change {
-  const write = keyed(['replay', shared.id], async (aws) => {
+  return update(`replay the shared launch ${shared.id}`, ['replay', shared.id], async (aws) => {
     const { instances } = await replayOnce(shared.id, shared.call, () => send(aws, scope, shared, stub));
     scope.launch.apply(transitions.settleShared(instances, { isCertain: false }));
   });
-  return update(`replay the shared launch ${shared.id}`, write);
 }
 
 /** Once it is done, the machine has its instance or is free to launch one alone. */
 export function replayResource(scope: MachineScope, data: LaunchData): Resource {
   const { launch } = scope;
-  const leave = keyed(['leave'], () =>
-    Promise.resolve(launch.apply(transitions.settleShared([], { isCertain: false }))),
-  );
-  const store = keyed(['data'], (aws) => data.store(aws));
   return resource({
     id: 'replay',
     declaration: launchDeclaration,
@@ -95,10 +90,16 @@ export function replayResource(scope: MachineScope, data: LaunchData): Resource 
       const { shared, stage, stub } = observed;
       const { id, call } = shared;
       if (stage === 'incomplete' || now >= shared.visibleBy) {
-        return { changes: [update(`leave the shared launch ${id}`, leave)] };
+        return {
+          changes: [
+            update(`leave the shared launch ${id}`, ['leave'], () =>
+              Promise.resolve(launch.apply(transitions.settleShared([], { isCertain: false }))),
+            ),
+          ],
+        };
       }
       if (stage === 'storing' && !launch.data?.complete && !data.isOutdated) {
-        return { changes: [update('store the bootstrap data', store)] };
+        return { changes: [update('store the bootstrap data', ['data'], (aws) => data.store(aws))] };
       }
       // Whoever can edit the journal must not get to launch instances in another namespace's name.
       const reservation = reservationFor(scope.owner.address);

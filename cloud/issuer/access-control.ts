@@ -1,6 +1,6 @@
 import type { OriginAccessControlConfig } from '@aws-sdk/client-cloudfront';
 import type { Aws } from '../account/aws.ts';
-import { createIdempotent, destroy, keyed } from '../engine/change.ts';
+import { createIdempotent, destroy } from '../engine/change.ts';
 import type { Plan, Resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { accessControlsByName, distributionsByOrigin } from './lookups.ts';
@@ -49,15 +49,7 @@ export function accessControlResource({ journal }: IssuerScope, bucket: Resource
       id ? { output: id } : { changes: [createIdempotent(what, 'control', createControl)] },
     exists: ({ id }) => id !== undefined,
     remove: ({ id, isSpare }): Plan => ({
-      changes:
-        id && isSpare
-          ? [
-              destroy(
-                what,
-                keyed([id], (aws) => deleteControl(aws, id)),
-              ),
-            ]
-          : [],
+      changes: id && isSpare ? [destroy(what, [id], (aws) => deleteControl(aws, id))] : [],
     }),
   });
 }

@@ -3,7 +3,7 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { createIdempotent, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { describeEach, type Listing } from '../inventory/item.ts';
@@ -72,13 +72,10 @@ function createDistribution(scope: IssuerScope, OriginAccessControlId: string, l
 }
 
 function setEnabled({ id: Id, version, config }: Distribution, Enabled: boolean): Change {
-  return update(
-    `${Enabled ? 'enable' : 'disable'} CloudFront distribution ${Id}`,
-    keyed([Id, Enabled], async (aws) => {
-      const { cloudFront, UpdateDistributionCommand: Command } = await import('./sdk.ts');
-      return aws.send(cloudFront, new Command({ Id, IfMatch: version, DistributionConfig: { ...config, Enabled } }));
-    }),
-  );
+  return update(`${Enabled ? 'enable' : 'disable'} CloudFront distribution ${Id}`, [Id, Enabled], async (aws) => {
+    const { cloudFront, UpdateDistributionCommand: Command } = await import('./sdk.ts');
+    return aws.send(cloudFront, new Command({ Id, IfMatch: version, DistributionConfig: { ...config, Enabled } }));
+  });
 }
 
 function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
@@ -96,13 +93,10 @@ function planRemoval(found: Distribution | undefined): Plan {
   if (found.config.Enabled) return { changes: [setEnabled(found, false)] };
   const what = `CloudFront distribution ${found.id}`;
   if (!found.isDeployed) return { waiting: { why: `${what} is being disabled`, everyMs: deploymentPollMs } };
-  const deletion = destroy(
-    what,
-    keyed([found.id], async (aws) => {
-      const { cloudFront, DeleteDistributionCommand } = await import('./sdk.ts');
-      return aws.send(cloudFront, new DeleteDistributionCommand({ Id: found.id, IfMatch: found.version }));
-    }),
-  );
+  const deletion = destroy(what, [found.id], async (aws) => {
+    const { cloudFront, DeleteDistributionCommand } = await import('./sdk.ts');
+    return aws.send(cloudFront, new DeleteDistributionCommand({ Id: found.id, IfMatch: found.version }));
+  });
   return { changes: [deletion] };
 }
 

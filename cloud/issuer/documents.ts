@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Aws } from '../account/aws.ts';
 import type { Declaration } from '../declarations/declaration.ts';
-import { destroy, keyed, update } from '../engine/change.ts';
+import { destroy, update } from '../engine/change.ts';
 import { type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
 import { mergedPolicy, policies, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
@@ -61,23 +61,15 @@ export function documentResource<N extends Needs>(
       if (head?.etag === `"${digest}"`) return {};
       return {
         changes: [
-          update(
-            `publish version ${digest.slice(0, 8)} of ${what}`,
-            keyed([key, digest], (aws) => put(aws, scope, key, body)),
+          update(`publish version ${digest.slice(0, 8)} of ${what}`, [key, digest], (aws) =>
+            put(aws, scope, key, body),
           ),
         ],
       };
     },
     remove: (head) => ({
       changes:
-        head?.metadata.owner === owner.id
-          ? [
-              destroy(
-                what,
-                keyed([key], (aws) => deleteObject(aws, { name }, key)),
-              ),
-            ]
-          : [],
+        head?.metadata.owner === owner.id ? [destroy(what, [key], (aws) => deleteObject(aws, { name }, key))] : [],
     }),
   });
 }

@@ -10,7 +10,7 @@ import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { apiCall, createAtMostOnce, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { apiCall, createAtMostOnce, destroy, update, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags, owns } from '../ownership/owner.ts';
@@ -91,13 +91,9 @@ function attachedVpc({ Attachments }: InternetGateway): string | undefined {
 function deleteGateway(gateway: InternetGateway): Change {
   const { InternetGatewayId } = gateway;
   const VpcId = attachedVpc(gateway);
-  const change = destroy(
-    `internet gateway ${InternetGatewayId}`,
-    keyed([InternetGatewayId], async (aws) => {
-      if (VpcId)
-        await unless(aws.send(ec2, new DetachInternetGatewayCommand({ InternetGatewayId, VpcId })), 'not-found');
-      await aws.send(ec2, new DeleteInternetGatewayCommand({ InternetGatewayId }));
-    }),
-  );
+  const change = destroy(`internet gateway ${InternetGatewayId}`, [InternetGatewayId], async (aws) => {
+    if (VpcId) await unless(aws.send(ec2, new DetachInternetGatewayCommand({ InternetGatewayId, VpcId })), 'not-found');
+    await aws.send(ec2, new DeleteInternetGatewayCommand({ InternetGatewayId }));
+  });
   return { ...change, holders: holdersOfGateway(VpcId) };
 }

@@ -9,7 +9,7 @@ import { required, unless } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { apiCall, createByToken, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { apiCall, createByToken, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
@@ -124,13 +124,10 @@ function planTable(
 }
 
 function deleteTable({ RouteTableId, Associations = [] }: RouteTable): Change {
-  return destroy(
-    `route table ${RouteTableId}`,
-    keyed([RouteTableId], async (aws) => {
-      for (const { RouteTableAssociationId: AssociationId } of Associations) {
-        await unless(aws.send(ec2, new DisassociateRouteTableCommand({ AssociationId })), 'not-found');
-      }
-      await aws.send(ec2, new DeleteRouteTableCommand({ RouteTableId }));
-    }),
-  );
+  return destroy(`route table ${RouteTableId}`, [RouteTableId], async (aws) => {
+    for (const { RouteTableAssociationId: AssociationId } of Associations) {
+      await unless(aws.send(ec2, new DisassociateRouteTableCommand({ AssociationId })), 'not-found');
+    }
+    await aws.send(ec2, new DeleteRouteTableCommand({ RouteTableId }));
+  });
 }

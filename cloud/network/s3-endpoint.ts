@@ -8,7 +8,7 @@ import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { apiCall, createByToken, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { apiCall, createByToken, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
@@ -100,13 +100,10 @@ function planEndpoint(
 }
 
 function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {
-  return destroy(
-    `VPC endpoint ${VpcEndpointId}`,
-    keyed([VpcEndpointId], async (aws) => {
-      const { Unsuccessful } = await aws.send(ec2, new DeleteVpcEndpointsCommand({ VpcEndpointIds: [VpcEndpointId] }));
-      const error = Unsuccessful?.[0]?.Error;
-      if (error && !error.Code?.includes('NotFound'))
-        throw new Problem(`cannot delete ${VpcEndpointId} (${error.Code}): ${error.Message}`);
-    }),
-  );
+  return destroy(`VPC endpoint ${VpcEndpointId}`, [VpcEndpointId], async (aws) => {
+    const { Unsuccessful } = await aws.send(ec2, new DeleteVpcEndpointsCommand({ VpcEndpointIds: [VpcEndpointId] }));
+    const error = Unsuccessful?.[0]?.Error;
+    if (error && !error.Code?.includes('NotFound'))
+      throw new Problem(`cannot delete ${VpcEndpointId} (${error.Code}): ${error.Message}`);
+  });
 }

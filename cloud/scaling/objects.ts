@@ -1,7 +1,7 @@
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { declarePart } from '../declarations/declaration.ts';
-import { destroy, keyed, update, type Change } from '../engine/change.ts';
+import { destroy, update, type Change } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
@@ -50,12 +50,9 @@ export function objectsResource(
     keys
       .filter((key) => !refused.has(key))
       .map((key) =>
-        destroy(
-          `object ${key} in bucket ${bucket.name}`,
-          keyed([key], async (aws) => {
-            if (!(await deleteObject(aws, bucket, key))) refused.add(key);
-          }),
-        ),
+        destroy(`object ${key} in bucket ${bucket.name}`, [key], async (aws) => {
+          if (!(await deleteObject(aws, bucket, key))) refused.add(key);
+        }),
       );
 
   return resource({
@@ -89,9 +86,8 @@ export function objectsResource(
         const restores = current
           .filter((key) => key === found.missing)
           .map((key) =>
-            update(
-              `put object ${key} into bucket ${bucket.name}`,
-              keyed([key], (aws) => putObject(aws, bucket, { key, body: bootstrap.data, cluster })),
+            update(`put object ${key} into bucket ${bucket.name}`, [key], (aws) =>
+              putObject(aws, bucket, { key, body: bootstrap.data, cluster }),
             ),
           );
         return { notes: [note(storedEntry, true)], changes: [...restores, ...deletions(found.unused)] };

@@ -4,7 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
 import { declarePart } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { destroy, keyed, type Change } from '../engine/change.ts';
+import { destroy, type Change } from '../engine/change.ts';
 import { Problem, type Resource, resource } from '../engine/resource.ts';
 import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
@@ -51,14 +51,10 @@ export function versionPruningResource(
 
 function deleteVersions({ name }: PoolScope, LaunchTemplateId: string, numbers: number[]): Change {
   const range = numbers.length === 1 ? `version ${numbers[0]}` : `versions ${numbers.at(-1)} to ${numbers[0]}`;
-  return destroy(
-    `unused ${range} of launch template ${name}`,
-    keyed([numbers], async (aws) => {
-      const command = new DeleteLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: numbers.map(String) });
-      const { UnsuccessfullyDeletedLaunchTemplateVersions: failures = [] } = await aws.send(ec2, command);
-      const failure = failures.find(({ ResponseError }) => ResponseError?.Code !== 'launchTemplateVersionDoesNotExist');
-      if (failure)
-        throw new Problem(`cannot delete version ${failure.VersionNumber}: ${failure.ResponseError?.Message}`);
-    }),
-  );
+  return destroy(`unused ${range} of launch template ${name}`, [numbers], async (aws) => {
+    const command = new DeleteLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: numbers.map(String) });
+    const { UnsuccessfullyDeletedLaunchTemplateVersions: failures = [] } = await aws.send(ec2, command);
+    const failure = failures.find(({ ResponseError }) => ResponseError?.Code !== 'launchTemplateVersionDoesNotExist');
+    if (failure) throw new Problem(`cannot delete version ${failure.VersionNumber}: ${failure.ResponseError?.Message}`);
+  });
 }

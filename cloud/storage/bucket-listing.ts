@@ -1,7 +1,7 @@
 import type { Aws } from '../account/aws.ts';
 import { allPages } from '../account/lookup.ts';
 import { allow } from '../declarations/grants.ts';
-import { type Change, destroy, keyed } from '../engine/change.ts';
+import { type Change, destroy } from '../engine/change.ts';
 import { describeEach, type Listing } from '../inventory/item.ts';
 import { issuerBucketPrefix, paths } from '../issuer/scope.ts';
 import type { Tags } from '../tags.ts';
@@ -19,13 +19,10 @@ async function deleteWithObjects(aws: Aws, name: string): Promise<Change[]> {
   const prefixes = Object.values(name.startsWith(issuerBucketPrefix) ? paths : keyPrefixes);
   const keys = (await Promise.all(prefixes.map((prefix) => listObjects(aws, { name }, prefix)))).flat();
   return [
-    destroy(
-      `bucket ${name}`,
-      keyed([name], async (view) => {
-        await Promise.all(keys.map((key) => deleteObject(view, { name }, key)));
-        await deleteBucket(view, name);
-      }),
-    ),
+    destroy(`bucket ${name}`, [name], async (view) => {
+      await Promise.all(keys.map((key) => deleteObject(view, { name }, key)));
+      await deleteBucket(view, name);
+    }),
   ];
 }
 

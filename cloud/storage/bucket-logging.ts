@@ -3,7 +3,7 @@ import { base36Hash } from '../../api/names.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { declarePart } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { keyed, update, type Change } from '../engine/change.ts';
+import { update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
@@ -25,14 +25,11 @@ function putLogging(Bucket: string, LoggingEnabled: LoggingEnabled | undefined):
   const summary = LoggingEnabled
     ? `log access to bucket ${Bucket} in ${LoggingEnabled.TargetBucket}/${LoggingEnabled.TargetPrefix}`
     : `stop logging access to bucket ${Bucket}`;
-  return update(
-    summary,
-    keyed([Bucket, LoggingEnabled], async (aws) => {
-      const { s3, PutBucketLoggingCommand } = await import('./s3.ts');
-      const request = { Bucket, BucketLoggingStatus: { LoggingEnabled }, ExpectedBucketOwner: aws.accountId };
-      return aws.send(s3, new PutBucketLoggingCommand(request));
-    }),
-  );
+  return update(summary, [Bucket, LoggingEnabled], async (aws) => {
+    const { s3, PutBucketLoggingCommand } = await import('./s3.ts');
+    const request = { Bucket, BucketLoggingStatus: { LoggingEnabled }, ExpectedBucketOwner: aws.accountId };
+    return aws.send(s3, new PutBucketLoggingCommand(request));
+  });
 }
 
 const declaration = declarePart(

@@ -4,7 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { declarePart } from '../declarations/declaration.ts';
-import { keyed, update } from '../engine/change.ts';
+import { update } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { flag, keptWords } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
@@ -60,9 +60,8 @@ export const bucketSettingsDeclaration = declarePart(bucketCondition);
 
 export function protectionResource(scope: BucketScope, bucket: Resource<UsableBucket>): Resource {
   const [id, written] = [settingId(scope, 'protection'), protectionEntries(scope.spec.name)];
-  const change = update(
-    `make bucket ${scope.spec.name} private and encrypted`,
-    keyed(['protection'], (aws) => protect(aws, scope.spec.name)),
+  const change = update(`make bucket ${scope.spec.name} private and encrypted`, ['protection'], (aws) =>
+    protect(aws, scope.spec.name),
   );
   return resource({
     id,
@@ -99,13 +98,10 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
       const rules = found === 'unreadable' ? assumed : found;
       if (!rules.some(isCapas)) return {};
       const Rules = rules.map((rule): LifecycleRule => (isCapas(rule) ? { ...rule, Status: 'Disabled' } : rule));
-      const change = update(
-        `stop ${keyPrefixes.pool} from expiring in bucket ${Bucket}`,
-        keyed([Rules], async (aws) => {
-          const { s3, PutBucketLifecycleConfigurationCommand: Command } = await import('./s3.ts');
-          return aws.send(s3, new Command({ Bucket, LifecycleConfiguration: { Rules } }));
-        }),
-      );
+      const change = update(`stop ${keyPrefixes.pool} from expiring in bucket ${Bucket}`, [Rules], async (aws) => {
+        const { s3, PutBucketLifecycleConfigurationCommand: Command } = await import('./s3.ts');
+        return aws.send(s3, new Command({ Bucket, LifecycleConfiguration: { Rules } }));
+      });
       return { changes: [{ ...change, notes: [note(written, true)] }] };
     },
   });

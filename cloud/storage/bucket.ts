@@ -4,7 +4,7 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { createIdempotent, destroy, keyed, update, type Change } from '../engine/change.ts';
+import { createIdempotent, destroy, update, type Change } from '../engine/change.ts';
 import { type Plan, removalOnly, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
@@ -150,9 +150,8 @@ function retag({ owner, spec, sharedWith = [] }: BucketScope, { is, tags, provid
   if (changed.length === 0) return [];
   const wanted = { ...without(tags, remove), ...set };
   return [
-    update(
-      `set the tags ${changed.join(', ')} of bucket ${spec.name}`,
-      keyed([wanted], (aws) => putTags(aws, spec.name, wanted)),
+    update(`set the tags ${changed.join(', ')} of bucket ${spec.name}`, [wanted], (aws) =>
+      putTags(aws, spec.name, wanted),
     ),
   ];
 }
@@ -164,22 +163,18 @@ function leave({ owner, spec: { name: Bucket } }: BucketScope, { is, tags, other
   const kept = is === 'owner' ? sharingTag([namespaceOf(owner.address), ...sharedWithIn(tags)]) : {};
   const rest = { ...without(tags, [...own, guestTag(owner)]), ...kept, [roleTag]: bucketRole };
   if (others.length > 0) {
-    return update(
-      `leave bucket ${Bucket} to the other clusters that use it`,
-      keyed([rest], (aws) => putTags(aws, Bucket, rest)),
+    return update(`leave bucket ${Bucket} to the other clusters that use it`, [rest], (aws) =>
+      putTags(aws, Bucket, rest),
     );
   }
-  return destroy(
-    `bucket ${Bucket}, unless it holds objects of others`,
-    keyed([Bucket], async (aws) => {
-      try {
-        await deleteBucket(aws, Bucket);
-      } catch (error) {
-        if (!isAwsError(error) || error.code !== 'BucketNotEmpty') throw error;
-        await putTags(aws, Bucket, rest);
-      }
-    }),
-  );
+  return destroy(`bucket ${Bucket}, unless it holds objects of others`, [Bucket], async (aws) => {
+    try {
+      await deleteBucket(aws, Bucket);
+    } catch (error) {
+      if (!isAwsError(error) || error.code !== 'BucketNotEmpty') throw error;
+      await putTags(aws, Bucket, rest);
+    }
+  });
 }
 
 async function ownKeys(aws: Aws, scope: BucketScope): Promise<string[]> {
@@ -201,9 +196,8 @@ function objectsResource(scope: BucketScope, bucket: Resource): Resource {
     observe: async (aws) => (journal.get(emptiedEntries(spec.name)) ? [] : ownKeys(aws, scope)),
     remove(keys): Plan {
       if (keys.length === 0) return {};
-      const change = destroy(
-        `${keys.length} objects in bucket ${spec.name}`,
-        keyed([keys], (aws) => Promise.all(keys.map((key) => deleteObject(aws, spec, key)))),
+      const change = destroy(`${keys.length} objects in bucket ${spec.name}`, [keys], (aws) =>
+        Promise.all(keys.map((key) => deleteObject(aws, spec, key))),
       );
       // With best effort, objects that are still there after one try are left.
       return { changes: [{ ...change, notes: [note(emptiedEntries(spec.name), spec.bestEffortDeleteObjects)] }] };

@@ -1,7 +1,7 @@
 // Brings a bucket's policy about, whether or not it may be read.
 import type { Aws } from '../account/aws.ts';
 import { declarePart } from '../declarations/declaration.ts';
-import { keyed, update, type Change } from '../engine/change.ts';
+import { update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { note } from '../journal/entry.ts';
 import { namespaceOf } from '../ownership/binding.ts';
@@ -73,14 +73,11 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
 }
 
 export function putPolicy(Bucket: string, policy: Policy): Change {
-  return update(
-    `set the policy of bucket ${Bucket}`,
-    keyed([policy], async (aws) => {
-      const { s3, PutBucketPolicyCommand } = await import('./s3.ts');
-      const request = { Bucket, Policy: JSON.stringify(policy), ExpectedBucketOwner: aws.accountId };
-      return aws.send(s3, new PutBucketPolicyCommand(request));
-    }),
-  );
+  return update(`set the policy of bucket ${Bucket}`, [policy], async (aws) => {
+    const { s3, PutBucketPolicyCommand } = await import('./s3.ts');
+    const request = { Bucket, Policy: JSON.stringify(policy), ExpectedBucketOwner: aws.accountId };
+    return aws.send(s3, new PutBucketPolicyCommand(request));
+  });
 }
 
 const idsOf = (statements: Statement[]): string[] => [...new Set(statements.map(statementId))].sort();

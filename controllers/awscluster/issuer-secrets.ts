@@ -4,7 +4,7 @@ import parseDuration from 'parse-duration';
 import { ownerIdAnnotation } from '../../api/annotations.ts';
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { awsClusters, machines } from '../../api/resources.ts';
-import { keyed, update, type Change } from '../../cloud/engine/change.ts';
+import { update, type Change } from '../../cloud/engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../../cloud/engine/resource.ts';
 import {
   expiryOf,
@@ -64,7 +64,7 @@ function store(pass: Pass, existing: Secret | undefined, texts: Texts, summary: 
   };
   const { client } = pass.context.manager;
   const write = (): Promise<Secret> => (existing ? client.update(secrets, secret) : client.create(secrets, secret));
-  return [update(`${summary} in the Secret ${ownName(pass)}`, keyed([texts], write))];
+  return [update(`${summary} in the Secret ${ownName(pass)}`, [texts], write)];
 }
 
 function keysIn(secret: Secret): Omit<KeySource, 'machines'> {

@@ -1,6 +1,6 @@
 // Finds instances that never joined or whose Node stays not Ready, and replaces them where the pool asks for it.
 import type { UnhealthyNodes } from '../../api/awsmachinepool.ts';
-import { keyed, update } from '../../cloud/engine/change.ts';
+import { update } from '../../cloud/engine/change.ts';
 import { text } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
@@ -116,10 +116,7 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
   const summary = `replace an unhealthy instance (${describe(suspect, workload)})`;
   await pass.apply(
     aws,
-    update(
-      summary,
-      keyed([id], (view) => replaceInstance(view, id)),
-    ),
+    update(summary, [id], (view) => replaceInstance(view, id)),
   );
   pass.runAgainAt(Date.now() + 1000);
   const help = 'Unhealthy instances of pools that were replaced.';

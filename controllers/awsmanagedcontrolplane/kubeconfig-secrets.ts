@@ -5,7 +5,7 @@ import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Session } from '../../cloud/account/session.ts';
 import { declareTask } from '../../cloud/declarations/declaration.ts';
 import { clusterToken } from '../../cloud/eks/token.ts';
-import { keyed, update } from '../../cloud/engine/change.ts';
+import { update } from '../../cloud/engine/change.ts';
 import { type Plan, Problem, type Resource, resource } from '../../cloud/engine/resource.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { apiVersionOf, type KubeObject, type Secret, secrets } from '../../runtime/objects.ts';
@@ -146,9 +146,8 @@ function secretResource(
       if (isLinked && isLabelled && isDeepStrictEqual(found, { server, command: wanted.command })) return {};
       return {
         changes: [
-          update(
-            `write the Secret ${name}`,
-            keyed([name], async (aws) => write(secret, await wanted.content(server, aws.session))),
+          update(`write the Secret ${name}`, [name], async (aws) =>
+            write(secret, await wanted.content(server, aws.session)),
           ),
         ],
       };

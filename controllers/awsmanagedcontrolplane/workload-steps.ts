@@ -1,6 +1,6 @@
 // What the engine's steps inside the EKS cluster have in common.
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
-import { keyed, type Change } from '../../cloud/engine/change.ts';
+import { type Change, untracked } from '../../cloud/engine/change.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { type KubeClient, KubeError } from '../../runtime/client.ts';
 import { messageOf } from '../../runtime/errors.ts';
@@ -32,5 +32,5 @@ export function workloadChange(
   work: (client: KubeClient) => Promise<unknown>,
 ): Change {
   const summary = `${kind} ${what}`;
-  return { kind, summary, ...keyed([objectName], () => inWorkload(pass, summary, work)) };
+  return untracked(kind, summary, [objectName], () => inWorkload(pass, summary, work));
 }
