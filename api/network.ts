@@ -117,6 +117,7 @@ export type NetworkSpec = z.input<typeof networkSpec>;
 
 export const networkStatus = z.object({
   vpcId: text('The id of the VPC.'),
+  vpcCidrBlock: text('The primary IPv4 block of the VPC, as found in AWS.'),
   subnets: optional(z.array(subnetSpec), "The cluster's subnets, as found in AWS."),
   securityGroups: optional(z.record(z.string(), securityGroupStatus), "The cluster's security groups, by role."),
   apiServerElb: optional(loadBalancerStatus, 'The load balancer behind the control plane endpoint.'),

@@ -57,6 +57,7 @@ export function recordNetwork(
   const subnets = foundSubnets(report, network, status);
   const natIps = report.output(network.natAddresses)?.publicIps;
   status.vpcId = vpc.id;
+  status.vpcCidrBlock = vpc.cidrBlock;
   status.subnets = subnets ?? status.subnets;
   if (natIps) status.natGatewaysIPs = natIps.length > 0 ? natIps : undefined;
   if (report.output(groups.rules)) status.securityGroups = { ...status.securityGroups, ...report.output(groups.rules) };

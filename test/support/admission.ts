@@ -14,14 +14,16 @@ export function objectOf(kind, spec, metadata = {}) {
   };
 }
 
-export function review(submitted, oldObject = null, { gates = allGates, dryRun = false } = {}) {
+export function review(submitted, oldObject = null, { gates = allGates, dryRun = false, fieldManager } = {}) {
   const routes = webhookRoutes({ gates });
   const operation = !submitted ? 'DELETE' : oldObject ? 'UPDATE' : 'CREATE';
   let object = JSON.parse(JSON.stringify(submitted));
   let response = { allowed: true };
   for (const hook of hooks) {
     if (hook.kind !== (submitted ?? oldObject).kind || !hook.operations.includes(operation)) continue;
-    const body = JSON.stringify({ request: { uid: 'u', operation, object, oldObject, dryRun } });
+    const body = JSON.stringify({
+      request: { uid: 'u', operation, object, oldObject, dryRun, options: { fieldManager } },
+    });
     ({ response } = routes.get(hook.path)(JSON.parse(body)));
     if (response.patch) {
       const patch = JSON.parse(Buffer.from(response.patch, 'base64').toString());

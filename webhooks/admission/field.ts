@@ -16,6 +16,8 @@ export interface Context {
   fresh: boolean;
   /** The value is in a template, so a ClusterClass patch may still supply or replace it. */
   patchable: boolean;
+  /** The request comes from one of Capstan's controllers. */
+  isOwnWrite?: boolean;
   problems: FieldError[];
 }
 

@@ -11,6 +11,7 @@ export interface Submission {
   object: Admitted;
   previous?: Admitted;
   dryRun?: boolean;
+  isOwnWrite?: boolean;
   gates: Partial<FeatureGates>;
 }
 
@@ -61,9 +62,9 @@ function judgeUpdate(rules: KindRules, submission: Submission & { previous: Admi
 }
 
 function collect(submission: Submission, fresh: boolean, run: (object: Field<Admitted>) => void): FieldError[] {
-  const { object, previous, gates } = submission;
+  const { object, previous, gates, isOwnWrite } = submission;
   const problems: FieldError[] = [];
-  run(new Field('', object, previous, { gates, fresh, patchable: false, problems }));
+  run(new Field('', object, previous, { gates, fresh, patchable: false, isOwnWrite, problems }));
   return problems;
 }
 

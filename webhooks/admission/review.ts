@@ -76,10 +76,16 @@ function warningsOfKept(submitted: Admitted, result: Admitted): string[] {
 }
 
 export function validate(rules: KindRules, request: AdmissionRequest, gates: Partial<FeatureGates>): Verdict {
-  const { object, dryRun } = request;
+  const { object, dryRun, options } = request;
   const previous = request.oldObject ?? undefined;
   if (!object) return previous ? validateDelete(rules, previous) : { allowed: true };
-  const problems = judge(rules, { object, previous, dryRun, gates });
+  const problems = judge(rules, {
+    object,
+    previous,
+    dryRun,
+    gates,
+    isOwnWrite: options?.fieldManager === fieldManager,
+  });
   const errors = problems.filter(({ reason }) => reason !== 'Warning');
   const warnings = problems
     .filter(({ reason }) => reason === 'Warning')

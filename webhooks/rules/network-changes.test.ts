@@ -17,12 +17,13 @@ const limit = (availabilityZoneUsageLimit, rest) => vpc({ availabilityZoneUsageL
 const more = { secondaryCidrBlocks: [{ ipv4CidrBlock: '10.1.0.0/16' }] };
 const limitPath = 'network.vpc.availabilityZoneUsageLimit';
 
-function edit(kind, subnets, change, { stored = {}, annotations } = {}) {
+function edit(kind, subnets, change, { stored = {}, annotations, networkStatus, fieldManager } = {}) {
   const network = { vpc: { id: 'vpc-1', cidrBlock: '10.0.0.0/16', availabilityZoneUsageLimit: 2 }, subnets };
   const before = merge({ network }, stored);
   const result = review(
     objectOf(kind, merge(before, change), { annotations }),
-    objectOf(kind, before, { annotations }),
+    { ...objectOf(kind, before, { annotations }), status: { networkStatus } },
+    { fieldManager },
   );
   return { ...result, addsZones: result.object.metadata.annotations?.[addZonesAnnotation] };
 }
@@ -45,6 +46,44 @@ describe.each(['AWSCluster', 'AWSManagedControlPlane'])('the network of a live %
     ],
   ])('refuses edit %#', (subnets, change, path) => {
     expect(edit(kind, subnets, change).errors).toEqual([path]);
+  });
+
+  describe('IPv6 on a subnet that exists', () => {
+    const ipv6 = { ipv6CidrBlock: '2001:db8:0:1::/64', isIpv6: true };
+    const paths = ['network.subnets[0].ipv6CidrBlock', 'network.subnets[0].isIpv6'];
+    const { resourceID, ...asApplied } = listed[0];
+    const adding = (stored, fields, options) =>
+      edit(kind, [stored], { network: { subnets: [{ ...stored, ...fields }] } }, options);
+    const inAws = (fields) => ({ networkStatus: { subnets: [{ ...listed[0], ...fields }] } });
+
+    it('is refused, also where only status shows the subnet', () => {
+      expect(adding(listed[0], ipv6).errors).toEqual(paths);
+      expect(adding(listed[0], { isIpv6: true }).status.message).toContain('does not add IPv6 to a subnet that exists');
+      expect(adding(asApplied, ipv6, inAws()).errors).toEqual(paths);
+      expect(adding(asApplied, { ipv6CidrBlock: '2001:db8:0:2::/64' }, inAws(ipv6)).errors).toEqual([paths[0]]);
+    });
+
+    it('is admitted from the controller, or where the subnet has it in AWS', () => {
+      expect(adding(listed[0], ipv6, { ...inAws(), fieldManager: 'capstan' }).errors).toEqual([]);
+      expect(adding(asApplied, ipv6, inAws(ipv6)).errors).toEqual([]);
+      expect(adding({ ...listed[0], ipv6CidrBlock: ipv6.ipv6CidrBlock }, ipv6).errors).toEqual([]);
+    });
+
+    it('is admitted for a subnet that is yet to be made', () => {
+      expect(adding(asApplied, ipv6).errors).toEqual([]);
+      expect(adding(asApplied, { ...ipv6, cidrBlock: '10.0.64.0/19' }, inAws()).errors).toEqual([]);
+    });
+  });
+
+  it("may correct the VPC's block to the one that status shows, and to no other", () => {
+    const errors = (cidrBlock) =>
+      edit(kind, twoZones, vpc({ cidrBlock }), {
+        stored: vpc({ cidrBlock: '10.5.0.0/16' }),
+        networkStatus: { vpcCidrBlock: '10.0.0.0/16' },
+      }).errors;
+    expect(errors('10.0.0.0/16')).toEqual([]);
+    expect(errors('10.5.0.0/16')).toEqual([]);
+    expect(errors('10.6.0.0/16')).toEqual(['network.vpc.cidrBlock']);
   });
 
   it('asks for zones only when the limit is raised', () => {

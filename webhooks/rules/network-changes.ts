@@ -1,16 +1,18 @@
 // What an update may change in a network that exists. AWS cannot move a VPC or a subnet, so such edits are refused.
 import { addZonesAnnotation, appliesSubnetsWhole } from '../../api/annotations.ts';
 import type { ObjectMeta } from '../../api/kind.ts';
-import type { NetworkSpec, SubnetSpec } from '../../api/network.ts';
+import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.ts';
 import type { Field } from '../admission/field.ts';
 import { hasChanged, immutable, immutableOnceSet } from './changes.ts';
 import { contains, parseBlock } from './cidr.ts';
 import { newCluster } from './cluster.ts';
+import { forbid } from './values.ts';
 
 interface NetworkedObject {
   metadata: ObjectMeta;
   /** `secondaryCidrBlock` is the block for the pods of an EKS cluster. */
   spec: { network?: NetworkSpec; secondaryCidrBlock?: string };
+  status?: { networkStatus?: NetworkStatus };
 }
 
 const subnetsOf = (object: NetworkedObject | undefined): SubnetSpec[] => object?.spec?.network?.subnets ?? [];
@@ -41,14 +43,19 @@ export function checkNetworkChange(object: Field<NetworkedObject>): void {
   if (!value || !previous || !vpc.previous?.id || hasChanged(vpc.get('id'))) return;
 
   const ipv6 = vpc.get('ipv6');
-  for (const field of [vpc.get('cidrBlock'), ipv6.get('cidrBlock'), ipv6.get('poolId')]) {
+  const inAws = previous.status?.networkStatus;
+  // A stored block that is not the VPC's may be corrected.
+  const ipv4 = vpc.value?.cidrBlock === inAws?.vpcCidrBlock ? [] : [vpc.get('cidrBlock')];
+  for (const field of [...ipv4, ipv6.get('cidrBlock'), ipv6.get('poolId')]) {
     if (field.isSet) immutableOnceSet(field, `AWS cannot change a VPC's block, so ${newCluster}`);
   }
   for (const pool of [vpc.get('ipamPool'), ipv6.get('ipamPool')]) {
     if (pool.isSet) immutable(pool, `the VPC has its block already, so ${newCluster}`);
   }
   for (const subnet of network.get('subnets').items(({ id }) => id)) {
-    if (!subnet.previous?.resourceID || hasChanged(subnet.get('resourceID'))) continue;
+    if (!subnet.previous || hasChanged(subnet.get('resourceID'))) continue;
+    checkNoIpv6Added(subnet, inAws?.subnets);
+    if (!subnet.previous.resourceID) continue;
     for (const key of ['cidrBlock', 'ipv6CidrBlock', 'availabilityZone'] as const) {
       if (subnet.get(key).isSet)
         immutableOnceSet(subnet.get(key), 'AWS cannot move a subnet, so list a new one under another id');
@@ -66,6 +73,20 @@ export function checkNetworkChange(object: Field<NetworkedObject>): void {
   const refusal = hasChanged(limit) && whyZoneLimitIsFixed(value, previous);
   if (refusal) limit.forbidden(refusal);
   warnOfPartialChanges(network);
+}
+
+/** A subnet gets its IPv6 block only when it is created. The spec may still catch up with a block that AWS shows. */
+function checkNoIpv6Added(subnet: Field<SubnetSpec>, inAws: SubnetSpec[] = []): void {
+  // The controller stores the spec before the status, so status does not yet show what it fills in.
+  if (subnet.context.isOwnWrite) return;
+  // Subnets that are applied client-side get no resourceID. For them, another cidrBlock means a new subnet.
+  const found = inAws.find(({ id }) => id === subnet.value?.id);
+  if (!subnet.previous?.resourceID && (!found || hasChanged(subnet.get('cidrBlock')))) return;
+  const [block, isIpv6] = [subnet.get('ipv6CidrBlock'), subnet.get('isIpv6')];
+  const actual = (found ?? subnet.previous)?.ipv6CidrBlock;
+  const why = 'Capstan does not add IPv6 to a subnet that exists, so list a new one under another id';
+  if (!block.previous && block.value !== actual) forbid(block, why);
+  if (!isIpv6.previous && !actual) forbid(isIpv6, why);
 }
 
 function whyZoneLimitIsFixed(object: NetworkedObject, previous: NetworkedObject): string | undefined {

@@ -536,6 +536,7 @@ spec:
                 description: The network, as found in AWS.
                 properties:
                   vpcId: {type: string, description: The id of the VPC.}
+                  vpcCidrBlock: {type: string, description: 'The primary IPv4 block of the VPC, as found in AWS.'}
                   subnets:
                     type: array
                     description: The cluster's subnets, as found in AWS.
@@ -1473,6 +1474,7 @@ spec:
                 description: The network, as found in AWS.
                 properties:
                   vpcId: {type: string, description: The id of the VPC.}
+                  vpcCidrBlock: {type: string, description: 'The primary IPv4 block of the VPC, as found in AWS.'}
                   subnets:
                     type: array
                     description: The cluster's subnets, as found in AWS.

@@ -489,6 +489,7 @@ spec:
                 description: The network, as found in AWS.
                 properties:
                   vpcId: {type: string, description: The id of the VPC.}
+                  vpcCidrBlock: {type: string, description: 'The primary IPv4 block of the VPC, as found in AWS.'}
                   subnets:
                     type: array
                     description: The cluster's subnets, as found in AWS.
@@ -1351,6 +1352,7 @@ spec:
                 description: The network, as found in AWS.
                 properties:
                   vpcId: {type: string, description: The id of the VPC.}
+                  vpcCidrBlock: {type: string, description: 'The primary IPv4 block of the VPC, as found in AWS.'}
                   subnets:
                     type: array
                     description: The cluster's subnets, as found in AWS.
