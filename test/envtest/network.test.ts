@@ -62,6 +62,34 @@ test.concurrent('a borrowed VPC gets only discovery tags, and is left as it was'
   expect(await blocks()).toEqual(['10.9.0.0/16']);
 });
 
+test.concurrent(
+  'an edit cannot add IPv6 to a subnet, but the controller fills in what AWS has',
+  async ({ scenario }) => {
+    const { ec2 } = scenario.aws;
+    const { VpcId } = (await ec2.createVpc({ CidrBlock: '10.9.0.0/16', AmazonProvidedIpv6CidrBlock: true })).Vpc;
+    const [vpc] = (await ec2.describeVpcs({ VpcIds: [VpcId] })).Vpcs;
+    const block = (index) => vpc.Ipv6CidrBlockAssociationSet[0].Ipv6CidrBlock.replace('00::/56', `0${index}::/64`);
+    const made = [
+      await ec2.createSubnet({ VpcId, CidrBlock: '10.9.1.0/24', Ipv6CidrBlock: block(1) }),
+      await ec2.createSubnet({ VpcId, CidrBlock: '10.9.2.0/24' }),
+    ];
+    const subnets = made.map(({ Subnet }) => ({ id: Subnet.SubnetId, resourceID: Subnet.SubnetId }));
+    const controlPlaneLoadBalancer = { scheme: 'internal' };
+    const network = { vpc: { id: VpcId, cidrBlock: '10.5.0.0/16' }, subnets };
+    const { awsCluster, spec } = await readyCluster(scenario, { spec: { network, controlPlaneLoadBalancer } });
+    const [dualStack, ipv4Only] = spec.network.subnets;
+    expect(dualStack).toMatchObject({ isIpv6: true, ipv6CidrBlock: block(1) });
+
+    const editNetwork = (change) => edit(scenario, awsCluster, { spec: { network: change } });
+    await expect(editNetwork({ subnets: [dualStack, { ...ipv4Only, ipv6CidrBlock: block(2) }] })).rejects.toThrow(
+      'does not add IPv6 to a subnet that exists',
+    );
+    // The stored block of the VPC is wrong, and only the real one may replace it.
+    await expect(editNetwork({ vpc: { cidrBlock: '10.6.0.0/16' } })).rejects.toThrow("cannot change a VPC's block");
+    expect((await editNetwork({ vpc: { cidrBlock: '10.9.0.0/16' } })).spec.network.vpc.cidrBlock).toBe('10.9.0.0/16');
+  },
+);
+
 test.concurrent('a cluster can opt out of tags on borrowed subnets', async ({ scenario }) => {
   const { network } = await borrowedVpc(scenario);
   const annotations = { 'aws.cluster.x-k8s.io/tag-unmanaged-network-resources': 'false' };
