@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { clusterSpecFields, clusterStatusFields } from './cluster-fields.ts';
 import { conditionFields, provisioning } from './conditions.ts';
-import { flag, keyedList, optional, required, templateOf, text, texts } from './fields.ts';
-import type { ApiObject } from './kind.ts';
+import { flag, keyedList, optional, required, text, texts } from './fields.ts';
+import type { ApiObject, Template } from './kind.ts';
 import { loadBalancerSpec } from './load-balancer.ts';
 
 const bucketReader = z.object({
@@ -87,9 +87,7 @@ export const awsClusterStatus = z.object({
   ...conditionFields,
 });
 
-export const awsClusterTemplateSpec = templateOf(awsClusterSpec);
-
 export type AWSClusterSpec = z.input<typeof awsClusterSpec>;
 export type AWSClusterStatus = z.input<typeof awsClusterStatus>;
 export type AWSCluster = ApiObject<AWSClusterSpec, AWSClusterStatus>;
-export type AWSClusterTemplate = ApiObject<z.input<typeof awsClusterTemplateSpec>>;
+export type AWSClusterTemplate = Template<AWSClusterSpec>;

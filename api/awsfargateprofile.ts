@@ -25,5 +25,4 @@ export const awsFargateProfileStatus = z.object({
 });
 
 export type AWSFargateProfileSpec = z.input<typeof awsFargateProfileSpec>;
-export type AWSFargateProfileStatus = z.input<typeof awsFargateProfileStatus>;
-export type AWSFargateProfile = ApiObject<AWSFargateProfileSpec, AWSFargateProfileStatus>;
+export type AWSFargateProfile = ApiObject<AWSFargateProfileSpec, z.input<typeof awsFargateProfileStatus>>;

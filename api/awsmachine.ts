@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { conditionFields, failureFields, provisioning } from './conditions.ts';
-import { flag, int32, optional, quantity, required, strings, templateOf, text, textMap, withRules } from './fields.ts';
+import { flag, int32, optional, quantity, required, strings, text, textMap, withRules } from './fields.ts';
 import {
   addresses,
   elasticIpPool,
@@ -12,7 +12,7 @@ import {
   resourceReference,
   toggle,
 } from './instance.ts';
-import type { ApiObject } from './kind.ts';
+import type { ApiObject, Template } from './kind.ts';
 
 const cloudInit = z.object({
   insecureSkipSecretsManager: flag('Puts bootstrap data into user data, where anyone on the instance can read it.'),
@@ -84,8 +84,6 @@ export const awsMachineStatus = z.object({
   ...conditionFields,
 });
 
-export const awsMachineTemplateSpec = templateOf(awsMachineSpec);
-
 export const awsMachineTemplateStatus = z.object({
   capacity: optional(z.record(z.string(), quantity), 'What one machine offers, so autoscalers can scale from zero.'),
   nodeInfo: optional(
@@ -99,7 +97,5 @@ export const awsMachineTemplateStatus = z.object({
 });
 
 export type AWSMachineSpec = z.input<typeof awsMachineSpec>;
-export type AWSMachineStatus = z.input<typeof awsMachineStatus>;
-export type AWSMachine = ApiObject<AWSMachineSpec, AWSMachineStatus>;
-export type AWSMachineTemplateStatus = z.input<typeof awsMachineTemplateStatus>;
-export type AWSMachineTemplate = ApiObject<z.input<typeof awsMachineTemplateSpec>, AWSMachineTemplateStatus>;
+export type AWSMachine = ApiObject<AWSMachineSpec, z.input<typeof awsMachineStatus>>;
+export type AWSMachineTemplate = Template<AWSMachineSpec, z.input<typeof awsMachineTemplateStatus>>;

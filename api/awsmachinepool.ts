@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { flag, int32, int64, optional, required, templateOf, text } from './fields.ts';
+import { flag, int32, int64, optional, required, text } from './fields.ts';
 import { ignition, resourceReference } from './instance.ts';
-import type { ApiObject } from './kind.ts';
+import type { ApiObject, Template } from './kind.ts';
 import { launchTemplate, poolSpecFields, poolStatusFields } from './pools.ts';
 
 const instancesDistribution = z.object({
@@ -133,9 +133,6 @@ export const awsMachinePoolStatus = z.object({
   ...poolStatusFields,
 });
 
-export const awsMachinePoolTemplateSpec = templateOf(awsMachinePoolSpec);
-
 export type AWSMachinePoolSpec = z.input<typeof awsMachinePoolSpec>;
-export type AWSMachinePoolStatus = z.input<typeof awsMachinePoolStatus>;
-export type AWSMachinePool = ApiObject<AWSMachinePoolSpec, AWSMachinePoolStatus>;
-export type AWSMachinePoolTemplate = ApiObject<z.input<typeof awsMachinePoolTemplateSpec>>;
+export type AWSMachinePool = ApiObject<AWSMachinePoolSpec, z.input<typeof awsMachinePoolStatus>>;
+export type AWSMachinePoolTemplate = Template<AWSMachinePoolSpec>;

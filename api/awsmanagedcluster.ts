@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { controlPlaneEndpoint, failureDomains } from './cluster-fields.ts';
 import { conditionFields, provisioning } from './conditions.ts';
-import { flag, templateOf } from './fields.ts';
-import type { ApiObject } from './kind.ts';
+import { flag } from './fields.ts';
+import type { ApiObject, Template } from './kind.ts';
 
 export const awsManagedClusterSpec = z.object({ controlPlaneEndpoint });
 
@@ -13,9 +13,6 @@ export const awsManagedClusterStatus = z.object({
   ...conditionFields,
 });
 
-export const awsManagedClusterTemplateSpec = templateOf(awsManagedClusterSpec);
-
 export type AWSManagedClusterSpec = z.input<typeof awsManagedClusterSpec>;
-export type AWSManagedClusterStatus = z.input<typeof awsManagedClusterStatus>;
-export type AWSManagedCluster = ApiObject<AWSManagedClusterSpec, AWSManagedClusterStatus>;
-export type AWSManagedClusterTemplate = ApiObject<z.input<typeof awsManagedClusterTemplateSpec>>;
+export type AWSManagedCluster = ApiObject<AWSManagedClusterSpec, z.input<typeof awsManagedClusterStatus>>;
+export type AWSManagedClusterTemplate = Template<AWSManagedClusterSpec>;

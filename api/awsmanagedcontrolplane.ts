@@ -10,8 +10,8 @@ import {
 } from './eks-access.ts';
 import { addon, addonStatus, kubeProxy, vpcCni } from './eks-addons.ts';
 import { roleAdditionalPolicies, roleFields } from './eks-role.ts';
-import { flag, optional, required, templateOf, text, texts } from './fields.ts';
-import type { ApiObject } from './kind.ts';
+import { flag, optional, required, text, texts } from './fields.ts';
+import type { ApiObject, Template } from './kind.ts';
 
 const off = z.boolean().default(false);
 
@@ -123,9 +123,9 @@ export const awsManagedControlPlaneStatus = z.object({
   ...conditionFields,
 });
 
-export const awsManagedControlPlaneTemplateSpec = templateOf(awsManagedControlPlaneSpec);
-
 export type AWSManagedControlPlaneSpec = z.input<typeof awsManagedControlPlaneSpec>;
-export type AWSManagedControlPlaneStatus = z.input<typeof awsManagedControlPlaneStatus>;
-export type AWSManagedControlPlane = ApiObject<AWSManagedControlPlaneSpec, AWSManagedControlPlaneStatus>;
-export type AWSManagedControlPlaneTemplate = ApiObject<z.input<typeof awsManagedControlPlaneTemplateSpec>>;
+export type AWSManagedControlPlane = ApiObject<
+  AWSManagedControlPlaneSpec,
+  z.input<typeof awsManagedControlPlaneStatus>
+>;
+export type AWSManagedControlPlaneTemplate = Template<AWSManagedControlPlaneSpec>;

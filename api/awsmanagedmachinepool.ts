@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { roleAdditionalPolicies, roleFields } from './eks-role.ts';
-import { flag, int32, optional, required, templateOf, text, textMap, texts } from './fields.ts';
-import type { ApiObject } from './kind.ts';
+import { flag, int32, optional, required, text, textMap, texts } from './fields.ts';
+import type { ApiObject, Template } from './kind.ts';
 import { launchTemplate, poolSpecFields, poolStatusFields } from './pools.ts';
 
 const amiType = z.enum([
@@ -74,9 +74,6 @@ export const awsManagedMachinePoolStatus = z.object({
   ...poolStatusFields,
 });
 
-export const awsManagedMachinePoolTemplateSpec = templateOf(awsManagedMachinePoolSpec);
-
 export type AWSManagedMachinePoolSpec = z.input<typeof awsManagedMachinePoolSpec>;
-export type AWSManagedMachinePoolStatus = z.input<typeof awsManagedMachinePoolStatus>;
-export type AWSManagedMachinePool = ApiObject<AWSManagedMachinePoolSpec, AWSManagedMachinePoolStatus>;
-export type AWSManagedMachinePoolTemplate = ApiObject<z.input<typeof awsManagedMachinePoolTemplateSpec>>;
+export type AWSManagedMachinePool = ApiObject<AWSManagedMachinePoolSpec, z.input<typeof awsManagedMachinePoolStatus>>;
+export type AWSManagedMachinePoolTemplate = Template<AWSManagedMachinePoolSpec>;

@@ -39,6 +39,7 @@ export const clusterSpecFields = {
   bastion: optional(bastion, 'An SSH jump host for reaching private machines.'),
   ...imageLookupFields,
 };
+export type ClusterFields = z.input<z.ZodObject<typeof clusterSpecFields>>;
 
 export const clusterStatusFields = {
   networkStatus: optional(networkStatus, 'The network, as found in AWS.'),

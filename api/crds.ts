@@ -1,24 +1,17 @@
 // What each kind's CRD holds. scripts/generate.ts makes the CRDs and the field reference from this.
 import type { z } from 'zod';
-import { awsClusterSpec, awsClusterStatus, awsClusterTemplateSpec } from './awscluster.ts';
+import { awsClusterSpec, awsClusterStatus } from './awscluster.ts';
 import { awsFargateProfileSpec, awsFargateProfileStatus } from './awsfargateprofile.ts';
-import { awsMachineSpec, awsMachineStatus, awsMachineTemplateSpec, awsMachineTemplateStatus } from './awsmachine.ts';
-import { awsMachinePoolSpec, awsMachinePoolStatus, awsMachinePoolTemplateSpec } from './awsmachinepool.ts';
-import { awsManagedClusterSpec, awsManagedClusterStatus, awsManagedClusterTemplateSpec } from './awsmanagedcluster.ts';
-import {
-  awsManagedControlPlaneSpec,
-  awsManagedControlPlaneStatus,
-  awsManagedControlPlaneTemplateSpec,
-} from './awsmanagedcontrolplane.ts';
-import {
-  awsManagedMachinePoolSpec,
-  awsManagedMachinePoolStatus,
-  awsManagedMachinePoolTemplateSpec,
-} from './awsmanagedmachinepool.ts';
+import { awsMachineSpec, awsMachineStatus, awsMachineTemplateStatus } from './awsmachine.ts';
+import { awsMachinePoolSpec, awsMachinePoolStatus } from './awsmachinepool.ts';
+import { awsManagedClusterSpec, awsManagedClusterStatus } from './awsmanagedcluster.ts';
+import { awsManagedControlPlaneSpec, awsManagedControlPlaneStatus } from './awsmanagedcontrolplane.ts';
+import { awsManagedMachinePoolSpec, awsManagedMachinePoolStatus } from './awsmanagedmachinepool.ts';
 import { bootstrapStatus } from './bootstrap.ts';
-import { eksConfigSpec, eksConfigTemplateSpec } from './eksconfig.ts';
+import { eksConfigSpec } from './eksconfig.ts';
+import { templateOf } from './fields.ts';
 import { controllerIdentitySpec, roleIdentitySpec, staticIdentitySpec } from './identities.ts';
-import { nodeadmConfigSpec, nodeadmConfigTemplateSpec } from './nodeadmconfig.ts';
+import { nodeadmConfigSpec } from './nodeadmconfig.ts';
 import { type Kind, type KindName, kinds } from './resources.ts';
 
 /** A column of `kubectl get`. Priority 1 shows only with `-o wide`. */
@@ -63,7 +56,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   AWSClusterTemplate: {
     description: 'What a ClusterClass makes AWSClusters from.',
     shortName: 'awsct',
-    spec: awsClusterTemplateSpec,
+    spec: templateOf(awsClusterSpec),
   },
   AWSMachine: {
     description: 'The EC2 instance of one Machine.',
@@ -80,7 +73,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   AWSMachineTemplate: {
     description: 'What MachineDeployments and control planes make AWSMachines from.',
     shortName: 'awsmt',
-    spec: awsMachineTemplateSpec,
+    spec: templateOf(awsMachineSpec),
     status: awsMachineTemplateStatus,
     columns: [column('Type', '.spec.template.spec.instanceType'), ready, reason, message],
   },
@@ -100,7 +93,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   AWSMachinePoolTemplate: {
     description: 'What a ClusterClass makes AWSMachinePools from.',
     shortName: 'awsmpt',
-    spec: awsMachinePoolTemplateSpec,
+    spec: templateOf(awsMachinePoolSpec),
   },
   AWSManagedControlPlane: {
     description: 'An EKS cluster, with its network, IAM role, access and add-ons.',
@@ -112,7 +105,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   AWSManagedControlPlaneTemplate: {
     description: 'What a ClusterClass makes AWSManagedControlPlanes from.',
     shortName: 'awmcpt',
-    spec: awsManagedControlPlaneTemplateSpec,
+    spec: templateOf(awsManagedControlPlaneSpec),
   },
   AWSManagedCluster: {
     description: "The infrastructure of an EKS cluster. It passes on the control plane's endpoint and zones.",
@@ -124,7 +117,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   AWSManagedClusterTemplate: {
     description: 'What a ClusterClass makes AWSManagedClusters from.',
     shortName: 'awsmct',
-    spec: awsManagedClusterTemplateSpec,
+    spec: templateOf(awsManagedClusterSpec),
   },
   AWSManagedMachinePool: {
     description: 'The EKS managed node group of one MachinePool.',
@@ -136,7 +129,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   AWSManagedMachinePoolTemplate: {
     description: 'What a ClusterClass makes AWSManagedMachinePools from.',
     shortName: 'awsmmpt',
-    spec: awsManagedMachinePoolTemplateSpec,
+    spec: templateOf(awsManagedMachinePoolSpec),
   },
   AWSFargateProfile: {
     description: "An EKS Fargate profile, which says which of a cluster's pods run without nodes.",
@@ -155,7 +148,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   EKSConfigTemplate: {
     description: 'What MachineDeployments and a ClusterClass make EKSConfigs from.',
     shortName: 'eksct',
-    spec: eksConfigTemplateSpec,
+    spec: templateOf(eksConfigSpec.optional()),
   },
   NodeadmConfig: {
     description: 'Bootstrap data that joins a node to an EKS cluster through nodeadm, as on Amazon Linux 2023.',
@@ -167,7 +160,7 @@ export const crdsByKind: Record<KindName, Omit<Crd, 'resource'>> = {
   NodeadmConfigTemplate: {
     description: 'What MachineDeployments and a ClusterClass make NodeadmConfigs from.',
     shortName: 'nodeadmct',
-    spec: nodeadmConfigTemplateSpec,
+    spec: templateOf(nodeadmConfigSpec.nullable().optional()),
   },
   AWSClusterControllerIdentity: {
     description: "Lets clusters act with the manager's own AWS credentials. Its name must be default.",

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type BootstrapStatus, cloudConfigFields } from './bootstrap.ts';
-import { flag, optional, required, templateOf, text, textMap, texts } from './fields.ts';
-import type { ApiObject } from './kind.ts';
+import { flag, optional, required, text, textMap, texts } from './fields.ts';
+import type { ApiObject, Template } from './kind.ts';
 
 export const eksConfigSpec = z.object({
   kubeletExtraArgs: textMap('More kubelet flags, by name without the dashes.'),
@@ -24,8 +24,6 @@ export const eksConfigSpec = z.object({
   ...cloudConfigFields,
 });
 
-export const eksConfigTemplateSpec = templateOf(eksConfigSpec.optional());
-
 export type EKSConfigSpec = z.input<typeof eksConfigSpec>;
 export type EKSConfig = ApiObject<EKSConfigSpec, BootstrapStatus>;
-export type EKSConfigTemplate = ApiObject<z.input<typeof eksConfigTemplateSpec>>;
+export type EKSConfigTemplate = Template<EKSConfigSpec | undefined>;

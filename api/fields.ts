@@ -51,12 +51,8 @@ const templateMetadata = z.object({
   annotations: textMap('Annotations for each object made from the template.'),
 });
 
-type TemplateSpec<T extends z.ZodType> = z.ZodObject<{
-  template: z.ZodObject<{ metadata: z.ZodOptional<typeof templateMetadata>; spec: T }>;
-}>;
-
 /** The spec of a template kind. */
-export function templateOf<T extends z.ZodType>(spec: T): TemplateSpec<T> {
+export function templateOf(spec: z.ZodType): z.ZodObject {
   return z.object({
     template: required(
       z.object({

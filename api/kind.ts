@@ -39,3 +39,5 @@ export interface ApiObject<Spec, Status = never> {
   spec: Spec;
   status?: Status;
 }
+
+export type Template<Spec, Status = never> = ApiObject<{ template: { spec: Spec } }, Status>;

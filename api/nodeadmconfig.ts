@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type BootstrapStatus, cloudConfigFields } from './bootstrap.ts';
-import { freeForm, optional, templateOf, text, texts } from './fields.ts';
-import type { ApiObject } from './kind.ts';
+import { freeForm, optional, text, texts } from './fields.ts';
+import type { ApiObject, Template } from './kind.ts';
 
 export const nodeadmConfigSpec = z.object({
   kubelet: optional(
@@ -23,8 +23,6 @@ export const nodeadmConfigSpec = z.object({
   ...cloudConfigFields,
 });
 
-export const nodeadmConfigTemplateSpec = templateOf(nodeadmConfigSpec.nullable().optional());
-
 export type NodeadmConfigSpec = z.input<typeof nodeadmConfigSpec>;
 export type NodeadmConfig = ApiObject<NodeadmConfigSpec, BootstrapStatus>;
-export type NodeadmConfigTemplate = ApiObject<z.input<typeof nodeadmConfigTemplateSpec>>;
+export type NodeadmConfigTemplate = Template<NodeadmConfigSpec | null | undefined>;

@@ -1,6 +1,5 @@
 import type { Logger } from './log.ts';
 import { keyOf, type KubeObject } from './objects.ts';
-import { Store } from './store.ts';
 
 /** `current` is undefined for a deletion and `previous` for a creation. `initial` marks what existed at the start. */
 type ChangeHandler<T> = (current: T | undefined, previous: T | undefined, initial: boolean) => void;
@@ -14,9 +13,15 @@ interface Write<T> {
   watched: T | undefined;
 }
 
+interface Index<T> {
+  valuesOf: (object: T) => readonly string[];
+  keys: Map<string, Set<string>>;
+}
+
 /** What a watch has shown, with our own newer writes laid over it. */
 export class Cache<T extends KubeObject> {
-  readonly #store = new Store<T>();
+  readonly #objects = new Map<string, T>();
+  readonly #indexes = new Map<string, Index<T>>();
   readonly #handlers: ChangeHandler<T>[] = [];
   readonly #writes = new Map<string, Write<T>>();
   readonly #log: Logger;
@@ -28,24 +33,32 @@ export class Cache<T extends KubeObject> {
   }
 
   get size(): number {
-    return this.#store.size;
+    return this.#objects.size;
   }
 
   get(key: string): T | undefined {
-    return this.#store.get(key);
+    return this.#objects.get(key);
   }
 
   list(): T[] {
-    return this.#store.list();
+    return [...this.#objects.values()];
   }
 
   /** Does nothing if the name is taken. */
   addIndex(name: string, valuesOf: (object: T) => readonly string[]): void {
-    this.#store.addIndex(name, (object) => this.#guard(object, () => valuesOf(object)) ?? []);
+    if (this.#indexes.has(name)) return;
+    const index: Index<T> = {
+      valuesOf: (object) => this.#guard(object, () => valuesOf(object)) ?? [],
+      keys: new Map(),
+    };
+    for (const [key, object] of this.#objects) reindex(index, key, undefined, object);
+    this.#indexes.set(name, index);
   }
 
   byIndex(name: string, value: string): T[] {
-    return this.#store.byIndex(name, value);
+    const index = this.#indexes.get(name);
+    if (!index) throw new Error(`there is no index named "${name}"`);
+    return [...(index.keys.get(value) ?? [])].flatMap((key) => this.get(key) ?? []);
   }
 
   /** A handler that is added after the start is first called for each existing object, with `initial` set. */
@@ -58,7 +71,7 @@ export class Cache<T extends KubeObject> {
   protected written(object: T): void {
     const { uid, deletionGracePeriodSeconds, finalizers } = object.metadata;
     const key = keyOf(object);
-    const version = versionOf(object);
+    const version = parseVersion(object.metadata.resourceVersion ?? '0');
     const earlier = this.#writes.get(key);
     const watched = earlier ? earlier.watched : this.get(key);
     const newer = version > this.#version && version > (earlier?.version ?? 0n);
@@ -99,10 +112,10 @@ export class Cache<T extends KubeObject> {
       write.watched = objects.get(key);
       if (covered.has(write) || this.#caughtUp(write)) this.#writes.delete(key);
     }
-    const changes = [...new Set([...this.#store.keys(), ...objects.keys()])]
+    const changes = [...new Set([...this.#objects.keys(), ...objects.keys()])]
       .filter((key) => !this.#writes.has(key) && !sameVersion(this.get(key), objects.get(key)))
       .map((key) => ({ key, current: objects.get(key), previous: this.get(key) }));
-    for (const { key, current } of changes) this.#store.set(key, current);
+    for (const { key, current } of changes) this.#store(key, current);
     for (const { current, previous } of changes) this.#notify(current, previous, initial);
     return resourceVersion;
   }
@@ -114,8 +127,15 @@ export class Cache<T extends KubeObject> {
   #show(key: string, current: T | undefined): void {
     const previous = this.get(key);
     if (sameVersion(current, previous)) return;
-    this.#store.set(key, current);
+    this.#store(key, current);
     this.#notify(current, previous, false);
+  }
+
+  /** Stores the object, or removes the key when there is none. */
+  #store(key: string, object: T | undefined): void {
+    for (const index of this.#indexes.values()) reindex(index, key, this.get(key), object);
+    if (object) this.#objects.set(key, object);
+    else this.#objects.delete(key);
   }
 
   #notify(current: T | undefined, previous: T | undefined, initial: boolean): void {
@@ -143,12 +163,10 @@ export interface Listing<T> {
   resourceVersion: string;
 }
 
-/** Within one kind, resource versions are integers that grow with every write. */
-function versionOf({ metadata }: KubeObject): bigint {
-  return parseVersion(metadata.resourceVersion ?? '0');
-}
-
-/** Bounds the length, since a hostile server could send a version so long that BigInt takes seconds to parse it. */
+/**
+ * Within one kind, resource versions are integers that grow with every write.
+ * Bounds the length, since a hostile server could send a version so long that BigInt takes seconds to parse it.
+ */
 function parseVersion(text: string): bigint {
   if (!/^\d{0,40}$/.test(text)) throw new Error('the API server sent a resourceVersion that is not a number');
   return BigInt(text);
@@ -156,4 +174,13 @@ function parseVersion(text: string): bigint {
 
 function sameVersion(a: KubeObject | undefined, b: KubeObject | undefined): boolean {
   return a?.metadata.resourceVersion === b?.metadata.resourceVersion && a?.metadata.uid === b?.metadata.uid;
+}
+
+function reindex<T>({ valuesOf, keys }: Index<T>, key: string, previous: T | undefined, current: T | undefined): void {
+  for (const value of previous ? valuesOf(previous) : []) {
+    const set = keys.get(value);
+    if (set?.delete(key) && set.size === 0) keys.delete(value);
+  }
+  for (const value of current ? valuesOf(current) : [])
+    keys.set(value, (keys.get(value) ?? new Set<string>()).add(key));
 }

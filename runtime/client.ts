@@ -5,7 +5,7 @@ import { apiVersionOf, type KubeObject, type ObjectRef, type ResourceType } from
 import { collectionPath, objectPath, queryString, type Query } from './paths.ts';
 import { isJson, MiB, parseJson, type ReplyLimits, ReplyReader } from './reply.ts';
 import { sleep } from './time.ts';
-import { Transport } from './transport.ts';
+import { type Exchange, Transport } from './transport.ts';
 
 export { KubeError, isConflict, isNotFound } from './errors.ts';
 
@@ -32,12 +32,7 @@ export interface ClientOptions {
   observe?: (attempt: { method: string; host: string; code: string }) => void;
 }
 
-export interface CallOptions {
-  signal?: AbortSignal;
-  timeoutMs?: number;
-  /** Skips the queue for pooled connections. */
-  dedicated?: boolean;
-}
+export type CallOptions = Partial<Pick<Exchange, 'signal' | 'timeoutMs' | 'dedicated'>>;
 
 export interface RequestOptions extends CallOptions {
   query?: Query;

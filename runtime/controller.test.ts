@@ -36,8 +36,8 @@ test('failures back off up to five minutes, and a success starts afresh', async 
   expect(await metrics.render()).toContain('controller_runtime_reconcile_errors_total{controller="widget"} 21');
 });
 
-test("a reconciler's own delays hold, and the priority is kept unless it says otherwise", async () => {
-  const outcomes = [failed(new Error('no'), 1000), requeueAfter(2000, { background: false }), done];
+test("a reconciler's own delays hold, and the priority is kept", async () => {
+  const outcomes = [failed(new Error('no'), 1000), requeueAfter(2000), done];
   const passes = [];
   const { controller } = start(async (_key, { background }) => {
     passes.push([Math.round(performance.now() / 1000), background]);
@@ -48,7 +48,7 @@ test("a reconciler's own delays hold, and the priority is kept unless it says ot
   expect(passes).toEqual([
     [0, true],
     [1, true],
-    [3, false],
+    [3, true],
   ]);
 });
 

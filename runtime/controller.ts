@@ -7,15 +7,13 @@ import { WorkQueue, type EnqueueOptions, type WorkItem } from './queue.ts';
 import { aborted, backoffMs } from './time.ts';
 
 export type Outcome =
-  | { kind: 'done' }
-  | { kind: 'requeue'; afterMs: number; background?: boolean }
-  | { kind: 'failed'; error: unknown; retryAfterMs?: number };
+  { kind: 'done' } | { kind: 'requeue'; afterMs: number } | { kind: 'failed'; error: unknown; retryAfterMs?: number };
 
 export const done: Outcome = { kind: 'done' };
 
-/** The next pass keeps this one's priority unless `background` says otherwise. */
-export function requeueAfter(afterMs: number, options: { background?: boolean } = {}): Outcome {
-  return { kind: 'requeue', afterMs, ...options };
+/** The next pass keeps this one's priority. */
+export function requeueAfter(afterMs: number): Outcome {
+  return { kind: 'requeue', afterMs };
 }
 
 /** Without `retryAfterMs`, the key backs off further with each failure in a row. */
@@ -131,7 +129,7 @@ export class Controller {
     if (outcome.kind === 'done') return;
     this.#metrics.retried();
     if (outcome.kind === 'requeue') {
-      this.#queue.add(key, { afterMs: outcome.afterMs, background: outcome.background ?? background });
+      this.#queue.add(key, { afterMs: outcome.afterMs, background });
       return;
     }
     const failures = (this.#failures.get(key) ?? 0) + 1;

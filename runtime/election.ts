@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import type { CallOptions, KubeClient } from './client.ts';
 import { isConflict } from './errors.ts';
 import type { Logger } from './log.ts';
-import type { KubeObject, ResourceType } from './objects.ts';
+import { type KubeObject, resourceType } from './objects.ts';
 import { sleep } from './time.ts';
 
 export interface Lease extends KubeObject {
@@ -16,13 +16,7 @@ export interface Lease extends KubeObject {
   };
 }
 
-export const leases: ResourceType<Lease> = {
-  group: 'coordination.k8s.io',
-  version: 'v1',
-  kind: 'Lease',
-  plural: 'leases',
-  namespaced: true,
-};
+export const leases = resourceType<Lease>('coordination.k8s.io/v1', 'Lease');
 
 export interface ElectionOptions {
   name: string;

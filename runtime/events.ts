@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { KubeClient } from './client.ts';
 import { isConflict, isNotFound } from './errors.ts';
 import type { Logger } from './log.ts';
-import { coreType, type KubeObject } from './objects.ts';
+import { type KubeObject, resourceType } from './objects.ts';
 
 export type EventType = 'Normal' | 'Warning';
 
@@ -19,7 +19,7 @@ export interface KubeEvent extends KubeObject {
   reportingComponent: string;
 }
 
-export const events = coreType<KubeEvent>('Event', 'events');
+export const events = resourceType<KubeEvent>('v1', 'Event');
 
 /** An event and its repeats. */
 interface Series {

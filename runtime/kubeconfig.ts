@@ -58,7 +58,8 @@ function readFile(name: string): KubeConfig {
       user['auth-provider'] = { name: 'tokenFile', config: { tokenFile: path.resolve(folder, user.tokenFile) } };
       delete user.token;
     }
-    const config = toConfig(file);
+    const config = new KubeConfig();
+    config.loadFromString(JSON.stringify(file));
     config.makePathsAbsolute(folder);
     return config;
   } catch (error) {
@@ -71,10 +72,4 @@ function parseYaml(text: string): KubeconfigFile {
   const file: unknown = parse(text, { prettyErrors: false, logLevel: 'error' }) ?? {};
   if (typeof file !== 'object') throw new Error('the kubeconfig is not a YAML mapping');
   return file as KubeconfigFile;
-}
-
-function toConfig(file: KubeconfigFile): KubeConfig {
-  const config = new KubeConfig();
-  config.loadFromString(JSON.stringify(file));
-  return config;
 }

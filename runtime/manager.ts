@@ -26,8 +26,8 @@ export interface ManagerOptions {
 
 /** Something that listens from before the caches sync until after all work has stopped. */
 export interface Service {
-  start(): Promise<void>;
-  stop(): Promise<void>;
+  start(): void | Promise<void>;
+  stop(): void | Promise<void>;
 }
 
 export type LeaderTask = (signal: AbortSignal) => void | Promise<void>;

@@ -13,16 +13,15 @@ export class Metrics {
   readonly contentType: string = this.#registry.contentType;
 
   counter<Label extends string>(options: MetricOptions<Label>): Counter<Label> {
-    return this.#existing<Counter<Label>>(options) ?? new Counter(this.#configure(options));
+    return this.#existing<Counter<Label>>(options) ?? new Counter({ ...options, registers: [this.#registry] });
   }
 
   gauge<Label extends string>(options: MetricOptions<Label>): Gauge<Label> {
-    return this.#existing<Gauge<Label>>(options) ?? new Gauge(this.#configure(options));
+    return this.#existing<Gauge<Label>>(options) ?? new Gauge({ ...options, registers: [this.#registry] });
   }
 
-  histogram<Label extends string>(options: MetricOptions<Label> & { buckets?: readonly number[] }): Histogram<Label> {
-    const buckets = options.buckets && { buckets: [...options.buckets] };
-    return this.#existing<Histogram<Label>>(options) ?? new Histogram({ ...this.#configure(options), ...buckets });
+  histogram<Label extends string>(options: MetricOptions<Label> & { buckets?: number[] }): Histogram<Label> {
+    return this.#existing<Histogram<Label>>(options) ?? new Histogram({ ...options, registers: [this.#registry] });
   }
 
   /** Runs before each scrape: for gauges that are cheaper to compute than to keep current. */
@@ -43,13 +42,5 @@ export class Metrics {
 
   #existing<M>({ name }: { name: string }): M | undefined {
     return this.#registry.getSingleMetric(name) as M | undefined;
-  }
-
-  #configure<Label extends string>({
-    name,
-    help,
-    labelNames = [],
-  }: MetricOptions<Label>): MetricOptions<Label> & { registers: Registry[] } {
-    return { name, help, labelNames, registers: [this.#registry] };
   }
 }

@@ -63,17 +63,22 @@ export interface Secret extends KubeObject {
   type?: string;
   /** Values are base64. */
   data?: Record<string, string>;
-  stringData?: Record<string, string>;
 }
 
 export interface ConfigMap extends KubeObject {
   data?: Record<string, string>;
 }
 
-export function coreType<T = KubeObject>(kind: string, plural: string, namespaced = true): ResourceType<T> {
-  return { group: '', version: 'v1', kind, plural, namespaced };
+/** `apiVersion` is as in a manifest, such as `v1` or `apps/v1`. */
+export function resourceType<T = KubeObject>(
+  apiVersion: string,
+  kind: string,
+  { namespaced = true } = {},
+): ResourceType<T> {
+  const [version = '', group = ''] = apiVersion.split('/').reverse();
+  return { group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced };
 }
 
-export const secrets = coreType<Secret>('Secret', 'secrets');
-export const configMaps = coreType<ConfigMap>('ConfigMap', 'configmaps');
-export const namespaces = coreType('Namespace', 'namespaces', false);
+export const secrets = resourceType<Secret>('v1', 'Secret');
+export const configMaps = resourceType<ConfigMap>('v1', 'ConfigMap');
+export const namespaces = resourceType('v1', 'Namespace', { namespaced: false });

@@ -52,14 +52,12 @@ export class CertificateFolder implements ServingCertificate, Service {
     this.#listeners.push(listener);
   }
 
-  start(): Promise<void> {
+  start(): void {
     this.#timer = setInterval(() => this.#reload(), this.#intervalMs);
-    return Promise.resolve();
   }
 
-  stop(): Promise<void> {
+  stop(): void {
     clearInterval(this.#timer);
-    return Promise.resolve();
   }
 
   #read(): KeyPair {

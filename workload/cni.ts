@@ -1,7 +1,7 @@
 // The Amazon VPC CNI as EKS installs it: the aws-node DaemonSet, and the ENIConfigs that it reads.
 import { isDeepStrictEqual } from 'node:util';
 import type { EnvVar, VpcCni } from '../api/eks-addons.ts';
-import { coreType, type KubeObject, type ObjectRef, type ResourceType } from '../runtime/objects.ts';
+import { type KubeObject, type ObjectRef, type ResourceType, resourceType } from '../runtime/objects.ts';
 
 export interface DaemonSet extends KubeObject {
   spec: { template: { spec: { containers: { name: string; env?: EnvVar[] }[] } } };
@@ -11,27 +11,21 @@ export interface EniConfig extends KubeObject {
   spec?: { subnet?: string; securityGroups?: string[] };
 }
 
-export const daemonSets: ResourceType<DaemonSet> = { ...coreType<DaemonSet>('DaemonSet', 'daemonsets'), group: 'apps' };
-export const eniConfigs: ResourceType<EniConfig> = {
-  ...coreType<EniConfig>('ENIConfig', 'eniconfigs', false),
-  group: 'crd.k8s.amazonaws.com',
-  version: 'v1alpha1',
-};
+export const daemonSets = resourceType<DaemonSet>('apps/v1', 'DaemonSet');
+export const eniConfigs = resourceType<EniConfig>('crd.k8s.amazonaws.com/v1alpha1', 'ENIConfig', { namespaced: false });
 
 export const awsNode = { namespace: 'kube-system', name: 'aws-node' };
 
 export type StockObject = [type: ResourceType<KubeObject>, ref: ObjectRef];
 
-const rbacType = (kind: string, plural: string): ResourceType => ({
-  ...coreType(kind, plural, false),
-  group: 'rbac.authorization.k8s.io',
-});
+const rbacType = (kind: string): ResourceType =>
+  resourceType('rbac.authorization.k8s.io/v1', kind, { namespaced: false });
 
 export const vpcCniObjects: StockObject[] = [
   [daemonSets, awsNode],
-  [coreType('ServiceAccount', 'serviceaccounts'), awsNode],
-  [rbacType('ClusterRole', 'clusterroles'), { name: awsNode.name }],
-  [rbacType('ClusterRoleBinding', 'clusterrolebindings'), { name: awsNode.name }],
+  [resourceType('v1', 'ServiceAccount'), awsNode],
+  [rbacType('ClusterRole'), { name: awsNode.name }],
+  [rbacType('ClusterRoleBinding'), { name: awsNode.name }],
 ];
 export const kubeProxyObjects: StockObject[] = [[daemonSets, { ...awsNode, name: 'kube-proxy' }]];
 

@@ -1,6 +1,6 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { type KubeClient, KubeError } from '../runtime/client.ts';
-import { coreType, keyOf, type KubeObject, type ResourceType } from '../runtime/objects.ts';
+import { keyOf, type KubeObject, resourceType } from '../runtime/objects.ts';
 import { objectPath } from '../runtime/paths.ts';
 import { type LabelSelector, matchesSelector } from '../runtime/selectors.ts';
 import { type NodeFacts, nodes } from './nodes.ts';
@@ -27,14 +27,8 @@ export interface Obstacle {
   lasting: boolean;
 }
 
-const pods = coreType<Pod>('Pod', 'pods');
-const budgets: ResourceType<Budget> = {
-  group: 'policy',
-  version: 'v1',
-  kind: 'PodDisruptionBudget',
-  plural: 'poddisruptionbudgets',
-  namespaced: true,
-};
+const pods = resourceType<Pod>('v1', 'Pod');
+const budgets = resourceType<Budget>('policy/v1', 'PodDisruptionBudget');
 
 /** Cluster API's own drain honours this label too. */
 const drainLabel = 'cluster.x-k8s.io/drain';

@@ -1,9 +1,8 @@
 // A tenant can write a workload cluster's kubeconfig Secret, so only the fields named here reach the client.
+import type { Fields } from '../api/json.ts';
 import { KubeConfig } from '../runtime/kubeconfig.ts';
 import { parseProxyUrl } from '../runtime/proxy-agent.ts';
 import { readYaml } from '../runtime/yaml.ts';
-
-type Fields = Record<string, unknown>;
 
 export const maxKubeconfigKiB = 256;
 /** Holds an RSA key of 8,192 bits. Signing with a larger one would stall the manager at each new connection. */

@@ -3,7 +3,7 @@ import type { KubeClient } from '../runtime/client.ts';
 import { LimitExceeded, messageOf } from '../runtime/errors.ts';
 import { Informer } from '../runtime/informer.ts';
 import type { Logger } from '../runtime/log.ts';
-import { coreType, keyOf, type KubeObject, type ObjectRef } from '../runtime/objects.ts';
+import { keyOf, type KubeObject, type ObjectRef, resourceType } from '../runtime/objects.ts';
 import { finishesWithin } from '../runtime/time.ts';
 import { MissingKubeconfig, type WorkloadClusters } from './connection.ts';
 import { workloadLimits } from './limits.ts';
@@ -19,7 +19,7 @@ export interface Node extends KubeObject {
 /** Whether a workload cluster's API server can be reached. `absent` means that there is no kubeconfig. */
 export type Reach = { state: 'reachable' } | { state: 'absent' | 'unreachable'; why: string };
 
-export const nodes = coreType<Node>('Node', 'nodes', false);
+export const nodes = resourceType<Node>('v1', 'Node', { namespaced: false });
 
 const scaleDownDisabled = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 /** Marks the annotation above as ours, so that one that the user set is never removed. */

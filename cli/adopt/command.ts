@@ -23,7 +23,7 @@ export function adoptCommand(): Command {
     .addOption(managerNamespaceOption())
     .addOption(endpointsOption())
     .addOption(outputOption('text', 'json'))
-    .action(async (flags: AdoptFlags) => finish(await (await import('./run.ts')).runAdopt(flags)));
+    .action(async (flags: AdoptFlags) => finish(await (await import('./run.ts')).runAdopt(flags), flags.output));
   const examples = [
     'capstan adopt -n team-a --cluster prod',
     'capstan adopt -n team-b --from team-a',

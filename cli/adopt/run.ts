@@ -11,7 +11,7 @@ import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
 import { listingsByStage } from '../shared/declarations.ts';
 import { requireManagementCluster, userAgent } from '../shared/kube.ts';
 import { exitCodes } from '../shared/options.ts';
-import { count, type Result, toJson } from '../shared/output.ts';
+import { count, type Result } from '../shared/output.ts';
 import { applyPlan, leftPaused } from './apply.ts';
 import type { AdoptFlags } from './flags.ts';
 import { Obstacle } from './former-owner.ts';
@@ -101,7 +101,8 @@ export async function runAdopt(flags: AdoptFlags): Promise<Result> {
     const clusters = plans.map((plan) => ({ ...toData(plan), adopted: adopted.includes(plan) }));
     const unfinished = adopted.length < due.length ? exitCodes.found : exitCodes.ok;
     return {
-      output: flags.output === 'json' ? toJson({ clusters }) : lines.join('\n'),
+      text: lines.join('\n'),
+      data: { clusters },
       exitCode: plans.some(({ problems }) => problems.length > 0) ? exitCodes.attention : unfinished,
     };
   };

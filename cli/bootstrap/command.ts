@@ -1,16 +1,10 @@
 import { Command, Option } from 'commander';
 import { flag } from '../manager/flags.ts';
+import { matching } from '../manager/values.ts';
 import { endpointsOption, gatesOption, outputOption, repeatable, withHelp } from '../shared/options.ts';
 import { finish } from '../shared/output.ts';
 import { defaultBucketPrefix, defaultNameSuffix } from '../../cloud/declarations/grants.ts';
 import type { BootstrapFlags } from './flags.ts';
-
-function matching(pattern: RegExp, expected: string): (text: string) => string {
-  return (text) => {
-    if (!pattern.test(text)) throw new Error(`expected ${expected}`);
-    return text;
-  };
-}
 
 const roleArn = (text: string): string[] => [
   matching(/^arn:[\w*-]+:iam::(\d{12}|\*):role\/[\w+=,.@/*?-]+$/, 'an ARN such as arn:aws:iam::*:role/tenant-*')(text),
@@ -50,7 +44,7 @@ function createCommand(): Command {
     .addOption(endpointsOption())
     .option('--dry-run', 'only say what would be done')
     .addOption(outputOption('text', 'json'))
-    .action(async (flags: BootstrapFlags) => finish(await (await import('./run.ts')).create(flags)));
+    .action(async (flags: BootstrapFlags) => finish(await (await import('./run.ts')).create(flags), flags.output));
   const examples = [
     'capstan bootstrap create --region eu-west-1',
     'capstan bootstrap create --feature-gates EKSFargate=true,BootstrapFormatIgnition=true --dry-run',
@@ -68,7 +62,7 @@ function printCommand(): Command {
     .addOption(flag('--partition <name>', 'aws, aws-cn, aws-us-gov, ...', partition, 'aws'))
     .option('--policy <name>', 'print only this policy, such as controllers')
     .addOption(outputOption('yaml', 'json'))
-    .action(async (flags: BootstrapFlags) => finish((await import('./run.ts')).print(flags)));
+    .action(async (flags: BootstrapFlags) => finish((await import('./run.ts')).print(flags), flags.output));
   const examples = [
     'capstan bootstrap print --partition aws-us-gov > iam.yaml',
     'capstan bootstrap print --policy controllers -o json',
@@ -81,7 +75,7 @@ function credentialsCommand(): Command {
     .description('print your current AWS credentials as the value for AWS_B64ENCODED_CREDENTIALS')
     .addOption(regionOption())
     .addOption(outputOption('text', 'json'))
-    .action(async (flags: BootstrapFlags) => finish(await (await import('./run.ts')).credentials(flags)));
+    .action(async (flags: BootstrapFlags) => finish(await (await import('./run.ts')).credentials(flags), flags.output));
   return withHelp(command, ['export AWS_B64ENCODED_CREDENTIALS=$(AWS_PROFILE=capstan capstan bootstrap credentials)'], {
     ok: 'printed',
   });

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { resolveGates } from '../manager/gates.ts';
 import { connect, regionOrConfigured } from '../shared/aws.ts';
 import { exitCodes } from '../shared/options.ts';
-import { type Result, table, toJson } from '../shared/output.ts';
+import { type Result, table } from '../shared/output.ts';
 import { type Blueprint, blueprintOf, toCloudFormation } from './blueprint.ts';
 import type { BootstrapFlags } from './flags.ts';
 import { Installer, type InstallResult } from './install.ts';
@@ -41,8 +41,8 @@ export function print(flags: BootstrapFlags): Result {
   }
   const value = policy?.document ?? toCloudFormation(blueprint);
   // CloudFormation reads YAML 1.1, and has no aliases.
-  const yaml = (): string => stringify(value, { version: '1.1', aliasDuplicateObjects: false }).trimEnd();
-  return { output: flags.output === 'json' ? toJson(value) : yaml(), exitCode: exitCodes.ok };
+  const text = stringify(value, { version: '1.1', aliasDuplicateObjects: false }).trimEnd();
+  return { text, data: value, exitCode: exitCodes.ok };
 }
 
 const wording: Record<InstallResult['result'], [done: string, planned?: string]> = {
@@ -70,7 +70,8 @@ export async function create(flags: BootstrapFlags): Promise<Result> {
     'To extend what another tool made, add the output of "capstan bootstrap print --policy NAME" with that tool.';
   const text = [`Account ${aws.accountId}`, table(rows), ...(clashes ? [hint] : [])].join('\n');
   return {
-    output: flags.output === 'json' ? toJson({ account: aws.accountId, dryRun, resources }) : text,
+    text,
+    data: { account: aws.accountId, dryRun, resources },
     exitCode: clashes ? exitCodes.attention : exitCodes.ok,
   };
 }
@@ -92,8 +93,5 @@ export async function credentials(flags: BootstrapFlags): Promise<Result> {
   const encoded = Buffer.from(`[default]\n${fields.map((field) => `${field.join(' = ')}\n`).join('')}`).toString(
     'base64',
   );
-  return {
-    output: flags.output === 'json' ? toJson({ AWS_B64ENCODED_CREDENTIALS: encoded }) : encoded,
-    exitCode: exitCodes.ok,
-  };
+  return { text: encoded, data: { AWS_B64ENCODED_CREDENTIALS: encoded }, exitCode: exitCodes.ok };
 }

@@ -73,12 +73,15 @@ export function oneOf<Choice extends string>(...choices: Choice[]): (text: strin
   };
 }
 
-export function namespace(text: string): string {
-  if (/^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$/.test(text)) return text;
-  throw new Error('expected the name of one namespace');
+export function matching(pattern: RegExp, expected: string): (text: string) => string {
+  return (text) => {
+    if (!pattern.test(text)) throw new Error(`expected ${expected}`);
+    return text;
+  };
 }
 
-export function labelValue(text: string): string {
-  if (/^([a-z0-9]([-\w.]{0,61}[a-z0-9])?)?$/i.test(text)) return text;
-  throw new Error('expected a label value: at most 63 letters, digits, "-", "_" and "."');
-}
+export const namespace = matching(/^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$/, 'the name of one namespace');
+export const labelValue = matching(
+  /^([a-z0-9]([-\w.]{0,61}[a-z0-9])?)?$/i,
+  'a label value: at most 63 letters, digits, "-", "_" and "."',
+);

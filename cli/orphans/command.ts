@@ -24,7 +24,7 @@ export function orphansCommand(): Command {
     .addOption(managerNamespaceOption())
     .addOption(endpointsOption())
     .addOption(outputOption('text', 'json'))
-    .action(async (flags: OrphansFlags) => finish(await (await import('./run.ts')).runOrphans(flags)));
+    .action(async (flags: OrphansFlags) => finish(await (await import('./run.ts')).runOrphans(flags), flags.output));
   const examples = [
     'capstan orphans',
     'capstan orphans --kubeconfig prod.yaml --kubeconfig staging.yaml --region eu-west-1,us-east-2',

@@ -3,7 +3,7 @@ import { messageOf } from '../../runtime/errors.ts';
 import { isConfirmed, unconfirmed } from '../shared/confirm.ts';
 import { listingsByStage } from '../shared/declarations.ts';
 import { exitCodes } from '../shared/options.ts';
-import { count, progress, type Result, toJson } from '../shared/output.ts';
+import { count, progress, type Result } from '../shared/output.ts';
 import type { Orphan } from './find.ts';
 import type { OrphansFlags } from './flags.ts';
 import { toData, toText } from './report.ts';
@@ -45,7 +45,8 @@ async function remove(chosen: Orphan[], flags: OrphansFlags): Promise<{ deleted:
 async function deleteOrphans(found: Findings, flags: OrphansFlags): Promise<Result> {
   const chosen = found.orphans.filter(({ kept }) => !kept);
   const result = (lines: string[], exitCode: number, deleted: string[] = [], problems: string[] = []): Result => ({
-    output: flags.output === 'json' ? toJson({ ...toData(found), deleted, problems }) : lines.join('\n'),
+    text: lines.join('\n'),
+    data: { ...toData(found), deleted, problems },
     exitCode,
   });
   const text = toText(found);
@@ -72,5 +73,5 @@ export async function runOrphans(flags: OrphansFlags): Promise<Result> {
   if (flags.delete && !flags.cluster) throw new Error('--delete needs --cluster <namespace>/<name>');
   const found = await searchSelected(flags);
   if (flags.delete) return deleteOrphans(found, flags);
-  return { output: flags.output === 'json' ? toJson(toData(found)) : toText(found), exitCode: exitCodeOf(found) };
+  return { text: toText(found), data: toData(found), exitCode: exitCodeOf(found) };
 }

@@ -7,7 +7,7 @@ import { withDefaults } from '../../webhooks/admission/judge.ts';
 import { withDroppedKept } from '../../webhooks/admission/keep.ts';
 import type { Admitted } from '../../webhooks/admission/kind-rules.ts';
 import { validate } from '../../webhooks/admission/review.ts';
-import { isFields } from '../../webhooks/json.ts';
+import { isFields } from '../../api/json.ts';
 import { rulesOf } from '../../webhooks/kinds/index.ts';
 
 function pathText(path: PropertyKey[]): string {

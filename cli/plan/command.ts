@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { flag } from '../manager/flags.ts';
-import { namespace } from '../manager/values.ts';
+import { matching, namespace } from '../manager/values.ts';
 import {
   endpointsOption,
   gatesOption,
@@ -12,10 +12,7 @@ import {
 import { finish } from '../shared/output.ts';
 import type { PlanFlags } from './flags.ts';
 
-function principalArn(text: string): string {
-  if (/^arn:[\w-]+:iam::\d{12}:(role|user)\/\S+$/.test(text)) return text;
-  throw new Error('expected the ARN of an IAM role or user');
-}
+const principalArn = matching(/^arn:[\w-]+:iam::\d{12}:(role|user)\/\S+$/, 'the ARN of an IAM role or user');
 
 export function planCommand(): Command {
   const command = new Command('plan')
@@ -32,7 +29,7 @@ export function planCommand(): Command {
     )
     .addOption(endpointsOption())
     .addOption(outputOption('text', 'json'))
-    .action(async (flags: PlanFlags) => finish(await (await import('./run.ts')).plan(flags)));
+    .action(async (flags: PlanFlags) => finish(await (await import('./run.ts')).plan(flags), flags.output));
   const examples = [
     'capstan plan',
     'capstan plan -f cluster.yaml -f pools.yaml',

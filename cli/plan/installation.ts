@@ -1,7 +1,7 @@
 // What a plan takes from the provider that is installed now, be it Capstan or CAPA.
 import { controlPlaneGroup, infrastructureGroup } from '../../api/resources.ts';
 import { type KubeClient, KubeError } from '../../runtime/client.ts';
-import { keyOf, type KubeObject, type ResourceType } from '../../runtime/objects.ts';
+import { keyOf, type KubeObject, resourceType } from '../../runtime/objects.ts';
 import { type Gates, parseGates } from '../manager/gates.ts';
 import { listIfKnown } from '../shared/kube.ts';
 import type { Manifest } from './manifests.ts';
@@ -12,13 +12,7 @@ interface Deployment extends KubeObject {
 
 export const managerName = 'capa-controller-manager';
 
-const deployments: ResourceType<Deployment> = {
-  group: 'apps',
-  version: 'v1',
-  kind: 'Deployment',
-  plural: 'deployments',
-  namespaced: true,
-};
+const deployments = resourceType<Deployment>('apps/v1', 'Deployment');
 
 const isForbidden = (error: unknown): boolean => error instanceof KubeError && error.status === 403;
 
@@ -34,15 +28,11 @@ export async function deployedGates(client: KubeClient, namespace: string): Prom
 }
 
 const rosaTypes = [
-  [controlPlaneGroup, 'ROSAControlPlane'],
-  ...['ROSACluster', 'ROSAMachinePool', 'ROSANetwork', 'ROSARoleConfig'].map((kind) => [infrastructureGroup, kind]),
-].map(([group = '', kind = '']): ResourceType => ({
-  group,
-  version: 'v1beta2',
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-  namespaced: true,
-}));
+  resourceType(`${controlPlaneGroup}/v1beta2`, 'ROSAControlPlane'),
+  ...['ROSACluster', 'ROSAMachinePool', 'ROSANetwork', 'ROSARoleConfig'].map((kind) =>
+    resourceType(`${infrastructureGroup}/v1beta2`, kind),
+  ),
+];
 
 /** Undefined if the user may not list them, which RBAC says even of a kind that is not installed. */
 async function liveRosaObjects(client: KubeClient): Promise<KubeObject[] | undefined> {

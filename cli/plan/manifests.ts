@@ -3,7 +3,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '../../runtime/errors.ts';
 import type { KubeObject } from '../../runtime/objects.ts';
 import { type Room, withoutAliases } from '../../runtime/yaml.ts';
-import { type Fields, isFields } from '../../webhooks/json.ts';
+import { type Fields, isFields } from '../../api/json.ts';
 import { documentsIn } from './documents.ts';
 
 export interface Manifest {

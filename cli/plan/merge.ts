@@ -1,4 +1,4 @@
-import { type Fields, isFields } from '../../webhooks/json.ts';
+import { type Fields, isFields } from '../../api/json.ts';
 
 const lastAppliedAnnotation = 'kubectl.kubernetes.io/last-applied-configuration';
 

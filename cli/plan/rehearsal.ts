@@ -66,7 +66,7 @@ export function rehearse(
     const run = { log, signal, background: false, releaseWorker: (): void => undefined };
     // The identity controller goes first, since it makes the default identity if there is none.
     await manager.queues.get('identity')?.reconcile('all', run);
-    const results: Rehearsed[][] = [];
+    const results: Rehearsed[] = [];
     for (const informer of informers) {
       const queue = manager.queues.get(informer.type.kind.toLowerCase());
       const objects = informer
@@ -74,11 +74,10 @@ export function rehearse(
         .filter(isSelected)
         .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
       await pLimit(passesAtOnce).map(objects, (object) => queue?.reconcile(keyOf(object), run));
-      results.push(
-        objects.map((object) => ({ object, hasController: !!queue, pass: passes.get(object.metadata.uid) })),
-      );
+      for (const object of objects)
+        results.push({ object, hasController: !!queue, pass: passes.get(object.metadata.uid) });
     }
-    return results.flat();
+    return results;
   });
   return Promise.race([work, overlay.failure]);
 }

@@ -1,14 +1,14 @@
-import { Command } from 'commander';
 import { clusters } from '../../api/resources.ts';
 import type { ControllerOptions } from '../../controllers/options.ts';
 import { clusterNameLabel, coreOwnerName } from '../../controllers/framework/metadata.ts';
 import { loadKubeconfig } from '../../runtime/kubeconfig.ts';
 import { keyOf, type KubeObject } from '../../runtime/objects.ts';
-import { type Flags, managerFlags } from '../manager/flags.ts';
+import { managerCommand } from '../manager/command.ts';
+import type { Flags } from '../manager/flags.ts';
 import { controllerOptions } from '../manager/settings.ts';
 import { readOnlyClient, requireManagementCluster } from '../shared/kube.ts';
 import { exitCodes } from '../shared/options.ts';
-import { type Result, toJson } from '../shared/output.ts';
+import type { Result } from '../shared/output.ts';
 import { planOf } from './findings.ts';
 import type { PlanFlags } from './flags.ts';
 import { deployedGates, managerName, refuseRosa } from './installation.ts';
@@ -29,9 +29,7 @@ async function optionsFor(flags: PlanFlags, overlay: Overlay, notes: string[]): 
     );
   }
   if (deployed?.ROSA) notes.push('the gate ROSA is on; turn it off, or Capstan will not start');
-  const defaults = managerFlags()
-    .reduce((command, option) => command.addOption(option), new Command())
-    .opts<Flags>();
+  const defaults = managerCommand().opts<Flags>();
   const { namespace, serviceEndpoints } = flags;
   const featureGates = { ...deployed, ROSA: false, ...flags.featureGates };
   return controllerOptions({ ...defaults, namespace, serviceEndpoints, featureGates }, flags.managerNamespace);
@@ -104,5 +102,5 @@ export async function plan(flags: PlanFlags): Promise<Result> {
     flags.principal,
   );
   const result = { objects: rehearsed.map(planOf), rolls, permissions, notes: [...notes, ...stagingNotes(staged)] };
-  return { output: flags.output === 'json' ? toJson(result) : toText(result), exitCode: exitCodeOf(result) };
+  return { text: toText(result), data: result, exitCode: exitCodeOf(result) };
 }

@@ -4,8 +4,8 @@ import type { FeatureGates } from '../../api/gates.ts';
 import * as types from '../../api/resources.ts';
 import { clusterNameLabel } from '../../controllers/framework/metadata.ts';
 import { messageOf } from '../../runtime/errors.ts';
-import { keyOf, type KubeObject, namespaces, type ResourceType, secrets } from '../../runtime/objects.ts';
-import { type Fields, isFields } from '../../webhooks/json.ts';
+import { keyOf, type KubeObject, namespaces, type ResourceType, resourceType, secrets } from '../../runtime/objects.ts';
+import { type Fields, isFields } from '../../api/json.ts';
 import { admit } from './admit.ts';
 import type { Manifest } from './manifests.ts';
 import { applied, merged } from './merge.ts';
@@ -18,7 +18,6 @@ export interface CoreObject extends KubeObject {
     topology?: object;
     template?: { spec?: MachineSpec };
     machineTemplate?: { spec?: { infrastructureRef?: ContractReference } };
-    kubeadmConfigSpec?: object;
   };
 }
 
@@ -27,12 +26,7 @@ export interface Staged {
   live: CoreObject | undefined;
 }
 
-export const kubeadmControlPlanes = {
-  ...types.clusters,
-  group: types.controlPlaneGroup,
-  kind: 'KubeadmControlPlane',
-  plural: 'kubeadmcontrolplanes',
-};
+export const kubeadmControlPlanes = resourceType(`${types.controlPlaneGroup}/v1beta2`, 'KubeadmControlPlane');
 
 const ownTypes: ResourceType<unknown>[] = Object.values(types.kinds);
 const coreTypes = [types.clusters, types.machines, types.machinePools, types.machineDeployments, types.machineSets];

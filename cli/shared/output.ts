@@ -1,11 +1,9 @@
 /** What a command has to say, and how the process ends. */
 export interface Result {
-  output: string;
+  text: string;
+  /** Printed in place of the text with `-o json`. */
+  data: unknown;
   exitCode: number;
-}
-
-export function toJson(value: unknown): string {
-  return JSON.stringify(value, undefined, 2);
 }
 
 export function table(rows: string[][]): string {
@@ -32,7 +30,8 @@ export function progress(line: string): void {
 }
 
 /** Exits once a pipe has taken all of the output, or has been closed. Idle connections would keep the process alive. */
-export function finish({ output, exitCode }: Result): void {
+export function finish({ text, data, exitCode }: Result, format: string): void {
+  const output = format === 'json' ? JSON.stringify(data, undefined, 2) : text;
   const exit = (): never => process.exit(exitCode);
   process.stdout.on('error', exit).write(`${output}\n`, exit);
 }

@@ -1,4 +1,4 @@
-import { type Fields, isFields } from '../json.ts';
+import { type Fields, parseFields } from '../../api/json.ts';
 
 /** Server-side apply also converts partial objects, so little can be taken for granted. */
 export interface Convertible extends Fields {
@@ -12,18 +12,9 @@ export interface Convertible extends Fields {
  * failing on a single object would make its whole kind unreadable.
  */
 export function takeAnnotation({ metadata }: Convertible, key: string): Fields | undefined {
-  const content = metadata?.annotations?.[key];
-  const value = content === undefined ? undefined : parse(content);
-  if (!metadata?.annotations || !isFields(value)) return undefined;
+  const value = parseFields(metadata?.annotations?.[key]);
+  if (!metadata?.annotations || !value) return undefined;
   delete metadata.annotations[key];
   if (Object.keys(metadata.annotations).length === 0) delete metadata.annotations;
   return value;
-}
-
-function parse(content: string): unknown {
-  try {
-    return JSON.parse(content);
-  } catch {
-    return undefined;
-  }
 }

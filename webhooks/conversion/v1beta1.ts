@@ -1,5 +1,5 @@
 // Opens objects that etcd still holds as v1beta1. Both functions change the object in place.
-import { type Fields, isFields } from '../json.ts';
+import { type Fields, isFields } from '../../api/json.ts';
 import { type Convertible, takeAnnotation } from './object.ts';
 import { type FieldTable, v1beta1Changes } from './v1beta1-changes.ts';
 

@@ -1,7 +1,7 @@
 // v1beta3 is v1beta2 as Cluster API's contract v1beta2 wants to read it. Both functions change the object in place.
 import { isDeepStrictEqual } from 'node:util';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
-import { type Fields, isFields } from '../json.ts';
+import { type Fields, isFields } from '../../api/json.ts';
 import { type Convertible, takeAnnotation } from './object.ts';
 
 /**

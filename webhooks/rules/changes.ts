@@ -1,7 +1,7 @@
 // Rules about what an update may change.
 import { isDeepStrictEqual } from 'node:util';
 import type { Field } from '../admission/field.ts';
-import { type Fields, isFields } from '../json.ts';
+import { type Fields, isFields } from '../../api/json.ts';
 
 // Go clients write "", 0, false or {} for absent fields, so an empty value usually counts as absent. These fields are
 // the exceptions: in them, an empty value means something.

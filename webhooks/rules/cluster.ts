@@ -1,7 +1,6 @@
 // What AWSCluster and AWSManagedControlPlane have in common.
-import type { ApiEndpoint } from '../../api/cluster-fields.ts';
-import type { IdentityRef } from '../../api/identities.ts';
-import type { Bastion, NetworkSpec } from '../../api/network.ts';
+import type { ApiEndpoint, ClusterFields } from '../../api/cluster-fields.ts';
+import type { Bastion } from '../../api/network.ts';
 import type { Field } from '../admission/field.ts';
 import { immutableOnceSet, notRemovable } from './changes.ts';
 import { checkCidrs } from './cidr.ts';
@@ -10,20 +9,11 @@ import { checkSshKeyName } from './instance.ts';
 import { setNetworkDefaults } from './network.ts';
 import { excludes, within } from './values.ts';
 
-interface ClusterSpec {
-  bastion?: Bastion;
-  controlPlaneEndpoint?: ApiEndpoint;
-  identityRef?: IdentityRef;
-  network?: NetworkSpec;
-  region?: string;
-  sshKeyName?: string;
-}
-
 export const newCluster = 'restore the old value, or create a new cluster';
 
 const anywhere = ['0.0.0.0/0', '::/0'];
 
-export function setClusterDefaults(spec: ClusterSpec, previous?: ClusterSpec): void {
+export function setClusterDefaults(spec: ClusterFields, previous?: ClusterFields): void {
   // Falling back to the manager's own credentials would move a live cluster to another account.
   if (!previous?.identityRef || previous.identityRef.kind === 'AWSClusterControllerIdentity') {
     spec.identityRef ??= { kind: 'AWSClusterControllerIdentity', name: controllerIdentityName };
@@ -47,7 +37,7 @@ function setBastionDefaults(bastion: Bastion, previous?: Bastion): void {
   }
 }
 
-export function checkClusterAccess(spec: Field<ClusterSpec>): void {
+export function checkClusterAccess(spec: Field<ClusterFields>): void {
   const bastion = spec.get('bastion');
   excludes(bastion.get('allowedCIDRBlocks'), bastion.get('disableIngressRules'));
   checkCidrs(bastion.get('allowedCIDRBlocks'));
@@ -60,12 +50,12 @@ export function checkEndpoint(endpoint: Field<ApiEndpoint>): void {
   if (endpoint.get('port').isSet) within(endpoint.get('port'), [1, 65535]);
 }
 
-export function checkClusterChange(spec: Field<ClusterSpec>): void {
+export function checkClusterChange(spec: Field<ClusterFields>): void {
   immutableOnceSet(spec.get('region'), newCluster);
   notRemovable(spec.get('identityRef'), 'name the identity to use instead');
 }
 
-export function hasBuiltNetwork(spec: ClusterSpec | undefined): boolean {
+export function hasBuiltNetwork(spec: ClusterFields | undefined): boolean {
   return Boolean(
     spec?.network?.vpc?.id &&
     spec.controlPlaneEndpoint?.host &&

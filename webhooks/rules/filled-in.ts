@@ -1,13 +1,10 @@
 // The fields of a spec that a controller fills in. Each function changes the new spec, where an update dropped one.
 import { appliesSubnetsWhole } from '../../api/annotations.ts';
-import type { ApiEndpoint } from '../../api/cluster-fields.ts';
-import type { ObjectMeta } from '../../api/kind.ts';
+import type { ClusterFields } from '../../api/cluster-fields.ts';
+import type { ApiObject } from '../../api/kind.ts';
 import type { NetworkSpec, SubnetSpec } from '../../api/network.ts';
 
-interface ClusterObject {
-  metadata: ObjectMeta;
-  spec: { controlPlaneEndpoint?: ApiEndpoint; network?: NetworkSpec; partition?: string };
-}
+type ClusterObject = ApiObject<ClusterFields, unknown>;
 
 /** Go programs write "", 0 or [] in place of an absent field, so those count as dropped too. */
 export function keepFields<T extends object>(fields: T | undefined, stored: T | undefined, keys: (keyof T)[]): void {

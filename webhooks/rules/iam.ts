@@ -1,13 +1,10 @@
+import type { AWSManagedMachinePoolSpec } from '../../api/awsmanagedmachinepool.ts';
+import type { roleFields } from '../../api/eks-role.ts';
 import type { IdentityRef } from '../../api/identities.ts';
 import type { Field } from '../admission/field.ts';
 import { matches, oneOf } from './values.ts';
 
-interface RoleFields {
-  roleName?: string;
-  rolePath?: string;
-  rolePermissionsBoundary?: string;
-  roleAdditionalPolicies?: string[];
-}
+type RoleFields = Pick<AWSManagedMachinePoolSpec, keyof typeof roleFields | 'roleAdditionalPolicies'>;
 
 export const controllerIdentityName = 'default';
 

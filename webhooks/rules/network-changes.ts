@@ -1,6 +1,7 @@
 // What an update may change in a network that exists. AWS cannot move a VPC or a subnet, so such edits are refused.
 import { addZonesAnnotation, appliesSubnetsWhole } from '../../api/annotations.ts';
-import type { ObjectMeta } from '../../api/kind.ts';
+import type { ClusterFields } from '../../api/cluster-fields.ts';
+import type { ApiObject } from '../../api/kind.ts';
 import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.ts';
 import type { Field } from '../admission/field.ts';
 import { hasChanged, immutable, immutableOnceSet } from './changes.ts';
@@ -8,12 +9,8 @@ import { contains, parseBlock } from './cidr.ts';
 import { newCluster } from './cluster.ts';
 import { forbid } from './values.ts';
 
-interface NetworkedObject {
-  metadata: ObjectMeta;
-  /** `secondaryCidrBlock` is the block for the pods of an EKS cluster. */
-  spec: { network?: NetworkSpec; secondaryCidrBlock?: string };
-  status?: { networkStatus?: NetworkStatus };
-}
+/** `secondaryCidrBlock` is the block for the pods of an EKS cluster. */
+type NetworkedObject = ApiObject<ClusterFields & { secondaryCidrBlock?: string }, { networkStatus?: NetworkStatus }>;
 
 const subnetsOf = (object: NetworkedObject | undefined): SubnetSpec[] => object?.spec?.network?.subnets ?? [];
 const zoneLimitOf = ({ spec }: NetworkedObject): number => spec?.network?.vpc?.availabilityZoneUsageLimit ?? 3;
