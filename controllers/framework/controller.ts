@@ -8,9 +8,10 @@ import { keyOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from './context.ts';
 import { deletionGate } from './deletion-gate.ts';
 import { Draft, type ManagedObject } from './draft.ts';
+import type { KindDefinition } from './kind-definition.ts';
 import { Memory } from './memory.ts';
 import { hasAnnotation, isWatched, pausedAnnotation } from './metadata.ts';
-import { type KindDefinition, reconcileObject } from './reconciler.ts';
+import { reconcileObject } from './reconciler.ts';
 
 /** The parts of an object whose change calls for a pass. Status is ours, so only its loss counts. */
 function triggers({ metadata, spec, status }: ManagedObject): unknown {

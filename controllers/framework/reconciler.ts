@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { deletionPolicyAnnotation, forgetAnnotation, journalAnnotation } from '../../api/annotations.ts';
 import type { Cluster } from '../../api/core.ts';
-import type { ResourceType } from '../../api/kind.ts';
 import { excessOf } from '../../api/sizes.ts';
 import { forgetCreated } from '../../cloud/engine/attempts.ts';
 import { backoffMs } from '../../cloud/engine/progress.ts';
@@ -12,11 +11,11 @@ import type { Refusal } from '../../cloud/ownership/decision.ts';
 import { done, failed, type Outcome, type Pass, requeueAfter } from '../../runtime/controller.ts';
 import { isConflict, messageOf } from '../../runtime/errors.ts';
 import type { Informer } from '../../runtime/informer.ts';
+import type { KindDefinition } from './kind-definition.ts';
 import { ObjectJournal } from './object-journal.ts';
 import { mergeConditions } from './conditions.ts';
 import type { ControllerContext } from './context.ts';
 import type { DeletionGate } from './deletion-gate.ts';
-import type { Dependencies } from './dependencies.ts';
 import type { Draft, ManagedObject } from './draft.ts';
 import { clusterEntry } from './entries.ts';
 import type { Memory } from './memory.ts';
@@ -24,43 +23,9 @@ import { hasAnnotation, pausedAnnotation } from './metadata.ts';
 import { ObjectPass } from './pass.ts';
 import { NotProven } from './ownership-check.ts';
 
-/**
- * What is particular to one kind's controller.
- *
- * Flow: `reconcile` runs while the object lives and `finalize` once it is being deleted. Both edit `pass.object` in
- * place and report through the pass. Afterwards the framework stores what changed, and sums up the conditions.
- *
- * The framework guarantees:
- * - No two passes over one object overlap, and none runs while it or its Cluster is paused or being moved.
- * - The finalizer, owner id and journal are stored before the first write to AWS.
- * - `finalize` runs only if the deletion policy and protection allow it, and the finalizer stays until it gives true.
- * - The object gets another pass when anything that was read through the pass changes. A thrown error shows in
- *   `Ready`, and is retried with backoff.
- *
- * It assumes that both can stop at any line and run again, with status wiped or the journal replaced by an older one,
- * and that they call `proveOwnership` before they write to AWS.
- */
-export interface KindDefinition<T extends ManagedObject> {
-  type: ResourceType<T>;
-  concurrency: number;
-  finalizer?: string;
-  /** Objects that get no write at all, not even status. */
-  ignores?(object: T): boolean;
-  /** Conditions about one-off work. Once true they stay, though no step reports them any more. */
-  lastingConditions?: string[];
-  /** Whether the object shows that AWS has changed, so that its pass must read past the cache. */
-  isCacheStale?(object: T): boolean;
-  /** Undefined until Cluster API has tied the object to its Cluster. */
-  clusterName(object: T, dependencies: Dependencies): string | undefined;
-  reconcile(pass: ObjectPass<T>, cluster: Cluster): Promise<void>;
-  /** Resolves to true once nothing is left and the finalizer can go. */
-  finalize?(pass: ObjectPass<T>): Promise<boolean>;
-}
-
 interface Reconciliation<T extends ManagedObject> {
   context: ControllerContext;
   definition: KindDefinition<T>;
-
   clusters: Informer<Cluster>;
   gateDeletion: DeletionGate;
   draft: Draft<T>;
