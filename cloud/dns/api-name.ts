@@ -1,4 +1,4 @@
-import type { Change as RecordChange, VPCRegion } from '@aws-sdk/client-route-53';
+import type { AssociateVPCWithHostedZoneRequest, Change as RecordChange, VPCRegion } from '@aws-sdk/client-route-53';
 import type { ControlPlaneDns } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
 import { declareResource } from '../declarations/declaration.ts';
@@ -11,7 +11,7 @@ import { entryFamily, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
-import { isPending, markerName, plainName, recordsByName, zoneById } from './lookups.ts';
+import { isPending, markerName, plainName, recordsByName, route53, zoneById } from './lookups.ts';
 import { recordListing } from './record-listing.ts';
 import { changeRecords, type Holding, holdingOf, swap, type Target, wantedRecords } from './records.ts';
 
@@ -79,13 +79,10 @@ export function defineApiName(
 
 /** A private zone answers only in the VPCs that are associated with it. A VPC of the user's is theirs to associate. */
 function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }: NameScope): Resource {
-  const associate = async (aws: Aws, VPCId: string, isWanted: boolean): Promise<unknown> => {
-    const sdk = await import('./sdk.ts');
-    const request = { HostedZoneId, VPC: { VPCId, VPCRegion: aws.region as VPCRegion } };
-    return isWanted
-      ? aws.send(sdk.route53, new sdk.AssociateVPCWithHostedZoneCommand(request))
-      : aws.send(sdk.route53, new sdk.DisassociateVPCFromHostedZoneCommand(request));
-  };
+  const association = (aws: Aws, VPCId: string): AssociateVPCWithHostedZoneRequest => ({
+    HostedZoneId,
+    VPC: { VPCId, VPCRegion: aws.region as VPCRegion },
+  });
   return extraResource(journal, {
     id: `${id}/zone`,
     declaration,
@@ -103,17 +100,19 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
       const notes = [note(heldEntries(placeOf({ hostedZoneID: HostedZoneId, name })), true)];
       if (!vpcId || zone.vpcIds.includes(vpcId)) return { notes };
       const summary = `associate ${vpcId} with hosted zone ${HostedZoneId}`;
-      return {
-        notes,
-        changes: [update(summary, [vpcId], (aws) => associate(aws, vpcId, true))],
-      };
+      const change = update(summary, [vpcId], (aws) =>
+        route53(aws, 'AssociateVPCWithHostedZone', association(aws, vpcId)),
+      );
+      return { notes, changes: [change] };
     },
     remove({ zone, vpcId }): Plan {
       // Route 53 does not let a private zone's last VPC go.
       if (!vpcId || !zone?.vpcIds.includes(vpcId) || zone.vpcIds.length === 1) return {};
       const what = `the association of ${vpcId} with hosted zone ${HostedZoneId}`;
       return {
-        changes: [destroy(what, [vpcId], (aws) => associate(aws, vpcId, false))],
+        changes: [
+          destroy(what, [vpcId], (aws) => route53(aws, 'DisassociateVPCFromHostedZone', association(aws, vpcId))),
+        ],
       };
     },
   });

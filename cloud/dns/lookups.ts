@@ -1,6 +1,9 @@
 import type { ListResourceRecordSetsRequest, ResourceRecordSet } from '@aws-sdk/client-route-53';
 import { unless } from '../account/errors.ts';
+import { lazyService } from '../account/lazy-service.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
+
+export const route53 = lazyService(() => import('./sdk.ts'));
 
 interface Zone {
   name: string;
@@ -18,8 +21,7 @@ export const markerName = (name: string): string => `_capstan.${name}`;
 const sortKey = (name: string): string => `${plainName(name).split('.').reverse().join('.')}.`;
 
 export const zoneById = singleLookup(async (aws, Id): Promise<Zone | undefined> => {
-  const { route53, GetHostedZoneCommand } = await import('./sdk.ts');
-  const reply = await unless(aws.send(route53, new GetHostedZoneCommand({ Id })), 'not-found');
+  const reply = await unless(route53(aws, 'GetHostedZone', { Id }), 'not-found');
   return (
     reply && {
       name: plainName(reply.HostedZone?.Name),
@@ -35,8 +37,7 @@ export async function listRecords(
   from: ListResourceRecordSetsRequest,
   last?: string,
 ): Promise<ResourceRecordSet[]> {
-  const { route53, ListResourceRecordSetsCommand } = await import('./sdk.ts');
-  const page = await aws.send(route53, new ListResourceRecordSetsCommand(from));
+  const page = await route53(aws, 'ListResourceRecordSets', from);
   const { ResourceRecordSets = [], NextRecordName, NextRecordType, NextRecordIdentifier } = page;
   if (!NextRecordName || (last && sortKey(NextRecordName) > sortKey(last))) return ResourceRecordSets;
   const next = {
@@ -57,7 +58,6 @@ export const recordsByName = singleLookup(async (aws, key): Promise<ResourceReco
 
 /** Whether a change has yet to reach all of Route 53's name servers. */
 export const isPending = singleLookup(async (aws, Id): Promise<boolean> => {
-  const { route53, GetChangeCommand } = await import('./sdk.ts');
-  const reply = await unless(aws.send(route53, new GetChangeCommand({ Id })), 'not-found');
+  const reply = await unless(route53(aws, 'GetChange', { Id }), 'not-found');
   return reply?.ChangeInfo?.Status === 'PENDING';
 });

@@ -1,7 +1,7 @@
 import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import { allPages } from '../account/lookup.ts';
 import { allow } from '../declarations/grants.ts';
-import { listRecords, markerName, plainName } from './lookups.ts';
+import { listRecords, markerName, plainName, route53 } from './lookups.ts';
 import { changeRecords, holdingOf, markerText, readMarker, swap } from './records.ts';
 import { destroy } from '../engine/change.ts';
 import { formatBinding, ownerIdTag, parseBinding } from '../ownership/binding.ts';
@@ -36,9 +36,8 @@ export const recordListing: Listing = {
   order: { stage: 'pointers', position: 1 },
   permissions: [allow('route53', 'ListHostedZones ListResourceRecordSets')],
   async list(aws) {
-    const { route53, ListHostedZonesCommand } = await import('./sdk.ts');
     const zones = await allPages(async (Marker) => {
-      const page = await aws.send(route53, new ListHostedZonesCommand({ Marker }));
+      const page = await route53(aws, 'ListHostedZones', { Marker });
       return [page.HostedZones, page.NextMarker];
     });
     const lists = zones.map(async ({ Id = '' }) => {

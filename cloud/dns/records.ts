@@ -4,7 +4,7 @@ import { Aws } from '../account/aws.ts';
 import type { Balancer } from '../balancers/balancer.ts';
 import { type Binding, ownerIdTag } from '../ownership/binding.ts';
 import { bindingInMark, isBoundTo, type Owner } from '../ownership/owner.ts';
-import { markerName, plainName } from './lookups.ts';
+import { markerName, plainName, route53 } from './lookups.ts';
 
 export type Target = Pick<Balancer, 'dnsName' | 'hostedZoneId' | 'ipAddressType'>;
 
@@ -78,7 +78,6 @@ export async function changeRecords(
   HostedZoneId: string,
   Changes: RecordChange[],
 ): Promise<string | undefined> {
-  const { route53, ChangeResourceRecordSetsCommand: Command } = await import('./sdk.ts');
-  const reply = await aws.send(route53, new Command({ HostedZoneId, ChangeBatch: { Changes } }));
+  const reply = await route53(aws, 'ChangeResourceRecordSets', { HostedZoneId, ChangeBatch: { Changes } });
   return reply.ChangeInfo?.Id?.split('/').at(-1);
 }

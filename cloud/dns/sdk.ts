@@ -13,7 +13,7 @@ export {
   ListResourceRecordSetsCommand,
 } from '@aws-sdk/client-route-53';
 
-export const route53: Service<Route53Client> = {
+export const service: Service<Route53Client> = {
   id: 'Route 53',
   prefix: 'route53',
   quotas: sharedQuota(5, 5),

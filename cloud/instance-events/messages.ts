@@ -27,11 +27,11 @@ function parseEvent(body: string): InstanceEvent | undefined {
 
 /** Waits up to 20 s for messages. One that is not acknowledged comes again. */
 export async function receiveMessages(caller: Caller, QueueUrl: string, controller: string): Promise<Message[]> {
-  const { sqs, ReceiveMessageCommand, DeleteMessageCommand } = await import('./sdk.ts');
+  const { service, ReceiveMessageCommand, DeleteMessageCommand } = await import('./sqs-sdk.ts');
   const command = new ReceiveMessageCommand({ QueueUrl, WaitTimeSeconds: 20, MaxNumberOfMessages: 10 });
-  const { Messages = [] } = await caller.send(sqs, command, { controller });
+  const { Messages = [] } = await caller.send(service, command, { controller });
   return Messages.map(({ Body = '', ReceiptHandle }) => ({
     event: parseEvent(Body),
-    acknowledge: () => caller.send(sqs, new DeleteMessageCommand({ QueueUrl, ReceiptHandle }), { controller }),
+    acknowledge: () => caller.send(service, new DeleteMessageCommand({ QueueUrl, ReceiptHandle }), { controller }),
   }));
 }

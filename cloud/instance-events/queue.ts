@@ -22,6 +22,7 @@ import {
   queueName,
   ruleName,
   ruleSuffix,
+  sqs,
   tagsAsMark,
 } from './scope.ts';
 
@@ -37,9 +38,8 @@ interface QueuePolicy {
 }
 
 async function readQueue(aws: Calls, QueueName: string): Promise<Queue> {
-  const { sqs, GetQueueUrlCommand, GetQueueAttributesCommand } = await import('./sdk.ts');
-  const { QueueUrl } = await aws.send(sqs, new GetQueueUrlCommand({ QueueName }));
-  const { Attributes } = await aws.send(sqs, new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['Policy'] }));
+  const { QueueUrl } = await sqs(aws, 'GetQueueUrl', { QueueName });
+  const { Attributes } = await sqs(aws, 'GetQueueAttributes', { QueueUrl, AttributeNames: ['Policy'] });
   return {
     url: required(QueueUrl, 'queue URL'),
     arn: arnOf(aws, 'sqs', QueueName),
@@ -82,26 +82,21 @@ function policyText(aws: Aws, scope: EventScope, present: QueuePolicy = {}): str
 /** SQS refuses to create a queue again with another policy, so of two namesakes that race only one gets it. */
 function createQueue(scope: EventScope): Change {
   const QueueName = queueName(scope.owner);
-  return createIdempotent(`queue ${QueueName}`, 'queue', async (aws) => {
-    const { sqs, CreateQueueCommand } = await import('./sdk.ts');
+  return createIdempotent(`queue ${QueueName}`, 'queue', (aws) => {
     const Attributes = { ReceiveMessageWaitTimeSeconds: '20', Policy: policyText(aws, scope) };
-    return createTagged(scope, (tags) => aws.send(sqs, new CreateQueueCommand({ QueueName, Attributes, tags })));
+    return createTagged(scope, (tags) => sqs(aws, 'CreateQueue', { QueueName, Attributes, tags }));
   });
 }
 
 function setPolicy(scope: EventScope, { url, policy }: Queue): Change {
-  return update(`set the policy of queue ${queueName(scope.owner)}`, ['policy'], async (aws) => {
-    const { sqs, SetQueueAttributesCommand } = await import('./sdk.ts');
+  return update(`set the policy of queue ${queueName(scope.owner)}`, ['policy'], (aws) => {
     const Attributes = { Policy: policyText(aws, scope, policy) };
-    return aws.send(sqs, new SetQueueAttributesCommand({ QueueUrl: url, Attributes }));
+    return sqs(aws, 'SetQueueAttributes', { QueueUrl: url, Attributes });
   });
 }
 
 function deleteQueue(name: string, { url }: Queue): Change {
-  return destroy(`queue ${name}`, [url], async (aws) => {
-    const { sqs, DeleteQueueCommand } = await import('./sdk.ts');
-    return aws.send(sqs, new DeleteQueueCommand({ QueueUrl: url }));
-  });
+  return destroy(`queue ${name}`, [url], (aws) => sqs(aws, 'DeleteQueue', { QueueUrl: url }));
 }
 
 /** A cluster that was never allowed a queue must still delete. `needs` is empty at teardown. */
@@ -122,16 +117,15 @@ async function describeQueue(aws: Aws, name: string): Promise<Item | undefined> 
   const sids = statementsOf(policy).map(({ Sid = '' }) => Sid);
   const madeFor = sids.map((sid) => new RegExp(`^CAPAEvents_(.+)${ruleSuffix}_`).exec(sid)?.[1]).find(Boolean);
   if (madeFor === undefined && !bindingInMark(policy.Id)) return undefined;
-  const { sqs, ListQueueTagsCommand, SetQueueAttributesCommand, TagQueueCommand } = await import('./sdk.ts');
-  const { Tags } = await aws.send(sqs, new ListQueueTagsCommand({ QueueUrl }));
+  const { Tags } = await sqs(aws, 'ListQueueTags', { QueueUrl });
   return {
     ...{ id: arn, name, madeFor },
     tags: { ...Tags, ...markAsTags(policy.Id) },
     // The mark decides, so it goes last.
     async setTags(view, tags) {
-      await view.send(sqs, new TagQueueCommand({ QueueUrl, Tags: tags }));
+      await sqs(view, 'TagQueue', { QueueUrl, Tags: tags });
       const Attributes = { Policy: JSON.stringify({ ...policy, Id: tagsAsMark(tags) }) };
-      await view.send(sqs, new SetQueueAttributesCommand({ QueueUrl, Attributes }));
+      await sqs(view, 'SetQueueAttributes', { QueueUrl, Attributes });
     },
     removal: () => [deleteQueue(name, queue)],
   };
@@ -142,9 +136,8 @@ const listing: Listing = {
   order: { stage: 'compute', position: 7 },
   permissions: [allow('sqs', 'GetQueueAttributes GetQueueUrl ListQueues')],
   async list(aws) {
-    const { sqs, ListQueuesCommand } = await import('./sdk.ts');
     const names = await allPages(async (NextToken) => {
-      const page = await aws.send(sqs, new ListQueuesCommand({ NextToken, MaxResults: 1000 }));
+      const page = await sqs(aws, 'ListQueues', { NextToken, MaxResults: 1000 });
       return [page.QueueUrls?.map((url) => url.slice(url.lastIndexOf('/') + 1)), page.NextToken];
     });
     return describeEach(

@@ -13,6 +13,7 @@ import { fromTagList, type Tags, toTagList } from '../tags.ts';
 import { observeOwn, type Queue } from './queue.ts';
 import {
   createTagged,
+  eventBridge,
   eventsCondition,
   type EventScope,
   isOwn,
@@ -37,8 +38,7 @@ interface Rule {
 }
 
 const ruleByName = singleLookup(async (aws, Name): Promise<Rule | undefined> => {
-  const { eventBridge, DescribeRuleCommand } = await import('./sdk.ts');
-  const rule = await unless(aws.send(eventBridge, new DescribeRuleCommand({ Name })), 'not-found');
+  const rule = await unless(eventBridge(aws, 'DescribeRule', { Name }), 'not-found');
   if (!rule) return undefined;
   const { Arn, Description: description, EventPattern: pattern = '{}', State: state } = rule;
   return { arn: required(Arn, 'rule ARN'), description, pattern, state };
@@ -46,8 +46,7 @@ const ruleByName = singleLookup(async (aws, Name): Promise<Rule | undefined> => 
 
 // A rule has at most five targets, so they fit on one page.
 const targetsByRule = singleLookup(async (aws, Rule) => {
-  const { eventBridge, ListTargetsByRuleCommand } = await import('./sdk.ts');
-  const reply = await unless(aws.send(eventBridge, new ListTargetsByRuleCommand({ Rule })), 'not-found');
+  const reply = await unless(eventBridge(aws, 'ListTargetsByRule', { Rule }), 'not-found');
   return reply?.Targets ?? [];
 });
 
@@ -70,16 +69,14 @@ function isOwnRule(scope: EventScope, { description, pattern }: Rule): boolean {
   return isOwn(scope, description, pattern.includes(stateChange));
 }
 
-async function putRule(aws: Aws, scope: EventScope, tags?: Tags): Promise<unknown> {
-  const { eventBridge, PutRuleCommand } = await import('./sdk.ts');
-  const command = new PutRuleCommand({
+function putRule(aws: Aws, scope: EventScope, tags?: Tags): Promise<unknown> {
+  return eventBridge(aws, 'PutRule', {
     Name: ruleName(scope.owner),
     Description: bindingMark(scope.owner),
     EventPattern: JSON.stringify(eventPattern(scope.instanceIds)),
     State: stateOf(scope),
     Tags: tags && toTagList(tags),
   });
-  return aws.send(eventBridge, command);
 }
 
 function ruleChanges(scope: EventScope, { description, state, pattern }: Rule): Change[] {
@@ -92,9 +89,8 @@ function ruleChanges(scope: EventScope, { description, state, pattern }: Rule): 
 
 async function describeRule(aws: Aws, rule: ListedRule): Promise<Item> {
   const { Name = '', Arn: ResourceARN = '', Description, EventPattern, State } = rule;
-  const { eventBridge, ListTagsForResourceCommand, PutRuleCommand, TagResourceCommand } = await import('./sdk.ts');
   const [{ Tags }, targets] = await Promise.all([
-    aws.send(eventBridge, new ListTagsForResourceCommand({ ResourceARN })),
+    eventBridge(aws, 'ListTagsForResource', { ResourceARN }),
     aws.read(targetsByRule, Name),
   ]);
   const cluster = Name.slice(0, -ruleSuffix.length);
@@ -105,15 +101,14 @@ async function describeRule(aws: Aws, rule: ListedRule): Promise<Item> {
     madeFor: Ids.includes(`${cluster.replaceAll('.', '-')}-queue`) ? cluster : undefined,
     tags: { ...fromTagList(Tags), ...markAsTags(Description) },
     async setTags(view, tags) {
-      await view.send(eventBridge, new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) }));
+      await eventBridge(view, 'TagResource', { ResourceARN, Tags: toTagList(tags) });
       const request = { Name, EventPattern, State, Description: tagsAsMark(tags) };
-      await view.send(eventBridge, new PutRuleCommand(request));
+      await eventBridge(view, 'PutRule', request);
     },
     removal: () => [
       destroy(`rule ${Name}`, [Name], async (view) => {
-        const { DeleteRuleCommand, RemoveTargetsCommand } = await import('./sdk.ts');
-        if (Ids.length > 0) await view.send(eventBridge, new RemoveTargetsCommand({ Rule: Name, Ids }));
-        await view.send(eventBridge, new DeleteRuleCommand({ Name }));
+        if (Ids.length > 0) await eventBridge(view, 'RemoveTargets', { Rule: Name, Ids });
+        await eventBridge(view, 'DeleteRule', { Name });
       }),
     ],
   };
@@ -124,9 +119,8 @@ const listing: Listing = {
   order: { stage: 'pointers', position: 3 },
   permissions: [allow('events', 'ListRules')],
   async list(aws) {
-    const { eventBridge, ListRulesCommand } = await import('./sdk.ts');
     const all = await allPages(async (NextToken) => {
-      const page = await aws.send(eventBridge, new ListRulesCommand({ NextToken }));
+      const page = await eventBridge(aws, 'ListRules', { NextToken });
       return [page.Rules, page.NextToken];
     });
     return describeEach(
@@ -160,10 +154,7 @@ export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resourc
   const make = createIdempotent(`rule ${Name}`, 'rule', (aws) =>
     createTagged(scope, (tags) => putRule(aws, scope, tags)),
   );
-  const drop = destroy(`rule ${Name}`, [Name], async (aws) => {
-    const { eventBridge, DeleteRuleCommand } = await import('./sdk.ts');
-    return aws.send(eventBridge, new DeleteRuleCommand({ Name }));
-  });
+  const drop = destroy(`rule ${Name}`, [Name], (aws) => eventBridge(aws, 'DeleteRule', { Name }));
   return resource({
     id: 'event-rule',
     declaration,
@@ -203,8 +194,7 @@ export function targetResource(scope: EventScope, needs: { queue: Resource<Queue
     diff(targets, { queue }): Plan {
       if (targets.some((target) => target.Id === Id && target.Arn === queue.arn)) return {};
       const change = update(`send the events of rule ${Rule} to its queue`, [queue.arn], async (aws) => {
-        const { eventBridge, PutTargetsCommand } = await import('./sdk.ts');
-        checkEntries(await aws.send(eventBridge, new PutTargetsCommand({ Rule, Targets: [{ Id, Arn: queue.arn }] })));
+        checkEntries(await eventBridge(aws, 'PutTargets', { Rule, Targets: [{ Id, Arn: queue.arn }] }));
       });
       return { changes: [change] };
     },
@@ -213,8 +203,7 @@ export function targetResource(scope: EventScope, needs: { queue: Resource<Queue
       if (targets.length === 0) return {};
       const Ids = targets.flatMap((target) => target.Id ?? []);
       const change = destroy(`the targets of rule ${Rule}`, [Ids], async (aws) => {
-        const { eventBridge, RemoveTargetsCommand } = await import('./sdk.ts');
-        checkEntries(await aws.send(eventBridge, new RemoveTargetsCommand({ Rule, Ids })));
+        checkEntries(await eventBridge(aws, 'RemoveTargets', { Rule, Ids }));
       });
       return { changes: [change] };
     },

@@ -1,5 +1,6 @@
 import { base36Hash } from '../../api/names.ts';
 import { isAwsError } from '../account/errors.ts';
+import { lazyService } from '../account/lazy-service.ts';
 import type { Calls } from '../account/lookup.ts';
 import type { ConditionSpec } from '../declarations/declaration.ts';
 import { wasTried } from '../engine/attempts.ts';
@@ -18,6 +19,9 @@ import {
   type OwnerIdentity,
 } from '../ownership/owner.ts';
 import type { Tags } from '../tags.ts';
+
+export const sqs = lazyService(() => import('./sqs-sdk.ts'));
+export const eventBridge = lazyService(() => import('./eventbridge-sdk.ts'));
 
 export interface EventScope {
   owner: Owner;

@@ -3,7 +3,7 @@ import type { Aws } from '../account/aws.ts';
 import { createIdempotent, destroy } from '../engine/change.ts';
 import type { Plan, Resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
-import { accessControlsByName, distributionsByOrigin } from './lookups.ts';
+import { accessControlsByName, cloudFront, distributionsByOrigin } from './lookups.ts';
 import { issuerDeclaration, type IssuerScope } from './scope.ts';
 
 const Name = 'capstan-service-account-issuers';
@@ -16,15 +16,13 @@ const config: OriginAccessControlConfig = {
   SigningProtocol: 'sigv4',
 };
 
-async function createControl(aws: Aws): Promise<unknown> {
-  const { cloudFront, CreateOriginAccessControlCommand: Command } = await import('./sdk.ts');
-  return aws.send(cloudFront, new Command({ OriginAccessControlConfig: config }));
+function createControl(aws: Aws): Promise<unknown> {
+  return cloudFront(aws, 'CreateOriginAccessControl', { OriginAccessControlConfig: config });
 }
 
 export async function deleteControl(aws: Aws, Id: string): Promise<unknown> {
-  const { cloudFront, DeleteOriginAccessControlCommand, GetOriginAccessControlCommand } = await import('./sdk.ts');
-  const { ETag } = await aws.send(cloudFront, new GetOriginAccessControlCommand({ Id }));
-  return aws.send(cloudFront, new DeleteOriginAccessControlCommand({ Id, IfMatch: ETag }));
+  const { ETag } = await cloudFront(aws, 'GetOriginAccessControl', { Id });
+  return cloudFront(aws, 'DeleteOriginAccessControl', { Id, IfMatch: ETag });
 }
 
 /**

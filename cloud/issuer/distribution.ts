@@ -13,7 +13,14 @@ import { ownerIdTag } from '../ownership/binding.ts';
 import { bindingIn, isBoundTo } from '../ownership/owner.ts';
 import { diffTags, tagDiffChanges, toTagList } from '../tags.ts';
 import { deleteControl } from './access-control.ts';
-import { type Distribution, distributionById, distributionsByOrigin, listDistributions, tagsByArn } from './lookups.ts';
+import {
+  cloudFront,
+  type Distribution,
+  distributionById,
+  distributionsByOrigin,
+  listDistributions,
+  tagsByArn,
+} from './lookups.ts';
 import {
   bucketHost,
   issuerBucketPrefix,
@@ -52,7 +59,6 @@ export async function findDistribution(aws: Aws, scope: IssuerScope): Promise<Di
 function createDistribution(scope: IssuerScope, OriginAccessControlId: string, lostDomain = ''): Change {
   const { bucket, owner } = scope;
   return createIdempotent(`a CloudFront distribution for bucket ${bucket}`, 'site', async (aws) => {
-    const { cloudFront, CreateDistributionWithTagsCommand: Command } = await import('./sdk.ts');
     const DomainName = await bucketHost(aws, bucket);
     const origin = { Id: bucket, DomainName, OriginAccessControlId, S3OriginConfig: { OriginAccessIdentity: '' } };
     const DistributionConfig: DistributionConfig = {
@@ -67,15 +73,14 @@ function createDistribution(scope: IssuerScope, OriginAccessControlId: string, l
       },
     };
     const Tags = { Items: toTagList(issuerTags(scope)) };
-    return aws.send(cloudFront, new Command({ DistributionConfigWithTags: { DistributionConfig, Tags } }));
+    return cloudFront(aws, 'CreateDistributionWithTags', { DistributionConfigWithTags: { DistributionConfig, Tags } });
   });
 }
 
 function setEnabled({ id: Id, version, config }: Distribution, Enabled: boolean): Change {
-  return update(`${Enabled ? 'enable' : 'disable'} CloudFront distribution ${Id}`, [Id, Enabled], async (aws) => {
-    const { cloudFront, UpdateDistributionCommand: Command } = await import('./sdk.ts');
-    return aws.send(cloudFront, new Command({ Id, IfMatch: version, DistributionConfig: { ...config, Enabled } }));
-  });
+  return update(`${Enabled ? 'enable' : 'disable'} CloudFront distribution ${Id}`, [Id, Enabled], (aws) =>
+    cloudFront(aws, 'UpdateDistribution', { Id, IfMatch: version, DistributionConfig: { ...config, Enabled } }),
+  );
 }
 
 function planMissing(scope: IssuerScope, controlId: string): Plan<never> {
@@ -93,20 +98,18 @@ function planRemoval(found: Distribution | undefined): Plan {
   if (found.config.Enabled) return { changes: [setEnabled(found, false)] };
   const what = `CloudFront distribution ${found.id}`;
   if (!found.isDeployed) return { waiting: { why: `${what} is being disabled`, everyMs: deploymentPollMs } };
-  const deletion = destroy(what, [found.id], async (aws) => {
-    const { cloudFront, DeleteDistributionCommand } = await import('./sdk.ts');
-    return aws.send(cloudFront, new DeleteDistributionCommand({ Id: found.id, IfMatch: found.version }));
-  });
+  const deletion = destroy(what, [found.id], (aws) =>
+    cloudFront(aws, 'DeleteDistribution', { Id: found.id, IfMatch: found.version }),
+  );
   return { changes: [deletion] };
 }
 
-async function tagDistribution(
+function tagDistribution(
   aws: Aws,
   Resource: string | undefined,
   Items: ReturnType<typeof toTagList>,
 ): Promise<unknown> {
-  const { cloudFront, TagResourceCommand } = await import('./sdk.ts');
-  return aws.send(cloudFront, new TagResourceCommand({ Resource, Tags: { Items } }));
+  return cloudFront(aws, 'TagResource', { Resource, Tags: { Items } });
 }
 
 /** An account's distributions share one access control, which CloudFront lets go only after the last of them. */
@@ -204,10 +207,7 @@ export function distributionTagsResource(scope: IssuerScope, site: Resource<Site
       const diff = diffTags(actual, issuerTags(scope), scope.owner.appliedTagKeys);
       const changes = tagDiffChanges(`CloudFront distribution ${distribution?.id}`, diff, {
         tag: (aws, Items) => tagDistribution(aws, Resource, Items),
-        async untag(aws, Items) {
-          const { cloudFront, UntagResourceCommand } = await import('./sdk.ts');
-          return aws.send(cloudFront, new UntagResourceCommand({ Resource, TagKeys: { Items } }));
-        },
+        untag: (aws, Items) => cloudFront(aws, 'UntagResource', { Resource, TagKeys: { Items } }),
       });
       return { changes };
     },

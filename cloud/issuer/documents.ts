@@ -10,6 +10,7 @@ import { protect } from '../storage/bucket-settings.ts';
 import { findBucket } from '../storage/bucket-state.ts';
 import { deleteObject, headObject } from '../storage/objects.ts';
 import { putPolicy } from '../storage/policy-sync.ts';
+import { s3 } from '../storage/s3.ts';
 import { algorithms } from './keys.ts';
 import { issuerBucketScope, type IssuerScope, paths, providerPartDeclaration, type Site } from './scope.ts';
 
@@ -27,15 +28,13 @@ export function discoveryDocument({ url }: Site): object {
   };
 }
 
-async function put(aws: Aws, { bucket: Bucket, owner }: IssuerScope, Key: string, Body: string): Promise<unknown> {
-  const { s3, PutObjectCommand } = await import('../storage/s3.ts');
-  const command = new PutObjectCommand({
+function put(aws: Aws, { bucket: Bucket, owner }: IssuerScope, Key: string, Body: string): Promise<unknown> {
+  return s3(aws, 'PutObject', {
     ...{ Bucket, Key, Body, ContentType: 'application/json', ExpectedBucketOwner: aws.accountId },
     Metadata: { owner: owner.id },
     // Neither CloudFront nor the public may use the account's KMS key, and only so is the ETag the content's MD5.
     ServerSideEncryption: 'AES256',
   });
-  return aws.send(s3, command);
 }
 
 export function documentResource<N extends Needs>(

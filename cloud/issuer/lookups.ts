@@ -1,7 +1,10 @@
 import type { DistributionConfig, DistributionSummary } from '@aws-sdk/client-cloudfront';
 import { required, unless } from '../account/errors.ts';
+import { lazyService } from '../account/lazy-service.ts';
 import { allPages, type Calls, listLookup, singleLookup } from '../account/lookup.ts';
 import { fromTagList, type Tags } from '../tags.ts';
+
+export const cloudFront = lazyService(() => import('./sdk.ts'));
 
 export interface Distribution {
   id: string;
@@ -14,9 +17,8 @@ export interface Distribution {
 }
 
 export async function listDistributions(aws: Calls): Promise<DistributionSummary[]> {
-  const { cloudFront, ListDistributionsCommand } = await import('./sdk.ts');
   return allPages(async (Marker) => {
-    const { DistributionList: page } = await aws.send(cloudFront, new ListDistributionsCommand({ Marker }));
+    const { DistributionList: page } = await cloudFront(aws, 'ListDistributions', { Marker });
     return [page?.Items, page?.NextMarker];
   });
 }
@@ -34,8 +36,7 @@ export const distributionsByOrigin = listLookup({
 });
 
 export const distributionById = singleLookup(async (aws, id): Promise<Distribution | undefined> => {
-  const { cloudFront, GetDistributionCommand } = await import('./sdk.ts');
-  const reply = await unless(aws.send(cloudFront, new GetDistributionCommand({ Id: id })), 'not-found');
+  const reply = await unless(cloudFront(aws, 'GetDistribution', { Id: id }), 'not-found');
   const found = reply?.Distribution;
   return (
     found && {
@@ -50,16 +51,14 @@ export const distributionById = singleLookup(async (aws, id): Promise<Distributi
 });
 
 export const tagsByArn = singleLookup(async (aws, Resource): Promise<Tags> => {
-  const { cloudFront, ListTagsForResourceCommand } = await import('./sdk.ts');
-  return fromTagList((await aws.send(cloudFront, new ListTagsForResourceCommand({ Resource }))).Tags?.Items);
+  return fromTagList((await cloudFront(aws, 'ListTagsForResource', { Resource })).Tags?.Items);
 });
 
 export const accessControlsByName = listLookup({
   maxKeys: Number.MAX_SAFE_INTEGER,
   async list(aws) {
-    const { cloudFront, ListOriginAccessControlsCommand: Command } = await import('./sdk.ts');
     return allPages(async (Marker) => {
-      const { OriginAccessControlList: page } = await aws.send(cloudFront, new Command({ Marker }));
+      const { OriginAccessControlList: page } = await cloudFront(aws, 'ListOriginAccessControls', { Marker });
       return [page?.Items, page?.NextMarker];
     });
   },

@@ -51,7 +51,7 @@ export const issuerTags = ({ owner }: IssuerScope): Tags => ownedTags(owner, 'is
 
 /** The bucket's regional name, whichever endpoint the manager itself uses. */
 export async function bucketHost(aws: Aws, Bucket: string): Promise<string> {
-  const { s3 } = await import('../storage/s3.ts');
-  const { endpointProvider } = aws.session.caller.client(s3).config;
+  const { service } = await import('../storage/sdk.ts');
+  const { endpointProvider } = aws.session.caller.client(service).config;
   return endpointProvider({ Bucket, Region: aws.region }).url.host;
 }

@@ -18,7 +18,7 @@ export {
   UpdateDistributionCommand,
 } from '@aws-sdk/client-cloudfront';
 
-export const cloudFront: Service<CloudFrontClient> = {
+export const service: Service<CloudFrontClient> = {
   id: 'CloudFront',
   prefix: 'cloudfront',
   // AWS publishes no figure; the budget slows down by itself if this is too much.

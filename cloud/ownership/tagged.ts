@@ -1,8 +1,11 @@
 // Finds the buckets, queues and load balancers of clusters without knowing their names.
+import { lazyService } from '../account/lazy-service.ts';
 import { allPages, type Calls, listLookup } from '../account/lookup.ts';
 import { declarePermissions } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { fromTagList, roleTag, type Tags } from '../tags.ts';
+
+export const taggingApi = lazyService(() => import('./tagging-sdk.ts'));
 
 interface Tagged {
   arn: string;
@@ -13,10 +16,9 @@ declarePermissions({ core: [allow('tag', 'GetResources')] });
 
 /** What Capstan or CAPA made in the region, of these types. */
 export async function listTagged(aws: Calls, ResourceTypeFilters: string[]): Promise<Tagged[]> {
-  const { tagging, GetResourcesCommand } = await import('../storage/s3.ts');
   const request = { TagFilters: [{ Key: roleTag }], ResourceTypeFilters, ResourcesPerPage: 100 };
   return allPages(async (PaginationToken) => {
-    const page = await aws.send(tagging, new GetResourcesCommand({ ...request, PaginationToken }));
+    const page = await taggingApi(aws, 'GetResources', { ...request, PaginationToken });
     return [
       page.ResourceTagMappingList?.map(({ ResourceARN: arn = '', Tags }) => ({ arn, tags: fromTagList(Tags) })),
       page.PaginationToken,

@@ -8,10 +8,10 @@ import type { Tags } from '../tags.ts';
 import { bucketTags, putTags } from './bucket-tags.ts';
 import { keyPrefixes } from './keys.ts';
 import { deleteObject, listObjects } from './objects.ts';
+import { s3 } from './s3.ts';
 
-export async function deleteBucket(aws: Aws, Bucket: string): Promise<unknown> {
-  const { s3, DeleteBucketCommand } = await import('./s3.ts');
-  return aws.send(s3, new DeleteBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+export function deleteBucket(aws: Aws, Bucket: string): Promise<unknown> {
+  return s3(aws, 'DeleteBucket', { Bucket, ExpectedBucketOwner: aws.accountId });
 }
 
 /** Only what Capstan puts there is deleted, so S3 refuses to delete a bucket that holds anything else. */
@@ -38,10 +38,9 @@ export const bucketListing: Listing = {
   order: { stage: 'used-by-compute', position: 9 },
   permissions: [allow('s3', 'GetBucketTagging ListAllMyBuckets')],
   async list(aws) {
-    const { s3, ListBucketsCommand } = await import('./s3.ts');
     const all = await allPages(async (ContinuationToken) => {
       const request = { BucketRegion: aws.region, MaxBuckets: 1000, ContinuationToken };
-      const page = await aws.send(s3, new ListBucketsCommand(request));
+      const page = await s3(aws, 'ListBuckets', request);
       return [
         page.Buckets?.filter(({ BucketRegion = aws.region }) => BucketRegion === aws.region),
         page.ContinuationToken,

@@ -8,13 +8,13 @@ import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { bucketArns, bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
+import { s3 } from './s3.ts';
 
 /** By bucket: the digests of the log targets that the spec has asked for. */
 const loggingEntries = entryFamily('bucket/*/logging', words);
 
 const loggings = singleLookup(async (aws, Bucket): Promise<LoggingEnabled | undefined> => {
-  const { s3, GetBucketLoggingCommand } = await import('./s3.ts');
-  return (await aws.send(s3, new GetBucketLoggingCommand({ Bucket }))).LoggingEnabled;
+  return (await s3(aws, 'GetBucketLogging', { Bucket })).LoggingEnabled;
 });
 
 function idOf(logging: LoggingEnabled | undefined): string | undefined {
@@ -25,10 +25,9 @@ function putLogging(Bucket: string, LoggingEnabled: LoggingEnabled | undefined):
   const summary = LoggingEnabled
     ? `log access to bucket ${Bucket} in ${LoggingEnabled.TargetBucket}/${LoggingEnabled.TargetPrefix}`
     : `stop logging access to bucket ${Bucket}`;
-  return update(summary, [Bucket, LoggingEnabled], async (aws) => {
-    const { s3, PutBucketLoggingCommand } = await import('./s3.ts');
+  return update(summary, [Bucket, LoggingEnabled], (aws) => {
     const request = { Bucket, BucketLoggingStatus: { LoggingEnabled }, ExpectedBucketOwner: aws.accountId };
-    return aws.send(s3, new PutBucketLoggingCommand(request));
+    return s3(aws, 'PutBucketLogging', request);
   });
 }
 

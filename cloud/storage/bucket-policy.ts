@@ -3,7 +3,7 @@ import type { S3Bucket } from '../../api/awscluster.ts';
 import { base36Hash } from '../../api/names.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
 import { keyPrefixes, reachesBootstrapData, suffixIn } from './keys.ts';
-import { readable, type Unreadable } from './readable.ts';
+import { readable, s3, type Unreadable } from './s3.ts';
 
 type Values = string | string[];
 
@@ -21,13 +21,9 @@ export interface Policy {
   Statement?: Statement | Statement[];
 }
 
-export const policies = singleLookup(async (aws, Bucket): Promise<Policy | Unreadable> => {
-  const { s3, GetBucketPolicyCommand } = await import('./s3.ts');
-  const reply = aws.send(s3, new GetBucketPolicyCommand({ Bucket }));
-  return readable(
-    reply.then(({ Policy }) => JSON.parse(Policy ?? '{}') as Policy),
-    {},
-  );
+export const policies = singleLookup((aws, Bucket): Promise<Policy | Unreadable> => {
+  const policy = s3(aws, 'GetBucketPolicy', { Bucket }).then(({ Policy }) => JSON.parse(Policy ?? '{}') as Policy);
+  return readable(policy, {});
 });
 
 export const statementsOf = ({ Statement }: Policy): Statement[] => [Statement ?? []].flat();

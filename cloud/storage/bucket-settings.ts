@@ -10,15 +10,11 @@ import { flag, keptWords } from '../journal/codecs.ts';
 import { entryFamily, type Note, note } from '../journal/entry.ts';
 import { bucketCondition, bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
 import { keyPrefixes } from './keys.ts';
-import { readable, type Unreadable } from './readable.ts';
+import { readable, s3, type Unreadable } from './s3.ts';
 
-const lifecycles = singleLookup(async (aws, Bucket): Promise<LifecycleRule[] | Unreadable> => {
-  const { s3, GetBucketLifecycleConfigurationCommand } = await import('./s3.ts');
-  const reply = aws.send(s3, new GetBucketLifecycleConfigurationCommand({ Bucket }));
-  return readable(
-    reply.then(({ Rules = [] }) => Rules),
-    [],
-  );
+const lifecycles = singleLookup((aws, Bucket): Promise<LifecycleRule[] | Unreadable> => {
+  const rules = s3(aws, 'GetBucketLifecycleConfiguration', { Bucket }).then(({ Rules = [] }) => Rules);
+  return readable(rules, []);
 });
 
 /** By bucket: the ids of the statements that its policy was last given. */
@@ -38,22 +34,15 @@ export function settingNotes({ spec: { name } }: BucketScope): Note[] {
 
 /** These are S3's own defaults for a new bucket, so a policy that does not allow saying so again loses nothing. */
 export async function protect(aws: Aws, Bucket: string, { publicPolicy = false } = {}): Promise<unknown> {
-  const { s3, PutPublicAccessBlockCommand, PutBucketEncryptionCommand } = await import('./s3.ts');
-  const block = new PutPublicAccessBlockCommand({
-    Bucket,
-    PublicAccessBlockConfiguration: {
-      BlockPublicAcls: true,
-      IgnorePublicAcls: true,
-      BlockPublicPolicy: !publicPolicy,
-      RestrictPublicBuckets: !publicPolicy,
-    },
-  });
-  const encryption = new PutBucketEncryptionCommand({
-    Bucket,
-    ServerSideEncryptionConfiguration: { Rules: [{ ApplyServerSideEncryptionByDefault: { SSEAlgorithm: 'AES256' } }] },
-  });
-  await unless(aws.send(s3, block), 'denied');
-  return unless(aws.send(s3, encryption), 'denied');
+  const PublicAccessBlockConfiguration = {
+    BlockPublicAcls: true,
+    IgnorePublicAcls: true,
+    BlockPublicPolicy: !publicPolicy,
+    RestrictPublicBuckets: !publicPolicy,
+  };
+  const Rules = [{ ApplyServerSideEncryptionByDefault: { SSEAlgorithm: 'AES256' as const } }];
+  await unless(s3(aws, 'PutPublicAccessBlock', { Bucket, PublicAccessBlockConfiguration }), 'denied');
+  return unless(s3(aws, 'PutBucketEncryption', { Bucket, ServerSideEncryptionConfiguration: { Rules } }), 'denied');
 }
 
 export const bucketSettingsDeclaration = declarePart(bucketCondition);
@@ -98,10 +87,9 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
       const rules = found === 'unreadable' ? assumed : found;
       if (!rules.some(isCapas)) return {};
       const Rules = rules.map((rule): LifecycleRule => (isCapas(rule) ? { ...rule, Status: 'Disabled' } : rule));
-      const change = update(`stop ${keyPrefixes.pool} from expiring in bucket ${Bucket}`, [Rules], async (aws) => {
-        const { s3, PutBucketLifecycleConfigurationCommand: Command } = await import('./s3.ts');
-        return aws.send(s3, new Command({ Bucket, LifecycleConfiguration: { Rules } }));
-      });
+      const change = update(`stop ${keyPrefixes.pool} from expiring in bucket ${Bucket}`, [Rules], (aws) =>
+        s3(aws, 'PutBucketLifecycleConfiguration', { Bucket, LifecycleConfiguration: { Rules } }),
+      );
       return { changes: [{ ...change, notes: [note(written, true)] }] };
     },
   });

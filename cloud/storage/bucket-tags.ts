@@ -1,14 +1,15 @@
 import { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
+import { taggingApi } from '../ownership/tagged.ts';
 import { fromTagList, type Tags, toTagList } from '../tags.ts';
+import { s3 } from './s3.ts';
 
 type Found = { tags: Tags } | { unreachable: string } | undefined;
 
 async function readTags(aws: Calls, Bucket: string): Promise<Tags> {
-  const { s3, GetBucketTaggingCommand } = await import('./s3.ts');
   try {
-    const reply = await aws.send(s3, new GetBucketTaggingCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+    const reply = await s3(aws, 'GetBucketTagging', { Bucket, ExpectedBucketOwner: aws.accountId });
     return fromTagList(reply.TagSet);
   } catch (error) {
     if (isAwsError(error) && error.code === 'NoSuchTagSet') return {};
@@ -18,8 +19,7 @@ async function readTags(aws: Calls, Bucket: string): Promise<Tags> {
 
 /** CAPA's IAM policy lets a bucket's tags be read only through the tagging API, which can lag behind. */
 async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<Found> {
-  const { s3, tagging, HeadBucketCommand, GetResourcesCommand } = await import('./s3.ts');
-  const head = aws.send(s3, new HeadBucketCommand({ Bucket, ExpectedBucketOwner: aws.accountId }));
+  const head = s3(aws, 'HeadBucket', { Bucket, ExpectedBucketOwner: aws.accountId });
   const forbidden = await head.then(
     () => false,
     (error: unknown) => {
@@ -28,7 +28,7 @@ async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<Found> {
     },
   );
   const arn = `arn:${aws.partition}:s3:::${Bucket}`;
-  const reply = await aws.send(tagging, new GetResourcesCommand({ ResourceARNList: [arn] }));
+  const reply = await taggingApi(aws, 'GetResources', { ResourceARNList: [arn] });
   const tags = reply.ResourceTagMappingList?.find(({ ResourceARN }) => ResourceARN === arn)?.Tags;
   // The tagging API shows only this account's buckets, and only those with tags.
   if (forbidden && !tags) return { unreachable: 'belongs to another AWS account, or s3:ListBucket is not allowed' };
@@ -48,8 +48,7 @@ export const bucketTags = singleLookup(async (aws, name): Promise<Found> => {
 });
 
 /** S3 replaces the whole set, so other people's tags are written back with ours. */
-export async function putTags(aws: Aws, Bucket: string, tags: Tags): Promise<unknown> {
-  const { s3, PutBucketTaggingCommand } = await import('./s3.ts');
+export function putTags(aws: Aws, Bucket: string, tags: Tags): Promise<unknown> {
   const Tagging = { TagSet: toTagList(tags) };
-  return aws.send(s3, new PutBucketTaggingCommand({ Bucket, Tagging, ExpectedBucketOwner: aws.accountId }));
+  return s3(aws, 'PutBucketTagging', { Bucket, Tagging, ExpectedBucketOwner: aws.accountId });
 }

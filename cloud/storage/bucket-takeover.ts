@@ -8,11 +8,11 @@ import { bindingIn, namespaceIn } from '../ownership/owner.ts';
 import { clusterTag, type Tags } from '../tags.ts';
 import { policies, statementsOf, suffixOf, tlsOnlySid } from './bucket-policy.ts';
 import { clusterSuffix, suffixIn } from './keys.ts';
+import { s3 } from './s3.ts';
 
 /** One page is enough to tell, and a user's bucket can hold millions. */
 const firstKeys = singleLookup(async (aws, Bucket): Promise<string[] | undefined> => {
-  const { s3, ListObjectsV2Command } = await import('./s3.ts');
-  const page = await unless(aws.send(s3, new ListObjectsV2Command({ Bucket })), 'denied', 'not-found');
+  const page = await unless(s3(aws, 'ListObjectsV2', { Bucket }), 'denied', 'not-found');
   return page && (page.Contents ?? []).flatMap(({ Key }) => Key ?? []);
 });
 

@@ -35,6 +35,7 @@ import { putTags } from './bucket-tags.ts';
 import { bootstrapKeys, clusterKeys } from './cluster-objects.ts';
 import { deleteObject } from './objects.ts';
 import { policyResource } from './policy-sync.ts';
+import { s3 } from './s3.ts';
 
 /** By bucket: its objects were deleted once, as far as `bestEffortDeleteObjects` asks. */
 const emptiedEntries = entryFamily('bucket/*/objects', flag);
@@ -120,12 +121,11 @@ function hasHold({ owner }: BucketScope, { is, tags }: UsableBucket): boolean {
 }
 
 function createBucket(Bucket: string): Change {
-  return createIdempotent(`bucket ${Bucket}`, 'bucket', async (aws) => {
-    const { s3, CreateBucketCommand } = await import('./s3.ts');
+  return createIdempotent(`bucket ${Bucket}`, 'bucket', (aws) => {
     // S3 refuses to have its default region named.
     const CreateBucketConfiguration =
       aws.region === 'us-east-1' ? undefined : { LocationConstraint: aws.region as BucketLocationConstraint };
-    return aws.send(s3, new CreateBucketCommand({ Bucket, CreateBucketConfiguration }));
+    return s3(aws, 'CreateBucket', { Bucket, CreateBucketConfiguration });
   });
 }
 

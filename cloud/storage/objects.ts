@@ -5,6 +5,7 @@ import { isAwsError, unless } from '../account/errors.ts';
 import { allPages, type Calls, singleLookup } from '../account/lookup.ts';
 import { Problem } from '../engine/resource.ts';
 import { admitsCluster, notShared } from './bucket-state.ts';
+import { s3 } from './s3.ts';
 
 interface ObjectHead {
   /** `<namespace>/<name>` of the Cluster that it was put for. CAPA's objects have none. */
@@ -28,18 +29,16 @@ function splitPath(path: string): [bucket: string, rest: string] {
 }
 
 const heads = singleLookup(async (aws, path): Promise<ObjectHead | undefined> => {
-  const { s3, HeadObjectCommand } = await import('./s3.ts');
   const [Bucket, Key] = splitPath(path);
-  const reply = await unless(aws.send(s3, new HeadObjectCommand({ Bucket, Key })), 'not-found');
+  const reply = await unless(s3(aws, 'HeadObject', { Bucket, Key }), 'not-found');
   const { cluster, ...metadata } = reply?.Metadata ?? {};
   return reply && { cluster, metadata, etag: reply.ETag };
 });
 
 const listings = singleLookup(async (aws, path): Promise<string[]> => {
-  const { s3, ListObjectsV2Command } = await import('./s3.ts');
   const [Bucket, Prefix] = splitPath(path);
   const keys = allPages(async (ContinuationToken) => {
-    const page = await aws.send(s3, new ListObjectsV2Command({ Bucket, Prefix, ContinuationToken }));
+    const page = await s3(aws, 'ListObjectsV2', { Bucket, Prefix, ContinuationToken });
     return [page.Contents?.flatMap(({ Key }) => Key ?? []), page.NextContinuationToken];
   });
   return (await unless(keys, 'not-found')) ?? [];
@@ -58,8 +57,7 @@ export function listObjects(aws: Aws, bucket: S3Bucket, prefix: string): Promise
 export async function putObject(aws: Aws, bucket: S3Bucket, object: NewObject): Promise<void> {
   // The AWSCluster can look ready with a bucket that it was refused: after an edit of its spec, or of its status.
   if (!(await admitsCluster(aws.cached(), bucket.name, object.cluster))) throw new Problem(notShared(bucket.name));
-  const { s3, PutObjectCommand } = await import('./s3.ts');
-  const command = new PutObjectCommand({
+  await s3(aws, 'PutObject', {
     Bucket: bucket.name,
     Key: object.key,
     Body: object.body,
@@ -67,14 +65,12 @@ export async function putObject(aws: Aws, bucket: S3Bucket, object: NewObject): 
     ServerSideEncryption: 'aws:kms',
     ExpectedBucketOwner: aws.accountId,
   });
-  await aws.send(s3, command);
 }
 
 /** Resolves to false where access was denied and `bestEffortDeleteObjects` lets the object stay. */
 export async function deleteObject(aws: Calls, bucket: S3Bucket, Key: string): Promise<boolean> {
-  const { s3, DeleteObjectCommand } = await import('./s3.ts');
   try {
-    await unless(aws.send(s3, new DeleteObjectCommand({ Bucket: bucket.name, Key })), 'not-found');
+    await unless(s3(aws, 'DeleteObject', { Bucket: bucket.name, Key }), 'not-found');
     return true;
   } catch (error) {
     if (bucket.bestEffortDeleteObjects && isAwsError(error, 'denied')) return false;
@@ -96,7 +92,7 @@ export function presignedSeconds({ presignedURLDuration }: S3Bucket): number | u
 export async function objectUrl(aws: Aws, bucket: S3Bucket, Key: string, signingDate?: Date): Promise<string> {
   const expiresIn = presignedSeconds(bucket);
   if (expiresIn === undefined) return `s3://${bucket.name}/${Key.split('/').map(encodeURIComponent).join('/')}`;
-  const { s3, GetObjectCommand, getSignedUrl } = await import('./s3.ts');
+  const { service, GetObjectCommand, getSignedUrl } = await import('./sdk.ts');
   const command = new GetObjectCommand({ Bucket: bucket.name, Key });
-  return getSignedUrl(aws.session.caller.client(s3), command, { expiresIn, signingDate });
+  return getSignedUrl(aws.session.caller.client(service), command, { expiresIn, signingDate });
 }

@@ -23,6 +23,7 @@ import { bucketSettingsDeclaration, policyEntries, settingId } from './bucket-se
 import { bucketCondition, type BucketScope, type UsableBucket } from './bucket-state.ts';
 import { bootstrapKeys, olderKeys } from './cluster-objects.ts';
 import { clusterSuffix } from './keys.ts';
+import { s3 } from './s3.ts';
 
 /** Only an owner that shares with no other namespace is granted whole prefixes, as CAPA grants them. */
 function isConfined({ cluster, sharedWith = [] }: BucketScope, { is, others }: UsableBucket): boolean {
@@ -73,10 +74,9 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
 }
 
 export function putPolicy(Bucket: string, policy: Policy): Change {
-  return update(`set the policy of bucket ${Bucket}`, [policy], async (aws) => {
-    const { s3, PutBucketPolicyCommand } = await import('./s3.ts');
+  return update(`set the policy of bucket ${Bucket}`, [policy], (aws) => {
     const request = { Bucket, Policy: JSON.stringify(policy), ExpectedBucketOwner: aws.accountId };
-    return aws.send(s3, new PutBucketPolicyCommand(request));
+    return s3(aws, 'PutBucketPolicy', request);
   });
 }
 

@@ -1,43 +1,17 @@
-// Most clusters have no bucket, so this module and the SDK behind it are loaded on first use.
-import { ResourceGroupsTaggingAPIClient } from '@aws-sdk/client-resource-groups-tagging-api';
-import { S3Client } from '@aws-sdk/client-s3';
-import { sharedQuota } from '../account/quotas.ts';
-import type { Service } from '../account/service.ts';
+import { isAwsError } from '../account/errors.ts';
+import { lazyService } from '../account/lazy-service.ts';
 
-export { GetResourcesCommand } from '@aws-sdk/client-resource-groups-tagging-api';
-export {
-  CreateBucketCommand,
-  DeleteBucketCommand,
-  DeleteObjectCommand,
-  GetBucketLifecycleConfigurationCommand,
-  GetBucketLoggingCommand,
-  GetBucketPolicyCommand,
-  GetBucketTaggingCommand,
-  GetObjectCommand,
-  HeadBucketCommand,
-  HeadObjectCommand,
-  ListBucketsCommand,
-  ListObjectsV2Command,
-  PutBucketEncryptionCommand,
-  PutBucketLifecycleConfigurationCommand,
-  PutBucketLoggingCommand,
-  PutBucketPolicyCommand,
-  PutBucketTaggingCommand,
-  PutObjectCommand,
-  PutPublicAccessBlockCommand,
-} from '@aws-sdk/client-s3';
-export { getSignedUrl } from '@aws-sdk/s3-request-presigner';
+export const s3 = lazyService(() => import('./sdk.ts'));
 
-export const s3: Service<S3Client> = {
-  id: 'S3',
-  prefix: 's3',
-  quotas: sharedQuota(3500, 3500),
-  connect: (config) => new S3Client(config),
-};
+export type Unreadable = 'unreadable';
 
-export const tagging: Service<ResourceGroupsTaggingAPIClient> = {
-  id: 'Resource Groups Tagging API',
-  prefix: 'tag',
-  quotas: sharedQuota(15, 15),
-  connect: (config) => new ResourceGroupsTaggingAPIClient(config),
-};
+/** For a bucket's setting, which CAPA's IAM policy lets be written but not read. */
+export async function readable<Value>(read: Promise<Value>, absent: Value): Promise<Value | Unreadable> {
+  try {
+    return await read;
+  } catch (error) {
+    if (isAwsError(error, 'denied')) return 'unreadable';
+    if (isAwsError(error, 'not-found')) return absent;
+    throw error;
+  }
+}
