@@ -25,7 +25,7 @@ interface CacheEntry<Value> extends Subscription {
   pending?: { since: number; background: boolean; answer: Promise<Answer<Value>> };
 }
 
-export interface ReadOptions {
+interface ReadOptions {
   reader: Reader;
   /** Accept only an answer asked for after this tick. */
   since: number;

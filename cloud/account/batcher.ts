@@ -1,7 +1,7 @@
 import { chunks } from '../lists.ts';
 import { isAwsError } from './errors.ts';
 
-export interface BatchOptions<Value> {
+interface BatchOptions<Value> {
   maxKeys: number;
   isWrite?: boolean;
   /** How long to gather keys after a call has ended, before the next one. */
@@ -18,7 +18,7 @@ const gatherMs = 10;
 /** Ten splits find one key among a thousand. */
 const maxSplitsPerMinute = 16;
 
-/** Merges requests for single keys into calls for many. A lone request leaves at once; a crowd is gathered. */
+/** Merges requests for single keys into calls for many. A lone request is sent at once; a burst is collected first. */
 export class Batcher<Value> {
   readonly #options: BatchOptions<Value>;
   #waiting = new Map<string, Waiter<Value>[]>();
@@ -47,7 +47,7 @@ export class Batcher<Value> {
     if (this.#busy || this.#waiting.size === 0) return;
     this.#busy = true;
     const gapMs = this.#options.gapMs();
-    // In a crowd, the first to ask waits a little for those whose polls fall on the same tick.
+    // In a burst, the first request waits briefly for others whose polls are due at the same moment.
     const delay = Math.max(gatherMs, gapMs / 4, this.#endedAt + gapMs - Date.now());
     setTimeout(() => void this.#flush(), delay);
   }

@@ -20,13 +20,13 @@ export interface Batch<Value> {
 }
 
 /**
- * How often the sweep reads a remembered answer again: `fast` every 20 s, `normal` twice per sync period, `slow`
+ * How often the sweep reads a cached answer again: `fast` every 20 s, `normal` twice per sync period, `slow`
  * (for calls that serve one key each) once per sync period. A `fact` is never swept, and is trusted for an hour
  * unless it is empty.
  */
 export type Refresh = 'fast' | 'normal' | 'slow' | 'fact';
 
-/** A read whose answers are remembered, shared and kept current by the sweep. */
+/** A read whose answers are cached, shared and kept current by the sweep. */
 export interface Lookup<Value> extends Batch<Value> {
   refresh: Refresh;
   /**

@@ -13,7 +13,7 @@ import { findVpc } from '../network/find-vpc.ts';
 import type { Network } from '../network/network.ts';
 import { isPending, markerName, plainName, recordsByName, route53, zoneById } from './lookups.ts';
 import { recordListing } from './record-listing.ts';
-import { changeRecords, type Holding, holdingOf, swap, type Target, wantedRecords } from './records.ts';
+import { changeRecords, type RecordsOfName, sortByOwner, swap, type Target, wantedRecords } from './records.ts';
 
 const declaration = declareResource({
   condition: { type: 'ControlPlaneDNSReady', failedReason: 'ControlPlaneDNSFailed' },
@@ -52,26 +52,22 @@ export interface ApiName {
 const heldEntries = entryFamily('dns/*', flag);
 /** By `<zone id>/<name>`: the id of a change that has yet to reach all name servers. */
 const changeEntries = entryFamily('dns/*/change', text);
-const placeOf = ({ hostedZoneID, name }: ControlPlaneDns): string => `${hostedZoneID}/${name}`;
+const entryName = ({ hostedZoneID, name }: ControlPlaneDns): string => `${hostedZoneID}/${name}`;
 
-/** The name in the spec, and those that it had before a correction, which go with the cluster. */
+/** The name in the spec, and names that were there earlier, which are deleted with the cluster. */
 export function defineApiName(
   network: Network,
   journal: Journal,
   spec: ControlPlaneDns | undefined,
   target: Resource<Target> | undefined,
 ): ApiName {
-  const scopeOf = (name: ControlPlaneDns): NameScope => ({ ...name, id: `dns/${placeOf(name)}`, network, journal });
+  const scopeOf = (name: ControlPlaneDns): NameScope => ({ ...name, id: `dns/${entryName(name)}`, network, journal });
   const record = spec && target && recordResource(scopeOf(spec), zoneResource(scopeOf(spec)), target);
-  const former = journal.names(heldEntries).flatMap((place) => {
-    const [, hostedZoneID, name] = /^([^/]+)\/([^/]+)$/.exec(place) ?? [];
-    if (!hostedZoneID || !name || (record && place === placeOf(spec))) return [];
+  const former = journal.names(heldEntries).flatMap((key) => {
+    const [, hostedZoneID, name] = /^([^/]+)\/([^/]+)$/.exec(key) ?? [];
+    if (!hostedZoneID || !name || (record && key === entryName(spec))) return [];
     const scope = scopeOf({ hostedZoneID, name });
-    const nowhere: Resource<Target> = {
-      id: `${scope.id}/target`,
-      declaration,
-      observe: () => Promise.resolve(),
-    };
+    const nowhere: Resource<Target> = { id: `${scope.id}/target`, declaration, observe: () => Promise.resolve() };
     return removalOnly(recordResource(scope, removalOnly(zoneResource(scope)), nowhere));
   });
   return { record, resources: [...(record ? [record] : []), ...former] };
@@ -97,7 +93,7 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
       if (!`.${name}`.endsWith(`.${zone.name}`)) {
         return { blocked: { why: `${name} is not a name in hosted zone ${HostedZoneId}, which serves ${zone.name}` } };
       }
-      const notes = [note(heldEntries(placeOf({ hostedZoneID: HostedZoneId, name })), true)];
+      const notes = [note(heldEntries(entryName({ hostedZoneID: HostedZoneId, name })), true)];
       if (!vpcId || zone.vpcIds.includes(vpcId)) return { notes };
       const summary = `associate ${vpcId} with hosted zone ${HostedZoneId}`;
       const change = update(summary, [vpcId], (aws) =>
@@ -109,11 +105,10 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
       // Route 53 does not let a private zone's last VPC go.
       if (!vpcId || !zone?.vpcIds.includes(vpcId) || zone.vpcIds.length === 1) return {};
       const what = `the association of ${vpcId} with hosted zone ${HostedZoneId}`;
-      return {
-        changes: [
-          destroy(what, [vpcId], (aws) => route53(aws, 'DisassociateVPCFromHostedZone', association(aws, vpcId))),
-        ],
-      };
+      const change = destroy(what, [vpcId], (aws) =>
+        route53(aws, 'DisassociateVPCFromHostedZone', association(aws, vpcId)),
+      );
+      return { changes: [change] };
     },
   });
 }
@@ -121,7 +116,7 @@ function zoneResource({ id, name, hostedZoneID: HostedZoneId, network, journal }
 function recordResource(scope: NameScope, zone: Resource, target: Resource<Target>): Resource {
   const { id, name, hostedZoneID, network, journal } = scope;
   const { owner } = network.scope;
-  const changeEntry = changeEntries(placeOf(scope));
+  const changeEntry = changeEntries(entryName(scope));
   const send = async (aws: Aws, Changes: RecordChange[]): Promise<void> =>
     journal.set(changeEntry, await changeRecords(aws, hostedZoneID, Changes));
   return extraResource(journal, {
@@ -131,35 +126,31 @@ function recordResource(scope: NameScope, zone: Resource, target: Resource<Targe
     async observe(aws, inputs) {
       const changeId = inputs.target && journal.get(changeEntry);
       const records = await aws.read(recordsByName, `${hostedZoneID}/${name}`);
-      return { ...holdingOf(records, name, owner), pending: !!changeId && (await aws.read(isPending, changeId)) };
+      return { ...sortByOwner(records, name, owner), pending: !!changeId && (await aws.read(isPending, changeId)) };
     },
     diff({ ours, foreign, pending }, { target }): Plan {
       if (foreign.length > 0) return { blocked: inTheWay(scope, foreign) };
       const batch = swap(ours, wantedRecords(name, owner, target));
       if (batch.length > 0 && batch.every(({ ResourceRecordSet }) => ResourceRecordSet?.Type === 'TXT')) {
-        return {
-          changes: [update(`bind the DNS record ${name} to this object`, [batch], (aws) => send(aws, batch))],
-        };
+        return { changes: [update(`bind the DNS record ${name} to this object`, [batch], (aws) => send(aws, batch))] };
       }
       if (batch.length > 0) {
         const what = `the DNS record ${name} for ${target.dnsName}`;
         return { changes: [createIdempotent(what, 'record', (aws) => send(aws, batch))] };
       }
-      // Resolvers remember a miss for minutes, so nobody may be given the name before it is everywhere.
+      // Resolvers cache a miss for minutes, so nobody may be given the name before it is everywhere.
       if (pending) return { waiting: { why: `${name} is reaching Route 53's name servers`, everyMs: 2000 } };
       return { notes: [note(changeEntry, undefined)] };
     },
     exists: ({ ours }) => ours.length > 0,
     remove({ ours }): Plan {
       if (ours.length === 0) return {};
-      return {
-        changes: [destroy(`the DNS record ${name}`, [name], (aws) => send(aws, swap(ours, [])))],
-      };
+      return { changes: [destroy(`the DNS record ${name}`, [name], (aws) => send(aws, swap(ours, [])))] };
     },
   });
 }
 
-function inTheWay({ name, hostedZoneID }: NameScope, foreign: Holding['foreign']): Plan['blocked'] {
+function inTheWay({ name, hostedZoneID }: NameScope, foreign: RecordsOfName['foreign']): Plan['blocked'] {
   const records = [...new Set(foreign.map(({ Type, Name }) => `${Type} ${plainName(Name)}`))].join(', ');
   const why =
     `hosted zone ${hostedZoneID} has records that are not this cluster's (${records}); ` +

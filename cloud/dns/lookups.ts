@@ -48,7 +48,7 @@ export async function listRecords(
   return [...ResourceRecordSets, ...(await listRecords(aws, { ...from, ...next }, last))];
 }
 
-/** By `<zone id>/<name>`: the records of that name and of its marker, which follows so closely that one call has both. */
+/** By `<zone id>/<name>`: the records of that name and its marker. They sort together, so one call lists both. */
 export const recordsByName = singleLookup(async (aws, key): Promise<ResourceRecordSet[]> => {
   const [HostedZoneId, name = ''] = key.split('/');
   const listing = listRecords(aws, { HostedZoneId, StartRecordName: name, MaxItems: 50 }, markerName(name));

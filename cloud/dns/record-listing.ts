@@ -2,32 +2,31 @@ import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import { allPages } from '../account/lookup.ts';
 import { allow } from '../declarations/grants.ts';
 import { listRecords, markerName, plainName, route53 } from './lookups.ts';
-import { changeRecords, holdingOf, markerText, readMarker, swap } from './records.ts';
+import { changeRecords, sortByOwner, markerText, readMarker, swap } from './records.ts';
 import { destroy } from '../engine/change.ts';
 import { formatBinding, ownerIdTag, parseBinding } from '../ownership/binding.ts';
 import type { Item, Listing } from '../inventory/item.ts';
 
-/** A marker stands for itself and the aliases that it vouches for. */
+/** One item for a marker record together with the alias records that it covers. */
 function itemOf(HostedZoneId: string, marker: ResourceRecordSet, records: ResourceRecordSet[]): Item[] {
   const binding = marker.Name?.startsWith(markerName('')) ? readMarker(marker) : undefined;
   if (!binding) return [];
   const name = plainName(marker.Name).slice(markerName('').length);
-  const { ours } = holdingOf(records, name, { id: binding.id, address: binding.address ?? '' });
-  return [
-    {
-      id: `${HostedZoneId}/${name}`,
-      name,
-      endpoint: name,
-      tags: { [ownerIdTag]: formatBinding(binding) },
-      setTags(aws, tags) {
-        const Value = markerText(parseBinding(tags[ownerIdTag] ?? ''), binding.target);
-        return changeRecords(aws, HostedZoneId, swap([marker], [{ ...marker, ResourceRecords: [{ Value }] }]));
-      },
-      removal: () => [
-        destroy(`the DNS record ${name}`, [name], (aws) => changeRecords(aws, HostedZoneId, swap(ours, []))),
-      ],
+  const { ours } = sortByOwner(records, name, { id: binding.id, address: binding.address ?? '' });
+  const item: Item = {
+    id: `${HostedZoneId}/${name}`,
+    name,
+    endpoint: name,
+    tags: { [ownerIdTag]: formatBinding(binding) },
+    setTags(aws, tags) {
+      const Value = markerText(parseBinding(tags[ownerIdTag] ?? ''), binding.target);
+      return changeRecords(aws, HostedZoneId, swap([marker], [{ ...marker, ResourceRecords: [{ Value }] }]));
     },
-  ];
+    removal: () => [
+      destroy(`the DNS record ${name}`, [name], (aws) => changeRecords(aws, HostedZoneId, swap(ours, []))),
+    ],
+  };
+  return [item];
 }
 
 export const recordListing: Listing = {

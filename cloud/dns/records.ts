@@ -1,6 +1,6 @@
 // Which records of a name are a cluster's, and the change batches that put and remove them.
 import type { Change as RecordChange, ResourceRecordSet } from '@aws-sdk/client-route-53';
-import { Aws } from '../account/aws.ts';
+import type { Aws } from '../account/aws.ts';
 import type { Balancer } from '../balancers/balancer.ts';
 import { type Binding, ownerIdTag } from '../ownership/binding.ts';
 import { bindingInMark, isBoundTo, type Owner } from '../ownership/owner.ts';
@@ -8,14 +8,14 @@ import { markerName, plainName, route53 } from './lookups.ts';
 
 export type Target = Pick<Balancer, 'dnsName' | 'hostedZoneId' | 'ipAddressType'>;
 
-export interface Holding {
-  /** The marker and the aliases that it vouches for. */
+export interface RecordsOfName {
+  /** The owner's marker, and the alias records that point to the target that it names. */
   ours: ResourceRecordSet[];
   /** Records that stand in the way. */
   foreign: ResourceRecordSet[];
 }
 
-/** It names the target too, so that a record which someone has pointed elsewhere is no longer taken for ours. */
+/** The marker names the target too, so that a record which someone has pointed elsewhere is no longer taken for ours. */
 export function markerText({ id, address }: Binding, target: string): string {
   // One string of a TXT record holds only 255 characters. Format 1, and a user who hands a name over, give no address.
   return `"${ownerIdTag}=${id} target=${plainName(target)}"${address ? ` "${address}"` : ''}`;
@@ -36,7 +36,11 @@ function textOf({ ResourceRecords = [] }: ResourceRecordSet): string {
   return ResourceRecords.map(({ Value }) => Value).join();
 }
 
-export function holdingOf(records: ResourceRecordSet[], name: string, owner: Pick<Owner, 'id' | 'address'>): Holding {
+export function sortByOwner(
+  records: ResourceRecordSet[],
+  name: string,
+  owner: Pick<Owner, 'id' | 'address'>,
+): RecordsOfName {
   const ofTypes = (wanted: string, ...types: string[]): ResourceRecordSet[] =>
     records.filter(({ Name, Type = '' }) => plainName(Name) === wanted && types.includes(Type));
   const markers = ofTypes(markerName(name), 'TXT', 'CNAME');

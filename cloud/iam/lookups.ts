@@ -25,11 +25,8 @@ export const policiesByRole: Lookup<string[]> = singleLookup(async (aws, RoleNam
 });
 
 const roleNameByProfile: Lookup<string | undefined> = singleLookup(async (aws, InstanceProfileName) => {
-  const reply = await unless(
-    aws.send(iam, new GetInstanceProfileCommand({ InstanceProfileName })),
-    'denied',
-    'not-found',
-  );
+  const command = new GetInstanceProfileCommand({ InstanceProfileName });
+  const reply = await unless(aws.send(iam, command), 'denied', 'not-found');
   return reply?.InstanceProfile?.Roles?.[0]?.RoleName;
 });
 

@@ -1,6 +1,6 @@
 import * as sdk from '@aws-sdk/client-iam';
 import { unless } from '../account/errors.ts';
-import { type Calls, type Lookup, singleLookup } from '../account/lookup.ts';
+import { type Calls, singleLookup } from '../account/lookup.ts';
 import { allow, arn, type Grant, type Setup } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy, type Change } from '../engine/change.ts';
 import { describeEach, type Listing } from '../inventory/item.ts';
@@ -24,15 +24,11 @@ function issuerOf(arn: string): string {
   return arn.slice(arn.indexOf('/') + 1);
 }
 
-export const oidcProviderByArn: Lookup<OidcProvider | undefined> = singleLookup(
-  async (aws, OpenIDConnectProviderArn) => {
-    const reply = await unless(
-      aws.send(iam, new sdk.GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn })),
-      'not-found',
-    );
-    return reply && { audiences: reply.ClientIDList ?? [], tags: fromTagList(reply.Tags) };
-  },
-);
+export const oidcProviderByArn = singleLookup(async (aws, arn): Promise<OidcProvider | undefined> => {
+  const command = new sdk.GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: arn });
+  const reply = await unless(aws.send(iam, command), 'not-found');
+  return reply && { audiences: reply.ClientIDList ?? [], tags: fromTagList(reply.Tags) };
+});
 
 /** Without a thumbprint IAM fetches the issuer's certificate itself, so the manager need not reach the issuer. */
 export function createOidcProvider(arn: string, tags: Tags): Change {
@@ -45,6 +41,10 @@ export function createOidcProvider(arn: string, tags: Tags): Change {
   return createIdempotent(`the IAM OIDC provider for ${Url}`, providerKey, (aws) => aws.send(iam, command));
 }
 
+function tagProvider(aws: Calls, OpenIDConnectProviderArn: string, Tags: sdk.Tag[]): Promise<unknown> {
+  return aws.send(iam, new sdk.TagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn, Tags }));
+}
+
 export function retagOidcProvider(
   OpenIDConnectProviderArn: string,
   actual: Tags,
@@ -52,7 +52,7 @@ export function retagOidcProvider(
   appliedEarlier?: string[],
 ): Change[] {
   return tagDiffChanges(OpenIDConnectProviderArn, diffTags(actual, wanted, appliedEarlier), {
-    tag: (aws, Tags) => aws.send(iam, new sdk.TagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn, Tags })),
+    tag: (aws, Tags) => tagProvider(aws, OpenIDConnectProviderArn, Tags),
     untag: (aws, TagKeys) =>
       aws.send(iam, new sdk.UntagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn, TagKeys })),
   });
@@ -98,11 +98,7 @@ export const oidcProviderListing: Listing = {
     return describeEach(OpenIDConnectProviderList, async ({ Arn: id = '' }) => ({
       id,
       tags: (await aws.read(oidcProviderByArn, id))?.tags ?? {},
-      setTags: (view, tags) =>
-        view.send(
-          iam,
-          new sdk.TagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: id, Tags: toTagList(tags) }),
-        ),
+      setTags: (view, tags) => tagProvider(view, id, toTagList(tags)),
       removal: () => [deleteOidcProvider(id)],
     }));
   },

@@ -52,9 +52,9 @@ interface Observed {
 
 const id = 'role';
 const createKey = 'role';
-/** The additional policies that we attached. */
+/** The ARNs of the additional policies that Capstan attached to the role. */
 const policiesEntry = entry('role-policies', words);
-/** By name: IAM's id of a role that we have seen with our tag. It leads to the role if someone removes that tag. */
+/** By name: the IAM id of a role that had the owner tag, so that it is still recognised if that tag is removed. */
 const roleIdEntries = entryFamily('role-id/*', text);
 
 /** Tags take one call for each role, and an account can have thousands. Capstan's all trust EKS or EC2. */
@@ -79,7 +79,7 @@ const listing: Listing = {
       name,
       tags: fromTagList((await aws.read(roleByName, name))?.Tags),
       setTags: (view, tags) => view.send(iam, new sdk.TagRoleCommand({ RoleName: name, Tags: toTagList(tags) })),
-      removal: async (view) => removeRole({ name }, await view.read(policiesByRole, name)).changes ?? [],
+      removal: async (view) => removeRole(name, await view.read(policiesByRole, name)),
     }));
   },
 };
@@ -113,6 +113,7 @@ export function declareRole(condition: ConditionSpec): Declaration {
 
 /** Gives the role's ARN. A role that is not ours is used as it is, and never changed or deleted. */
 export function roleResource(scope: RoleScope): Resource<string> {
+  const remove = ({ attached }: Observed): Plan => ({ changes: attached && removeRole(scope.name, attached) });
   return resource({
     id,
     declaration: scope.declaration,
@@ -126,7 +127,7 @@ export function roleResource(scope: RoleScope): Resource<string> {
       if (!role) return missingRole(scope);
       return attached ? keepRole(scope, role, attached, partition) : borrowRole(scope, role);
     },
-    remove: scope.gates.EKSEnableIAM && !scope.shared ? ({ attached }) => removeRole(scope, attached) : undefined,
+    remove: scope.gates.EKSEnableIAM && !scope.shared ? remove : undefined,
     exists: ({ role }) => !!role,
   });
 }
@@ -155,9 +156,7 @@ function missingRole(scope: RoleScope): Plan<string> {
     AssumeRolePolicyDocument: withTrust(undefined, scope.trust),
     Tags: toTagList(tagsOf(scope)),
   });
-  return {
-    changes: [createIdempotent(`IAM role ${scope.name}`, createKey, (aws) => aws.send(iam, command))],
-  };
+  return { changes: [createIdempotent(`IAM role ${scope.name}`, createKey, (aws) => aws.send(iam, command))] };
 }
 
 function borrowRole(scope: RoleScope, role: sdk.Role): Plan<string> {
@@ -181,14 +180,7 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
   const stale = attached.filter(
     (arn) => (noted.includes(arn) || (!scope.shared && wasAdded(role.Tags, arn))) && !wanted.has(arn),
   );
-  const attachments = [...wanted]
-    .filter((arn) => !attached.includes(arn))
-    .map((PolicyArn) =>
-      update(
-        `attach ${PolicyArn} to IAM role ${RoleName}`,
-        apiCall(iam, new sdk.AttachRolePolicyCommand({ RoleName, PolicyArn })),
-      ),
-    );
+  const missing = [...wanted].filter((arn) => !attached.includes(arn));
   const trust = trustChanges(scope, role);
   // The last of the objects that share a role deletes it, whichever made it.
   const madeAt = scope.shared && !wasTried(scope.journal, id, createKey) ? role.CreateDate : undefined;
@@ -200,7 +192,7 @@ function keepRole(scope: RoleScope, role: sdk.Role, attached: string[], partitio
       ...(madeAt ? [inheritedCreate(id, createKey, madeAt)] : []),
     ],
     changes: [
-      ...attachments,
+      ...missing.map((arn) => attach(RoleName, arn)),
       ...trust,
       ...stale.map((arn) => detach(RoleName, arn)),
       ...tagChanges(scope, role, [...additional, ...stale]),
@@ -215,7 +207,7 @@ function trustChanges({ name: RoleName, trust }: RoleScope, role: sdk.Role): Cha
   return [update(`let ${trust.service} assume IAM role ${RoleName}`, apiCall(iam, command))];
 }
 
-/** Objects that share a role each attach policies of their own, so there the list is left to their journals. */
+/** A shared role gets no tag that lists the added policies: each object lists its own in its journal. */
 function tagChanges(scope: RoleScope, role: sdk.Role, added: string[]): Change[] {
   const { name: RoleName, owner, shared } = scope;
   const wanted = { ...tagsOf(scope), ...additionsTags(owner, role.Tags, shared ? [] : added) };
@@ -226,19 +218,19 @@ function tagChanges(scope: RoleScope, role: sdk.Role, added: string[]): Change[]
   });
 }
 
-function detach(RoleName: string, PolicyArn: string): Change {
-  return update(
-    `detach ${PolicyArn} from IAM role ${RoleName}`,
-    apiCall(iam, new sdk.DetachRolePolicyCommand({ RoleName, PolicyArn })),
-  );
+function attach(RoleName: string, PolicyArn: string): Change {
+  const command = new sdk.AttachRolePolicyCommand({ RoleName, PolicyArn });
+  return update(`attach ${PolicyArn} to IAM role ${RoleName}`, apiCall(iam, command));
 }
 
-function removeRole({ name }: Pick<RoleScope, 'name'>, attached: string[] | undefined): Plan {
-  if (!attached) return {};
-  if (attached.length > 0) return { changes: attached.map((arn) => detach(name, arn)) };
-  return {
-    changes: [destroy(`IAM role ${name}`, [name], (aws) => deleteRole(aws, name))],
-  };
+function detach(RoleName: string, PolicyArn: string): Change {
+  const command = new sdk.DetachRolePolicyCommand({ RoleName, PolicyArn });
+  return update(`detach ${PolicyArn} from IAM role ${RoleName}`, apiCall(iam, command));
+}
+
+function removeRole(name: string, attached: string[]): Change[] {
+  if (attached.length > 0) return attached.map((arn) => detach(name, arn));
+  return [destroy(`IAM role ${name}`, [name], (aws) => deleteRole(aws, name))];
 }
 
 /** Inline policies are rare and CAPA's IAM policy cannot list them, so they are looked for only when they may be in the way. */

@@ -8,6 +8,7 @@ import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { describeEach, type Item, type Listing } from '../inventory/item.ts';
 import { note } from '../journal/entry.ts';
 import { bindingInMark, bindingMark, isBoundTo, type OwnerIdentity } from '../ownership/owner.ts';
+import { type Policy, statementsOf } from '../storage/bucket-policy.ts';
 import {
   arnOf,
   createTagged,
@@ -32,10 +33,7 @@ export interface Queue {
   policy: QueuePolicy;
 }
 
-interface QueuePolicy {
-  Id?: string;
-  Statement?: { Sid?: string } | { Sid?: string }[];
-}
+type QueuePolicy = Policy & { Id?: string };
 
 async function readQueue(aws: Calls, QueueName: string): Promise<Queue> {
   const { QueueUrl } = await sqs(aws, 'GetQueueUrl', { QueueName });
@@ -47,14 +45,10 @@ async function readQueue(aws: Calls, QueueName: string): Promise<Queue> {
   };
 }
 
-export const queueByName = singleLookup((aws, name) => unless(readQueue(aws, name), 'not-found'));
+const queueByName = singleLookup((aws, name) => unless(readQueue(aws, name), 'not-found'));
 
 function statementId({ owner }: EventScope): string {
   return `CAPAEvents_${ruleName(owner)}_${queueName(owner)}`;
-}
-
-function statementsOf(policy: QueuePolicy): { Sid?: string }[] {
-  return [policy.Statement ?? []].flat();
 }
 
 function admitsRule(scope: EventScope, { policy }: Queue): boolean {
@@ -79,7 +73,7 @@ function policyText(aws: Aws, scope: EventScope, present: QueuePolicy = {}): str
   return JSON.stringify({ Version: '2012-10-17', Id: bindingMark(scope.owner), Statement });
 }
 
-/** SQS refuses to create a queue again with another policy, so of two namesakes that race only one gets it. */
+/** SQS refuses to create a queue again with another policy, so if two clusters of one name race, only one gets it. */
 function createQueue(scope: EventScope): Change {
   const QueueName = queueName(scope.owner);
   return createIdempotent(`queue ${QueueName}`, 'queue', (aws) => {
@@ -99,9 +93,9 @@ function deleteQueue(name: string, { url }: Queue): Change {
   return destroy(`queue ${name}`, [url], (aws) => sqs(aws, 'DeleteQueue', { QueueUrl: url }));
 }
 
-/** A cluster that was never allowed a queue must still delete. `needs` is empty at teardown. */
-export function observeOwn<T>(scope: EventScope, needs: object, read: Promise<T>): Promise<T | undefined> {
-  return Object.keys(needs).length > 0 || mayHaveQueue(scope.journal) ? read : unless(read, 'denied');
+/** A denied read does not block the deletion of a cluster that never had a queue. `inputs` is empty in a deletion. */
+export function observeOwn<T>(scope: EventScope, inputs: object, read: Promise<T>): Promise<T | undefined> {
+  return Object.keys(inputs).length > 0 || mayHaveQueue(scope.journal) ? read : unless(read, 'denied');
 }
 
 /** The URL of the owner's queue, if it has one and may ask. */
@@ -121,7 +115,7 @@ async function describeQueue(aws: Aws, name: string): Promise<Item | undefined> 
   return {
     ...{ id: arn, name, madeFor },
     tags: { ...Tags, ...markAsTags(policy.Id) },
-    // The mark decides, so it goes last.
+    // Ownership is read from the policy's Id, so that is changed last.
     async setTags(view, tags) {
       await sqs(view, 'TagQueue', { QueueUrl, Tags: tags });
       const Attributes = { Policy: JSON.stringify({ ...policy, Id: tagsAsMark(tags) }) };
@@ -140,14 +134,12 @@ const listing: Listing = {
       const page = await sqs(aws, 'ListQueues', { NextToken, MaxResults: 1000 });
       return [page.QueueUrls?.map((url) => url.slice(url.lastIndexOf('/') + 1)), page.NextToken];
     });
-    return describeEach(
-      names.filter((name) => name.endsWith('-queue')),
-      (name) => describeQueue(aws, name),
-    );
+    const candidates = names.filter((name) => name.endsWith('-queue'));
+    return describeEach(candidates, (name) => describeQueue(aws, name));
   },
 };
 
-export const queueDeclaration = declareResource({
+const declaration = declareResource({
   condition: eventsCondition,
   permissions: {
     instanceEvents(setup) {
@@ -159,23 +151,23 @@ export const queueDeclaration = declareResource({
       ];
     },
   },
-  listing: listing,
+  listing,
 });
 
 export function queueResource(scope: EventScope, vpc: Resource): Resource<Queue> {
   const name = queueName(scope.owner);
   return resource({
     id: queueId,
-    declaration: queueDeclaration,
+    declaration,
     needs: { vpc },
-    observe: (aws, needs) => observeOwn(scope, needs, aws.read(queueByName, name)),
+    observe: (aws, inputs) => observeOwn(scope, inputs, aws.read(queueByName, name)),
     diff(queue): Plan<Queue> {
       if (!queue) return { notes: [note(queueEntry, undefined)], changes: [createQueue(scope)] };
       if (!isOwnQueue(scope, queue)) return { notes: [note(queueEntry, undefined)], ...nameIsTaken(`queue ${name}`) };
       const isSet = queue.policy.Id === bindingMark(scope.owner) && admitsRule(scope, queue);
       return {
         output: queue,
-        // The poller starts on this note, and accepts only a queue that is bound to the cluster.
+        // This entry starts the polling, which accepts only a queue whose policy names the cluster as its owner.
         notes: isSet ? [note(queueEntry, queue.url)] : [],
         changes: isSet ? [] : [setPolicy(scope, queue)],
       };

@@ -1,4 +1,4 @@
-import type { Rule as ListedRule } from '@aws-sdk/client-eventbridge';
+import type { PutTargetsResponse, RemoveTargetsResponse, Rule as ListedRule } from '@aws-sdk/client-eventbridge';
 import { isDeepStrictEqual } from 'node:util';
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
@@ -69,7 +69,7 @@ function isOwnRule(scope: EventScope, { description, pattern }: Rule): boolean {
   return isOwn(scope, description, pattern.includes(stateChange));
 }
 
-function putRule(aws: Aws, scope: EventScope, tags?: Tags): Promise<unknown> {
+function putRule(aws: Aws, scope: EventScope, tags?: Tags): Promise<object> {
   return eventBridge(aws, 'PutRule', {
     Name: ruleName(scope.owner),
     Description: bindingMark(scope.owner),
@@ -102,8 +102,7 @@ async function describeRule(aws: Aws, rule: ListedRule): Promise<Item> {
     tags: { ...fromTagList(Tags), ...markAsTags(Description) },
     async setTags(view, tags) {
       await eventBridge(view, 'TagResource', { ResourceARN, Tags: toTagList(tags) });
-      const request = { Name, EventPattern, State, Description: tagsAsMark(tags) };
-      await eventBridge(view, 'PutRule', request);
+      await eventBridge(view, 'PutRule', { Name, EventPattern, State, Description: tagsAsMark(tags) });
     },
     removal: () => [
       destroy(`rule ${Name}`, [Name], async (view) => {
@@ -123,10 +122,10 @@ const listing: Listing = {
       const page = await eventBridge(aws, 'ListRules', { NextToken });
       return [page.Rules, page.NextToken];
     });
-    return describeEach(
-      all.filter(({ Name, EventPattern }) => Name?.endsWith(ruleSuffix) && EventPattern?.includes(stateChange)),
-      (rule) => describeRule(aws, rule),
+    const rules = all.filter(
+      ({ Name, EventPattern }) => Name?.endsWith(ruleSuffix) && EventPattern?.includes(stateChange),
     );
+    return describeEach(rules, (rule) => describeRule(aws, rule));
   },
 };
 
@@ -145,7 +144,7 @@ const declaration = declareResource({
       ];
     },
   },
-  listing: listing,
+  listing,
 });
 
 /** Its output is the rule's ARN. */
@@ -159,7 +158,7 @@ export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resourc
     id: 'event-rule',
     declaration,
     needs: { queue },
-    observe: (aws, needs) => observeOwn(scope, needs, aws.read(ruleByName, Name)),
+    observe: (aws, inputs) => observeOwn(scope, inputs, aws.read(ruleByName, Name)),
     diff(rule): Plan<string> {
       if (!rule) return { changes: [make] };
       return isOwnRule(scope, rule)
@@ -172,11 +171,7 @@ export function ruleResource(scope: EventScope, queue: Resource<Queue>): Resourc
 }
 
 /** EventBridge reports a refused target in a reply that otherwise says success. */
-function checkEntries({
-  FailedEntries = [],
-}: {
-  FailedEntries?: { ErrorCode?: string; ErrorMessage?: string }[];
-}): void {
+function checkEntries({ FailedEntries = [] }: PutTargetsResponse | RemoveTargetsResponse): void {
   const [entry] = FailedEntries;
   if (entry) throw new Problem(`EventBridge refused a rule's target (${entry.ErrorCode}): ${entry.ErrorMessage}`);
 }

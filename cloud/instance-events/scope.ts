@@ -1,5 +1,5 @@
 import { base36Hash } from '../../api/names.ts';
-import { isAwsError } from '../account/errors.ts';
+import { unless } from '../account/errors.ts';
 import { lazyService } from '../account/lazy-service.ts';
 import type { Calls } from '../account/lookup.ts';
 import type { ConditionSpec } from '../declarations/declaration.ts';
@@ -61,13 +61,13 @@ export function tagsOf({ owner }: EventScope): Tags {
   return ownedTags(owner, 'common');
 }
 
-export function mayHaveQueue(journal: EventScope['journal']): boolean {
+export function mayHaveQueue(journal: JournalView): boolean {
   return journal.get(queueEntry) !== undefined || wasTried(journal, queueId, 'queue');
 }
 
 /**
- * CAPA's IAM policy can neither write nor read the tags of queues and rules. The owner's binding therefore also stands
- * in the Id of the queue's policy and in the rule's description.
+ * CAPA's IAM policy can neither write nor read the tags of queues and rules. So the owner tag's text is also
+ * kept in the Id of the queue's policy and in the rule's description. That text is the `mark`.
  */
 export function isOwn({ owner, takenOver }: EventScope, mark: string | undefined, looksLikeCapas: boolean): boolean {
   const binding = bindingInMark(mark);
@@ -80,13 +80,8 @@ export function nameIsTaken(what: string): Plan<never> {
 }
 
 /** Tagging at creation needs a permission that CAPA's IAM policy lacks. */
-export async function createTagged(scope: EventScope, send: (tags?: Tags) => Promise<unknown>): Promise<unknown> {
-  try {
-    return await send(tagsOf(scope));
-  } catch (error) {
-    if (isAwsError(error, 'denied')) return send();
-    throw error;
-  }
+export async function createTagged(scope: EventScope, send: (tags?: Tags) => Promise<object>): Promise<object> {
+  return (await unless(send(tagsOf(scope)), 'denied')) ?? send();
 }
 
 // Under CAPA's IAM policy, queues and rules get no tags. Their listings find them by name, and show the mark as a tag.

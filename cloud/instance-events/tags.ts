@@ -1,7 +1,7 @@
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
-import { diffTags, fromTagList, tagDiffChanges, type Tags } from '../tags.ts';
+import { diffTags, fromTagList, tagDiffChanges } from '../tags.ts';
 import type { Queue } from './queue.ts';
 import { eventBridge, type EventScope, queueName, ruleName, sqs, tagsOf } from './scope.ts';
 

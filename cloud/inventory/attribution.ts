@@ -1,10 +1,10 @@
-// Which object and cluster a resource was made for. Few resources say all of it, so the rest comes from their fellows.
+// Which object and cluster a resource was made for. Few resources say all of it, so the rest comes from related ones.
 import { groupBy } from '../lists.ts';
 import type { Binding } from '../ownership/binding.ts';
 import { bindingIn, namespaceIn } from '../ownership/owner.ts';
 import { guestTagPrefix } from '../storage/bucket-state.ts';
 import { cloudProviderTag, clusterTag, machineNameTag, roleTag } from '../tags.ts';
-import type { Located } from './located.ts';
+import type { Located } from './item.ts';
 
 export interface Attribution {
   /** Capstan or CAPA made it. */
@@ -21,7 +21,7 @@ export interface Attribution {
 
 type Attributed = Located & Attribution;
 
-function ownClaims(resource: Located): Attributed {
+function fromOwnTags(resource: Located): Attributed {
   const { tags, madeFor } = resource;
   const keysUnder = (prefix: string, value?: string): string[] =>
     Object.keys(tags).flatMap((key) =>
@@ -44,9 +44,9 @@ function share(
   field: 'cluster' | 'namespace',
   keyOf: (each: Attributed) => string | undefined,
 ): void {
-  for (const [key, fellows] of groupBy(all, keyOf)) {
-    const values = new Set(fellows.flatMap((each) => each[field] ?? []));
-    if (key !== undefined && values.size === 1) for (const each of fellows) each[field] = [...values][0];
+  for (const [key, related] of groupBy(all, keyOf)) {
+    const values = new Set(related.flatMap((each) => each[field] ?? []));
+    if (key !== undefined && values.size === 1) for (const each of related) each[field] = [...values][0];
   }
 }
 
@@ -68,7 +68,7 @@ function nameByCluster(all: Attributed[]): void {
 }
 
 export function attribute(resources: Located[]): Attributed[] {
-  const all = resources.map(ownClaims);
+  const all = resources.map(fromOwnTags);
   const made = all.filter(({ isProviderMade }) => isProviderMade);
   const byOwner = ({ ownerId, guestIds }: Attributed): string | undefined => ownerId ?? guestIds[0];
   nameByCluster(made);

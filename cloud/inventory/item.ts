@@ -32,6 +32,16 @@ export interface Item {
   removal(aws: Aws): Change[] | Promise<Change[]>;
 }
 
+/** An item, with where it was found. */
+export interface Located extends Item {
+  kind: string;
+  account: string;
+  /** `global` for a kind that has none. */
+  region: string;
+  /** The credentials that could list it. */
+  aws: Aws;
+}
+
 /**
  * Deleting and retagging both go in this order, each kind before those that it uses, so the VPC shows whose a cluster
  * was until all else is done. The kinds of one stage go side by side.

@@ -5,10 +5,9 @@ import type { Change } from '../engine/change.ts';
 import { Problem } from '../engine/resource.ts';
 import { groupBy } from '../lists.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
-import type { Item, Listing } from './item.ts';
-import type { Located } from './located.ts';
+import type { Item, Listing, Located } from './item.ts';
 
-export interface RemovalOptions {
+interface RemovalOptions {
   /** When to stop waiting, as `Date.now()` counts. */
   deadline: number;
   onGone(resource: Located): void;
@@ -17,7 +16,7 @@ export interface RemovalOptions {
 
 const [firstPollMs, slowestPollMs] = [250, 10_000];
 
-/** Gives what is in the way, if AWS may yet come round. */
+/** Applies a change. Resolves to the reason if AWS refuses it for now, and throws if trying again will not help. */
 async function attempt(aws: Aws, change: Change): Promise<string | undefined> {
   try {
     await unless(change.apply(aws, ''), 'not-found');

@@ -1,12 +1,11 @@
 import type { Aws } from '../account/aws.ts';
 import { attribute, type Attribution } from './attribution.ts';
-import type { Listing } from './item.ts';
-import type { Located } from './located.ts';
+import type { Listing, Located } from './item.ts';
 
 export type Surveyed = Located & Attribution;
 
 export interface Gap {
-  /** Absent where not even that is known. */
+  /** Absent where the credentials did not even show their account. */
   account?: string;
   message: string;
 }

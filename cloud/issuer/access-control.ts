@@ -16,9 +16,9 @@ const config: OriginAccessControlConfig = {
   SigningProtocol: 'sigv4',
 };
 
-function createControl(aws: Aws): Promise<unknown> {
-  return cloudFront(aws, 'CreateOriginAccessControl', { OriginAccessControlConfig: config });
-}
+const creation = createIdempotent(what, 'control', (aws) =>
+  cloudFront(aws, 'CreateOriginAccessControl', { OriginAccessControlConfig: config }),
+);
 
 export async function deleteControl(aws: Aws, Id: string): Promise<unknown> {
   const { ETag } = await cloudFront(aws, 'GetOriginAccessControl', { Id });
@@ -34,7 +34,7 @@ export function accessControlResource({ journal }: IssuerScope, bucket: Resource
     id: 'issuer-access-control',
     declaration: issuerDeclaration,
     needs: { bucket },
-    // Whichever cluster leaves last deletes it, and the next one to come uses one that was left.
+    // A deletion need not wait for it to show again: if it is left behind, the next cluster reuses it.
     blocksParentDeletion: true,
     async observe(aws, inputs) {
       const [control] = await aws.read(accessControlsByName, Name);
@@ -43,8 +43,7 @@ export function accessControlResource({ journal }: IssuerScope, bucket: Resource
       const users = mayGo ? await aws.readAll(distributionsByOrigin, [control?.Id]) : undefined;
       return { id: control?.Id, isSpare: users?.length === 0 };
     },
-    diff: ({ id }): Plan<string> =>
-      id ? { output: id } : { changes: [createIdempotent(what, 'control', createControl)] },
+    diff: ({ id }): Plan<string> => (id ? { output: id } : { changes: [creation] }),
     exists: ({ id }) => id !== undefined,
     remove: ({ id, isSpare }): Plan => ({
       changes: id && isSpare ? [destroy(what, [id], (aws) => deleteControl(aws, id))] : [],

@@ -1,4 +1,4 @@
-import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
+import type { DistributionConfig, Tag } from '@aws-sdk/client-cloudfront';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { declareResource } from '../declarations/declaration.ts';
@@ -33,14 +33,14 @@ import {
 } from './scope.ts';
 
 const id = 'issuer-distribution';
-/** Its id and its domain. */
+/** The id and the domain of the issuer's CloudFront distribution. */
 const distributionEntry = entry('issuer-distribution', words);
 /** AWS's managed policy CachingDisabled: a new key must be served at once. */
 const cachingDisabled = '4135ea2d-6df8-44a3-9df3-4b5a84be39ad';
 const deploymentPollMs = 4000;
 
-/** The caller reference cannot be changed or used twice, so it ties a distribution to its bucket and rules out a twin. */
-async function find(aws: Aws, { journal, bucket }: IssuerScope): Promise<Distribution | undefined> {
+/** Goes by the caller reference, which starts with the bucket's name. It cannot be changed or used twice. */
+async function findByCallerReference(aws: Aws, { journal, bucket }: IssuerScope): Promise<Distribution | undefined> {
   const ours = async (ids: string[]): Promise<Distribution | undefined> =>
     (await Promise.all(ids.map((each) => aws.read(distributionById, each)))).find((found) =>
       found?.config.CallerReference?.startsWith(bucket),
@@ -49,9 +49,9 @@ async function find(aws: Aws, { journal, bucket }: IssuerScope): Promise<Distrib
   return noted ?? ours((await aws.read(distributionsByOrigin, bucket)).map((each) => each.id));
 }
 
-/** The bucket is named after the owner id, which can be copied, so the tags have the last word. */
+/** Checks the owner tag too, because the bucket is named after the owner id, and an id can be copied. */
 export async function findDistribution(aws: Aws, scope: IssuerScope): Promise<Distribution | undefined> {
-  const found = await find(aws, scope);
+  const found = await findByCallerReference(aws, scope);
   const binding = found && bindingIn(await unless(aws.cached().read(tagsByArn, found.arn), 'not-found'));
   return !binding || isBoundTo(scope.owner, binding) ? found : undefined;
 }
@@ -104,11 +104,7 @@ function planRemoval(found: Distribution | undefined): Plan {
   return { changes: [deletion] };
 }
 
-function tagDistribution(
-  aws: Aws,
-  Resource: string | undefined,
-  Items: ReturnType<typeof toTagList>,
-): Promise<unknown> {
+function tagDistribution(aws: Aws, Resource: string | undefined, Items: Tag[]): Promise<unknown> {
   return cloudFront(aws, 'TagResource', { Resource, Tags: { Items } });
 }
 
@@ -158,7 +154,7 @@ const declaration = declareResource({
       ];
     },
   },
-  listing: listing,
+  listing,
 });
 
 /** Its output is there as soon as the domain is known, minutes before CloudFront serves it. */

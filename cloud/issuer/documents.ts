@@ -5,7 +5,14 @@ import type { Declaration } from '../declarations/declaration.ts';
 import { destroy, update } from '../engine/change.ts';
 import { type Inputs, type Needs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { extraResource } from '../engine/untried.ts';
-import { mergedPolicy, policies, type Statement, statementId, tlsOnly } from '../storage/bucket-policy.ts';
+import {
+  mergedPolicy,
+  policies,
+  type Statement,
+  statementId,
+  statementsOf,
+  tlsOnly,
+} from '../storage/bucket-policy.ts';
 import { protect } from '../storage/bucket-settings.ts';
 import { findBucket } from '../storage/bucket-state.ts';
 import { deleteObject, headObject } from '../storage/objects.ts';
@@ -49,7 +56,7 @@ export function documentResource<N extends Needs>(
     declaration,
     needs,
     async observe(aws, inputs) {
-      // The bucket is named after the owner id, which can be copied. Outside a teardown, the step's needs vouch for it.
+      // In a deletion there are no inputs, and no earlier step has checked who owns the bucket.
       const isOurs =
         Object.keys(inputs).length > 0 || (await findBucket(aws.cached(), issuerBucketScope(scope))).is === 'owner';
       return isOurs ? headObject(aws, { name }, key) : undefined;
@@ -58,13 +65,8 @@ export function documentResource<N extends Needs>(
       const body = JSON.stringify(content(inputs));
       const digest = createHash('md5').update(body).digest('hex');
       if (head?.etag === `"${digest}"`) return {};
-      return {
-        changes: [
-          update(`publish version ${digest.slice(0, 8)} of ${what}`, [key, digest], (aws) =>
-            put(aws, scope, key, body),
-          ),
-        ],
-      };
+      const summary = `publish version ${digest.slice(0, 8)} of ${what}`;
+      return { changes: [update(summary, [key, digest], (aws) => put(aws, scope, key, body))] };
     },
     remove: (head) => ({
       changes:
@@ -93,7 +95,7 @@ export function readersResource({ bucket: name }: IssuerScope, site: Resource<Si
     diff({ aws, actual }, { site }): Plan {
       if (actual === 'unreadable') return { blocked: { why: `allow s3:GetBucketPolicy on bucket ${name}` } };
       const grant = readers(aws, name, site);
-      const earlier = [actual.Statement ?? []].flat().filter(({ Sid }) => Sid === readersSid);
+      const earlier = statementsOf(actual).filter(({ Sid }) => Sid === readersSid);
       const stale = earlier.map(statementId).filter((id) => id !== statementId(grant));
       const merged = mergedPolicy(actual, [tlsOnly(aws, { name }), grant], stale);
       if (!merged) return {};

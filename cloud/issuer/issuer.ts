@@ -1,4 +1,4 @@
-import { Aws } from '../account/aws.ts';
+import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
@@ -31,7 +31,6 @@ import {
 } from './distribution.ts';
 import { discoveryDocument, documentResource, readersResource } from './documents.ts';
 import type { PublicKey } from './keys.ts';
-import type { Distribution } from './lookups.ts';
 import {
   bucketHost,
   issuerBucketName,
@@ -52,26 +51,28 @@ interface Issuer {
   provider: Resource<string>;
   resources: Resource[];
   /** Publishes the keys that another resource gives. */
-  publish(keys: Resource<PublicKey[]>): Resource;
+  publish(keySet: Resource<{ keys: PublicKey[] }>): Resource;
 }
 
 /** Set once the spec has asked for an issuer, which then goes with the cluster even if it leaves the spec. */
 export const issuerEntry = entry('issuer', flag);
-/** The ARN of the issuer's entry in IAM. */
+/** The ARN of the issuer's IAM OIDC provider. */
 const providerEntry = entry('issuer-provider', text);
 
-/** For a journal that is lost or older than the issuer: notes what its teardown needs. */
+/** Restores the entries that the issuer's deletion needs, in a journal that was lost or is older than the issuer. */
 export async function noteIssuer(aws: Aws, owner: Owner, journal: Journal): Promise<void> {
   journal.set(issuerEntry, true);
   if (journal.get(providerEntry)) return;
   const bucket = issuerBucketName(owner);
-  const lookup = (): Promise<Distribution | undefined> =>
-    findDistribution(aws, { owner, journal, bucket, replaces: undefined });
-  const host = aws.partition === 'aws' ? (await unless(lookup(), 'denied'))?.domain : await bucketHost(aws, bucket);
+  const scope = { owner, journal, bucket, replaces: undefined };
+  const host =
+    aws.partition === 'aws'
+      ? (await unless(findDistribution(aws, scope), 'denied'))?.domain
+      : await bucketHost(aws, bucket);
   journal.set(providerEntry, host && oidcProviderArn(aws, host));
 }
 
-/** A cluster's OpenID issuer: a bucket, what serves it, and its entry in IAM. */
+/** A cluster's OpenID issuer: a bucket, what serves it, and its IAM OIDC provider. */
 export function defineIssuer(
   { scope: { owner }, vpc }: Network,
   { partition, ...options }: Pick<IssuerScope, 'journal' | 'replaces'> & { partition: string },
@@ -100,11 +101,11 @@ export function defineIssuer(
     site,
     provider,
     resources: [provider, ...(hasCloudFront ? [distributionTagsResource(scope, site)] : [])],
-    publish: (keys) =>
+    publish: (keySet) =>
       documentResource(scope, paths.keys, {
         declaration: keysDeclaration,
-        needs: { site, keys },
-        content: (inputs) => ({ keys: inputs.keys }),
+        needs: { site, keySet },
+        content: (inputs) => ({ keys: inputs.keySet.keys }),
       }),
   };
 }
@@ -159,7 +160,7 @@ const providerDeclaration = declareResource({
   listing: oidcProviderListing,
 });
 
-/** IAM fetches from the issuer when it is registered, so that comes last. It goes first, so it never trusts a free name. */
+/** Made last, because IAM fetches the issuer's documents. Deleted first, so IAM never trusts a URL that others can take. */
 function providerResource(
   scope: IssuerScope,
   needs: { site: Resource<Site>; discovery: Resource; readers: Resource; served: Resource },
@@ -172,7 +173,7 @@ function providerResource(
     needs,
     async observe(aws, { site }) {
       const [arn = '', noted] = [site && oidcProviderArn(aws, site.url), journal.get(providerEntry)];
-      // At a teardown, or after the issuer was replaced.
+      // The journal's provider is deleted with the cluster, or once the issuer has a new URL.
       const former = noted && noted !== arn ? await aws.read(oidcProviderByArn, noted) : undefined;
       const removals = noted && owns(owner, former?.tags) ? [deleteOidcProvider(noted)] : [];
       return { arn, removals, provider: arn ? await aws.read(oidcProviderByArn, arn) : undefined };

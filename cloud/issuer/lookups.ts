@@ -16,7 +16,7 @@ export interface Distribution {
   config: DistributionConfig;
 }
 
-export async function listDistributions(aws: Calls): Promise<DistributionSummary[]> {
+export function listDistributions(aws: Calls): Promise<DistributionSummary[]> {
   return allPages(async (Marker) => {
     const { DistributionList: page } = await cloudFront(aws, 'ListDistributions', { Marker });
     return [page?.Items, page?.NextMarker];
@@ -56,12 +56,11 @@ export const tagsByArn = singleLookup(async (aws, Resource): Promise<Tags> => {
 
 export const accessControlsByName = listLookup({
   maxKeys: Number.MAX_SAFE_INTEGER,
-  async list(aws) {
-    return allPages(async (Marker) => {
+  list: (aws) =>
+    allPages(async (Marker) => {
       const { OriginAccessControlList: page } = await cloudFront(aws, 'ListOriginAccessControls', { Marker });
       return [page?.Items, page?.NextMarker];
-    });
-  },
+    }),
   keysOf: ({ Name }) => [Name],
   idOf: ({ Id }) => Id,
 });

@@ -70,14 +70,14 @@ export type Decision =
   | ({ is: 'stop' } & Refusal);
 
 /** `unknown` and `disputed` are for format 1: nothing shows whose it is, or two objects have its id. */
-type Place = 'here' | 'elsewhere' | 'unknown' | 'disputed';
+type BoundTo = 'here' | 'elsewhere' | 'unknown' | 'disputed';
 
-interface Placed extends Sighting {
+interface BoundSighting extends Sighting {
   binding: Binding;
-  place: Place;
+  boundTo: BoundTo;
 }
 
-async function placeOf(binding: Binding, sighting: Sighting, applicant: Applicant): Promise<Place> {
+async function whereBound(binding: Binding, sighting: Sighting, applicant: Applicant): Promise<BoundTo> {
   const { owner, isCopy } = applicant;
   if (binding.address !== undefined) return binding.address === owner.address ? 'here' : 'elsewhere';
   if (!owns({ ...owner, id: binding.id }, sighting.tags, false, sighting.capaKeys)) return 'elsewhere';
@@ -134,12 +134,12 @@ const refusals = {
     message: `${what} has lost the tags that show it to be this object's; ${adoptCommand}`,
     holdsDeletion: true,
   }),
-  taken: ({ what, place }: Placed): Refusal => ({
+  taken: ({ what, boundTo }: BoundSighting): Refusal => ({
     reason: 'OwnedByAnotherCluster',
     message:
       `the spec names ${what}, which belongs to another object; create this one again without that object's ids, ` +
       `or if it takes that one's place, ${adoptCommand}`,
-    holdsDeletion: place === 'unknown',
+    holdsDeletion: boundTo === 'unknown',
   }),
 };
 
@@ -150,30 +150,34 @@ export async function decide(applicant: Applicant, evidence: Evidence): Promise<
   const { owner } = applicant;
   if (evidence.foreignCluster) return { is: 'stop', ...refusals.foreignCluster(evidence.foreignCluster) };
   if (evidence.untagged) return { is: 'stop', ...refusals.untagged(evidence.untagged) };
-  const placed: Placed[] = [];
+  const bound: BoundSighting[] = [];
   for (const sighting of evidence.sightings) {
     const binding = bindingIn(sighting.tags);
-    if (binding?.id) placed.push({ ...sighting, binding, place: await placeOf(binding, sighting, applicant) });
+    if (binding?.id) bound.push({ ...sighting, binding, boundTo: await whereBound(binding, sighting, applicant) });
   }
-  const disputed = placed.find(({ place }) => place === 'disputed');
+  const disputed = bound.find(({ boundTo }) => boundTo === 'disputed');
   if (disputed) return { is: 'stop', ...refusals.disputed(disputed) };
-  const here = placed.filter(({ place }) => place === 'here');
+  const here = bound.filter(({ boundTo }) => boundTo === 'here');
   if (here.length > 0) return decideAtAddress(applicant, evidence, here);
 
-  const taken = placed.find(({ named }) => named);
+  const taken = bound.find(({ named }) => named);
   if (taken) return { is: 'stop', ...refusals.taken(taken) };
   const statusOf = ({ tags, capaKeys }: Sighting): Ownership => ownership(owner, tags, capaKeys);
   const adopted = evidence.sightings.some((each) => each.named && statusOf(each) === 'unbound');
   const namespaceAndKind = owner.address.slice(0, owner.address.lastIndexOf('/') + 1);
-  const isOfCluster = (each: Placed): boolean =>
+  const isOfCluster = (each: BoundSighting): boolean =>
     statusOf(each) === 'namesake' && !!each.binding.address?.startsWith(namespaceAndKind);
-  const renamed = evidence.isOnePerCluster && !adopted && placed.find(isOfCluster);
+  const renamed = evidence.isOnePerCluster && !adopted && bound.find(isOfCluster);
   if (renamed) return { is: 'stop', ...refusals.renamed(renamed) };
-  if (applicant.isCopy || placed.some(({ binding }) => binding.id === owner.id)) return { is: 'start-over' };
+  if (applicant.isCopy || bound.some(({ binding }) => binding.id === owner.id)) return { is: 'start-over' };
   return { is: 'proceed', found: adopted };
 }
 
-async function decideAtAddress({ owner, mayAdopt }: Applicant, evidence: Evidence, here: Placed[]): Promise<Decision> {
+async function decideAtAddress(
+  { owner, mayAdopt }: Applicant,
+  evidence: Evidence,
+  here: BoundSighting[],
+): Promise<Decision> {
   const named = here.filter((each) => each.named);
   const meant = named.length > 0 ? named : here;
   if (meant.some(({ binding }) => binding.id === owner.id)) return { is: 'proceed', found: true };

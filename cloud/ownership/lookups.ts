@@ -1,6 +1,11 @@
-import type { MetadataBearer } from '@smithy/types';
-import { Aws } from '../account/aws.ts';
-import { describeAll, type Ec2Describe, literalFilterValue, maxFilterValues } from '../account/ec2-lookup.ts';
+import type { Aws } from '../account/aws.ts';
+import {
+  describeAll,
+  type Ec2Describe,
+  literalFilterValue,
+  maxFilterValues,
+  type Page,
+} from '../account/ec2-lookup.ts';
 import { listLookup, type Lookup } from '../account/lookup.ts';
 import { clusterTag, type TagList } from '../tags.ts';
 import { ownerIdTag } from './binding.ts';
@@ -10,11 +15,9 @@ import { bindingIn, type OwnerIdentity } from './owner.ts';
  * Finds resources by the owner's cluster tag, id or address, so that one is still found after a tag was removed. It
  * lists all that have an owner tag, so use it only for resource types of which a region has few.
  */
-export function ownerLookup<
-  Input extends object,
-  Output extends MetadataBearer & { NextToken?: string },
-  Item extends { Tags?: TagList },
->(describe: Ec2Describe<Input, Output, Item>): (aws: Aws, owner: OwnerIdentity) => Promise<Item[]> {
+export function ownerLookup<Input extends object, Output extends Page, Item extends { Tags?: TagList }>(
+  describe: Ec2Describe<Input, Output, Item>,
+): (aws: Aws, owner: OwnerIdentity) => Promise<Item[]> {
   const byTerm = listLookup({
     maxKeys: maxFilterValues,
     list(aws, terms) {

@@ -41,12 +41,10 @@ export const bucketListing: Listing = {
     const all = await allPages(async (ContinuationToken) => {
       const request = { BucketRegion: aws.region, MaxBuckets: 1000, ContinuationToken };
       const page = await s3(aws, 'ListBuckets', request);
-      return [
-        page.Buckets?.filter(({ BucketRegion = aws.region }) => BucketRegion === aws.region),
-        page.ContinuationToken,
-      ];
+      return [page.Buckets, page.ContinuationToken];
     });
-    return describeEach(all, async ({ Name: name = '' }) => {
+    const inRegion = all.filter(({ BucketRegion = aws.region }) => BucketRegion === aws.region);
+    return describeEach(inRegion, async ({ Name: name = '' }) => {
       const found = await aws.read(bucketTags, name);
       if (!found || !('tags' in found)) return undefined;
       return {

@@ -6,7 +6,7 @@ import { allow } from '../declarations/grants.ts';
 import { update, type Change } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
-import { entryFamily, type Note, note } from '../journal/entry.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { bucketArns, bucketId, type BucketScope, type UsableBucket } from './bucket-state.ts';
 import { s3 } from './s3.ts';
 
@@ -17,8 +17,8 @@ const loggings = singleLookup(async (aws, Bucket): Promise<LoggingEnabled | unde
   return (await s3(aws, 'GetBucketLogging', { Bucket })).LoggingEnabled;
 });
 
-function idOf(logging: LoggingEnabled | undefined): string | undefined {
-  return logging && base36Hash(`${logging.TargetBucket}/${logging.TargetPrefix ?? ''}`, 8);
+function idOf(logging: LoggingEnabled): string {
+  return base36Hash(`${logging.TargetBucket}/${logging.TargetPrefix ?? ''}`, 8);
 }
 
 function putLogging(Bucket: string, LoggingEnabled: LoggingEnabled | undefined): Change {
@@ -40,37 +40,31 @@ const declaration = declarePart(
   },
 );
 
-/** Only logging that the spec once asked for is ever turned off. It ends with the bucket, and the logs stay. */
+/** Only logging that the spec once asked for is ever turned off. Deleting the bucket keeps its logs. */
 export function loggingResources(scope: BucketScope, bucket: Resource<UsableBucket>): Resource[] {
   const { name, accessLogging: spec } = scope.spec;
-  const id = `${bucketId(scope)}/logging`;
   const wanted = spec && { TargetBucket: spec.targetBucket, TargetPrefix: spec.targetPrefix ?? `${name}/` };
   const askedEntry = loggingEntries(name);
   if (!wanted && !scope.journal.get(askedEntry)) return [];
   const logging = resource({
-    id,
+    id: `${bucketId(scope)}/logging`,
     declaration,
     needs: { bucket },
     observe: (aws) => aws.read(loggings, name),
     diff(actual, { bucket: { is } }): Plan {
       const asked = scope.journal.get(askedEntry) ?? [];
-      const noting = (ids: (string | undefined)[]): Note[] => [
-        note(
-          askedEntry,
-          ids.filter((each) => each !== undefined),
-        ),
-      ];
+      const actualId = actual && idOf(actual);
       if (!wanted) {
-        const isOurs = is === 'owner' && asked.some((each) => each === idOf(actual));
-        return isOurs ? { changes: [putLogging(name, undefined)] } : { notes: noting([]) };
+        const isOurs = is === 'owner' && asked.some((each) => each === actualId);
+        return isOurs ? { changes: [putLogging(name, undefined)] } : { notes: [note(askedEntry, [])] };
       }
-      if (idOf(actual) === idOf(wanted)) return { notes: noting(is === 'owner' ? [idOf(wanted)] : []) };
+      if (actualId === idOf(wanted)) return { notes: [note(askedEntry, is === 'owner' ? [actualId] : [])] };
       if (is !== 'owner') {
         return { blocked: { why: `bucket ${name} is not this cluster's, so its owner has to set up its logging` } };
       }
-      // The earlier target stays noted until the new one shows, in case S3 refuses it.
-      const noted = new Set([...asked.filter((each) => each === idOf(actual)), idOf(wanted)]);
-      return { notes: noting([...noted]), changes: [putLogging(name, wanted)] };
+      // The earlier target stays in the journal until the new one shows, in case S3 refuses the new one.
+      const targets = new Set([...asked.filter((each) => each === actualId), idOf(wanted)]);
+      return { notes: [note(askedEntry, [...targets])], changes: [putLogging(name, wanted)] };
     },
   });
   return [logging];

@@ -28,26 +28,26 @@ export const policies = singleLookup((aws, Bucket): Promise<Policy | Unreadable>
 
 export const statementsOf = ({ Statement }: Policy): Statement[] => [Statement ?? []].flat();
 
-type Place = Pick<Calls, 'partition' | 'accountId'>;
+type Account = Pick<Calls, 'partition' | 'accountId'>;
 
-const objectsArn = ({ partition }: Place, { name }: S3Bucket, keys: string): string =>
+const objectsArn = ({ partition }: Account, { name }: S3Bucket, keys: string): string =>
   `arn:${partition}:s3:::${name}/${keys}`;
 
 export const tlsOnlySid = 'ForceSSLOnlyAccess';
 
-export function tlsOnly(place: Place, bucket: S3Bucket): Statement {
+export function tlsOnly(account: Account, bucket: S3Bucket): Statement {
   return {
     Sid: tlsOnlySid,
     Effect: 'Deny',
     Principal: { AWS: '*' },
     Action: 's3:*',
-    Resource: objectsArn(place, bucket, '*'),
+    Resource: objectsArn(account, bucket, '*'),
     Condition: { Bool: { 'aws:SecureTransport': 'false' } },
   };
 }
 
 /** Which keys a cluster's roles may be granted. */
-export interface Reach {
+export interface KeyAccess {
   /** What the cluster's keys end in. */
   suffix: string;
   /** Set where other clusters' keys may be under the same prefixes. */
@@ -59,7 +59,7 @@ export interface Reach {
   };
 }
 
-function keysWithin(pattern: string, { suffix, confined }: Reach): string[] {
+function keysWithin(pattern: string, { suffix, confined }: KeyAccess): string[] {
   const isForBootstrapData = reachesBootstrapData(pattern);
   if (!confined) return isForBootstrapData && !pattern.endsWith('*') ? [pattern, pattern + suffix] : [pattern];
   if (confined.isOwner && !isForBootstrapData) return [pattern];
@@ -69,14 +69,14 @@ function keysWithin(pattern: string, { suffix, confined }: Reach): string[] {
 }
 
 /** Who may read bootstrap data, under CAPA's statement ids. With presigned URLs, nobody needs to. */
-export function grants(place: Place, bucket: S3Bucket, reach: Reach): Statement[] {
+export function grants(account: Account, bucket: S3Bucket, access: KeyAccess): Statement[] {
   if (bucket.presignedURLDuration !== undefined) return [];
   const grant = (Sid: string, role: string, pattern: string): Statement => {
-    const arns = keysWithin(pattern, reach).map((keys) => objectsArn(place, bucket, keys));
+    const arns = keysWithin(pattern, access).map((keys) => objectsArn(account, bucket, keys));
     return {
       Sid,
       Effect: 'Allow',
-      Principal: { AWS: `arn:${place.partition}:iam::${place.accountId}:role/${role}` },
+      Principal: { AWS: `arn:${account.partition}:iam::${account.accountId}:role/${role}` },
       Action: 's3:GetObject',
       Resource: arns.length > 1 ? arns : arns[0],
     };

@@ -19,20 +19,21 @@ const lifecycles = singleLookup((aws, Bucket): Promise<LifecycleRule[] | Unreada
 
 /** By bucket: the ids of the statements that its policy was last given. */
 export const policyEntries = entryFamily('bucket/*/policy', keptWords);
-/** By bucket: this setting, or its lifecycle, has been written. Neither can be read back under CAPA's IAM policy. */
+/** By bucket: its public access block and encryption have been set. CAPA's IAM policy cannot read them back. */
 const protectionEntries = entryFamily('bucket/*/protection', flag);
+/** By bucket: CAPA's rule that expires pools' bootstrap data has been disabled. */
 const lifecycleEntries = entryFamily('bucket/*/lifecycle', flag);
 
 export function settingId(scope: BucketScope, setting: string): string {
   return `${bucketId(scope)}/${setting}`;
 }
 
-/** What to forget when the bucket is created again. */
+/** Clears the journal entries about settings, for a bucket that is created again. */
 export function settingNotes({ spec: { name } }: BucketScope): Note[] {
   return [note(policyEntries(name), undefined), note(protectionEntries(name), undefined)];
 }
 
-/** These are S3's own defaults for a new bucket, so a policy that does not allow saying so again loses nothing. */
+/** Blocks public access and turns on encryption. Both are S3's defaults for a new bucket, so a denial is ignored. */
 export async function protect(aws: Aws, Bucket: string, { publicPolicy = false } = {}): Promise<unknown> {
   const PublicAccessBlockConfiguration = {
     BlockPublicAcls: true,
@@ -82,7 +83,7 @@ export function lifecycleResource(scope: BucketScope, bucket: Resource<UsableBuc
     needs: { bucket },
     observe: (aws) => aws.read(lifecycles, Bucket),
     diff(found, { bucket: { is, created } }): Plan {
-      // With pools turned on, CAPA keeps its rule as the only one, so an unread configuration holds nothing else.
+      // With pools turned on, CAPA overwrites all other rules. So if they cannot be read, CAPA's is the only one.
       const assumed = scope.takenOver && is === 'owner' && !created && !scope.journal.get(written) ? [capaRule] : [];
       const rules = found === 'unreadable' ? assumed : found;
       if (!rules.some(isCapas)) return {};

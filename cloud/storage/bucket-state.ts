@@ -1,4 +1,4 @@
-// How a cluster stands to a bucket: as its owner, as a guest, or refused.
+// Decides whether a cluster owns a bucket, may use it as a guest, or is refused.
 import { shareBucketAnnotation } from '../../api/annotations.ts';
 import type { S3Bucket } from '../../api/awscluster.ts';
 import type { Aws } from '../account/aws.ts';
@@ -25,7 +25,6 @@ export interface BucketScope {
   isNamedAfterOwner?: boolean;
 }
 
-/** How the cluster stands to the bucket that its spec names. */
 export type BucketState = { is: 'missing' } | { is: 'refused'; why: string; reason?: string } | UsableBucket;
 
 export interface UsableBucket {
@@ -34,7 +33,7 @@ export interface UsableBucket {
   tags: Tags;
   /** Capstan or CAPA made it, so the last cluster to leave removes it. */
   providerMade: boolean;
-  /** This cluster created it, so CAPA has never shared it unseen. */
+  /** This cluster created it, so no cluster of CAPA's can be using it without a tag. */
   created: boolean;
   /** The other clusters that are known to use it. */
   others: User[];
@@ -60,7 +59,7 @@ export const guestTag = ({ id }: Owner): string => guestTagPrefix + id;
 export const guestTagValue = ({ clusterName, address }: Owner): string => `${clusterName}@${address}`;
 export const sharedWithIn = (tags: Tags): string[] => tags[sharedWithTag]?.split(' ').filter(Boolean) ?? [];
 
-/** Format 1's tag has only the id to go by, which the cluster's network has shown to be its own. */
+/** Format 1's tag has no address. Its owner id is enough, because the ownership check has already verified that id. */
 export function isGuestIn(tags: Tags, owner: Owner): boolean {
   return [guestTagValue(owner), owner.clusterName].includes(tags[guestTag(owner)] ?? '');
 }
@@ -104,7 +103,7 @@ export async function admitsCluster(aws: Aws, bucket: string, cluster: string): 
   // S3 refuses the write itself, and says why.
   if (!found || 'unreachable' in found) return true;
   const namespace = namespaceOf(cluster);
-  // A machine does not know its cluster's id, which is all that format 1 has until that cluster's next pass.
+  // Tags in format 1 have no address, and a machine does not know its cluster's owner id, so go by the cluster's name.
   const inFormat1 = [bindingIn(found.tags) && makerIn(found.tags), ...guestsIn(found.tags)];
   const isNamed = inFormat1.some((user) => user && !user.address && `${namespace}/${user.clusterName}` === cluster);
   return isNamed || isOpenTo(aws, namespace, found.tags);
@@ -139,7 +138,7 @@ export async function findBucket(aws: Aws, scope: BucketScope): Promise<BucketSt
 async function refusalOfNewGuest(aws: Aws, { owner, spec }: BucketScope, tags: Tags): Promise<string | undefined> {
   const namespace = namespaceOf(owner.address);
   if (!(await isOpenTo(aws, namespace, tags))) return notShared(spec.name) + adoptionAdvice(tags);
-  // Its keys would be this cluster's too.
+  // Two clusters with one name and namespace would use the same object keys.
   const hasNamesake = [makerIn(tags), ...guestsIn(tags, guestTag(owner))].some(
     (user) => user?.clusterName === owner.clusterName && namespaceOf(user.address ?? namespace) === namespace,
   );

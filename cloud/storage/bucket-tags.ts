@@ -1,11 +1,11 @@
-import { Aws } from '../account/aws.ts';
+import type { Aws } from '../account/aws.ts';
 import { isAwsError, unless } from '../account/errors.ts';
 import { type Calls, singleLookup } from '../account/lookup.ts';
 import { taggingApi } from '../ownership/tagged.ts';
 import { fromTagList, type Tags, toTagList } from '../tags.ts';
 import { s3 } from './s3.ts';
 
-type Found = { tags: Tags } | { unreachable: string } | undefined;
+type BucketTags = { tags: Tags } | { unreachable: string } | undefined;
 
 async function readTags(aws: Calls, Bucket: string): Promise<Tags> {
   try {
@@ -18,7 +18,7 @@ async function readTags(aws: Calls, Bucket: string): Promise<Tags> {
 }
 
 /** CAPA's IAM policy lets a bucket's tags be read only through the tagging API, which can lag behind. */
-async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<Found> {
+async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<BucketTags> {
   const head = s3(aws, 'HeadBucket', { Bucket, ExpectedBucketOwner: aws.accountId });
   const forbidden = await head.then(
     () => false,
@@ -36,7 +36,7 @@ async function readTagsIndirectly(aws: Calls, Bucket: string): Promise<Found> {
 }
 
 /** By the bucket's name. Undefined where it does not exist. */
-export const bucketTags = singleLookup(async (aws, name): Promise<Found> => {
+export const bucketTags = singleLookup(async (aws, name): Promise<BucketTags> => {
   try {
     const tags = await unless(readTags(aws, name), 'denied');
     return tags ? { tags } : await readTagsIndirectly(aws, name);

@@ -1,5 +1,5 @@
-// What AWS shows of the owner of a bucket that has no owner tag. The journal may say that the cluster created it, or
-// that CAPA did, but anyone in the namespace can write that.
+// Evidence in AWS of who owns a bucket that has no owner tag. The journal is no proof that the cluster or CAPA created
+// it, because anyone in the namespace can edit the journal.
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { singleLookup } from '../account/lookup.ts';

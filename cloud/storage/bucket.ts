@@ -37,7 +37,7 @@ import { deleteObject } from './objects.ts';
 import { policyResource } from './policy-sync.ts';
 import { s3 } from './s3.ts';
 
-/** By bucket: its objects were deleted once, as far as `bestEffortDeleteObjects` asks. */
+/** By bucket: deleting its objects has been tried once, which is enough with `bestEffortDeleteObjects`. */
 const emptiedEntries = entryFamily('bucket/*/objects', flag);
 
 /** The bucket that a cluster's spec names. `servesPools` says whether machine pools are turned on. */
@@ -89,14 +89,14 @@ export function bucketResource(scope: BucketScope, vpc: Resource): Resource<Usab
     diff(state): Plan<UsableBucket> {
       if (state.is === 'missing') return { notes: settingNotes(scope), changes: [createBucket(scope.spec.name)] };
       if (state.is === 'refused') return { blocked: state };
-      const why = sharingFault(scope.sharedWith ?? []);
+      const why = sharingError(scope.sharedWith ?? []);
       if (why) return { blocked: { why } };
       return { output: state, changes: retag(scope, state) };
     },
     remove(state): Plan {
       // Going on would leave behind a bucket that we made and only cannot see.
       if (state.is === 'refused' && !state.reason && wasCreated(scope)) return { blocked: state };
-      return isUsable(state) && hasHold(scope, state) ? { changes: [{ ...leave(scope, state), undoes: 'all' }] } : {};
+      return isUsable(state) && isUsedBy(scope, state) ? { changes: [{ ...leave(scope, state), undoes: 'all' }] } : {};
     },
     exists: (state) => state.is !== 'missing',
   });
@@ -105,7 +105,7 @@ export function bucketResource(scope: BucketScope, vpc: Resource): Resource<Usab
 /** A tag's value holds 256 characters, and the owner's own namespace is added when it leaves. */
 const maxSharingLength = 192;
 
-function sharingFault(namespaces: string[]): string | undefined {
+function sharingError(namespaces: string[]): string | undefined {
   const isValid =
     namespaces.every((name) => /^[a-z0-9-]{1,63}$/.test(name)) && namespaces.join().length <= maxSharingLength;
   const rule = `the names of namespaces with commas between them, in at most ${maxSharingLength} characters`;
@@ -116,7 +116,7 @@ function isUsable(state: BucketState): state is UsableBucket {
   return state.is === 'owner' || state.is === 'guest';
 }
 
-function hasHold({ owner }: BucketScope, { is, tags }: UsableBucket): boolean {
+function isUsedBy({ owner }: BucketScope, { is, tags }: UsableBucket): boolean {
   return is === 'owner' || isGuestIn(tags, owner);
 }
 
@@ -140,7 +140,7 @@ function sharingTag(namespaces: string[]): Tags {
 /** A guest's tag keeps the owner from deleting the bucket under it. The user's own bucket gets none. */
 function retag({ owner, spec, sharedWith = [] }: BucketScope, { is, tags, providerMade }: UsableBucket): Change[] {
   if (!providerMade) return [];
-  // The list of applied tags can be edited, and must not take away a guest's.
+  // Users can edit the list of applied tags, so it must never remove a guest's tag.
   const removable = [sharedWithTag, ...(owner.appliedTagKeys ?? []).filter((key) => !key.startsWith(guestTagPrefix))];
   const { set, remove } =
     is === 'owner'
@@ -149,11 +149,8 @@ function retag({ owner, spec, sharedWith = [] }: BucketScope, { is, tags, provid
   const changed = [...Object.keys(set), ...remove];
   if (changed.length === 0) return [];
   const wanted = { ...without(tags, remove), ...set };
-  return [
-    update(`set the tags ${changed.join(', ')} of bucket ${spec.name}`, [wanted], (aws) =>
-      putTags(aws, spec.name, wanted),
-    ),
-  ];
+  const summary = `set the tags ${changed.join(', ')} of bucket ${spec.name}`;
+  return [update(summary, [wanted], (aws) => putTags(aws, spec.name, wanted))];
 }
 
 /** The last cluster to leave deletes the bucket, unless it holds objects that are not the cluster's. */
@@ -188,11 +185,10 @@ async function ownKeys(aws: Aws, scope: BucketScope): Promise<string[]> {
 
 function objectsResource(scope: BucketScope, bucket: Resource): Resource {
   const { spec, journal } = scope;
-  const id = `${bucketId(scope)}/objects`;
   return resource({
-    id,
+    id: `${bucketId(scope)}/objects`,
     declaration,
-    needs: { bucket },
+    removedBefore: [bucket],
     observe: async (aws) => (journal.get(emptiedEntries(spec.name)) ? [] : ownKeys(aws, scope)),
     remove(keys): Plan {
       if (keys.length === 0) return {};

@@ -1,4 +1,4 @@
-// Brings a bucket's policy about, whether or not it may be read.
+// Keeps the cluster's statements in a bucket's policy, also where IAM does not allow reading that policy.
 import type { Aws } from '../account/aws.ts';
 import { declarePart } from '../declarations/declaration.ts';
 import { update, type Change } from '../engine/change.ts';
@@ -12,7 +12,7 @@ import {
   mergedPolicy,
   policies,
   type Policy,
-  type Reach,
+  type KeyAccess,
   type Statement,
   statementId,
   statementsOf,
@@ -31,7 +31,7 @@ function isConfined({ cluster, sharedWith = [] }: BucketScope, { is, others }: U
   return is === 'guest' || sharedWith.length > 0 || hasOutsider;
 }
 
-async function reachOf(aws: Aws, scope: BucketScope, bucket: UsableBucket | undefined): Promise<Reach> {
+async function keyAccessOf(aws: Aws, scope: BucketScope, bucket: UsableBucket | undefined): Promise<KeyAccess> {
   const suffix = clusterSuffix(scope.cluster);
   if (!bucket || !isConfined(scope, bucket) || scope.spec.presignedURLDuration !== undefined) return { suffix };
   const isOwner = bucket.is === 'owner';
@@ -48,11 +48,14 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
     declaration: bucketSettingsDeclaration,
     needs: { bucket },
     async observe(aws, inputs) {
-      const [actual, reach] = await Promise.all([aws.read(policies, spec.name), reachOf(aws, scope, inputs.bucket)]);
-      return { aws, actual, reach };
+      const [actual, access] = await Promise.all([
+        aws.read(policies, spec.name),
+        keyAccessOf(aws, scope, inputs.bucket),
+      ]);
+      return { aws, actual, access };
     },
-    diff({ aws, actual, reach }, inputs): Plan<'in-doubt' | undefined> {
-      const wanted = [...(inputs.bucket.providerMade ? [tlsOnly(aws, spec)] : []), ...grants(aws, spec, reach)];
+    diff({ aws, actual, access }, inputs): Plan<'in-doubt' | undefined> {
+      const wanted = [...(inputs.bucket.providerMade ? [tlsOnly(aws, spec)] : []), ...grants(aws, spec, access)];
       if (actual === 'unreadable') return planBlindly(scope, inputs.bucket, wanted);
       return planMerge(scope, inputs.bucket, wanted, actual);
     },
@@ -64,7 +67,7 @@ export function policyResource(scope: BucketScope, bucket: Resource<UsableBucket
     id: settingId(scope, 'policy-doubt'),
     declaration: syncDeclaration,
     needs: { policy },
-    // A step that is not settled reads past the cache, so this is where a new permission is first noticed.
+    // A blocked step reads past the cache, so this step notices when s3:GetBucketPolicy is granted.
     observe: async (aws, inputs) => inputs.policy && aws.read(policies, spec.name),
     diff(actual, inputs): Plan {
       if (!inputs.policy) return {};
@@ -99,11 +102,8 @@ function planMerge(scope: BucketScope, bucket: UsableBucket, wanted: Statement[]
   const applied = policyEntries(scope.spec.name);
   const ids = idsOf(wanted);
   const earlier = idsOf(statementsOf(actual).filter((each) => mayWithdraw(scope, bucket, each)));
-  const merged = mergedPolicy(
-    actual,
-    wanted,
-    earlier.filter((id) => !ids.includes(id)),
-  );
+  const stale = earlier.filter((id) => !ids.includes(id));
+  const merged = mergedPolicy(actual, wanted, stale);
   return merged ? { changes: [putPolicy(scope.spec.name, merged)] } : { notes: [note(applied, ids)] };
 }
 
@@ -115,9 +115,6 @@ function planBlindly(scope: BucketScope, bucket: UsableBucket, wanted: Statement
   const isFromCapa = given === undefined && scope.takenOver && !bucket.created && !needsSuffix;
   if (isFromCapa || given?.join() === ids.join() || wanted.length === 0) return { notes: [note(applied, ids)] };
   if (!isSoleUser(bucket)) return { output: 'in-doubt' };
-  return {
-    changes: [
-      { ...putPolicy(scope.spec.name, { Version: '2012-10-17', Statement: wanted }), notes: [note(applied, ids)] },
-    ],
-  };
+  const change = putPolicy(scope.spec.name, { Version: '2012-10-17', Statement: wanted });
+  return { changes: [{ ...change, notes: [note(applied, ids)] }] };
 }

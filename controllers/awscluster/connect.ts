@@ -1,5 +1,5 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
-import { Aws } from '../../cloud/account/aws.ts';
+import type { Aws } from '../../cloud/account/aws.ts';
 import { unless } from '../../cloud/account/errors.ts';
 import { balancerSighting } from '../../cloud/balancers/ownership.ts';
 import { balancerNamesEntry } from '../../cloud/balancers/replacement.ts';
@@ -14,7 +14,7 @@ import { type Owner, owns } from '../../cloud/ownership/owner.ts';
 import { taggedInRegion } from '../../cloud/ownership/tagged.ts';
 import { guestTag } from '../../cloud/storage/bucket-state.ts';
 import { networkedKinds } from '../shared/cluster-network.ts';
-import { ObjectPass } from '../framework/pass.ts';
+import type { ObjectPass } from '../framework/pass.ts';
 import { proveOwnership } from '../framework/ownership-check.ts';
 import { bucketsEntry } from './buckets.ts';
 import { hasOwnName } from './endpoint-name.ts';
@@ -22,7 +22,7 @@ import { balancerOptions, clusterNetworkScope } from './resources.ts';
 
 type Pass = ObjectPass<AWSCluster>;
 
-/** Connects, and has AWS show that the cluster's owner id is its own. */
+/** Connects to AWS, and checks there that the cluster owns the resources with its owner id. */
 export async function connectCluster(pass: Pass): Promise<Aws> {
   const { spec } = pass.object;
   const aws = await pass.connect(spec);
@@ -42,26 +42,21 @@ export async function connectCluster(pass: Pass): Promise<Aws> {
   return aws;
 }
 
-/** Notes what the cluster has and its spec does not name, such as a bucket that was added after a backup. */
+/** Adds to the journal what the cluster has and its spec does not name, such as a bucket that was added after a backup. */
 async function rebuildJournal({ journal, object: { spec } }: Pass, aws: Aws, owner: Owner): Promise<void> {
   const all = (await unless(aws.read(taggedInRegion, ''), 'denied')) ?? [];
   const held = all.filter(({ tags }) => owns(owner, tags) || guestTag(owner) in tags);
   const namesOf = (pattern: RegExp): string[] => held.flatMap(({ arn }) => pattern.exec(arn)?.[1] ?? []);
-  const add = (list: Entry<string[]>, names: string[]): void => {
-    const noted = journal.get(list) ?? [];
-    journal.set(list, [...names.filter((name) => !noted.includes(name)), ...noted]);
+  const add = (list: Entry<string[]>, names: string[], except: string | undefined): void => {
+    const known = journal.get(list) ?? [];
+    journal.set(list, [...names.filter((name) => name !== except && !known.includes(name)), ...known]);
   };
   const buckets = namesOf(/:s3:::(.+)/);
-  add(
-    bucketsEntry,
-    buckets.filter((name) => name !== issuerBucketName(owner)),
-  );
-  if (buckets.includes(issuerBucketName(owner))) await noteIssuer(aws, owner, journal);
+  const issuerBucket = issuerBucketName(owner);
+  add(bucketsEntry, buckets, issuerBucket);
+  if (buckets.includes(issuerBucket)) await noteIssuer(aws, owner, journal);
   if (namesOf(/:sqs:.*:(.+)/).length > 0) journal.set(queueEntry, await findOwnQueue(aws, owner));
   if (!hasOwnName(spec)) return;
   const balancers = namesOf(/:loadbalancer\/(?:(?:net|app)\/(?=.+\/))?([^/]+)/);
-  add(
-    balancerNamesEntry,
-    balancers.filter((name) => name !== spec.secondaryControlPlaneLoadBalancer?.name),
-  );
+  add(balancerNamesEntry, balancers, spec.secondaryControlPlaneLoadBalancer?.name);
 }

@@ -1,4 +1,5 @@
-// The cluster's signing keys come from Cluster API's Secret. Ours tells the control plane its issuer, and remembers keys.
+// Two Secrets. Cluster API's `<cluster>-sa` holds the signing keys. Capstan's own gives the control plane its issuer URL,
+// and lists the replaced keys that are still published.
 import { isDeepStrictEqual } from 'node:util';
 import parseDuration from 'parse-duration';
 import { ownerIdAnnotation } from '../../api/annotations.ts';
@@ -25,16 +26,22 @@ import { clusterSecretType, secretData, secretReader, secretText } from '../fram
 type Pass = ObjectPass<AWSCluster>;
 type Texts = Record<string, string>;
 
+interface KeySet {
+  keys: PublicKey[];
+  /** When the next replaced key is due to be withdrawn. Infinity if none is. */
+  nextExpiry: number;
+}
+
 /** Writes the issuer's Secret. The resource's output is the keys to publish. */
-export type IssuerSecrets = (pass: Pass, site: Resource<Site>) => Resource<PublicKey[]>;
+export type IssuerSecrets = (pass: Pass, site: Resource<Site>) => Resource<KeySet>;
 
 const knownKeys = 'known-keys.json';
 const defaultRetention = '24h';
 
 const ownName = ({ clusterName }: Pass): string => `${clusterName}-service-account-issuer`;
 
-/** The first issuer signs. kubeadm's own stays behind it, so tokens from before remain valid. */
-function wiring({ url }: Site): Texts {
+/** The API server signs as the first issuer in its flags. kubeadm's stays second, so older tokens remain valid. */
+function issuerSettings({ url }: Site): Texts {
   const flags = [`--service-account-issuer=${url}`, `--service-account-jwks-uri=${url}/${paths.keys}`];
   const patch = flags.map((value) => ({ op: 'add', path: '/spec/containers/0/command/1', value }));
   return { url, 'kube-apiserver-patch.json': JSON.stringify(patch) };
@@ -78,18 +85,16 @@ function keysIn(secret: Secret): Omit<KeySource, 'machines'> {
   }
 }
 
-function planKeys(pass: Pass, own: Secret | undefined, source: KeySource, now: Date): Plan<PublicKey[]> {
+function planKeys(pass: Pass, own: Secret | undefined, source: KeySource, now: number): Plan<KeySet> {
   const retentionMs = parseDuration(pass.object.spec.serviceAccountIssuer?.keyRetention ?? defaultRetention) ?? 0;
   const known = JSON.parse(secretText(own, knownKeys) || '[]') as KnownKey[];
-  const keys = rotate(known, source, retentionMs, now);
+  const keys = rotate(known, source, retentionMs, new Date(now));
   if (!isDeepStrictEqual(keys, known)) {
     const summary = `note the signing keys as of version ${own?.metadata.resourceVersion}`;
     return { changes: store(pass, own, { [knownKeys]: JSON.stringify(keys) }, summary) };
   }
-  const expiries = keys.map((key) => expiryOf(key, retentionMs)).filter((time) => time > now.getTime());
-  // Timers cannot wait for weeks.
-  if (expiries.some(Number.isFinite)) pass.runAgainAt(Math.min(...expiries, now.getTime() + 3_600_000));
-  return { output: keys.map(({ jwk }) => jwk) };
+  const expiries = keys.map((key) => expiryOf(key, retentionMs)).filter((time) => time > now);
+  return { output: { keys: keys.map(({ jwk }) => jwk), nextExpiry: Math.min(...expiries) } };
 }
 
 /** Call it while setting up the controller. */
@@ -109,7 +114,9 @@ export function issuerSecrets(context: ControllerContext): IssuerSecrets {
       declaration: issuerDeclaration,
       needs: { site },
       observe: () => readOwn(pass),
-      diff: (own, inputs) => ({ changes: store(pass, own, wiring(inputs.site), `put the issuer ${inputs.site.url}`) }),
+      diff: (own, inputs) => ({
+        changes: store(pass, own, issuerSettings(inputs.site), `put the issuer ${inputs.site.url}`),
+      }),
     });
     const name = `${pass.clusterName}-sa`;
     return resource({
@@ -121,9 +128,9 @@ export function issuerSecrets(context: ControllerContext): IssuerSecrets {
         const names = pass.dependencies.list(allMachines, controlPlanesByCluster, pass.keyOf(pass.clusterName), (all) =>
           all.map(({ metadata }) => metadata.name).sort(),
         );
-        return { own, source: source && { ...keysIn(source), machines: names }, now: new Date() };
+        return { own, source: source && { ...keysIn(source), machines: names } };
       },
-      diff({ own, source, now }): Plan<PublicKey[]> {
+      diff({ own, source }, _, now): Plan<KeySet> {
         if (source) return planKeys(pass, own, source, now);
         const why = `waiting for the control plane to create the Secret ${name}`;
         return { blocked: { why, reason: 'WaitingForKeys', severity: 'Info' } };

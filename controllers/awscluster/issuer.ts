@@ -14,7 +14,7 @@ interface ClusterIssuer {
   record(report: Report): void;
 }
 
-/** An issuer that has left the spec is no longer kept up, and goes with the cluster. */
+/** An issuer that was removed from the spec is no longer reconciled, and is deleted with the cluster. */
 export function clusterIssuer(
   pass: ObjectPass<AWSCluster>,
   { partition }: Aws,
@@ -34,13 +34,16 @@ export function clusterIssuer(
     record(report) {
       const [site, arn] = [report.output(issuer.site), report.output(issuer.provider)];
       if (!site) return;
+      const keySet = report.output(keys);
+      // A timer cannot wait for weeks, so check again after an hour at most.
+      if (keySet && keySet.nextExpiry < Infinity) pass.runAgainAt(Math.min(keySet.nextExpiry, Date.now() + 3_600_000));
       const status = (object.status ??= {});
       const before = status.serviceAccountIssuer?.url === site.url ? status.serviceAccountIssuer : undefined;
       status.serviceAccountIssuer = {
         ...before,
         url: site.url,
         ...(arn && { providerARN: arn, trustPolicy: JSON.stringify(serviceAccountTrustPolicy(arn), null, 2) }),
-        ...(report.isDone(published) && { keyIDs: report.output(keys)?.map(({ kid }) => kid) }),
+        ...(report.isDone(published) && { keyIDs: keySet?.keys.map(({ kid }) => kid) }),
       };
     },
   };

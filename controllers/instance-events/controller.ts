@@ -38,9 +38,9 @@ export function addInstanceEventsController(context: ControllerContext): void {
   /** The URL of the queue to poll, if there is one and the cluster is not paused. */
   function queueOf(key: string, dependencies: Dependencies): string | undefined {
     const object = infrastructures.get(key);
-    const notes = object && isActive(object) ? journalOf(object) : undefined;
-    const url = notes?.get(queueEntry);
-    const clusterKey = `${refOf(key).namespace}/${notes?.get(clusterEntry)}`;
+    const journal = object && isActive(object) ? journalOf(object) : undefined;
+    const url = journal?.get(queueEntry);
+    const clusterKey = `${refOf(key).namespace}/${journal?.get(clusterEntry)}`;
     return url && dependencies.get(owners, clusterKey, ({ spec }) => !spec.paused) ? url : undefined;
   }
 
@@ -98,12 +98,8 @@ export function addInstanceEventsController(context: ControllerContext): void {
     } catch (error) {
       const current = infrastructures.get(key);
       if (!current || current.metadata.deletionTimestamp) return done;
-      manager.events.record(
-        current,
-        'Warning',
-        'InstanceEventsFailed',
-        `cannot read instance events: ${messageOf(error)}`,
-      );
+      const message = `cannot read instance events: ${messageOf(error)}`;
+      manager.events.record(current, 'Warning', 'InstanceEventsFailed', message);
       return failed(error, retryMs);
     }
   }
