@@ -13,7 +13,7 @@ export const capaTagPrefix = 'sigs.k8s.io/cluster-api-provider-aws/';
 export const roleTag = `${capaTagPrefix}role`;
 /** `<namespace>/<name>` of the Machine that an instance or its bootstrap data is for. */
 export const machineNameTag = 'MachineName';
-/** Tells apart resources that have no name or place of their own until they are attached. */
+/** What a resource was made for, such as an Elastic IP's zone. It identifies one that is not attached to anything yet. */
 export const slotTag = 'capstan:slot';
 
 export function clusterTag(clusterName: string): string {

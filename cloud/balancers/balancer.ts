@@ -3,7 +3,9 @@ import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import type { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
 import { type Calls, listLookup, type Lookup } from '../account/lookup.ts';
-import { destroy, type Change } from '../engine/change.ts';
+import type { Change } from '../engine/change.ts';
+import { Report } from '../engine/report.ts';
+import type { Resource } from '../engine/resource.ts';
 import type { Owner } from '../ownership/owner.ts';
 import { diffTags, fromTagList, tagDiffChanges, type TagList, type Tags, toTagList } from '../tags.ts';
 
@@ -110,15 +112,16 @@ export function tagChanges(
   });
 }
 
-/** The key of its create. */
+/** The journal's key for the create of a load balancer. */
 export const balancerKey = (name: string): string => `balancer ${nameKey(name)}`;
-
-export function deleteBalancer(api: BalancerApi, { ref, name }: Balancer): Change {
-  const change = destroy(`load balancer ${name}`, [ref], (aws) => api.delete(aws, ref));
-  return { ...change, undoes: { key: balancerKey(name), anywhere: true } };
-}
 
 export interface ClusterBalancer extends Tagged<Balancer> {
   /** False for the user's own. */
   managed: boolean;
+}
+
+/** The listeners, health checks and attributes of a load balancer, which differ by its type. */
+export interface BalancerParts {
+  resources: Resource[];
+  status(report: Report): LoadBalancerStatus;
 }

@@ -5,10 +5,9 @@ import { apiCall, destroy, update } from '../engine/change.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
-import { type Balancer, type ClusterBalancer, nameKey } from './balancer.ts';
+import { type Balancer, type BalancerParts, type ClusterBalancer, nameKey } from './balancer.ts';
 import { classicApi, classicAttributes, classicListener, elb } from './classic.ts';
 import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
-import type { Parts } from './parts.ts';
 import { correctedHealth, type HealthCheck, wantedPorts } from './ports.ts';
 import type { BalancerScope } from './scope.ts';
 
@@ -17,7 +16,7 @@ type Needs = { balancer: Resource<ClusterBalancer> };
 const idleSeconds = 600;
 const nanoseconds = (seconds = 0): number => seconds * 1e9;
 
-export function classicParts(scope: BalancerScope, balancer: Resource<ClusterBalancer>): Parts {
+export function classicParts(scope: BalancerScope, balancer: Resource<ClusterBalancer>): BalancerParts {
   const health = healthCheckResource(scope, { balancer });
   const listeners = listenersResource(scope, { balancer });
   const attributes = attributesResource(scope, { balancer });
@@ -50,7 +49,7 @@ const targetOf = ({ protocol, port, path = '' }: HealthCheck): string => `${prot
 
 function healthCheckResource(scope: BalancerScope, needs: Needs): Resource<LoadBalancerStatus['healthChecks']> {
   const [api] = wantedPorts(scope);
-  // Only one that CAPA has made has a check worth keeping: AWS starts each with one that takes five minutes to pass.
+  // AWS gives a new load balancer a check that takes five minutes to pass, so until it is in use all fields are set.
   const port = scope.endpointHost ? api : { ...api, enforced: api.health };
   return resource({
     id: `${scope.id}-health-check`,
@@ -114,18 +113,14 @@ function planListeners(scope: BalancerScope, open: number[]): Plan {
   const opening = ports
     .filter(({ port }) => !open.includes(port))
     .map((port) => {
-      const command = new sdk.CreateLoadBalancerListenersCommand({
-        LoadBalancerName,
-        Listeners: [classicListener(port)],
-      });
+      const request = { LoadBalancerName, Listeners: [classicListener(port)] };
+      const command = new sdk.CreateLoadBalancerListenersCommand(request);
       return update(`open port ${port.port} of ${LoadBalancerName}`, apiCall(elb, command));
     });
-  const closing = stale.map((port) =>
-    destroy(
-      `the listener on port ${port} of ${LoadBalancerName}`,
-      apiCall(elb, new sdk.DeleteLoadBalancerListenersCommand({ LoadBalancerName, LoadBalancerPorts: [port] })),
-    ),
-  );
+  const closing = stale.map((port) => {
+    const command = new sdk.DeleteLoadBalancerListenersCommand({ LoadBalancerName, LoadBalancerPorts: [port] });
+    return destroy(`the listener on port ${port} of ${LoadBalancerName}`, apiCall(elb, command));
+  });
   // The API server's port is never closed.
   const notes = [note(portEntries(slot), [...wanted.slice(1), ...stale].map(String))];
   return { notes, changes: [...opening, ...closing] };

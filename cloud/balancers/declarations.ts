@@ -2,8 +2,9 @@
 import type { Aws } from '../account/aws.ts';
 import { declarePart, declareResource } from '../declarations/declaration.ts';
 import { allow, serviceLinkedRole } from '../declarations/grants.ts';
-import { type BalancerApi, deleteBalancer, type Tagged, withTags } from './balancer.ts';
+import { type BalancerApi, type Tagged, withTags } from './balancer.ts';
 import { classicApi, listClassicBalancers } from './classic.ts';
+import { apiOf, deleteBalancer } from './scope.ts';
 import { deleteTargetGroup, listTargetGroups, listV2Balancers, v2Api } from './v2.ts';
 import { fromTagList, toTagList } from '../tags.ts';
 import type { Item, Listing } from '../inventory/item.ts';
@@ -24,16 +25,13 @@ const balancers: Listing = {
       withTags(aws, classicApi, await listClassicBalancers(aws)),
       withTags(aws, v2Api, await listV2Balancers(aws)),
     ]);
-    return all.flat().map((each): Item => {
-      const api = each.type === 'classic' ? classicApi : v2Api;
-      return {
-        ...itemOf(api, each),
-        id: api === classicApi ? classicArn(aws, each.name) : each.ref,
-        vpcId: each.vpcId,
-        endpoint: each.dnsName,
-        removal: () => [deleteBalancer(api, each)],
-      };
-    });
+    return all.flat().map((each) => ({
+      ...itemOf(apiOf(each.type), each),
+      id: each.type === 'classic' ? classicArn(aws, each.name) : each.ref,
+      vpcId: each.vpcId,
+      endpoint: each.dnsName,
+      removal: () => [deleteBalancer(each)],
+    }));
   },
 };
 

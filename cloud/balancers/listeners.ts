@@ -5,6 +5,7 @@ import {
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Aws } from '../account/aws.ts';
 import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { owns } from '../ownership/owner.ts';
 import { toTagList } from '../tags.ts';
@@ -47,26 +48,21 @@ export function listenersResource(scope: BalancerScope, needs: ListenerNeeds): R
     needs,
     observe: (aws, { balancer }) => observe(aws, balancer),
     diff(observed, { balancer, targetGroups: { forwards, spare } }): Plan {
-      // That step saw the load balancer missing or not ours, and this one does not: no listener may go on that evidence.
+      // The target groups were planned while the load balancer looked missing or foreign, so every listener would seem stale.
       if (balancer.managed && forwards.length === 0) {
         return { waiting: { why: `the target groups of ${scope.name} are not visible yet` } };
       }
-      const plans = forwards.map((forward) => planListener(scope, balancer, forward, observed));
+      const { changes, waiting, blocked } = mergePlans(
+        forwards.map((each) => planListener(scope, balancer, each, observed)),
+      );
       const stale = observed.listeners.filter(
         ({ port, tags }) => owns(scope.network.owner, tags) && !forwards.some((forward) => forward.port === port),
       );
       const unused = observed.groups.filter(
         ({ ref, LoadBalancerArns }) => LoadBalancerArns.length === 0 && spare.some((group) => group.ref === ref),
       );
-      return {
-        changes: [
-          ...plans.flatMap(({ changes = [] }) => changes),
-          ...stale.map((listener) => deleteListener(scope, listener)),
-          ...unused.map(deleteTargetGroup),
-        ],
-        waiting: plans.find(({ waiting }) => waiting)?.waiting,
-        blocked: plans.find(({ blocked }) => blocked)?.blocked,
-      };
+      const deletions = [...stale.map((listener) => deleteListener(scope, listener)), ...unused.map(deleteTargetGroup)];
+      return { changes: [...changes, ...deletions], waiting, blocked };
     },
   });
 }

@@ -8,20 +8,12 @@ import { sameMembers } from '../lists.ts';
 import type { Vpc } from '../network/scope.ts';
 import { additionsTag, additionsTags, wasAdded } from '../ownership/additions.ts';
 import type { GroupIds } from '../security-groups/wanted-rules.ts';
-import {
-  type Balancer,
-  balancerKey,
-  type ClusterBalancer,
-  deleteBalancer,
-  nameKey,
-  tagChanges,
-  type Tagged,
-} from './balancer.ts';
+import { type Balancer, balancerKey, type ClusterBalancer, nameKey, tagChanges, type Tagged } from './balancer.ts';
 import { balancerDeclaration } from './declarations.ts';
 import { borrowedEntries, clusterVpc, findBalancer, ownBalancer, stageEntries, stages } from './ownership.ts';
 import { addressEntries, allocationIds, chooseSubnets, type Placement, withAddresses } from './placement.ts';
 import { wantedPorts } from './ports.ts';
-import type { BalancerScope } from './scope.ts';
+import { type BalancerScope, deleteBalancer } from './scope.ts';
 
 /** By slot: the additional security groups that we attached. */
 const groupEntries = entryFamily('*-balancer/groups', words);
@@ -30,7 +22,7 @@ type BalancerNeeds = Placement & {
   vpc: Resource<Vpc>;
   groups: Resource<GroupIds>;
   internetGateway: Resource;
-  /** They can only be deleted after it. */
+  /** AWS refuses to delete a target group that a load balancer uses. */
   targetGroups: Resource;
 };
 
@@ -65,7 +57,7 @@ export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Re
       if (!balancer) return {};
       // Once it is gone, nothing else shows that CAPA's addresses were this cluster's.
       const notes = [note(addressEntries(scope.slot), allocationIds(balancer))];
-      return { notes, changes: [deleteBalancer(scope.api, balancer)] };
+      return { notes, changes: [deleteBalancer(balancer)] };
     },
   });
 }
@@ -94,8 +86,8 @@ function planCreate(scope: BalancerScope, { vpc, subnets, groups, addresses }: I
 
 function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: GroupIds): Plan<ClusterBalancer> {
   const { api, network, spec, name } = scope;
-  const noted = network.journal.get(groupEntries(scope.slot)) ?? [];
-  const earlier = balancer.groupIds.filter((id) => noted.includes(id) || wasAdded(balancer.tags, id));
+  const recorded = network.journal.get(groupEntries(scope.slot)) ?? [];
+  const earlier = balancer.groupIds.filter((id) => recorded.includes(id) || wasAdded(balancer.tags, id));
   const ours = [...new Set([...(spec.additionalSecurityGroups ?? []), ...earlier])].sort();
   // Groups that someone else attached stay.
   const wanted = [
@@ -113,11 +105,7 @@ function planUpkeep(scope: BalancerScope, balancer: Tagged<Balancer>, groups: Gr
     );
   }
 
-  return {
-    output: { ...balancer, managed: true },
-    notes: [note(groupEntries(scope.slot), ours)],
-    changes,
-  };
+  return { output: { ...balancer, managed: true }, notes: [note(groupEntries(scope.slot), ours)], changes };
 }
 
 function resolves(host: string): Promise<boolean> {

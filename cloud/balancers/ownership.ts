@@ -14,10 +14,10 @@ export interface ClusterVpc {
   managed: boolean;
 }
 
-/** What goes by the name that the cluster's load balancer has, or would have. */
-export type Found =
+/** The result of looking for the load balancer that has the name which the spec implies. */
+export type BalancerMatch =
   | { is: 'missing' }
-  /** It was in use, so a new one would not take its place. */
+  /** It was in use and is gone. A new one would have another address, so none is made. */
   | { is: 'lost'; blocked: Plan['blocked'] }
   | { is: 'unseen'; waiting: Plan['waiting'] }
   /** The cluster cannot have a load balancer until someone acts. `ours` is set if it is ours to delete all the same. */
@@ -27,7 +27,7 @@ export type Found =
   | { is: 'borrowed'; balancer: Tagged<Balancer> };
 
 export const stages = { created: 'created', active: 'active' };
-/** By slot: which of the stages the load balancer has reached. */
+/** By slot: how far the load balancer has come, `created` or `active`. */
 export const stageEntries = entryFamily('*-balancer', text);
 /** By slot: the name of a replaceable load balancer that is the user's, and so not ours to make again. */
 export const borrowedEntries = entryFamily('*-balancer/borrowed', text);
@@ -37,7 +37,7 @@ export async function clusterVpc(aws: Aws, scope: BalancerScope, known: ClusterV
   return known ?? findVpc(aws, scope.network);
 }
 
-export async function findBalancer(aws: Aws, scope: BalancerScope, vpc: ClusterVpc): Promise<Found> {
+export async function findBalancer(aws: Aws, scope: BalancerScope, vpc: ClusterVpc): Promise<BalancerMatch> {
   const listed = await aws.read(scope.api.balancers, nameKey(scope.name));
   if (listed.length === 0) return missing(scope);
   const [balancer] = await withTags(aws, scope.api, listed);
@@ -50,7 +50,7 @@ export async function findBalancer(aws: Aws, scope: BalancerScope, vpc: ClusterV
   return judge(scope, vpc, balancer);
 }
 
-function missing({ slot, name, endpointHost, network, spec, replaceable }: BalancerScope): Found {
+function missing({ slot, name, endpointHost, network, spec, replaceable }: BalancerScope): BalancerMatch {
   if (spec.loadBalancerType === 'elb') {
     return refusal('loadBalancerType elb means a Gateway Load Balancer, which cannot serve an API server; use nlb');
   }
@@ -67,21 +67,21 @@ function missing({ slot, name, endpointHost, network, spec, replaceable }: Balan
   return loss(why);
 }
 
-function loss(why: string): Found {
+function loss(why: string): BalancerMatch {
   return { is: 'lost', blocked: { why, reason: 'LoadBalancerLost', severity: 'Error' } };
 }
 
-function refusal(why: string, reason?: string, ours?: Balancer): Found {
+function refusal(why: string, reason?: string, ours?: Balancer): BalancerMatch {
   return { is: 'refused', blocked: { why, reason }, ours };
 }
 
-/** An id in the spec leads to it: the endpoint, or a VPC in which only this cluster can have made it. */
+/** Whether the spec identifies it: by the endpoint, or by a VPC in which only this cluster can have made it. */
 function leadsTo({ endpointHost, network }: BalancerScope, vpc: ClusterVpc, balancer: Balancer): boolean {
   if (endpointHost?.toLowerCase() === balancer.dnsName.toLowerCase()) return true;
   return balancer.vpcId === vpc.id && (vpc.managed || network.adopts);
 }
 
-function judge(scope: BalancerScope, vpc: ClusterVpc, balancer: Tagged<Balancer>): Found {
+function judge(scope: BalancerScope, vpc: ClusterVpc, balancer: Tagged<Balancer>): BalancerMatch {
   const { name, tags } = balancer;
   const isOurs = owns(scope.network.owner, tags, leadsTo(scope, vpc, balancer));
   if (!isOurs && (isProviderMade(tags) || bindingIn(tags))) {
@@ -100,7 +100,7 @@ function whyUnfit(wanted: BalancerScope, vpc: ClusterVpc, { name, vpcId, scheme 
   return undefined;
 }
 
-/** What shows whose a cluster in a borrowed VPC is. A DNS name of the cluster's own is an endpoint that leads to it. */
+/** The load balancer's tags, as evidence of who owns a cluster in a borrowed VPC. */
 export async function balancerSighting(aws: Aws, scope: BalancerScope): Promise<ApiSighting | undefined> {
   const { name, api, endpointHost, replaceable, network } = scope;
   const [balancer] = await withTags(aws, api, await aws.read(api.balancers, nameKey(name)));
@@ -118,7 +118,7 @@ export async function balancerSighting(aws: Aws, scope: BalancerScope): Promise<
 }
 
 /** The load balancer that a teardown has to delete. */
-export function ownBalancer(found: Found): Balancer | undefined {
+export function ownBalancer(found: BalancerMatch): Balancer | undefined {
   if (found.is === 'refused') return found.ours;
   return found.is === 'ours' ? found.balancer : undefined;
 }

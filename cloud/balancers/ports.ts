@@ -24,7 +24,7 @@ export interface Port {
   enforced: Partial<HealthCheck>;
 }
 
-type Wishes = Pick<BalancerScope, 'spec' | 'type' | 'apiPort' | 'capaDefaults'>;
+type PortSettings = Pick<BalancerScope, 'spec' | 'type' | 'apiPort' | 'capaDefaults'>;
 
 export const apiPrefix = 'apiserver-target-';
 export const additionalPrefix = 'additional-listener-';
@@ -33,7 +33,7 @@ const apiServerPort = 6443;
 const defaultTiming = { intervalSeconds: 5, timeoutSeconds: 4, thresholdCount: 2, unhealthyThresholdCount: 6 };
 
 function checks(
-  { type, capaDefaults }: Wishes,
+  { type, capaDefaults }: PortSettings,
   targetPort: number,
   given: Partial<HealthCheck>,
   defaultPath: string,
@@ -47,39 +47,39 @@ function checks(
   return { health, enforced: Object.fromEntries(enforced) };
 }
 
-function mainPort(wishes: Wishes, taken: number[]): Port {
-  const { spec, type, apiPort, capaDefaults } = wishes;
+function mainPort(settings: PortSettings, additional: AdditionalListener[]): Port {
+  const { spec, type, apiPort, capaDefaults } = settings;
   // CAPA's listener is on 6443 whatever the API port, and its users serve that port with an additional listener.
-  const keepsDefault = type !== 'classic' && (capaDefaults || taken.includes(apiPort));
+  const keepsDefault = type !== 'classic' && (capaDefaults || additional.some(({ port }) => port === apiPort));
   const given = { ...spec.healthCheck, ...(spec.healthCheckProtocol && { protocol: spec.healthCheckProtocol }) };
   return {
     port: keepsDefault ? apiServerPort : apiPort,
     targetPort: apiServerPort,
     prefix: apiPrefix,
     ipType: spec.targetGroupIPType,
-    ...checks(wishes, apiServerPort, given, '/readyz'),
+    ...checks(settings, apiServerPort, given, '/readyz'),
   };
 }
 
-function additionalPort(wishes: Wishes, { port, healthCheck = {}, targetGroupIPType }: AdditionalListener): Port {
+function additionalPort(
+  settings: PortSettings,
+  { port, healthCheck = {}, targetGroupIPType }: AdditionalListener,
+): Port {
   return {
     port,
     targetPort: port,
     prefix: additionalPrefix,
     ipType: targetGroupIPType,
-    ...checks(wishes, port, healthCheck, '/'),
+    ...checks(settings, port, healthCheck, '/'),
   };
 }
 
 /** The API server's port comes first. */
-export function wantedPorts(wishes: Wishes): [Port, ...Port[]] {
+export function wantedPorts(settings: PortSettings): [Port, ...Port[]] {
   // CAPA opens no additional port on a classic load balancer, and a takeover must not either.
-  const listed = wishes.type === 'classic' && wishes.capaDefaults ? [] : (wishes.spec.additionalListeners ?? []);
-  const api = mainPort(
-    wishes,
-    listed.map(({ port }) => port),
-  );
-  return [api, ...listed.filter(({ port }) => port !== api.port).map((listener) => additionalPort(wishes, listener))];
+  const listed = settings.type === 'classic' && settings.capaDefaults ? [] : (settings.spec.additionalListeners ?? []);
+  const api = mainPort(settings, listed);
+  return [api, ...listed.filter(({ port }) => port !== api.port).map((listener) => additionalPort(settings, listener))];
 }
 
 /** The check to write, or undefined where the actual one will do. */

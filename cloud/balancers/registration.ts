@@ -75,18 +75,20 @@ const membersByGroup = singleLookup(async (aws, TargetGroupArn): Promise<Member[
 
 async function classicBackends(aws: Aws, LoadBalancerName: string, vpcId: string | undefined): Promise<Backend[]> {
   const found = await aws.read(classicApi.balancers, nameKey(LoadBalancerName));
-  const named = (ids: string[]): { LoadBalancerName: string; Instances: { InstanceId: string }[] } => ({
-    LoadBalancerName,
-    Instances: ids.map((InstanceId) => ({ InstanceId })),
-  });
+
   return found
     .filter((balancer) => balancer.vpcId === vpcId)
     .map(({ classic }) => ({
       what: `load balancer ${LoadBalancerName}`,
       members: (classic?.instanceIds ?? []).map((id) => ({ id, draining: false })),
-      register: (aws, id) => aws.send(elb, new RegisterInstancesWithLoadBalancerCommand(named([id]))),
-      deregister: (aws, members) =>
-        aws.send(elb, new DeregisterInstancesFromLoadBalancerCommand(named(members.map(({ id }) => id)))),
+      register(aws, InstanceId) {
+        const Instances = [{ InstanceId }];
+        return aws.send(elb, new RegisterInstancesWithLoadBalancerCommand({ LoadBalancerName, Instances }));
+      },
+      deregister(aws, members) {
+        const Instances = members.map(({ id }) => ({ InstanceId: id }));
+        return aws.send(elb, new DeregisterInstancesFromLoadBalancerCommand({ LoadBalancerName, Instances }));
+      },
     }));
 }
 

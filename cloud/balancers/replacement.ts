@@ -13,12 +13,12 @@ import { text, words } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
 import { owns } from '../ownership/owner.ts';
-import { balancerKey, type ClusterBalancer, deleteBalancer, nameKey, withTags } from './balancer.ts';
+import { balancerKey, type ClusterBalancer, nameKey, withTags } from './balancer.ts';
 import type { ApiBalancer } from './balancers.ts';
 import { elb } from './classic.ts';
 import { clusterVpc, type ClusterVpc, findBalancer, ownBalancer } from './ownership.ts';
 import { wantedPorts } from './ports.ts';
-import type { BalancerScope } from './scope.ts';
+import { type BalancerScope, deleteBalancer } from './scope.ts';
 import { groupName, isOf } from './target-groups.ts';
 import { deleteTargetGroup, elbv2, targetGroupsByVpc, v2Api } from './v2.ts';
 
@@ -38,7 +38,7 @@ const declaration = declareTask(
 
 /** The names of the primary load balancer and of those that it replaces, with the one in the spec last. */
 export const balancerNamesEntry = entry('primary-balancer/names', words);
-/** When the DNS name began to lead to the last of them. */
+/** When the DNS name was pointed at the load balancer that replaces the earlier ones. */
 const movedEntry = entry('primary-balancer/moved', text);
 
 const hasHealthyInstance = singleLookup(async (aws, LoadBalancerName): Promise<boolean> => {
@@ -66,7 +66,7 @@ async function reachesApi(aws: Aws, scope: BalancerScope): Promise<boolean> {
 async function remains(aws: Aws, scope: BalancerScope, vpc: ClusterVpc): Promise<Change[]> {
   const found = await findBalancer(aws, scope, vpc);
   const balancer = ownBalancer(found);
-  if (balancer) return [deleteBalancer(scope.api, balancer)];
+  if (balancer) return [deleteBalancer(balancer)];
   if (found.is !== 'missing' || scope.type === 'classic') return [];
   const names = wantedPorts(scope).map((port) => groupName(scope, port));
   const groups = (await aws.readAll(targetGroupsByVpc, [vpc.id])).filter(
@@ -114,7 +114,7 @@ export function defineReplacement({ scope, balancer }: ApiBalancer, journal: Jou
           const why = `${earlier.join(', ')} stays until clients have looked up the DNS name again`;
           return { notes: [note(movedEntry, movedAt)], waiting: { why, everyMs: graceMs / 8 } };
         }
-        // One that we made and have not deleted may only be hidden, so its name is kept.
+        // A load balancer that we made and have not deleted may only be out of view, so its name stays in the journal.
         if (changes.length > 0 || earlier.some((name) => isOutstanding(journal, scope.id, balancerKey(name))))
           return { changes };
         return { notes: [note(balancerNamesEntry, [scope.name]), note(movedEntry, undefined)] };

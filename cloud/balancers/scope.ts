@@ -1,9 +1,10 @@
 import type { LoadBalancerSpec } from '../../api/load-balancer.ts';
 import { base36Hash } from '../../api/names.ts';
+import { type Change, destroy } from '../engine/change.ts';
 import type { NetworkScope } from '../network/scope.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import type { Tags } from '../tags.ts';
-import type { BalancerApi, NewBalancer } from './balancer.ts';
+import { type Balancer, type BalancerApi, balancerKey, type NewBalancer } from './balancer.ts';
 import { classicApi } from './classic.ts';
 import { v2Api } from './v2.ts';
 
@@ -42,6 +43,15 @@ export function balancerName(spec: LoadBalancerSpec, namespace: string, clusterN
   return readable.length <= maxNameLength ? readable : `${base36Hash(base, 28)}-k8s`;
 }
 
+export function apiOf(type: Balancer['type']): BalancerApi {
+  return type === 'classic' ? classicApi : v2Api;
+}
+
+export function deleteBalancer({ ref, name, type }: Balancer): Change {
+  const change = destroy(`load balancer ${name}`, [ref], (aws) => apiOf(type).delete(aws, ref));
+  return { ...change, undoes: { key: balancerKey(name), anywhere: true } };
+}
+
 export function balancerScope(
   network: NetworkScope,
   slot: BalancerScope['slot'],
@@ -55,7 +65,7 @@ export function balancerScope(
     ...options,
     ...{ network, slot, spec, type, name, scheme },
     id: `${slot}-balancer`,
-    api: type === 'classic' ? classicApi : v2Api,
+    api: apiOf(type),
     tags: ownedTags(network.owner, balancerRole, name),
   };
 }

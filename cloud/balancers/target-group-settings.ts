@@ -3,10 +3,11 @@ import {
   ModifyTargetGroupCommand,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { base36Hash } from '../../api/names.ts';
-import { apiCall, update, type Change } from '../engine/change.ts';
+import { apiCall, update } from '../engine/change.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { text } from '../journal/codecs.ts';
-import { entryFamily, type Note, note } from '../journal/entry.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { type Tags, toTagList } from '../tags.ts';
 import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
 import { correctedHealth } from './ports.ts';
@@ -51,38 +52,34 @@ function groupAttributes({ type, spec, capaDefaults }: BalancerScope): Tags {
   };
 }
 
-/** By port: the digest of what its target group was last given. CAPA's IAM policy does not let that be read. */
+// CAPA's IAM policy does not allow reading a target group's attributes, so the journal records what was set.
 const attributeEntries = {
+  /** By port: the digest of the attributes last set on the primary load balancer's target group. */
   primary: entryFamily('primary-balancer/attributes/*', text),
+  /** By port: the digest of the attributes last set on the secondary load balancer's target group. */
   secondary: entryFamily('secondary-balancer/attributes/*', text),
 };
-export function groupAttributesResource(scope: BalancerScope, targetGroups: Resource<TargetGroups>): Resource {
+function planAttributes(scope: BalancerScope, forward: Forward): Plan {
   const attributes = groupAttributes(scope);
+  const { ref, name } = forward.group;
+  const applied = attributeEntries[scope.slot](String(forward.port));
+  const [given, wanted] = [scope.network.journal.get(applied), base36Hash(ref + JSON.stringify(attributes), 8)];
+  const notes = [note(applied, wanted)];
+  const isFromCapa = given === undefined && name !== groupName(scope, forward);
+  if (isFromCapa || given === wanted || Object.keys(attributes).length === 0) return { notes };
+  const command = new ModifyTargetGroupAttributesCommand({ TargetGroupArn: ref, Attributes: toTagList(attributes) });
+  return { changes: [{ ...update(`set the attributes of target group ${name}`, apiCall(elbv2, command)), notes }] };
+}
+
+export function groupAttributesResource(scope: BalancerScope, targetGroups: Resource<TargetGroups>): Resource {
   return resource({
     id: `${scope.id}-target-attributes`,
     declaration: balancerDeclaration,
     needs: { targetGroups },
     observe: () => Promise.resolve(),
-    diff(_, inputs): Plan {
-      const notes: Note[] = [];
-      const changes: Change[] = [];
-      for (const forward of inputs.targetGroups.forwards.filter(({ managed }) => managed)) {
-        const { ref, name } = forward.group;
-        const applied = attributeEntries[scope.slot](String(forward.port));
-        const [given, wanted] = [scope.network.journal.get(applied), base36Hash(ref + JSON.stringify(attributes), 8)];
-        const isFromCapa = given === undefined && name !== groupName(scope, forward);
-        if (isFromCapa || given === wanted || Object.keys(attributes).length === 0) {
-          notes.push(note(applied, wanted));
-          continue;
-        }
-        const command = new ModifyTargetGroupAttributesCommand({
-          TargetGroupArn: ref,
-          Attributes: toTagList(attributes),
-        });
-        const change = update(`set the attributes of target group ${name}`, apiCall(elbv2, command));
-        changes.push({ ...change, notes: [note(applied, wanted)] });
-      }
-      return { notes, changes };
+    diff(_, { targetGroups: { forwards } }): Plan {
+      const plans = forwards.filter(({ managed }) => managed).map((forward) => planAttributes(scope, forward));
+      return { ...mergePlans(plans), output: undefined };
     },
   });
 }

@@ -6,17 +6,19 @@ import {
 import { base36Hash } from '../../api/names.ts';
 import type { Aws } from '../account/aws.ts';
 import { createIdempotent, type Change } from '../engine/change.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
 import { bindingIn, owns } from '../ownership/owner.ts';
 import { slotTag, tagValue, toTagList } from '../tags.ts';
 import { tagChanges, type Tagged, withTags } from './balancer.ts';
 import { balancerDeclaration } from './declarations.ts';
-import { clusterVpc, type ClusterVpc, findBalancer, type Found } from './ownership.ts';
+import { clusterVpc, type ClusterVpc, findBalancer, type BalancerMatch } from './ownership.ts';
 import { additionalPrefix, apiPrefix, type HealthCheck, type Port, wantedPorts } from './ports.ts';
 import type { BalancerScope } from './scope.ts';
 import { deleteTargetGroup, elbv2, groupKey, type TargetGroup, targetGroupsByVpc, v2Api } from './v2.ts';
 
+/** A port, with the target group that its listener forwards to. */
 export interface Forward extends Port {
   group: TargetGroup;
   /** False for a group that someone else attached, which is used as it is. */
@@ -31,13 +33,13 @@ export interface TargetGroups {
 
 interface Observed {
   vpc: ClusterVpc;
-  found: Found;
+  found: BalancerMatch;
   groups: Tagged<TargetGroup>[];
 }
 
 const hasCapaName = ({ name }: TargetGroup): boolean => name.startsWith(apiPrefix) || name.startsWith(additionalPrefix);
 
-/** By name, since a group can go on naming a load balancer that has just been deleted. */
+/** Whether the ARN is this load balancer's. Names are compared, since a target group can still list a deleted one. */
 export function isOf({ name }: BalancerScope, arn: string): boolean {
   return arn.split('/')[2]?.toLowerCase() === name.toLowerCase();
 }
@@ -104,28 +106,25 @@ function plan(scope: BalancerScope, observed: Observed, vpc: Vpc, subnets: Subne
   const { found, groups } = observed;
   if (found.is === 'unseen') return { waiting: found.waiting };
   if (found.is !== 'ours' && found.is !== 'missing') return { output: { forwards: [], spare: [] } };
-  const forwards: Forward[] = [];
-  const changes: Change[] = [];
-  const ports = wantedPorts(scope);
-  for (const port of ports) {
-    const group = groupFor(scope, port, groups);
-    if (!group) {
-      changes.push(createGroup(scope, vpc, port, port.ipType ?? defaultIpType(vpc, subnets)));
-      continue;
-    }
-    // A new group's tags may not show yet.
-    const managed = isOurs(scope, observed, group) || (group.name === groupName(scope, port) && !bindingIn(group.tags));
-    forwards.push({ ...port, group, managed });
-    if (managed)
-      changes.push(...tagChanges(v2Api, scope.network.owner, `target group ${group.name}`, group, scope.tags));
-  }
+  const { output: forwards, changes } = mergePlans(
+    wantedPorts(scope).map((port): Plan<Forward> => {
+      const group = groupFor(scope, port, groups);
+      if (!group) return { changes: [createGroup(scope, vpc, port, port.ipType ?? defaultIpType(vpc, subnets))] };
+      // A new group's tags may not show yet.
+      const managed =
+        isOurs(scope, observed, group) || (group.name === groupName(scope, port) && !bindingIn(group.tags));
+      const tagging = tagChanges(v2Api, scope.network.owner, `target group ${group.name}`, group, scope.tags);
+      return { output: { ...port, group, managed }, changes: managed ? tagging : [] };
+    }),
+  );
+  if (!forwards) return { changes };
   const spare = groups.filter(
     (group) =>
       owns(scope.network.owner, group.tags) &&
       (group.LoadBalancerArns.length > 0 || tagValue(group.tags, slotTag) === scope.slot) &&
       !forwards.some((forward) => forward.group === group),
   );
-  return { output: forwards.length === ports.length ? { forwards, spare } : undefined, changes };
+  return { output: { forwards, spare }, changes };
 }
 
 function defaultIpType(vpc: Vpc, subnets: Subnet[]): 'ipv4' | 'ipv6' {

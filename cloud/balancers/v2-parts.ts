@@ -3,10 +3,9 @@ import type { LoadBalancerStatus } from '../../api/load-balancer.ts';
 import { apiCall, update } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import type { Tags } from '../tags.ts';
-import type { ClusterBalancer } from './balancer.ts';
+import type { BalancerParts, ClusterBalancer } from './balancer.ts';
 import { balancerDeclaration } from './declarations.ts';
 import { certificateResource, listenersResource } from './listeners.ts';
-import type { Parts } from './parts.ts';
 import type { BalancerScope } from './scope.ts';
 import { groupAttributesResource, healthChecksResource } from './target-group-settings.ts';
 import { type Forward, healthOf, type TargetGroups } from './target-groups.ts';
@@ -18,7 +17,7 @@ export function v2Parts(
   scope: BalancerScope,
   balancer: Resource<ClusterBalancer>,
   targetGroups: Resource<TargetGroups>,
-): Parts {
+): BalancerParts {
   const listeners = listenersResource(scope, { balancer, targetGroups });
   const attributes = attributesResource(scope, balancer);
   const healthChecks = healthChecksResource(scope, targetGroups);
@@ -47,19 +46,14 @@ function attributesResource(scope: BalancerScope, balancer: Resource<ClusterBala
         LoadBalancerArn: ref,
         Attributes: [{ Key: crossZone, Value }],
       });
-      return {
-        output,
-        changes: [update(`set ${crossZone} to ${Value} on ${name}`, apiCall(elbv2, command))],
-      };
+      return { output, changes: [update(`set ${crossZone} to ${Value} on ${name}`, apiCall(elbv2, command))] };
     },
   });
 }
 
-function describeForward({
-  port,
-  targetPort,
-  group,
-}: Forward): NonNullable<LoadBalancerStatus['elbListeners']>[number] {
+type ListenerStatus = NonNullable<LoadBalancerStatus['elbListeners']>[number];
+
+function describeForward({ port, targetPort, group }: Forward): ListenerStatus {
   return {
     protocol: 'TCP',
     port,

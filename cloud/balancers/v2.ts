@@ -118,14 +118,12 @@ export const targetGroupsByVpc = listLookup<TargetGroup>({
   idOf: ({ ref }) => ref,
 });
 
-/** The key of its create. */
+/** The journal's key for the create of a target group. */
 export const groupKey = (name: string): string => `group ${name}`;
 
 export function deleteTargetGroup({ ref, name }: TargetGroup): Change {
-  const change = destroy(
-    `target group ${name}`,
-    apiCall(elbv2, new sdk.DeleteTargetGroupCommand({ TargetGroupArn: ref })),
-  );
+  const command = new sdk.DeleteTargetGroupCommand({ TargetGroupArn: ref });
+  const change = destroy(`target group ${name}`, apiCall(elbv2, command));
   return { ...change, undoes: { key: groupKey(name), anywhere: true } };
 }
 

@@ -29,7 +29,7 @@ interface BastionOptions {
   capaDefaults: boolean;
 }
 
-/** Set once one was launched, so that it is still looked for after it has left the spec. */
+/** Set once a bastion was launched, so that it is still looked for after it has left the spec. */
 const launchedEntry = entry('bastion', flag);
 const canonicalAccounts: Record<string, string> = { 'aws-us-gov': '513442679011', 'aws-cn': '837727238323' };
 
@@ -75,9 +75,9 @@ export function bastionResource(
       // Without private subnets there is nothing to jump to.
       if (!enabled || inputs.subnets.every(({ isPublic }) => isPublic))
         return { ...terminateAll(instances), output: null };
-      const [instance, ...twins] = instances.filter((each) => !isEnding(each));
+      const [instance, ...duplicates] = instances.filter((each) => !isEnding(each));
       if (instance) {
-        const changes = [...retag(scope.owner, instance.id, instance.Tags, tags), ...twins.map(terminate)];
+        const changes = [...retag(scope.owner, instance.id, instance.Tags, tags), ...duplicates.map(terminate)];
         if (instance.state === 'pending')
           return { changes, waiting: { why: `the bastion ${instance.id} is pending`, everyMs: 2000 } };
         return { changes, output: instance, notes: [note(launchedEntry, true)] };

@@ -22,10 +22,8 @@ const secrets: Listing = {
     const store = chunkStores['secrets-manager'];
     const all = await allPages(async (NextToken) => {
       const Filters: secretsSdk.Filter[] = [{ Key: 'name', Values: [store.root] }];
-      const page = await aws.send(
-        secretsManager,
-        new secretsSdk.ListSecretsCommand({ Filters, NextToken, MaxResults: 100 }),
-      );
+      const command = new secretsSdk.ListSecretsCommand({ Filters, NextToken, MaxResults: 100 });
+      const page = await aws.send(secretsManager, command);
       return [page.SecretList, page.NextToken];
     });
     return all.map(({ ARN: SecretId = '', Name, Tags }) => ({
@@ -46,10 +44,8 @@ const parameters: Listing = {
     const store = chunkStores['ssm-parameter-store'];
     const all = await allPages(async (NextToken) => {
       const ParameterFilters = [{ Key: 'Name', Option: 'BeginsWith', Values: [store.root] }];
-      const page = await aws.send(
-        ssm,
-        new ssmSdk.DescribeParametersCommand({ ParameterFilters, NextToken, MaxResults: 50 }),
-      );
+      const command = new ssmSdk.DescribeParametersCommand({ ParameterFilters, NextToken, MaxResults: 50 });
+      const page = await aws.send(ssm, command);
       return [page.Parameters, page.NextToken];
     });
     return describeEach(all, async ({ Name = '' }) => {

@@ -1,7 +1,5 @@
-import { DescribeNetworkInterfacesCommand, ModifyNetworkInterfaceAttributeCommand } from '@aws-sdk/client-ec2';
+import { ModifyNetworkInterfaceAttributeCommand } from '@aws-sdk/client-ec2';
 import * as z from 'zod/mini';
-import { byFilter, ec2Describe } from '../account/ec2-lookup.ts';
-import { required } from '../account/errors.ts';
 import { ec2 } from '../account/services.ts';
 import { declarePart } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
@@ -11,6 +9,7 @@ import { json } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { isOfOtherNamespace } from '../ownership/owner.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
+import { interfacesById } from '../teardown/lookups.ts';
 import { findInstances } from './find.ts';
 import { type Instance, parseProviderId } from './lookups.ts';
 import type { MachineScope } from './machine.ts';
@@ -22,26 +21,6 @@ const addedGroupsEntry = entry('lentGroups', json(z.array(z.string())));
 const declaration = declarePart(
   { type: 'SecurityGroupsReady', failedReason: 'SecurityGroupsSyncFailed' },
   { core: [allow('ec2', 'DescribeNetworkInterfaces ModifyNetworkInterfaceAttribute')] },
-);
-
-export const interfacesById = byFilter(
-  ec2Describe({
-    command: (Filters, NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken, MaxResults: 1000 }),
-    itemsOf: (page) =>
-      page.NetworkInterfaces?.map(
-        ({ NetworkInterfaceId, AvailabilityZone, VpcId, Groups = [], Attachment, TagSet }) => ({
-          instanceId: Attachment?.InstanceId,
-          tags: TagSet,
-          id: required(NetworkInterfaceId, 'interface id'),
-          zone: AvailabilityZone,
-          vpcId: VpcId,
-          groupIds: Groups.flatMap(({ GroupId }) => GroupId ?? []).sort(),
-        }),
-      ),
-    idOf: ({ id }) => id,
-  }),
-  'network-interface-id',
-  ({ id }) => [id],
 );
 
 function setGroups({ id, groupIds }: { id: string; groupIds: string[] }, wanted: string[]): Change[] {

@@ -2,7 +2,7 @@ import type { SubnetSpec } from '../../api/network.ts';
 import type { Aws } from '../account/aws.ts';
 import { Problem } from '../engine/resource.ts';
 import { isForPods, isEdge } from '../network/scope.ts';
-import { interfacesById } from './interfaces.ts';
+import { interfacesById } from '../teardown/lookups.ts';
 import type { MachineScope } from './machine.ts';
 import { describeReference, findSubnets, isGiven } from './references.ts';
 import type { Offer } from './shortages.ts';

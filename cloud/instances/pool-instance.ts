@@ -82,14 +82,8 @@ export function poolInstanceResource(
       if (!instance || isEnding(instance) || !isOfPool) return {};
       if (journal.get(terminatingEntry))
         return { waiting: { why: `its group is ending ${instance.id}`, everyMs: 1000 } };
-      return {
-        changes: [
-          {
-            ...destroy(`instance ${instance.id}`, [instance.id], (aws) => terminateThroughGroup(aws, instance)),
-            notes: [note(terminatingEntry, true)],
-          },
-        ],
-      };
+      const change = destroy(`instance ${instance.id}`, [instance.id], (aws) => terminateThroughGroup(aws, instance));
+      return { changes: [{ ...change, notes: [note(terminatingEntry, true)] }] };
     },
   });
 }

@@ -58,7 +58,10 @@ export function declareAddresses(condition: ConditionSpec): Declaration {
   return declareResource({ condition, permissions, listing });
 }
 
-/** Ours, and those of CAPA's that one of our resources is known to use: `any` where the role names that resource. */
+/**
+ * The set's addresses. One that CAPA made counts only if its allocation id is in `used`, that is, in use by a resource
+ * of ours. Pass `any` where the role tag itself names that resource.
+ */
 export async function findAddresses(
   aws: Aws,
   { owner, role }: AddressSet,
@@ -92,20 +95,16 @@ export function planAddresses(
     if (address) chosen.set(slot, address);
     else if (!usedId) creates.push(allocate(set, slot, { ...tags, [slotTag]: slot }));
   }
-  // One of CAPA's gets its slot too, so that whatever replaces its user has the same public address.
+  // An address from CAPA gets the slot tag too, so that a replaced NAT gateway or load balancer keeps its public IP.
   const kept = new Map([...chosen].map(([slot, address]) => [address, { ...tags, [slotTag]: slot }]));
-  // While a slot's user is still unseen, it may have taken either of two twins.
-  const settled = (address: Address): boolean => {
-    const slot = slotOf(address);
-    return !slots.has(slot) || slots.get(slot) !== undefined;
-  };
-  const upkeep = found.flatMap((address) =>
-    kept.has(address) || address.AssociationId || !settled(address)
-      ? retag(set.owner, required(address.AllocationId, 'allocation id'), address.Tags, kept.get(address) ?? tags)
-      : slots.has(slotOf(address))
-        ? releaseAddress(address)
-        : vacate(address),
-  );
+  // A duplicate is kept until AWS shows the resource that the slot is for, which may have taken either address.
+  const mayBeTaken = (slot: string): boolean => slots.has(slot) && slots.get(slot) === undefined;
+  const upkeep = found.flatMap((address) => {
+    if (kept.has(address) || address.AssociationId || mayBeTaken(slotOf(address))) {
+      return retag(set.owner, required(address.AllocationId, 'allocation id'), address.Tags, kept.get(address) ?? tags);
+    }
+    return slots.has(slotOf(address)) ? releaseAddress(address) : vacate(address);
+  });
   const output = new Map([...chosen].map(([slot, address]) => [slot, describeAddress(address)]));
   return { output: creates.length === 0 ? output : undefined, changes: [...creates, ...upkeep] };
 }
@@ -123,7 +122,7 @@ export function releaseAddress({ AllocationId, PublicIp, NetworkBorderGroup }: A
   return destroy(`Elastic IP ${PublicIp} (${AllocationId})`, apiCall(ec2, command));
 }
 
-/** Releases the address of a slot that is given up, as against a twin. */
+/** Releases the address of a slot that is no longer needed. Unlike releasing a duplicate, this undoes its create. */
 function vacate(address: Address): Change {
   return { ...releaseAddress(address), undoes: { key: slotOf(address) } };
 }

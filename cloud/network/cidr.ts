@@ -68,15 +68,11 @@ function firstFreeBlock(ranges: string[], taken: string[], prefix: number): stri
 /** A free IPv4 block in `ranges` for each prefix length. While they do not all fit, all are halved. */
 export function allocateBlocks(ranges: string[], taken: string[], prefixes: number[]): string[] | undefined {
   if (prefixes.some((prefix) => prefix > smallestSubnetPrefix)) return undefined;
+  const halved = prefixes.map((prefix) => prefix + 1);
   const blocks: string[] = [];
   for (const prefix of prefixes) {
     const block = firstFreeBlock(ranges, [...taken, ...blocks], prefix);
-    if (!block)
-      return allocateBlocks(
-        ranges,
-        taken,
-        prefixes.map((each) => each + 1),
-      );
+    if (!block) return allocateBlocks(ranges, taken, halved);
     blocks.push(block);
   }
   return blocks;

@@ -1,5 +1,6 @@
-// What AWS shows of the owner of a cluster's network. The VPC tells, or where it is borrowed, what is inside it.
+// Collects the tags that show who owns a cluster's network: the VPC's, or in a borrowed VPC, those of what is inside.
 import { Aws } from '../account/aws.ts';
+import { instancesByTagKey } from '../instances/lookups.ts';
 import type { Clues, Evidence, Sighting } from '../ownership/decision.ts';
 import { bindingIn, isProviderMade, namespaceIn, ownership } from '../ownership/owner.ts';
 import { bootstrapNamespace } from '../scaling/template-lookups.ts';
@@ -7,7 +8,6 @@ import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { fromAws } from '../security-groups/permissions.ts';
 import { nodePortRule } from '../security-groups/wanted-rules.ts';
 import { cloudProviderTag, fromTagList, slotTag, type TagList, tagValue } from '../tags.ts';
-import { instancesByTagKey } from '../teardown/lookups.ts';
 import { anyIpv4 } from './cidr.ts';
 import { observeVpc, vpcEntry } from './find-vpc.ts';
 import { subnetsByVpc } from './lookups.ts';
@@ -29,7 +29,7 @@ async function nodeNamespaces(aws: Aws, scope: NetworkScope, vpcId: string | und
   return [...new Set(nodes.flatMap(({ Tags }) => namespaceIn(Tags) ?? bootstrapNamespace(fromTagList(Tags)) ?? []))];
 }
 
-/** CAPA opens the node ports to all, and gives its subnets no slot. */
+/** Whether CAPA made the network: it opens the node ports to everyone, and puts no slot tag on subnets. */
 async function showsCapaDefaults(aws: Aws, vpcId: string | undefined, id: string): Promise<boolean | undefined> {
   const [groups, subnets] = await Promise.all([
     aws.readAll(securityGroupsByVpc, [vpcId]),
@@ -62,7 +62,7 @@ export async function networkEvidence(aws: Aws, scope: NetworkScope, findApi: Fi
       };
     };
   const binding = bindingIn(found.vpc?.Tags);
-  // It would pass for a borrowed one, and outlive the cluster without a word.
+  // A VPC of ours that has lost its tags would look borrowed, and be left behind silently when the cluster is deleted.
   const hasLostTags =
     found.vpc && scope.journal.get(vpcEntry) === found.id && !binding && !isProviderMade(found.vpc.Tags);
   if (hasLostTags) return { sightings: [], untagged: `VPC ${found.id}` };

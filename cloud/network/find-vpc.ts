@@ -20,7 +20,7 @@ export interface FoundVpc {
   related: AwsVpc[];
 }
 
-/** For the steps that work inside the VPC. Those that change it keep the answer current. */
+/** A cached read, for the steps that work inside the VPC. The steps that change the VPC refresh the cache. */
 export function findVpc(aws: Aws, scope: NetworkScope): Promise<FoundVpc> {
   return observeVpc(aws.cached(), scope);
 }

@@ -4,7 +4,8 @@ import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { apiCall, createByToken, destroy, type Change } from '../engine/change.ts';
-import { type Plan, type Resource, resource } from '../engine/resource.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
+import { type Plan, removalOnly, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
 import { type Tags, tagSpecifications } from '../tags.ts';
@@ -12,7 +13,7 @@ import type { ElasticIp } from './addresses.ts';
 import { readInManagedVpc } from './find-vpc.ts';
 import { describeNatGateways, natGatewaysByVpc } from './lookups.ts';
 import type { NatAddresses } from './nat-addresses.ts';
-import { inZone, isLive, liveGateway, natCondition, natSites } from './nat-sites.ts';
+import { allocationIdsOf, inZone, isLive, liveGateway, natCondition, natSubnets } from './nat-sites.ts';
 import { type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
 
 export interface Nat {
@@ -33,9 +34,7 @@ const declaration = declareResource({
       itemsOf: (page) => page.NatGateways?.filter(({ State }) => State !== 'failed'),
     },
     deletion: deleteNatGateway,
-    details: ({ NatGatewayAddresses }) => ({
-      addressIds: NatGatewayAddresses?.flatMap(({ AllocationId }) => AllocationId ?? []),
-    }),
+    details: (gateway) => ({ addressIds: allocationIdsOf(gateway) }),
   }),
 });
 
@@ -56,22 +55,15 @@ export function natGatewaysResource(
     blocksParentDeletion: true,
     observe: (aws) => readInManagedVpc(aws, scope, natGatewaysByVpc),
     diff(gateways, { vpc, subnets, addresses }): Plan<Nat[]> {
-      const sites = (vpc.managed ? natSites(subnets, scope.spec.vpc?.natGateways, gateways) : []).map((site) =>
-        planSite(
-          site,
-          inZone(gateways, subnets, site.availabilityZone),
-          addresses.byZone.get(site.availabilityZone),
-          tags,
-        ),
+      const plan = mergePlans(
+        (vpc.managed ? natSubnets(subnets, scope.spec.vpc?.natGateways, gateways) : []).map((subnet) => {
+          const zone = subnet.availabilityZone;
+          return planGateway(subnet, inZone(gateways, subnets, zone), addresses.byZone.get(zone), tags);
+        }),
       );
       const ours = gateways.filter((gateway) => isLive(gateway) && ownsInVpc(scope.owner, gateway));
       const retags = ours.flatMap(({ NatGatewayId = '', Tags }) => retag(scope.owner, NatGatewayId, Tags, tags));
-      const ready = sites.flatMap(({ output }) => output ?? []);
-      return {
-        output: ready.length === sites.length ? ready : undefined,
-        changes: [...sites.flatMap(({ changes = [] }) => changes), ...retags],
-        waiting: sites.find(({ waiting }) => waiting)?.waiting,
-      };
+      return { ...plan, changes: [...plan.changes, ...retags] };
     },
     remove: (gateways) => deleteAll(scope, gateways),
   });
@@ -83,19 +75,17 @@ export function spareNatGatewaysResource(
   needs: { nats: Resource<Nat[]>; routes: Resource; listedRoutes: Resource },
 ): Resource {
   const fewer = ['Single', 'None'].includes(scope.spec.vpc?.natGateways?.mode ?? '');
-  return resource({
+  const spares = resource({
     id: 'spare-nat-gateways',
     declaration,
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, natGatewaysByVpc),
-    diff: fewer
-      ? (gateways, { nats }) =>
-          deleteAll(
-            scope,
-            gateways.filter(({ NatGatewayId }) => !nats.some(({ id }) => id === NatGatewayId)),
-          )
-      : undefined,
+    diff(gateways, { nats }) {
+      const unused = gateways.filter(({ NatGatewayId }) => !nats.some(({ id }) => id === NatGatewayId));
+      return deleteAll(scope, unused);
+    },
   });
+  return fewer ? spares : removalOnly(spares);
 }
 
 function deleteAll({ owner }: NetworkScope, gateways: NatGateway[]): Plan {
@@ -107,8 +97,8 @@ function deleteAll({ owner }: NetworkScope, gateways: NatGateway[]): Plan {
   };
 }
 
-function planSite(site: Subnet, gateways: NatGateway[], address: ElasticIp | undefined, tags: Tags): Plan<Nat> {
-  const zone = site.availabilityZone;
+function planGateway(subnet: Subnet, gateways: NatGateway[], address: ElasticIp | undefined, tags: Tags): Plan<Nat> {
+  const zone = subnet.availabilityZone;
   const live = liveGateway(gateways);
   if (live?.State === 'available') {
     return {
@@ -124,18 +114,18 @@ function planSite(site: Subnet, gateways: NatGateway[], address: ElasticIp | und
     last?.State === 'failed'
       ? { why: `NAT gateway ${last.NatGatewayId} failed: ${last.FailureMessage}`, everyMs: 2000 }
       : undefined;
-  return { changes: [createGateway(site, address, tags, last)], waiting: failure };
+  return { changes: [createGateway(subnet, address, tags, last)], waiting: failure };
 }
 
-function createGateway(site: Subnet, address: ElasticIp, tags: Tags, predecessor: NatGateway | undefined): Change {
+function createGateway(subnet: Subnet, address: ElasticIp, tags: Tags, predecessor: NatGateway | undefined): Change {
   // The predecessor's token would only bring the dead gateway back.
-  const key = predecessor ? `${site.availabilityZone} after ${predecessor.NatGatewayId}` : site.availabilityZone;
+  const key = predecessor ? `${subnet.availabilityZone} after ${predecessor.NatGatewayId}` : subnet.availabilityZone;
   const request = {
-    SubnetId: site.resourceID,
+    SubnetId: subnet.resourceID,
     AllocationId: address.allocationId,
     TagSpecifications: tagSpecifications('natgateway', tags),
   };
-  return createByToken(`a NAT gateway in ${site.availabilityZone}`, key, async (aws, ClientToken) => {
+  return createByToken(`a NAT gateway in ${subnet.availabilityZone}`, key, async (aws, ClientToken) => {
     const reply = await aws.send(ec2, new CreateNatGatewayCommand({ ...request, ClientToken }));
     return reply.NatGateway?.NatGatewayId;
   });

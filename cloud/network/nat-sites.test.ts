@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { natSites } from './nat-sites.ts';
+import { natSubnets } from './nat-sites.ts';
 
 const subnets = ['a', 'b', 'c'].flatMap((availabilityZone) =>
   [true, false].map((isPublic) => ({
@@ -15,5 +15,5 @@ test.each([
   ['is the first of several', [gateway('c'), gateway('b')], 'public-b'],
   ['is never one that is going', [gateway('a', 'deleting'), gateway('c')], 'public-c'],
 ])('a single gateway %s', (_, gateways, site) => {
-  expect(natSites(subnets, { mode: 'Single' }, gateways).map(({ resourceID }) => resourceID)).toEqual([site]);
+  expect(natSubnets(subnets, { mode: 'Single' }, gateways).map(({ resourceID }) => resourceID)).toEqual([site]);
 });

@@ -9,21 +9,21 @@ export const natCondition = {
 };
 
 /** The public subnet for the gateway of each zone that is to have one, by zone name. */
-export function natSites(subnets: Subnet[], choice: VpcSpec['natGateways'], gateways: NatGateway[]): Subnet[] {
+export function natSubnets(subnets: Subnet[], choice: VpcSpec['natGateways'], gateways: NatGateway[]): Subnet[] {
   const privateSubnets = subnets.filter(({ isPublic }) => !isPublic);
   if (choice?.mode === 'None' || privateSubnets.length === 0) return [];
   const candidates = subnets.filter((subnet) => subnet.isPublic && subnet.cidrBlock && isGeneralPurpose(subnet));
   const zones = new Set(
     privateSubnets.filter((subnet) => !isEdge(subnet)).map(({ availabilityZone }) => availabilityZone),
   );
-  const sites = [...zones]
+  const chosen = [...zones]
     .sort()
     .flatMap((zone) => candidates.find(({ availabilityZone }) => availabilityZone === zone) ?? []);
-  if (sites.length === 0) return candidates.slice(0, 1);
-  if (choice?.mode !== 'Single') return sites;
+  if (chosen.length === 0) return candidates.slice(0, 1);
+  if (choice?.mode !== 'Single') return chosen;
   // A zone that is added later must not draw the gateway away, and with it the cluster's public address.
-  const served = sites.filter(({ availabilityZone }) => liveGateway(inZone(gateways, subnets, availabilityZone)));
-  return [...served, ...sites].slice(0, 1);
+  const served = chosen.filter(({ availabilityZone }) => liveGateway(inZone(gateways, subnets, availabilityZone)));
+  return [...served, ...chosen].slice(0, 1);
 }
 
 export function isLive({ State }: NatGateway): boolean {
@@ -39,4 +39,8 @@ export function inZone(gateways: NatGateway[], subnets: Subnet[], zone: string):
 
 export function liveGateway(gateways: NatGateway[]): NatGateway | undefined {
   return gateways.find(({ State }) => State === 'available') ?? gateways.find(isLive);
+}
+
+export function allocationIdsOf({ NatGatewayAddresses = [] }: NatGateway): string[] {
+  return NatGatewayAddresses.flatMap(({ AllocationId }) => AllocationId ?? []);
 }

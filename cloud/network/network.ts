@@ -29,35 +29,20 @@ export interface Network {
 export function defineNetwork(scope: NetworkScope): Network {
   const vpc = vpcResource(scope);
   const subnets = subnetsResource(scope, { vpc, blocks: secondaryBlocksResource(scope, vpc) });
-  const internetGateway = internetGatewayResource(scope, vpc);
-  const egressOnlyGateway = egressOnlyGatewayResource(scope, vpc);
-  const carrierGateway = carrierGatewayResource(scope, vpc);
+  const internet = internetGatewayResource(scope, vpc);
+  const egressOnly = egressOnlyGatewayResource(scope, vpc);
+  const carrier = carrierGatewayResource(scope, vpc);
   const natAddresses = natAddressesResource(scope, { vpc, subnets });
-  const natGateways = natGatewaysResource(scope, { vpc, subnets, internetGateway, addresses: natAddresses });
+  const natGateways = natGatewaysResource(scope, { vpc, subnets, internetGateway: internet, addresses: natAddresses });
   const tables = routeTablesResource(scope, { vpc, subnets });
   const natRoutes = natRoutesResource(scope, { tables, nats: natGateways });
   const listedRoutes = listedRoutesResource(scope, { vpc, tables });
   const resources = [
     vpcDnsResource(scope, vpc),
-    gatewayRoutesResource(scope, {
-      tables,
-      internet: internetGateway,
-      egressOnly: egressOnlyGateway,
-      carrier: carrierGateway,
-    }),
+    gatewayRoutesResource(scope, { tables, internet, egressOnly, carrier }),
     spareNatGatewaysResource(scope, { nats: natGateways, routes: natRoutes, listedRoutes }),
     s3EndpointResource(scope, { vpc, tables }),
   ];
-  return {
-    scope,
-    vpc,
-    subnets,
-    internetGateway,
-    egressOnlyGateway,
-    carrierGateway,
-    natAddresses,
-    natGateways,
-    routeTables: tables,
-    resources,
-  };
+  const gateways = { internetGateway: internet, egressOnlyGateway: egressOnly, carrierGateway: carrier, natGateways };
+  return { scope, vpc, subnets, ...gateways, natAddresses, routeTables: tables, resources };
 }

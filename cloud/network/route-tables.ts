@@ -10,6 +10,7 @@ import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { apiCall, createByToken, destroy, update, type Change } from '../engine/change.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
@@ -17,7 +18,7 @@ import { cloudProviderTag, slotTag, tagSpecifications, tagValue } from '../tags.
 import { readInManagedVpc } from './find-vpc.ts';
 import { describeRouteTables, routeTablesByVpc } from './lookups.ts';
 import { type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
-import { associatedTable, routesToInternet } from './subnet-facts.ts';
+import { associatedTable, isMainTable, routesToInternet } from './subnet-facts.ts';
 
 export interface RoutedSubnet extends Subnet {
   routeTableId: string;
@@ -39,7 +40,7 @@ export const routeTablesDeclaration = declareResource({
     describe: describeRouteTables,
     deletion: deleteTable,
     details: (table) => ({
-      isPart: table.Associations?.some(({ Main }) => Main),
+      isPart: isMainTable(table),
       routing: {
         subnetIds: table.Associations?.flatMap(({ SubnetId }) => SubnetId ?? []) ?? [],
         isPublic: routesToInternet(table),
@@ -60,26 +61,22 @@ export function routeTablesResource(
     blocksParentDeletion: true,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
     diff(tables, { vpc, subnets }) {
-      const plans = subnets.map((subnet) => planTable(scope, vpc, subnet, tables));
-      const changes = plans.flatMap((plan) => plan.changes ?? []);
-      const routed = plans.flatMap(({ output }) => output ?? []);
-      if (routed.length < subnets.length) return { changes };
-      // Twins, and tables whose subnet is gone. One that a user swapped for their own waits for its return.
-      const lent = routed.filter(({ managed }) => !managed).map(({ resourceID }) => resourceID);
-      const spare = tables.filter((table) => ownsInVpc(scope.owner, table) && isSpare(table, lent));
+      const { output: routed, changes } = mergePlans(subnets.map((subnet) => planTable(scope, vpc, subnet, tables)));
+      if (!routed) return { changes };
+      // Duplicates go, and tables whose subnet is gone. A table that a user swapped for their own stays, for their return.
+      const unmanagedSubnetIds = routed.filter(({ managed }) => !managed).map(({ resourceID }) => resourceID);
+      const spare = tables.filter((table) => ownsInVpc(scope.owner, table) && isSpare(table, unmanagedSubnetIds));
       return { output: routed, changes: [...changes, ...spare.map(deleteTable)] };
     },
     remove: (tables) => ({
-      changes: tables
-        .filter((table) => ownsInVpc(scope.owner, table) && !table.Associations?.some(({ Main }) => Main))
-        .map(deleteTable),
+      changes: tables.filter((table) => ownsInVpc(scope.owner, table) && !isMainTable(table)).map(deleteTable),
     }),
   });
 }
 
-function isSpare({ Tags, Associations = [] }: RouteTable, lent: string[]): boolean {
+function isSpare({ Tags, Associations = [] }: RouteTable, unmanagedSubnetIds: string[]): boolean {
   const slot = tagValue(Tags, slotTag);
-  return slot !== undefined && !lent.includes(slot) && Associations.length === 0;
+  return slot !== undefined && !unmanagedSubnetIds.includes(slot) && Associations.length === 0;
 }
 
 function planTable(

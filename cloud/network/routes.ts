@@ -118,13 +118,11 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
     needs,
     observe: (aws) => readInManagedVpc(aws, scope, routeTablesByVpc),
     diff(observed, { vpc, tables }): Plan {
-      if (listed.length > 0 && !vpc.managed)
-        return {
-          blocked: {
-            why: `spec.network.additionalRoutes cannot apply to ${vpc.id}, which this cluster does not manage`,
-          },
-        };
-      const noted = scope.journal.get(listedEntry) ?? [];
+      if (listed.length > 0 && !vpc.managed) {
+        const why = `spec.network.additionalRoutes cannot apply to ${vpc.id}, which this cluster does not manage`;
+        return { blocked: { why } };
+      }
+      const recorded = scope.journal.get(listedEntry) ?? [];
       const changes = withTables(observed, tables).flatMap(([subnet, table]) => {
         const wanted = listedRoutes(scope, subnet);
         const dropped = (table.Routes ?? [])
@@ -132,7 +130,7 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
             destination: destinationOf(route) ?? '',
             target: route.TransitGatewayId ?? route.VpcPeeringConnectionId,
           }))
-          .filter((route) => noted.includes(textOf(route)) || wasAdded(table.Tags, textOf(route)))
+          .filter((route) => recorded.includes(textOf(route)) || wasAdded(table.Tags, textOf(route)))
           .filter(({ destination }) => !isListed(scope, subnet, destination));
         const added = additionsTags(scope.owner, table.Tags, [...wanted, ...dropped].map(textOf));
         return [
@@ -141,7 +139,7 @@ export function listedRoutesResource(scope: NetworkScope, needs: { vpc: Resource
           ...ec2TagChanges(subnet.routeTableId, table.Tags, added, [additionsTag]),
         ];
       });
-      const ours = new Set([...(changes.length > 0 ? noted : []), ...listed.map(toRoute).map(textOf)]);
+      const ours = new Set([...(changes.length > 0 ? recorded : []), ...listed.map(toRoute).map(textOf)]);
       return { changes, notes: [note(listedEntry, [...ours].sort())] };
     },
   });
@@ -165,12 +163,10 @@ function isListed(scope: NetworkScope, subnet: RoutedSubnet, destination: string
 function withTables(observed: RouteTable[], subnets: RoutedSubnet[]): [RoutedSubnet, RouteTable][] {
   return subnets
     .filter(({ managed }) => managed)
-    .map((subnet) => [
-      subnet,
-      observed.find(({ RouteTableId }) => RouteTableId === subnet.routeTableId) ?? {
-        RouteTableId: subnet.routeTableId,
-      },
-    ]);
+    .map((subnet) => {
+      const table = observed.find(({ RouteTableId }) => RouteTableId === subnet.routeTableId);
+      return [subnet, table ?? { RouteTableId: subnet.routeTableId }];
+    });
 }
 
 function destinationOf(route: Route): string | undefined {
@@ -181,14 +177,14 @@ function routeTo({ Routes = [] }: RouteTable, destination: string): Route | unde
   return Routes.find((route) => destinationOf(route) === destination);
 }
 
-function address({ RouteTableId }: RouteTable, destination: string): { RouteTableId: string | undefined } {
+function routeKey({ RouteTableId }: RouteTable, destination: string): { RouteTableId: string | undefined } {
   return {
     RouteTableId,
     [isIpv6Block(destination) ? 'DestinationIpv6CidrBlock' : 'DestinationCidrBlock']: destination,
   };
 }
 
-/** Whoever sent the traffic through a transit gateway, a firewall or the like has the last word. */
+/** A default route that someone has pointed at a transit gateway, a firewall or the like is left as it is. */
 function defaultRouteChanges(
   scope: NetworkScope,
   subnet: RoutedSubnet,
@@ -203,18 +199,12 @@ function defaultRouteChanges(
 function routeChanges(table: RouteTable, { destination, field, target }: WantedRoute): Change[] {
   const current = routeTo(table, destination);
   if (!target || current?.[field] === target) return [];
-  const request = { ...address(table, destination), [field]: target };
-  return [
-    update(
-      `route ${destination} to ${target} in ${table.RouteTableId}`,
-      current ? apiCall(ec2, new ReplaceRouteCommand(request)) : apiCall(ec2, new CreateRouteCommand(request)),
-    ),
-  ];
+  const request = { ...routeKey(table, destination), [field]: target };
+  const call = current ? apiCall(ec2, new ReplaceRouteCommand(request)) : apiCall(ec2, new CreateRouteCommand(request));
+  return [update(`route ${destination} to ${target} in ${table.RouteTableId}`, call)];
 }
 
 function deleteRoute(table: RouteTable, destination: string): Change {
-  return destroy(
-    `the route to ${destination} in ${table.RouteTableId}`,
-    apiCall(ec2, new DeleteRouteCommand(address(table, destination))),
-  );
+  const command = new DeleteRouteCommand(routeKey(table, destination));
+  return destroy(`the route to ${destination} in ${table.RouteTableId}`, apiCall(ec2, command));
 }

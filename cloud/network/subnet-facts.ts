@@ -33,6 +33,10 @@ export function associatedTable(tables: RouteTable[], subnetId: string | undefin
   );
 }
 
+export function isMainTable({ Associations = [] }: RouteTable): boolean {
+  return Associations.some(({ Main }) => Main);
+}
+
 /** A virtual private gateway is a gateway too, but leads to a VPN and not to the internet. */
 export function routesToInternet(table: RouteTable | undefined): boolean {
   return !!table?.Routes?.some(({ GatewayId, CarrierGatewayId }) => GatewayId?.startsWith('igw-') || CarrierGatewayId);
@@ -57,10 +61,7 @@ interface Surroundings {
 }
 
 export function describeSubnet(spec: SubnetSpec, subnet: AwsSubnet, { zones, tables }: Surroundings): Subnet {
-  const table =
-    tables &&
-    (associatedTable(tables, subnet.SubnetId) ??
-      tables.find(({ Associations }) => Associations?.some(({ Main }) => Main)));
+  const table = tables && (associatedTable(tables, subnet.SubnetId) ?? tables.find(isMainTable));
   const taggedPublic = tagValue(subnet.Tags, roleTag) === 'public';
   const association = tagValue(subnet.Tags, cniSubnetTag);
   const ipv6CidrBlock = ipv6BlockOf(subnet);

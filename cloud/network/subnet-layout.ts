@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { AvailabilityZone, Subnet as AwsSubnet } from '@aws-sdk/client-ec2';
 import type { SubnetSpec } from '../../api/network.ts';
+import { sha256 } from '../digests.ts';
 import { Problem } from '../engine/resource.ts';
 import { roleTag, tagValue } from '../tags.ts';
 import { allocateBlocks, canonicalBlock, prefixOf, splitBlock, subBlock } from './cidr.ts';
@@ -56,11 +56,7 @@ function rankZones({ owner, spec }: LayoutScope, zones: AvailabilityZone[]): str
   if (names.length === 0) throw new Problem('the region has no available zone');
   // Shuffled by the owner id, so that every pass and every restart draws the same zones.
   const rank = (name: string): string =>
-    spec.vpc?.availabilityZoneSelection === 'Random'
-      ? createHash('sha256')
-          .update(owner.id + name)
-          .digest('hex')
-      : name;
+    spec.vpc?.availabilityZoneSelection === 'Random' ? sha256(owner.id + name) : name;
   return names.sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
 }
 
@@ -141,11 +137,8 @@ function subnetsOfAddedZones(
     });
     // With the largest first, small blocks leave no gaps that are too small to use.
     wanted.sort((a, b) => a.prefix - b.prefix);
-    const blocks = allocateBlocks(
-      ranges,
-      taken,
-      wanted.map(({ prefix }) => prefix),
-    );
+    const prefixes = wanted.map(({ prefix }) => prefix);
+    const blocks = allocateBlocks(ranges, taken, prefixes);
     if (!blocks) {
       const cure =
         'add a block to spec.network.vpc.secondaryCidrBlocks, list those subnets, or lower availabilityZoneUsageLimit again';

@@ -13,16 +13,17 @@ import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy, update, type Change } from '../engine/change.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { text } from '../journal/codecs.ts';
-import { entryFamily, type Note, note } from '../journal/entry.ts';
+import { entryFamily, note } from '../journal/entry.ts';
 import { isOfOtherNamespace, ownedTags } from '../ownership/owner.ts';
 import { cloudProviderTag, ec2TagChanges, slotTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
 import { holdersOfSubnet } from '../teardown/holders.ts';
 import { findVpc } from './find-vpc.ts';
 import { describeSubnets, routeTablesByVpc, subnetsByVpc, zones } from './lookups.ts';
-import { isEdge, isForPods, type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
+import { isGeneralPurpose, type NetworkScope, ownsInVpc, retag, type Subnet, type Vpc } from './scope.ts';
 import { describeSubnet, isAwsSubnetId, matchSubnet, zoneFacts } from './subnet-facts.ts';
 import { wantedSubnets, withIpv6Blocks } from './subnet-layout.ts';
 
@@ -80,42 +81,34 @@ function diff(scope: NetworkScope, vpc: Vpc, observed: Observed): Plan<Subnet[]>
   const wanted = vpc.managed
     ? withIpv6Blocks(wantedSubnets(scope, vpc, observed.zones, observed.existing), vpc)
     : (scope.spec.subnets ?? []);
-  if (wanted.length === 0)
+  if (wanted.length === 0) {
     return {
       blocked: { why: `${vpc.id} is not managed by this cluster, so list its subnets in spec.network.subnets` },
     };
-
-  const found: Subnet[] = [];
-  const changes: Change[] = [];
-  const notes: Note[] = [];
-  for (const spec of wanted) {
-    const match = matchSubnet(spec, observed.existing);
-    if (!match) {
-      const why = whyNotCreatable(spec, vpc);
-      if (why) return { blocked: { why } };
-      changes.push(createSubnet(scope, vpc, { ...spec, ...zoneFacts(spec, spec.availabilityZone, observed.zones) }));
-    } else if (vpc.managed && ownsInVpc(scope.owner, match)) {
-      const subnet = describeSubnet(spec, match, { zones: observed.zones });
-      found.push(subnet);
-      changes.push(
-        ...retag(scope.owner, subnet.resourceID, match.Tags, tagsOf(scope, subnet)),
-        ...attributeChanges(scope, subnet, match),
-      );
-    } else {
-      const subnet = describeSubnet(spec, match, observed);
-      found.push(subnet);
-      const tagging = tagBorrowed(scope, subnet, match);
-      changes.push(...tagging.changes);
-      notes.push(...tagging.notes);
-    }
   }
-  if (found.length < wanted.length) return { changes, notes };
-  if (vpc.managed && !found.some(({ isPublic }) => isPublic)) {
+  const plan = mergePlans(wanted.map((spec) => planSubnet(scope, vpc, spec, observed)));
+  if (plan.blocked) return { blocked: plan.blocked };
+  if (vpc.managed && plan.output?.every(({ isPublic }) => !isPublic)) {
     return {
       blocked: { why: 'a managed VPC needs a public subnet for its NAT gateways; add one with isPublic: true' },
     };
   }
-  return { output: found, changes, notes };
+  return plan;
+}
+
+function planSubnet(scope: NetworkScope, vpc: Vpc, spec: SubnetSpec, observed: Observed): Plan<Subnet> {
+  const { existing, zones } = observed;
+  const match = matchSubnet(spec, existing);
+  if (!match) {
+    const why = whyNotCreatable(spec, vpc);
+    if (why) return { blocked: { why } };
+    return { changes: [createSubnet(scope, vpc, { ...spec, ...zoneFacts(spec, spec.availabilityZone, zones) })] };
+  }
+  const isOurs = vpc.managed && ownsInVpc(scope.owner, match);
+  if (!isOurs) return planBorrowed(scope, describeSubnet(spec, match, observed), match);
+  const subnet = describeSubnet(spec, match, { zones });
+  const tagging = retag(scope.owner, subnet.resourceID, match.Tags, tagsOf(scope, subnet));
+  return { output: subnet, changes: [...tagging, ...attributeChanges(scope, subnet, match)] };
 }
 
 function whyNotCreatable({ id, cidrBlock, ipv6CidrBlock, availabilityZone }: SubnetSpec, vpc: Vpc): string | undefined {
@@ -125,9 +118,7 @@ function whyNotCreatable({ id, cidrBlock, ipv6CidrBlock, availabilityZone }: Sub
 }
 
 function balancerRoleTag(subnet: SubnetSpec): Tags {
-  return isEdge(subnet) || isForPods(subnet)
-    ? {}
-    : { [`kubernetes.io/role/${subnet.isPublic ? 'elb' : 'internal-elb'}`]: '1' };
+  return isGeneralPurpose(subnet) ? { [`kubernetes.io/role/${subnet.isPublic ? 'elb' : 'internal-elb'}`]: '1' } : {};
 }
 
 function tagsOf({ owner, cloudProviderName }: NetworkScope, subnet: SubnetSpec): Tags {
@@ -179,7 +170,7 @@ function attributeChanges({ spec }: NetworkScope, subnet: Subnet, actual: AwsSub
 }
 
 /** Adds only the discovery tags, and never overwrites a value that the subnet's owner set. */
-function tagBorrowed(scope: NetworkScope, subnet: Subnet, actual: AwsSubnet): { changes: Change[]; notes: Note[] } {
+function planBorrowed(scope: NetworkScope, subnet: Subnet, actual: AwsSubnet): Plan<Subnet> {
   const shared = cloudProviderTag(scope.cloudProviderName);
   const mayTag = scope.tagBorrowedSubnets && !isOfOtherNamespace(scope.owner, actual.Tags);
   const wanted = mayTag ? { ...balancerRoleTag(subnet), [shared]: 'shared' } : {};
@@ -187,6 +178,7 @@ function tagBorrowed(scope: NetworkScope, subnet: Subnet, actual: AwsSubnet): { 
     Object.entries(wanted).filter(([key]) => tagValue(actual.Tags, key) === undefined),
   );
   return {
+    output: subnet,
     changes: ec2TagChanges(subnet.resourceID, actual.Tags, missing),
     notes: shared in missing ? [note(taggedEntries(subnet.resourceID), shared)] : [],
   };

@@ -1,9 +1,11 @@
-// The gateways that are created inside their VPC, under a token: egress-only for IPv6, and carrier for Wavelength.
+// Two gateways that are created inside their VPC with a client token: egress-only for IPv6, and carrier for Wavelength.
 import {
   CreateCarrierGatewayCommand,
   CreateEgressOnlyInternetGatewayCommand,
   DeleteCarrierGatewayCommand,
   DeleteEgressOnlyInternetGatewayCommand,
+  type ResourceType,
+  type TagSpecification,
 } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { required, unless } from '../account/errors.ts';
@@ -25,13 +27,16 @@ import {
 } from './lookups.ts';
 import { type NetworkScope, ownsInVpc, retag, type Vpc } from './scope.ts';
 
+type CreateRequest = { VpcId: string; ClientToken: string; TagSpecifications: TagSpecification[] };
+
 interface GatewayKind {
   id: string;
-  inPlay: boolean;
+  isWanted: boolean;
   declaration: Declaration;
   nameSuffix: string;
+  resourceType: ResourceType;
   find(aws: Aws): Promise<{ id: string | undefined; Tags?: TagList }[]>;
-  create(aws: Aws, request: { VpcId: string; ClientToken: string }, tags: Tags): Promise<unknown>;
+  create(aws: Aws, request: CreateRequest): Promise<unknown>;
   deletion: (id: string | undefined) => Change;
 }
 
@@ -39,7 +44,7 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
   const tags = ownedTags(scope.owner, 'common', `${scope.owner.clusterName}-${kind.nameSuffix}`);
   const what = kind.id.replace(/-gateway$/, ' gateway');
   const { declaration } = kind;
-  if (!kind.inPlay && !wasTried(scope.journal, kind.id, 'gateway')) return absent(kind.id, declaration);
+  if (!kind.isWanted && !wasTried(scope.journal, kind.id, 'gateway')) return absent(kind.id, declaration);
   const definition = resource({
     id: kind.id,
     declaration,
@@ -49,20 +54,16 @@ function gatewayResource(scope: NetworkScope, vpc: Resource<Vpc>, kind: GatewayK
     diff([gateway], { vpc: { id: VpcId, managed } }) {
       if (!managed) return {};
       if (!gateway) {
-        return {
-          changes: [
-            createIdempotent(`the ${what}`, 'gateway', (aws, ClientToken) =>
-              kind.create(aws, { VpcId, ClientToken }, tags),
-            ),
-          ],
-        };
+        const request = { VpcId, TagSpecifications: tagSpecifications(kind.resourceType, tags) };
+        const send: Change['apply'] = (aws, ClientToken) => kind.create(aws, { ...request, ClientToken });
+        return { changes: [createIdempotent(`the ${what}`, 'gateway', send)] };
       }
       const id = required(gateway.id, 'gateway id');
       return { output: id, changes: retag(scope.owner, id, gateway.Tags, tags) };
     },
     remove: (gateways) => ({ changes: gateways.map(({ id }) => kind.deletion(id)) }),
   });
-  return kind.inPlay ? definition : removalOnly(definition);
+  return kind.isWanted ? definition : removalOnly(definition);
 }
 
 function deleteEgressOnlyGateway(id: string | undefined): Change {
@@ -91,9 +92,10 @@ const egressOnlyDeclaration = declareResource({
 export function egressOnlyGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
   return gatewayResource(scope, vpc, {
     id: 'egress-only-gateway',
-    inPlay: scope.spec.vpc?.ipv6 !== undefined,
+    isWanted: scope.spec.vpc?.ipv6 !== undefined,
     declaration: egressOnlyDeclaration,
     nameSuffix: 'eigw',
+    resourceType: 'egress-only-internet-gateway',
     async find(aws) {
       const { id, managed } = await findVpc(aws, scope);
       const related = managed ? await egressOnlyGatewaysAround(aws, scope.owner) : [];
@@ -101,14 +103,7 @@ export function egressOnlyGatewayResource(scope: NetworkScope, vpc: Resource<Vpc
         .filter(({ Attachments }) => Attachments?.some(({ VpcId }) => VpcId === id))
         .map(({ EgressOnlyInternetGatewayId, Tags }) => ({ id: EgressOnlyInternetGatewayId, Tags }));
     },
-    create: (aws, request, tags) =>
-      aws.send(
-        ec2,
-        new CreateEgressOnlyInternetGatewayCommand({
-          ...request,
-          TagSpecifications: tagSpecifications('egress-only-internet-gateway', tags),
-        }),
-      ),
+    create: (aws, request) => aws.send(ec2, new CreateEgressOnlyInternetGatewayCommand(request)),
     deletion: deleteEgressOnlyGateway,
   });
 }
@@ -133,25 +128,22 @@ const carrierDeclaration = declareResource({
 });
 
 export function carrierGatewayResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource<string | undefined> {
-  // Regions without Wavelength refuse even to describe carrier gateways, so nothing is asked unless one is in play.
+  // Regions without Wavelength refuse even to describe carrier gateways, so nothing is asked unless one is wanted.
   const wanted = scope.spec.subnets?.some(
     ({ isPublic, zoneType, availabilityZone }) =>
       isPublic && (zoneType === 'wavelength-zone' || availabilityZone?.includes('-wlz-')),
   );
   return gatewayResource(scope, vpc, {
     id: 'carrier-gateway',
-    inPlay: !!wanted || !!scope.spec.vpc?.carrierGatewayId,
+    isWanted: !!wanted || !!scope.spec.vpc?.carrierGatewayId,
     declaration: carrierDeclaration,
     nameSuffix: 'igw',
+    resourceType: 'carrier-gateway',
     find: async (aws) =>
       (await readInManagedVpc(aws, scope, carrierGatewaysByVpc))
         .filter(({ State }) => State !== 'deleted')
         .map(({ CarrierGatewayId, Tags }) => ({ id: CarrierGatewayId, Tags })),
-    create: (aws, request, tags) =>
-      aws.send(
-        ec2,
-        new CreateCarrierGatewayCommand({ ...request, TagSpecifications: tagSpecifications('carrier-gateway', tags) }),
-      ),
+    create: (aws, request) => aws.send(ec2, new CreateCarrierGatewayCommand(request)),
     deletion: deleteCarrierGateway,
   });
 }

@@ -76,7 +76,7 @@ const blocksDeclaration = declarePart(
 /** Of a borrowed VPC, only the blocks that we associated are taken away again, unless its owner has subnets in them. */
 export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>): Resource {
   const listed = (scope.spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
-  const noted = (): string[] => scope.journal.get(associatedEntry) ?? [];
+  const recorded = (): string[] => scope.journal.get(associatedEntry) ?? [];
   return resource({
     id: 'secondary-blocks',
     declaration: blocksDeclaration,
@@ -86,7 +86,7 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
       const blocks = (found.vpc?.CidrBlockAssociationSet ?? []).filter(({ CidrBlockState }) =>
         ['associated', 'associating'].includes(CidrBlockState?.State ?? ''),
       );
-      const subnets = await aws.readAll(subnetsByVpc, noted().length > 0 ? [found.id] : []);
+      const subnets = await aws.readAll(subnetsByVpc, recorded().length > 0 ? [found.id] : []);
       const isAnothers = isOfOtherNamespace(scope.owner, found.vpc?.Tags);
       return { managed: found.managed, isAnothers, blocks, used: subnets.flatMap(({ CidrBlock }) => CidrBlock ?? []) };
     },
@@ -94,29 +94,25 @@ export function secondaryBlocksResource(scope: NetworkScope, vpc: Resource<Vpc>)
       const wanted = [...new Set([...listed, ...(scope.cniCidrBlock ? [scope.cniCidrBlock] : [])].map(canonicalBlock))];
       const missing = wanted.filter((block) => !blocks.some(({ CidrBlock }) => CidrBlock === block));
       if (isAnothers && missing.length > 0) {
-        return {
-          blocked: {
-            why: `${id} belongs to another namespace, whose cluster has to add the block ${missing.join(', ')}`,
-          },
-        };
+        const why = `${id} belongs to another namespace, whose cluster has to add the block ${missing.join(', ')}`;
+        return { blocked: { why } };
       }
       const busy = blocks.find(
         ({ CidrBlock = '', CidrBlockState }) => wanted.includes(CidrBlock) && CidrBlockState?.State === 'associating',
       );
       return {
-        notes: managed || missing.length === 0 ? [] : [note(associatedEntry, [...new Set([...noted(), ...missing])])],
-        changes: missing.map((CidrBlock) =>
-          update(
-            `associate ${CidrBlock} with ${id}`,
-            apiCall(ec2, new AssociateVpcCidrBlockCommand({ VpcId: id, CidrBlock })),
-          ),
-        ),
+        notes:
+          managed || missing.length === 0 ? [] : [note(associatedEntry, [...new Set([...recorded(), ...missing])])],
+        changes: missing.map((CidrBlock) => {
+          const command = new AssociateVpcCidrBlockCommand({ VpcId: id, CidrBlock });
+          return update(`associate ${CidrBlock} with ${id}`, apiCall(ec2, command));
+        }),
         waiting: busy && { why: `${busy.CidrBlock} is being associated with ${id}` },
       };
     },
     remove: ({ managed, isAnothers, blocks, used }) => ({
       changes: blocks
-        .filter(({ CidrBlock = '' }) => !managed && !isAnothers && noted().includes(CidrBlock))
+        .filter(({ CidrBlock = '' }) => !managed && !isAnothers && recorded().includes(CidrBlock))
         .filter(({ CidrBlock = '' }) => !used.some((subnet) => contains(CidrBlock, subnet)))
         .map(({ CidrBlock, AssociationId }) =>
           destroy(`the VPC's block ${CidrBlock}`, apiCall(ec2, new DisassociateVpcCidrBlockCommand({ AssociationId }))),

@@ -48,8 +48,8 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
     },
     remove(found) {
       const own = found.vpc && found.managed ? [deleteVpc(found.vpc)] : [];
-      const twins = twinsOf(scope, found).map((twin): Change => ({ ...deleteVpc(twin), undoes: 'none' }));
-      return { changes: [...own, ...twins] };
+      const duplicates = duplicatesOf(scope, found).map((vpc): Change => ({ ...deleteVpc(vpc), undoes: 'none' }));
+      return { changes: [...own, ...duplicates] };
     },
   });
 }
@@ -92,12 +92,12 @@ function keepVpc(scope: NetworkScope, found: FoundVpc, vpc: AwsVpc): Plan<Vpc> {
   return {
     output,
     notes: [note(vpcEntry, output.id)],
-    changes: [...retag(scope.owner, output.id, vpc.Tags, tagsOf(scope)), ...twinsOf(scope, found).map(deleteVpc)],
+    changes: [...retag(scope.owner, output.id, vpc.Tags, tagsOf(scope)), ...duplicatesOf(scope, found).map(deleteVpc)],
   };
 }
 
-/** A twin is empty, since nothing is made in a VPC before its id is stored. */
-function twinsOf({ owner }: NetworkScope, { id, related }: FoundVpc): AwsVpc[] {
+/** VPCs that a repeated create left behind. They are empty, since nothing is made in a VPC before its id is stored. */
+function duplicatesOf({ owner }: NetworkScope, { id, related }: FoundVpc): AwsVpc[] {
   return related.filter(({ VpcId, Tags }) => VpcId !== id && owns(owner, Tags));
 }
 

@@ -6,6 +6,7 @@ import { ec2 } from '../account/services.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { apiCall, createIdempotent, destroy, type Change } from '../engine/change.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { findVpc, vpcEntry } from '../network/find-vpc.ts';
@@ -79,18 +80,16 @@ export function groupsResource(
     needs: { vpc },
     observe: (aws) => findGroups(aws, scope),
     diff(found, inputs): Plan<GroupIds> {
-      const plans = [...new Set([...roles, ...found.ours.keys()])].map(
-        (role) => [role, planGroup(scope, role, inputs.vpc, found)] as const,
-      );
-      const blocked = plans.find(([, plan]) => plan.blocked)?.[1].blocked;
+      const all = [...new Set([...roles, ...found.ours.keys()])];
+      const {
+        output: ids,
+        changes,
+        blocked,
+      } = mergePlans(all.map((role) => planGroup(scope, role, inputs.vpc, found)));
       if (blocked) return { blocked };
-      const complete = plans.every(([, { output }]) => output);
-      return {
-        output: complete ? Object.fromEntries(plans.map(([role, { output }]) => [role, output])) : undefined,
-        changes: plans.flatMap(([, { changes = [] }]) => changes),
-      };
+      return { output: ids && Object.fromEntries(all.map((role, index) => [role, ids[index]])), changes };
     },
-    // A managed VPC cannot go while it holds a group, but nothing would miss one in a borrowed VPC.
+    // AWS refuses to delete a managed VPC that still has a group. In a borrowed VPC, an overlooked group would leak.
     blocksParentDeletion: scope.journal.get(vpcEntry) !== undefined,
     remove: ({ ours }) => ({
       changes: [...ours].map(([role, group]) => ({ ...deleteGroup(group), undoes: { key: role } })),
@@ -99,21 +98,16 @@ export function groupsResource(
 }
 
 export function deleteGroup({ GroupId, GroupName, VpcId }: SecurityGroup): Change {
-  const change = destroy(
-    `security group ${GroupName} (${GroupId})`,
-    apiCall(ec2, new DeleteSecurityGroupCommand({ GroupId })),
-  );
+  const command = new DeleteSecurityGroupCommand({ GroupId });
+  const change = destroy(`security group ${GroupName} (${GroupId})`, apiCall(ec2, command));
   return { ...change, holders: holdersOfGroup(VpcId, GroupId) };
 }
 
 function tagsOf(scope: NetworkScope, role: SecurityGroupRole): Tags {
+  const providerTag = cloudProviderTag(scope.cloudProviderName);
   // The cloud controller refuses instances with more than one group that carries its tag.
-  const { [cloudProviderTag(scope.cloudProviderName)]: _, ...tags } = ownedTags(
-    scope.owner,
-    role,
-    `${scope.owner.clusterName}-${role}`,
-  );
-  return role === 'lb' ? { ...tags, [cloudProviderTag(scope.cloudProviderName)]: 'owned' } : tags;
+  const { [providerTag]: _, ...tags } = ownedTags(scope.owner, role, `${scope.owner.clusterName}-${role}`);
+  return role === 'lb' ? { ...tags, [providerTag]: 'owned' } : tags;
 }
 
 function planGroup(scope: NetworkScope, role: SecurityGroupRole, vpc: Vpc, { inVpc, ours }: FoundGroups): Plan<string> {
@@ -143,7 +137,5 @@ function planGroup(scope: NetworkScope, role: SecurityGroupRole, vpc: Vpc, { inV
     Description: `Kubernetes cluster ${scope.owner.clusterName}: ${role}`,
     TagSpecifications: tagSpecifications('security-group', tagsOf(scope, role)),
   });
-  return {
-    changes: [createIdempotent(`security group ${GroupName}`, role, (aws) => aws.send(ec2, command))],
-  };
+  return { changes: [createIdempotent(`security group ${GroupName}`, role, (aws) => aws.send(ec2, command))] };
 }

@@ -25,11 +25,7 @@ export function withMark(permission: Permission): Permission {
   return { ...permission, description, marked: true };
 }
 
-interface Traffic {
-  protocol: string;
-  fromPort?: number;
-  toPort?: number;
-}
+type Traffic = Pick<Permission, 'protocol' | 'fromPort' | 'toPort'>;
 
 const protocolNames: Record<string, string> = { '6': 'tcp', '17': 'udp', '1': 'icmp', icmpv6: '58', all: '-1' };
 const protocolsWithPorts = ['tcp', 'udp', 'icmp', '58'];
@@ -53,7 +49,7 @@ export function isGroup(source: string): boolean {
   return source.startsWith('sg-');
 }
 
-/** What makes two permissions the same to AWS, which the description does not. Short, because the journal lists some. */
+/** AWS tells permissions apart by all but their description. The id is short because the journal stores some. */
 export function permissionId({ protocol, fromPort, toPort, source }: Permission): string {
   return createHash('sha256').update(`${protocol} ${fromPort} ${toPort} ${source}`).digest('base64url').slice(0, 8);
 }
@@ -64,13 +60,10 @@ export function fromAws(rules: IpPermission[] = []): Permission[] {
       ...IpRanges.map(({ CidrIp, Description }) => [CidrIp, Description]),
       ...Ipv6Ranges.map(({ CidrIpv6, Description }) => [CidrIpv6, Description]),
       ...UserIdGroupPairs.map(({ GroupId, Description }) => [GroupId, Description]),
-    ].flatMap(([source, description = '']) =>
-      permissions(
-        { protocol: IpProtocol, fromPort: FromPort, toPort: ToPort },
-        description,
-        source ? [source] : [],
-      ).map(readMark),
-    ),
+    ].flatMap(([source, description = '']) => {
+      const traffic = { protocol: IpProtocol, fromPort: FromPort, toPort: ToPort };
+      return source ? permissions(traffic, description, [source]).map(readMark) : [];
+    }),
   );
 }
 

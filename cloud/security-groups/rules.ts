@@ -27,7 +27,7 @@ function byId(list: Permission[]): Map<string, Permission> {
 
 interface RulePlan {
   changes: Change[];
-  /** The ids of the permissions in AWS that are ours and do not show it, as those that CAPA added. */
+  /** The ids of the permissions that are ours but lack the mark, such as those that CAPA added. */
   unmarked: string[];
 }
 
@@ -41,20 +41,21 @@ function asOurs(permission: Permission): Permission {
 
 /** Adds what is missing. Only once nothing is, revokes what we added earlier and want no more; others' rules stay. */
 export function planRules(group: SecurityGroup, wantedList: Permission[], unmarkedEarlier: string[]): RulePlan {
-  const [actual, wanted, noted] = [byId(fromAws(group.IpPermissions)), byId(wantedList), new Set(unmarkedEarlier)];
+  const [actual, wanted, recorded] = [byId(fromAws(group.IpPermissions)), byId(wantedList), new Set(unmarkedEarlier)];
   const missing = [...wanted].filter(([id]) => !actual.has(id)).map(([, permission]) => asOurs(permission));
-  const ours = [...actual].filter(([id, permission]) => wanted.has(id) || noted.has(id) || showsAsOurs(permission));
+  const ours = [...actual].filter(([id, permission]) => wanted.has(id) || recorded.has(id) || showsAsOurs(permission));
   const unmarked = ours.flatMap(([id, permission]) => (showsAsOurs(permission) ? [] : id)).sort();
   const stale = ours.flatMap(([id, permission]) => (wanted.has(id) ? [] : permission));
   if (missing.length === 0) return { unmarked, changes: revoke(group, stale) };
   const command = new AuthorizeSecurityGroupIngressCommand({ GroupId: group.GroupId, IpPermissions: toAws(missing) });
-  return {
-    unmarked,
-    changes: [update(`allow ${describePermissions(missing)} in ${group.GroupName}`, apiCall(ec2, command))],
-  };
+  const summary = `allow ${describePermissions(missing)} in ${group.GroupName}`;
+  return { unmarked, changes: [update(summary, apiCall(ec2, command))] };
 }
 
-/** Under CAPA's defaults a rule gets our mark only along with a new description: CAPA would revoke it on the way back. */
+/**
+ * Under CAPA's defaults, a rule is marked only when its description changes anyway. If the cluster were handed back,
+ * CAPA would revoke a rule whose description differs from the spec's.
+ */
 export function descriptionChanges(group: SecurityGroup, wantedList: Permission[], capaDefaults: boolean): Change[] {
   const textOf = (permission: Permission): string => permissionId(permission) + withMark(permission).description;
   const [wanted, accepted] = [byId(wantedList.map(asOurs)), new Set(wantedList.map(textOf))];
@@ -78,10 +79,8 @@ function revoke({ GroupId, GroupName }: SecurityGroup, list: Permission[]): Chan
 
 /** A group cannot be deleted while another's rule names it. */
 export function revokeReferences(group: SecurityGroup): Change[] {
-  return revoke(
-    group,
-    fromAws(group.IpPermissions).filter(({ source }) => isGroup(source) && source !== group.GroupId),
-  );
+  const references = fromAws(group.IpPermissions).filter(({ source }) => isGroup(source) && source !== group.GroupId);
+  return revoke(group, references);
 }
 
 /** Takes away the rules that AWS gives a VPC's default group: all traffic from itself, and all traffic out. */

@@ -3,7 +3,8 @@ import type { SecurityGroupRole, SecurityGroupStatus } from '../../api/network.t
 import type { Aws } from '../account/aws.ts';
 import { declarePart } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
-import { type Inputs, type Resource, resource } from '../engine/resource.ts';
+import { mergePlans } from '../engine/merge-plans.ts';
+import { type Inputs, type Plan, type Resource, resource } from '../engine/resource.ts';
 import { words } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { anyIpv4 } from '../network/cidr.ts';
@@ -23,7 +24,7 @@ export interface SecurityGroups {
   resources: Resource[];
 }
 
-/** By the group's role. Rules that we add carry a mark, so this never grows beyond what a takeover found. */
+/** By the group's role: the ids of our rules that lack the `[capstan]` mark, such as those taken over from CAPA. */
 const unmarkedEntries = entryFamily('rules/*', words);
 
 const descriptionsDeclaration = declarePart(
@@ -58,7 +59,7 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
     diff(found, inputs) {
       const unseen = Object.values(inputs.ids).find((id) => !found.inVpc.some(({ GroupId }) => GroupId === id));
       if (unseen) return { waiting: { why: `security group ${unseen} is not visible yet` } };
-      const plans = wanted(found, inputs).map(([role, group, permissions]) => {
+      const plans = wanted(found, inputs).map(([role, group, permissions]): Plan => {
         const unmarked = unmarkedEntries(role);
         const plan = planRules(group, permissions, scope.journal.get(unmarked) ?? []);
         return { changes: plan.changes, notes: [note(unmarked, plan.unmarked)] };
@@ -67,11 +68,7 @@ export function defineSecurityGroups(network: Network, roles: SecurityGroupRole[
         scope.spec.vpc?.emptyRoutesDefaultVPCSecurityGroup && inputs.vpc.managed
           ? found.inVpc.filter(({ GroupName }) => GroupName === 'default')
           : [];
-      return {
-        output: statusOf(found, inputs.ids),
-        notes: plans.flatMap(({ notes }) => notes),
-        changes: [...plans, ...stock.map(planStockRules)].flatMap(({ changes = [] }) => changes),
-      };
+      return { ...mergePlans([...plans, ...stock.map(planStockRules)]), output: statusOf(found, inputs.ids) };
     },
     remove: ({ ours }) => ({ changes: [...ours.values()].flatMap(revokeReferences) }),
   });

@@ -130,17 +130,13 @@ function userRules(context: Context, rules: IngressRule[] = []): Permission[] {
 }
 
 function sourcesOf(context: Context, rule: IngressRule): string[] {
-  const {
-    cidrBlocks = [],
-    ipv6CidrBlocks = [],
-    sourceSecurityGroupIds: ids = [],
-    sourceSecurityGroupRoles: roles = [],
-  } = rule;
+  const { cidrBlocks = [], ipv6CidrBlocks = [] } = rule;
   if (rule.natGatewaysIPsSource) {
     if (context.natIps.length > 0) return fromNat(context);
     throw new Problem(`the rule "${rule.description}" allows the NAT gateways, but the cluster's subnets have none`);
   }
   if (cidrBlocks.length + ipv6CidrBlocks.length > 0) return [...cidrBlocks, ...ipv6CidrBlocks];
+  const { sourceSecurityGroupIds: ids = [], sourceSecurityGroupRoles: roles = [] } = rule;
   const unknown = roles.find((role) => !context.groups[role]);
   if (unknown)
     throw new Problem(

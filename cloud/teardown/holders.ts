@@ -1,9 +1,10 @@
-// EC2 says only that a resource "has dependencies". These say which.
+// EC2 says only that a resource "has dependencies". These functions name them, for the condition's message.
 import type { SecurityGroup } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import type { Balancer } from '../balancers/balancer.ts';
 import type { Change } from '../engine/change.ts';
 import { endpointsByVpc, routeTablesByVpc, subnetsByVpc } from '../network/lookups.ts';
+import { isMainTable } from '../network/subnet-facts.ts';
 import { securityGroupsByVpc } from '../security-groups/lookups.ts';
 import { interfacesByVpc, type NetworkInterface } from './lookups.ts';
 import { balancerApis, listBalancers, listSome } from './scope.ts';
@@ -15,11 +16,10 @@ function describeInterface({ id, instanceId, description }: NetworkInterface): s
   return `network interface ${id}${description && ` (${description})`}`;
 }
 
-async function tenants(
-  aws: Aws,
-  vpcId: string | undefined,
-  holds: { balancer(balancer: Balancer): boolean; interface(found: NetworkInterface): boolean },
-): Promise<string[]> {
+/** Which load balancers and network interfaces are in the way. */
+type UserTests = { balancer(balancer: Balancer): boolean; interface(found: NetworkInterface): boolean };
+
+async function usersIn(aws: Aws, vpcId: string | undefined, holds: UserTests): Promise<string[]> {
   const [interfaces, ...balancers] = await Promise.all([
     aws.readAll(interfacesByVpc, [vpcId]),
     ...balancerApis.map((api) => listBalancers(aws, api, vpcId)),
@@ -31,13 +31,11 @@ async function tenants(
 }
 
 export function holdersOfSubnet(vpcId: string | undefined, id: string | undefined): Holders {
-  return async (aws) =>
-    listSome(
-      await tenants(aws, vpcId, {
-        balancer: ({ subnets }) => subnets.some((subnet) => subnet.id === id),
-        interface: ({ subnetId }) => subnetId === id,
-      }),
-    );
+  const inSubnet: UserTests = {
+    balancer: ({ subnets }) => subnets.some((subnet) => subnet.id === id),
+    interface: ({ subnetId }) => subnetId === id,
+  };
+  return async (aws) => listSome(await usersIn(aws, vpcId, inSubnet));
 }
 
 function namesGroup({ IpPermissions = [], IpPermissionsEgress = [] }: SecurityGroup, id: string): boolean {
@@ -50,7 +48,7 @@ export function holdersOfGroup(vpcId: string | undefined, id = ''): Holders {
   const uses = ({ groupIds }: { groupIds: string[] }): boolean => groupIds.includes(id);
   return async (aws) => {
     const [users, groups] = await Promise.all([
-      tenants(aws, vpcId, { balancer: uses, interface: uses }),
+      usersIn(aws, vpcId, { balancer: uses, interface: uses }),
       aws.readAll(securityGroupsByVpc, [vpcId]),
     ]);
     const naming = groups.filter((group) => group.GroupId !== id && namesGroup(group, id));
@@ -60,13 +58,11 @@ export function holdersOfGroup(vpcId: string | undefined, id = ''): Holders {
 
 /** What has a public address keeps the internet gateway attached. */
 export function holdersOfGateway(vpcId: string | undefined): Holders {
-  return async (aws) =>
-    listSome(
-      await tenants(aws, vpcId, {
-        balancer: ({ scheme }) => scheme === 'internet-facing',
-        interface: ({ isPublic }) => isPublic,
-      }),
-    );
+  const isPublic: UserTests = {
+    balancer: ({ scheme }) => scheme === 'internet-facing',
+    interface: (found) => found.isPublic,
+  };
+  return async (aws) => listSome(await usersIn(aws, vpcId, isPublic));
 }
 
 export function holdersOfVpc(vpcId: string | undefined): Holders {
@@ -80,9 +76,7 @@ export function holdersOfVpc(vpcId: string | undefined): Holders {
     const found = [
       ...subnets.map(({ SubnetId }) => `subnet ${SubnetId}`),
       ...groups.flatMap(({ GroupId, GroupName }) => (GroupName === 'default' ? [] : `security group ${GroupId}`)),
-      ...tables.flatMap(({ RouteTableId, Associations }) =>
-        Associations?.some(({ Main }) => Main) ? [] : `route table ${RouteTableId}`,
-      ),
+      ...tables.flatMap((table) => (isMainTable(table) ? [] : `route table ${table.RouteTableId}`)),
       ...endpoints.flatMap(({ VpcEndpointId, State }) =>
         State?.toLowerCase() === 'deleted' ? [] : `VPC endpoint ${VpcEndpointId}`,
       ),

@@ -9,20 +9,20 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { Aws } from '../account/aws.ts';
 import { ec2 } from '../account/services.ts';
-import { deleteBalancer, withTags } from '../balancers/balancer.ts';
-import { classicApi } from '../balancers/classic.ts';
+import { withTags } from '../balancers/balancer.ts';
+import { deleteBalancer } from '../balancers/scope.ts';
 import { deleteTargetGroup, targetGroupsByVpc, v2Api } from '../balancers/v2.ts';
 import { declareResource } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, type Change } from '../engine/change.ts';
 import type { Plan } from '../engine/resource.ts';
-import { isEnding } from '../instances/lookups.ts';
+import { instancesByTagKey, isEnding } from '../instances/lookups.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { chunks } from '../lists.ts';
 import { isProviderMade } from '../ownership/owner.ts';
 import { deleteGroup, findGroups } from '../security-groups/groups.ts';
 import { cloudProviderTag, fromTagList, type TagList, tagValue } from '../tags.ts';
-import { describeInterfaces, instancesByTagKey, interfacesByVpc, type NetworkInterface } from './lookups.ts';
+import { describeInterfaces, interfacesByVpc, type NetworkInterface } from './lookups.ts';
 import {
   hasClusterTag,
   hasControllerTag,
@@ -49,13 +49,10 @@ function servesWorkload(scope: TeardownScope, tags: TagList, isClassic = false):
 export const findBalancers: Finder = async (aws, scope, vpcId) => {
   const all = await otherBalancers(aws, scope, vpcId);
   const found = all.filter(({ tags, type }) => servesWorkload(scope, tags, type === 'classic'));
-  return {
-    names: found.map(({ name }) => name),
-    changes: found.map((balancer) => deleteBalancer(balancer.type === 'classic' ? classicApi : v2Api, balancer)),
-  };
+  return { names: found.map(({ name }) => name), changes: found.map(deleteBalancer) };
 };
 
-/** One that a remaining load balancer forwards to is in use, and blocks nothing. */
+/** Leaves out a target group that a remaining load balancer forwards to: it is in use, and blocks no deletion. */
 export const findTargetGroups: Finder = async (aws, scope, vpcId) => {
   const [groups, balancers] = await Promise.all([aws.read(targetGroupsByVpc, vpcId), listBalancers(aws, v2Api, vpcId)]);
   const remaining = new Set(balancers.map(({ ref }) => ref));
@@ -149,10 +146,8 @@ function rulesNaming(rules: IpPermission[] = [], ids: string[]): IpPermission[] 
 
 function revokeNaming({ GroupId, ...group }: SecurityGroup, ids: string[]): Change[] {
   const others = ids.filter((id) => id !== GroupId);
-  const [inbound, outbound] = [
-    rulesNaming(group.IpPermissions, others),
-    rulesNaming(group.IpPermissionsEgress, others),
-  ];
+  const inbound = rulesNaming(group.IpPermissions, others);
+  const outbound = rulesNaming(group.IpPermissionsEgress, others);
   const ingress = destroy(
     `the inbound rules of ${GroupId} that name the workload's groups`,
     apiCall(ec2, new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions: inbound })),

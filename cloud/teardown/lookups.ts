@@ -4,13 +4,14 @@ import {
   DescribeVpcPeeringConnectionsCommand,
 } from '@aws-sdk/client-ec2';
 import { byFilter, byTagKey, ec2Describe } from '../account/ec2-lookup.ts';
-import { describeInstances } from '../instances/lookups.ts';
+import { required } from '../account/errors.ts';
 import type { TagList } from '../tags.ts';
 
 export interface NetworkInterface {
   id: string;
   vpcId?: string;
   subnetId?: string;
+  zone?: string;
   description: string;
   /** Attached to nothing, and not one that an AWS service looks after. */
   detached: boolean;
@@ -21,26 +22,26 @@ export interface NetworkInterface {
   tags: TagList;
 }
 
-export const instancesByTagKey = byTagKey(describeInstances);
-
 export const describeInterfaces = ec2Describe({
   command: (Filters, NextToken) => new DescribeNetworkInterfacesCommand({ Filters, NextToken, MaxResults: 1000 }),
   // A shared VPC can hold thousands, each with dozens of pods' addresses.
   itemsOf: (page) =>
     page.NetworkInterfaces?.map((each): NetworkInterface => ({
-      id: each.NetworkInterfaceId ?? '',
+      id: required(each.NetworkInterfaceId, 'interface id'),
       vpcId: each.VpcId,
       subnetId: each.SubnetId,
+      zone: each.AvailabilityZone,
       description: each.Description ?? '',
       detached: each.Status === 'available' && !each.RequesterManaged,
       isAttached: each.Status !== 'available',
       instanceId: each.Attachment?.InstanceId,
       isPublic: each.Association?.PublicIp !== undefined,
-      groupIds: (each.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []),
+      groupIds: (each.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []).sort(),
       tags: each.TagSet ?? [],
     })),
   idOf: ({ id }) => id,
 });
+export const interfacesById = byFilter(describeInterfaces, 'network-interface-id', ({ id }) => [id]);
 export const interfacesByVpc = byFilter(describeInterfaces, 'vpc-id', ({ vpcId }) => [vpcId]);
 
 export const describeVolumes = ec2Describe({

@@ -1,13 +1,12 @@
 // Programs inside a cluster tag what they make with its name alone, which proves nothing where two share it.
 import type { Aws } from '../account/aws.ts';
 import { clusterByName } from '../eks/lookups.ts';
-import { isEnding } from '../instances/lookups.ts';
+import { instancesByTagKey, isEnding } from '../instances/lookups.ts';
 import { findVpc } from '../network/find-vpc.ts';
 import { isProviderMade } from '../ownership/owner.ts';
 import { findGroups } from '../security-groups/groups.ts';
 import { securityGroupsByTag } from '../security-groups/lookups.ts';
 import { cloudProviderTag, clusterTag, roleTag, type TagList, tagValue } from '../tags.ts';
-import { instancesByTagKey } from './lookups.ts';
 import { eksClusterTag, hasClusterTag, otherBalancers, type TeardownScope } from './scope.ts';
 
 function isOfNamesake(scope: TeardownScope, tags: TagList | undefined): boolean {

@@ -25,10 +25,8 @@ async function livePeerings(aws: Aws, vpcId: string | undefined): Promise<VpcPee
     .filter(({ Status }) => liveStates.includes(Status?.Code ?? ''));
 }
 
-function end(
-  vpcId: string | undefined,
-  { VpcPeeringConnectionId, Status, AccepterVpcInfo }: VpcPeeringConnection,
-): Change {
+function end(vpcId: string | undefined, connection: VpcPeeringConnection): Change {
+  const { VpcPeeringConnectionId, Status, AccepterVpcInfo } = connection;
   // Only the side that asked can delete a request that is still open.
   const isOffer = Status?.Code === 'pending-acceptance' && AccepterVpcInfo?.VpcId === vpcId;
   return destroy(
@@ -47,7 +45,7 @@ const declaration = declareTask(teardownCondition, {
   ],
 });
 
-/** Whoever made them, they cannot outlive a VPC that is ours. */
+/** Peering connections, whoever made them, are ended before a managed VPC is deleted. */
 export function peeringsResource({ scope, vpc }: Network): Resource {
   return resource({
     id: 'peering-connections',

@@ -29,7 +29,7 @@ export interface TeardownOptions extends Omit<TeardownScope, 'network'> {
   metadata: ObjectMeta;
   /** The ExternalResourceGC gate. */
   collects: boolean;
-  /** A cluster that never had an endpoint has made nothing, so whatever bears its name is another's. */
+  /** Whether it ever had an endpoint. If not, no workload has run, and what carries its name is another cluster's. */
   hasRun: boolean;
 }
 

@@ -12,39 +12,39 @@ function groupOf({ metadata: { namespace, labels = {} } }: AWSMachine): string {
 
 /** Counts machines by zone, those that are about to be launched included. */
 export class ZoneSpread {
-  readonly #placeOf = new Map<string, string>();
+  readonly #counterOf = new Map<string, string>();
   readonly #counts = new Map<string, number>();
 
   constructor(machines: Pick<Informer<AWSMachine>, 'onChange'>) {
     machines.onChange((current, previous) => {
       const zone = parseProviderId(current?.spec.providerID ?? '')?.zone;
       const object = current ?? previous;
-      if (object && (!current || current.metadata.deletionTimestamp)) this.#place(object, undefined);
-      else if (object && zone) this.#place(object, zone);
+      if (object && (!current || current.metadata.deletionTimestamp)) this.#assign(object, undefined);
+      else if (object && zone) this.#assign(object, zone);
     });
   }
 
   /** The zone with the fewest of the machine's group; of those, the first. */
   pick(machine: AWSMachine, zones: string[]): string | undefined {
-    this.#place(machine, undefined);
+    this.#assign(machine, undefined);
     const count = (zone: string): number => this.#counts.get(groupOf(machine) + zone) ?? 0;
     const [emptiest] = zones.toSorted((a, b) => count(a) - count(b));
-    this.#place(machine, emptiest);
+    this.#assign(machine, emptiest);
     return emptiest;
   }
 
-  #place(machine: AWSMachine, zone: string | undefined): void {
+  #assign(machine: AWSMachine, zone: string | undefined): void {
     const key = keyOf(machine);
-    this.#add(this.#placeOf.get(key), -1);
-    if (zone === undefined) this.#placeOf.delete(key);
-    else this.#placeOf.set(key, groupOf(machine) + zone);
-    this.#add(this.#placeOf.get(key), 1);
+    this.#add(this.#counterOf.get(key), -1);
+    if (zone === undefined) this.#counterOf.delete(key);
+    else this.#counterOf.set(key, groupOf(machine) + zone);
+    this.#add(this.#counterOf.get(key), 1);
   }
 
-  #add(place: string | undefined, amount: number): void {
-    if (place === undefined) return;
-    const count = (this.#counts.get(place) ?? 0) + amount;
-    if (count > 0) this.#counts.set(place, count);
-    else this.#counts.delete(place);
+  #add(counter: string | undefined, amount: number): void {
+    if (counter === undefined) return;
+    const count = (this.#counts.get(counter) ?? 0) + amount;
+    if (count > 0) this.#counts.set(counter, count);
+    else this.#counts.delete(counter);
   }
 }
