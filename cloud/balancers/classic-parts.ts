@@ -82,7 +82,7 @@ function healthCheckResource(scope: BalancerScope, needs: Needs): Resource<LoadB
   });
 }
 
-/** By slot: the ports that are ours to close. A classic listener has no tags. */
+/** By slot: the additional ports that we opened on a classic load balancer, whose listeners have no tags to show it. */
 const portEntries = entryFamily('*-balancer/ports', words);
 function listenersResource(scope: BalancerScope, needs: Needs): Resource<LoadBalancerStatus['listeners']> {
   return resource({

@@ -15,7 +15,7 @@ import { addressEntries, allocationIds, chooseSubnets, type Placement, withAddre
 import { wantedPorts } from './ports.ts';
 import { type BalancerScope, deleteBalancer } from './scope.ts';
 
-/** By slot: the additional security groups that we attached. */
+/** By slot (primary or secondary): the additional security groups that we attached. */
 const groupEntries = entryFamily('*-balancer/groups', words);
 
 type BalancerNeeds = Placement & {
@@ -55,7 +55,7 @@ export function balancerResource(scope: BalancerScope, needs: BalancerNeeds): Re
       if (found.is === 'unseen') return { waiting: found.waiting };
       const balancer = ownBalancer(found);
       if (!balancer) return {};
-      // Once it is gone, nothing else shows that CAPA's addresses were this cluster's.
+      // Record its Elastic IPs first: once it is gone, nothing else shows that those from CAPA are this cluster's.
       const notes = [note(addressEntries(scope.slot), allocationIds(balancer))];
       return { notes, changes: [deleteBalancer(balancer)] };
     },
@@ -128,7 +128,7 @@ export function servingResource(scope: BalancerScope, balancer: Resource<Cluster
     async observe(aws) {
       const [current] = await aws.read(scope.api.balancers, nameKey(name));
       const isActive = !!current?.dnsName && current.state.startsWith('active');
-      // Resolvers remember a miss, so asking before the name can exist would only delay it.
+      // Resolvers cache a miss, so looking the name up before it can exist would only lengthen the wait.
       return { current, isActive, resolved: isActive && (!mustResolve || (await resolves(current.dnsName))) };
     },
     diff({ current, isActive, resolved }): Plan {

@@ -24,7 +24,7 @@ export type Placement = {
   addresses: Resource<Addresses | undefined>;
 };
 
-/** The listed subnets. Otherwise one per zone that fits the scheme, where those that are attached stay. */
+/** The subnets in the spec; without any, those that are attached, plus one that fits the scheme in each other zone. */
 export function chooseSubnets(
   { spec, scheme }: Pick<BalancerScope, 'spec' | 'scheme'>,
   subnets: Subnet[],
@@ -45,9 +45,8 @@ export function chooseSubnets(
 }
 
 export function withAddresses(ids: string[], addresses?: Addresses, existing?: Balancer): Balancer['subnets'] {
-  const attached = (id: string): Balancer['subnets'][number] | undefined =>
-    existing?.subnets.find((subnet) => subnet.id === id);
-  return ids.map((id) => attached(id) ?? { id, allocationId: addresses?.get(id)?.allocationId });
+  const attached = new Map(existing?.subnets.map((subnet) => [subnet.id, subnet]));
+  return ids.map((id) => attached.get(id) ?? { id, allocationId: addresses?.get(id)?.allocationId });
 }
 
 /** By slot: the allocation ids that the load balancer had when it was deleted. */

@@ -129,7 +129,7 @@ async function observe(aws: Aws, registration: Registration): Promise<Observed> 
   return { target, backends: backends.flat(), unusable };
 }
 
-function joining({ id }: Target, { backends, unusable }: Observed): Plan {
+function planRegistration({ id }: Target, { backends, unusable }: Observed): Plan {
   const missing = backends.filter(({ members }) => !members.some((member) => member.id === id && !member.draining));
   const why = `load balancer ${unusable.join(' and ')} is not found, is another namespace's, or has no target group for instances`;
   return {
@@ -140,14 +140,12 @@ function joining({ id }: Target, { backends, unusable }: Observed): Plan {
   };
 }
 
-function departures({ id }: Target, backends: Backend[]): Change[] {
+function deregistrations({ id }: Target, backends: Backend[]): Change[] {
   return backends.flatMap((backend) => {
+    const { what } = backend;
     const members = backend.members.filter((member) => member.id === id && !member.draining);
-    return members.length > 0
-      ? update(`deregister ${id} from ${backend.what}`, ['deregister', id, backend.what], (aws) =>
-          backend.deregister(aws, members),
-        )
-      : [];
+    if (members.length === 0) return [];
+    return update(`deregister ${id} from ${what}`, ['deregister', id, what], (aws) => backend.deregister(aws, members));
   });
 }
 
@@ -174,18 +172,18 @@ export function registrationResource(registration: Registration, needs: Needs): 
     diff(observed): Plan {
       const { target, backends } = observed;
       if (target && (leaving || !['pending', 'running'].includes(target.state))) {
-        return { changes: departures(target, backends) };
+        return { changes: deregistrations(target, backends) };
       }
       // A target group takes only running instances.
       if (target?.state !== 'running') return { waiting: { why: 'the instance is not running yet', everyMs: 1000 } };
-      return joining(target, observed);
+      return planRegistration(target, observed);
     },
     remove({ target, backends }): Plan {
       if (!target) return {};
       const backend = backends.find(({ members }) => members.some(({ id, draining }) => id === target.id && draining));
       const mustWait = backend && drain && target.state === 'running';
       return {
-        changes: departures(target, backends),
+        changes: deregistrations(target, backends),
         waiting: mustWait ? { why: `${target.id} is draining from ${backend.what}`, everyMs: 2000 } : undefined,
       };
     },

@@ -6,7 +6,7 @@ export const dataFile = '/etc/secret-userdata.txt';
 /** What the boot hook prints on the console when it gives up. */
 export const failureMarker = 'capstan-boot: failed: ';
 
-/** What both fetch scripts start with. `ORDER` is set before. */
+/** What both fetch scripts start with. The stub defines their settings, `ORDER`, above it. */
 const prelude = String.raw`
 import base64, hashlib, hmac, json, os, sys, time, zlib
 try:

@@ -51,8 +51,8 @@ export function objectStub(url: URL, region: string): Buffer {
   return stub(objectScript, url, { service: 's3', region, prefix: url.pathname });
 }
 
-function stub(script: string, url: URL, particulars: object, moreParts: string[] = []): Buffer {
-  const order = { ...particulars, endpoint: url.href, host: url.host, path: url.pathname, patience: patienceSeconds };
+function stub(script: string, url: URL, settings: object, moreParts: string[] = []): Buffer {
+  const order = { ...settings, endpoint: url.href, host: url.host, path: url.pathname, patience: patienceSeconds };
   const hook = `#cloud-boothook
 #!/bin/sh
 python=$(command -v python3 || command -v python || echo /usr/libexec/platform-python)

@@ -28,12 +28,15 @@ export interface Delivery {
   userData(aws: Aws, stored: StoredData | undefined): Promise<Buffer>;
 }
 
+/** Where Ignition data goes. */
+type ObjectLocation = { bucket: S3Bucket | undefined; key: string };
+
 const maxUserDataBytes = 16_384;
 
 export function deliveryOf(
   spec: AWSMachineSpec,
   { value, format }: { value: Buffer; format: string },
-  objects: { bucket: S3Bucket | undefined; key: string },
+  objects: ObjectLocation,
 ): Delivery {
   if (format === 'ignition' || spec.ignition) {
     if (spec.ignition?.storageType !== 'UnencryptedUserData') return throughBucket(spec, value, objects);
@@ -79,11 +82,7 @@ function throughChunks(spec: AWSMachineSpec, value: Buffer): Delivery {
   };
 }
 
-function throughBucket(
-  spec: AWSMachineSpec,
-  value: Buffer,
-  { bucket, key }: { bucket?: S3Bucket; key: string },
-): Delivery {
+function throughBucket(spec: AWSMachineSpec, value: Buffer, { bucket, key }: ObjectLocation): Delivery {
   if (!bucket) {
     throw new Problem(
       'Ignition data is stored in S3, but the AWSCluster has no spec.s3Bucket; add one, or set ignition.storageType to UnencryptedUserData',

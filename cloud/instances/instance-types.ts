@@ -45,10 +45,8 @@ const declaration = declareTask({
 });
 
 /** The types that a machine may get, best first. A fallback type that cannot run its image is reported and left out. */
-export function instanceTypesResource({
-  instanceType,
-  capacityFallback,
-}: AWSMachineSpec): Resource<string[]> | undefined {
+export function instanceTypesResource(spec: AWSMachineSpec): Resource<string[]> | undefined {
+  const { instanceType, capacityFallback } = spec;
   const further = capacityFallback?.instanceTypes ?? [];
   if (further.length === 0) return undefined;
   return resource({

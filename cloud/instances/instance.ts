@@ -10,7 +10,7 @@ import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { tagValue } from '../tags.ts';
 import { findInstances, type MachineInstances } from './find.ts';
 import { launchCreate, transitions } from './launch-state.ts';
-import { describeInstances, describeState, type Instance, isEnding } from './lookups.ts';
+import { describeInstances, describeState, groupNameOf, type Instance, isEnding } from './lookups.ts';
 import { launchDeclaration, type MachineScope, sharedLaunchTag } from './machine.ts';
 import { sharedProgress } from './replay.ts';
 
@@ -37,7 +37,7 @@ export const instanceListing = ec2Listing({
   details: (instance) => ({
     vpcId: instance.vpcId,
     isEnding: isEnding(instance),
-    isPart: tagValue(instance.Tags, 'aws:autoscaling:groupName') !== undefined,
+    isPart: groupNameOf(instance) !== undefined,
   }),
 });
 

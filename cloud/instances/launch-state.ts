@@ -103,15 +103,25 @@ const tags = z.record(text, text);
 const call = z.object({ size: number, request: z.object({}), tags, stubDigest: text, replayBy: number });
 
 const entries: { [Key in keyof Stored]: Entry<Stored[Key]> } = {
+  /** The providerID of the instance that the machine is bound to. */
   providerId: entry('providerId', json(text)),
+  /** The instance type, market, subnet and image that were chosen for the launch. */
   pin: entry('pin', json<LaunchChoice>(z.object({ instanceType: text, spot: z.boolean(), subnet, imageId: text }))),
+  /** How many client tokens were given up. */
   round: entry('round', json(number)),
+  /** The offers that EC2 has refused since the machine last started from its first choice. */
   refused: entry('refused', json(z.array(text))),
+  /** Until this time, a launch request that got no answer may turn out to have worked. */
   doubtUntil: entry('doubtUntil', json(number)),
+  /** Where the machine's bootstrap data is stored. */
   data: entry('data', json<PlacedData>(z.union([chunks, z.object({ bucket, key: text })]))),
+  /** The shared launch that the machine is a member of, and its launch index there. */
   seat: entry('seat', json(z.object({ batch: text, index: number }))),
+  /** The RunInstances call of the shared launch, so that any member can send it again. */
   call: entry('call', json<SharedCall>(call)),
+  /** The id of the shared launch that EC2 is known to have accepted. */
   batch: entry('batch', json(text)),
+  /** Until this time, an instance may exist that EC2 does not show yet. */
   unseenUntil: entry('unseenUntil', json(number)),
 };
 

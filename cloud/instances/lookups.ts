@@ -1,11 +1,18 @@
 import { DescribeInstancesCommand, type Instance as Ec2Instance } from '@aws-sdk/client-ec2';
-import { byFilter, describeAll, ec2Describe, literalFilterValue, maxFilterValues } from '../account/ec2-lookup.ts';
+import {
+  byFilter,
+  byTagKey,
+  describeAll,
+  ec2Describe,
+  literalFilterValue,
+  maxFilterValues,
+} from '../account/ec2-lookup.ts';
 import { required } from '../account/errors.ts';
 import { type Calls, listLookup, type Lookup } from '../account/lookup.ts';
 import { chunks } from '../lists.ts';
 import { ownerIdTag } from '../ownership/binding.ts';
 import { bindingIn } from '../ownership/owner.ts';
-import { clusterTag, machineNameTag, tagValue } from '../tags.ts';
+import { clusterTag, machineNameTag, type TagList, tagValue } from '../tags.ts';
 
 export interface NetworkInterface {
   id: string;
@@ -33,7 +40,7 @@ export interface Instance {
   spot: boolean;
   launchedAt: number;
   launchIndex: number;
-  Tags: { Key?: string; Value?: string }[];
+  Tags: TagList;
   /** In device order. */
   interfaces: NetworkInterface[];
   /** The volumes that end with the instance; those of a CSI driver do not. */
@@ -157,4 +164,4 @@ export function parseProviderId(providerId: string): { id: string; zone?: string
 }
 
 export const instancesByName = instancesByTag('Name');
-export const instancesByTagKey = byFilter(describeInstances, 'tag-key', ({ Tags }) => Tags.map(({ Key }) => Key));
+export const instancesByTagKey = byTagKey(describeInstances);

@@ -79,12 +79,8 @@ function isSpare({ Tags, Associations = [] }: RouteTable, unmanagedSubnetIds: st
   return slot !== undefined && !unmanagedSubnetIds.includes(slot) && Associations.length === 0;
 }
 
-function planTable(
-  { owner, cloudProviderName }: NetworkScope,
-  vpc: Vpc,
-  subnet: Subnet,
-  tables: RouteTable[],
-): Plan<RoutedSubnet> {
+function planTable(scope: NetworkScope, vpc: Vpc, subnet: Subnet, tables: RouteTable[]): Plan<RoutedSubnet> {
+  const { owner, cloudProviderName } = scope;
   // Only a borrowed subnet comes with its table.
   if (!vpc.managed || subnet.routeTableId)
     return { output: { ...subnet, routeTableId: subnet.routeTableId ?? '', managed: false } };

@@ -46,10 +46,7 @@ export function s3EndpointResource(
       service: `com.amazonaws.${aws.region}.s3`,
       endpoints: await readInManagedVpc(aws, scope, endpointsByVpc),
     }),
-    diff: scope.s3Endpoint
-      ? ({ service, endpoints }, { vpc, tables }) =>
-          vpc.managed ? planEndpoint(scope, vpc, tables, service, endpoints) : {}
-      : undefined,
+    diff: scope.s3Endpoint ? (observed, inputs) => planEndpoint(scope, observed, inputs) : undefined,
     remove({ endpoints }) {
       const ours = endpoints.filter((endpoint) => ownsInVpc(scope.owner, endpoint));
       const deleting = ours.find((endpoint) => stateOf(endpoint) === 'deleting');
@@ -63,18 +60,17 @@ export function s3EndpointResource(
 
 function planEndpoint(
   { owner }: NetworkScope,
-  vpc: Vpc,
-  subnets: RoutedSubnet[],
-  ServiceName: string,
-  all: VpcEndpoint[],
+  { service: ServiceName, endpoints }: { service: string; endpoints: VpcEndpoint[] },
+  { vpc, tables }: { vpc: Vpc; tables: RoutedSubnet[] },
 ): Plan {
+  if (!vpc.managed) return {};
   const tags = ownedTags(owner, 'common');
-  const gateways = all.filter(
+  const gateways = endpoints.filter(
     (endpoint) => isLive(endpoint) && endpoint.ServiceName === ServiceName && endpoint.VpcEndpointType === 'Gateway',
   );
   // A route table takes only one endpoint per service.
   const covered = new Set(gateways.flatMap(({ RouteTableIds = [] }) => RouteTableIds));
-  const missing = subnets
+  const missing = tables
     .flatMap(({ managed, routeTableId }) => (managed && !covered.has(routeTableId) ? [routeTableId] : []))
     .sort();
   const ours = gateways.find((endpoint) => ownsInVpc(owner, endpoint));
@@ -92,11 +88,10 @@ function planEndpoint(
     return { changes: missing.length > 0 ? [change] : [] };
   }
   const VpcEndpointId = required(ours.VpcEndpointId, 'endpoint id');
-  const extend = update(
-    `add ${missing.join(', ')} to ${VpcEndpointId}`,
-    apiCall(ec2, new ModifyVpcEndpointCommand({ VpcEndpointId, AddRouteTableIds: missing })),
-  );
-  return { changes: [...retag(owner, VpcEndpointId, ours.Tags, tags), ...(missing.length > 0 ? [extend] : [])] };
+  const changes = retag(owner, VpcEndpointId, ours.Tags, tags);
+  if (missing.length === 0) return { changes };
+  const command = new ModifyVpcEndpointCommand({ VpcEndpointId, AddRouteTableIds: missing });
+  return { changes: [...changes, update(`add ${missing.join(', ')} to ${VpcEndpointId}`, apiCall(ec2, command))] };
 }
 
 function deleteEndpoint({ VpcEndpointId = '' }: VpcEndpoint): Change {

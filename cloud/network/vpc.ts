@@ -41,8 +41,11 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
     id: 'vpc',
     declaration: vpcDeclaration,
     observe: (aws) => observeVpc(aws, scope),
-    diff(found) {
-      if (found.ownership === 'namesake') return takenVpc(found);
+    diff(found): Plan<Vpc> {
+      if (found.ownership === 'namesake') {
+        const why = `${found.id} belongs to another cluster of this name; use another VPC${adoptionAdvice(found.vpc?.Tags)}`;
+        return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
+      }
 
       return found.vpc ? keepVpc(scope, found, found.vpc) : missingVpc(scope, found);
     },
@@ -52,11 +55,6 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
       return { changes: [...own, ...duplicates] };
     },
   });
-}
-
-function takenVpc({ id, vpc }: FoundVpc): Plan<never> {
-  const why = `${id} belongs to another cluster of this name; use another VPC${adoptionAdvice(vpc?.Tags)}`;
-  return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
 }
 
 function tagsOf({ owner }: NetworkScope): Tags {

@@ -39,7 +39,7 @@ function asOurs(permission: Permission): Permission {
   return showsAsOurs(permission) ? permission : withMark(permission);
 }
 
-/** Adds what is missing. Only once nothing is, revokes what we added earlier and want no more; others' rules stay. */
+/** Adds the missing rules first. Once none is missing, revokes ours that are no longer wanted. Others' rules stay. */
 export function planRules(group: SecurityGroup, wantedList: Permission[], unmarkedEarlier: string[]): RulePlan {
   const [actual, wanted, recorded] = [byId(fromAws(group.IpPermissions)), byId(wantedList), new Set(unmarkedEarlier)];
   const missing = [...wanted].filter(([id]) => !actual.has(id)).map(([, permission]) => asOurs(permission));

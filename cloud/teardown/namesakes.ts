@@ -16,7 +16,8 @@ function isOfNamesake(scope: TeardownScope, tags: TagList | undefined): boolean 
 }
 
 /**
- * Says what another cluster of this name has in the cluster's VPC, or in the whole region, without that tenant's ids.
+ * Looks for another cluster of this name, in the VPC or in the whole region. It gives the kind of resource that
+ * showed one, but no id, since that may be another tenant's.
  * By now this cluster's own machines are gone.
  */
 export async function findNamesake(

@@ -66,13 +66,10 @@ export function volumesResource(scope: TeardownScope, since: Date): Resource {
         return { blocked: { why, reason: 'AmbiguousOwnership' } };
       }
       const attached = volumes.filter(({ State }) => State === 'in-use');
-      return {
-        changes: volumes
-          .filter((volume) => !attached.includes(volume))
-          .map((volume) => deleteVolume(volume, 'persistent volume')),
-        waiting:
-          attached.length > 0 ? { why: `volumes ${idsOf(attached)} are still attached`, everyMs: 2000 } : undefined,
-      };
+      const free = volumes.filter((volume) => !attached.includes(volume));
+      const changes = free.map((volume) => deleteVolume(volume, 'persistent volume'));
+      if (attached.length === 0) return { changes };
+      return { changes, waiting: { why: `volumes ${idsOf(attached)} are still attached`, everyMs: 2000 } };
     },
   });
 }

@@ -41,7 +41,7 @@ export function addAWSMachineTemplateController(context: ControllerContext): voi
 }
 
 /** A read whose failure the engine reports and retries. */
-function fact<T>(declaration: Declaration, observe: (aws: Aws) => Promise<T>): Resource<T> {
+function readOnlyResource<T>(declaration: Declaration, observe: (aws: Aws) => Promise<T>): Resource<T> {
   return resource({ id: declaration.condition.type, declaration, observe, diff: (output) => ({ output }) });
 }
 
@@ -51,11 +51,11 @@ async function describe(pass: ObjectPass<AWSMachineTemplate>, aws: Aws, query: I
   const usable = instanceTypesResource(spec);
   const names = usable ? (await pass.converge(aws, [usable])).output(usable) : [instanceType];
   if (!names) return;
-  const hardware = fact(capacityDeclaration, async (view) => ({
+  const hardware = readOnlyResource(capacityDeclaration, async (view) => ({
     capacity: capacityOf(await Promise.all(names.map((name) => findInstanceType(view, name)))),
     architecture: (await architectureOf(view, instanceType)) === 'arm64' ? ('arm64' as const) : ('amd64' as const),
   }));
-  const image = query && fact(systemDeclaration, (view) => findImage(view, query));
+  const image = query && readOnlyResource(systemDeclaration, (view) => findImage(view, query));
   const report = await pass.converge(aws, image ? [hardware, image] : [hardware]);
 
   const found = report.output(hardware);
