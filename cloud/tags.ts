@@ -13,7 +13,7 @@ export const capaTagPrefix = 'sigs.k8s.io/cluster-api-provider-aws/';
 export const roleTag = `${capaTagPrefix}role`;
 /** `<namespace>/<name>` of the Machine that an instance or its bootstrap data is for. */
 export const machineNameTag = 'MachineName';
-/** What a resource was made for, such as an Elastic IP's zone. It identifies one that is not attached to anything yet. */
+/** What a resource was made for, such as an Elastic IP's zone. It identifies one that is not attached yet. */
 export const slotTag = 'capstan:slot';
 
 export function clusterTag(clusterName: string): string {

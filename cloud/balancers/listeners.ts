@@ -48,7 +48,7 @@ export function listenersResource(scope: BalancerScope, needs: ListenerNeeds): R
     needs,
     observe: (aws, { balancer }) => observe(aws, balancer),
     diff(observed, { balancer, targetGroups: { forwards, spare } }): Plan {
-      // The target groups were planned while the load balancer looked missing or foreign, so every listener would seem stale.
+      // The target groups were planned while the load balancer looked missing or foreign, so all listeners seem stale.
       if (balancer.managed && forwards.length === 0) {
         return { waiting: { why: `the target groups of ${scope.name} are not visible yet` } };
       }

@@ -40,7 +40,7 @@ function namespaceInName({ backend, prefix }: StoredChunks): string | undefined 
   return /^([a-z0-9-]+)\/[0-9a-f-]{36}(-\d+)?$/.exec(prefix.slice(chunkStores[backend].root.length))?.[1];
 }
 
-/** The names that Capstan gives show the owner. Data from CAPA or format 1 must be looked up, and is not owned once gone. */
+/** Capstan's names show the owner. Data from CAPA or format 1 must be looked up, and is not owned once gone. */
 export function ownsData(aws: Aws, machine: DataOwner, data: StoredData): Promise<boolean> {
   return 'key' in data ? ownsObject(aws, machine, data) : ownsChunks(aws, machine, data);
 }

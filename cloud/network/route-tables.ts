@@ -63,7 +63,7 @@ export function routeTablesResource(
     diff(tables, { vpc, subnets }) {
       const { output: routed, changes } = mergePlans(subnets.map((subnet) => planTable(scope, vpc, subnet, tables)));
       if (!routed) return { changes };
-      // Duplicates go, and tables whose subnet is gone. A table that a user swapped for their own stays, for their return.
+      // Duplicates go, and tables whose subnet is gone. One that a user swapped out stays, in case they swap it back.
       const unmanagedSubnetIds = routed.filter(({ managed }) => !managed).map(({ resourceID }) => resourceID);
       const spare = tables.filter((table) => ownsInVpc(scope.owner, table) && isSpare(table, unmanagedSubnetIds));
       return { output: routed, changes: [...changes, ...spare.map(deleteTable)] };

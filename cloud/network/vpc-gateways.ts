@@ -17,7 +17,7 @@ import { apiCall, type Change, createIdempotent, destroy } from '../engine/chang
 import { absent, removalOnly, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
 import { ownedTags } from '../ownership/owner.ts';
-import { type TagList, type Tags, tagSpecifications } from '../tags.ts';
+import { type TagList, tagSpecifications } from '../tags.ts';
 import { findVpc, readInManagedVpc } from './find-vpc.ts';
 import {
   carrierGatewaysByVpc,

@@ -43,7 +43,8 @@ export function vpcResource(scope: NetworkScope): Resource<Vpc> {
     observe: (aws) => observeVpc(aws, scope),
     diff(found): Plan<Vpc> {
       if (found.ownership === 'namesake') {
-        const why = `${found.id} belongs to another cluster of this name; use another VPC${adoptionAdvice(found.vpc?.Tags)}`;
+        const cure = `use another VPC${adoptionAdvice(found.vpc?.Tags)}`;
+        const why = `${found.id} belongs to another cluster of this name; ${cure}`;
         return { blocked: { why, reason: 'OwnedByAnotherCluster' } };
       }
 

@@ -57,7 +57,7 @@ export function hasCopiedJournal(pass: ObjectPass<AWSMachine>): boolean {
   return !pass.journal.isCurrent && !!recorded && !!ownerName && recorded !== pass.keyOf(ownerName);
 }
 
-/** The other machines of a shared launch. They poll, so this read does not subscribe: each write would wake them all. */
+/** A shared launch's other machines. They poll, so this read does not subscribe: each write would wake them all. */
 function otherMembersOf({ context, object, namespace }: ObjectPass<AWSMachine>, sharedLaunch: string): Member[] {
   const isMember = ({ metadata }: AWSMachine): boolean | undefined =>
     metadata.namespace === namespace &&
@@ -147,7 +147,7 @@ export class MachinePass {
     return bucket && { name: bucket.name, bestEffortDeleteObjects: bucket.bestEffortDeleteObjects };
   }
 
-  /** Searches AWS for bootstrap data after the journal was lost. One that records a launch also says where its data is. */
+  /** Searches AWS for bootstrap data after the journal was lost. One that records a launch also records its data. */
   async #findLeftoverData(aws: Aws): Promise<void> {
     const { pass, launch, scope } = this;
     const wasLaunched = wasTried(pass.journal, launchCreate.resourceId, launchCreate.key);
