@@ -11,8 +11,8 @@ import { entryFamily, note } from '../journal/entry.ts';
 import { sameMembers } from '../lists.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { type NodeIdentities, nodeRoleNames } from './node-roles.ts';
-import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
-import { eks, eksPollMs } from './service.ts';
+import { createPart, type EksScope, foreignPart, managedParts, ownsPart, partTags, retagPart } from './scope.ts';
+import { eks, waitForEks } from './service.ts';
 
 export const accessEntriesDeclaration = declarePart(
   { type: 'EKSAccessEntriesConfigured', failedReason: 'AccessEntriesFailed' },
@@ -49,9 +49,7 @@ const policiesByPrincipal = inCluster((aws, clusterName, principalArn) =>
   }),
 );
 
-export const noEntriesYet: Plan = {
-  waiting: { why: 'the authentication mode does not allow access entries yet', everyMs: eksPollMs },
-};
+export const noEntriesYet = waitForEks('the authentication mode does not allow access entries yet');
 
 export function takesEntries(cluster: sdk.Cluster | undefined): boolean {
   return (cluster?.accessConfig?.authenticationMode ?? 'CONFIG_MAP') !== 'CONFIG_MAP';
@@ -63,27 +61,22 @@ export function accessEntryResources(
   cluster: Resource<sdk.Cluster>,
   nodes: NodeIdentities,
 ): Resource[] {
-  const listed = scope.spec.accessEntries ?? [];
-  return listedOrNoted(
-    scope,
-    accessEntries,
-    listed.map(({ principalARN }) => principalARN),
-  ).map((arn) =>
-    resource({
-      id: `access/${arn}`,
-      declaration: accessEntriesDeclaration,
-      needs: { cluster },
-      observe: async (aws, inputs) =>
-        takesEntries(inputs.cluster) ? observe(aws, keyIn(scope.name, arn), nodes) : undefined,
-      diff(observed): Plan {
-        if (!observed) return noEntriesYet;
-        const wanted = listed.find(({ principalARN }) => principalARN === arn);
-        if (wanted) return planEntry(scope, wanted, observed);
-        const { entry, admitsNodes } = observed;
-        if (entry && ownsPart(scope, entry) && !admitsNodes) return { changes: [deleteEntry(scope, arn)] };
-        return { notes: [note(accessEntries(arn), undefined)] };
-      },
-    }),
+  return managedParts(scope, accessEntries, scope.spec.accessEntries, (each) => each.principalARN).map(
+    ([arn, wanted]) =>
+      resource({
+        id: `access/${arn}`,
+        declaration: accessEntriesDeclaration,
+        needs: { cluster },
+        observe: async (aws, inputs) =>
+          takesEntries(inputs.cluster) ? observe(aws, keyIn(scope.name, arn), nodes) : undefined,
+        diff(observed): Plan {
+          if (!observed) return noEntriesYet;
+          if (wanted) return planEntry(scope, wanted, observed);
+          const { entry, admitsNodes } = observed;
+          if (entry && ownsPart(scope, entry) && !admitsNodes) return { changes: [deleteEntry(scope, arn)] };
+          return { notes: [note(accessEntries(arn), undefined)] };
+        },
+      }),
   );
 }
 
@@ -151,13 +144,8 @@ function isSamePolicy({ policyArn, accessScope }: sdk.AssociatedAccessPolicy, wa
 }
 
 function associate({ name: clusterName }: EksScope, principalArn: string, policy: AccessPolicy): Change {
-  const { policyARN: policyArn } = policy;
-  const command = new sdk.AssociateAccessPolicyCommand({
-    clusterName,
-    principalArn,
-    policyArn,
-    accessScope: scopeOf(policy),
-  });
+  const [policyArn, accessScope] = [policy.policyARN, scopeOf(policy)];
+  const command = new sdk.AssociateAccessPolicyCommand({ clusterName, principalArn, policyArn, accessScope });
   return update(`give ${principalArn} the access policy ${policyArn}`, apiCall(eks, command));
 }
 

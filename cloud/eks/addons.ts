@@ -10,8 +10,8 @@ import { keptWords } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { fingerprint, isRetryDue, retryAdvice, sentUpdateCodec } from './update-tracking.ts';
 import { inCluster, keyIn } from './lookups.ts';
-import { createPart, type EksScope, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
-import { describeIssues, eks, eksPollMs } from './service.ts';
+import { createPart, type EksScope, managedParts, ownsPart, partTags, retagPart } from './scope.ts';
+import { describeIssues, eks, waitForEks } from './service.ts';
 
 export const addonsDeclaration = declarePart(
   { type: 'EKSAddonsConfigured', failedReason: 'EKSAddonsConfiguredFailed' },
@@ -19,7 +19,7 @@ export const addonsDeclaration = declarePart(
 );
 
 /** By add-on: the fields that the spec has set, since they matter after they have left it. */
-export const addonEntries = entryFamily('addon/*', keptWords);
+const addonEntries = entryFamily('addon/*', keptWords);
 /** By add-on: its last install or update. */
 const tryEntries = entryFamily('addon-try/*', sentUpdateCodec);
 
@@ -33,26 +33,20 @@ export function addonResources(
   scope: EksScope,
   cluster: Resource<sdk.Cluster>,
 ): Map<string, Resource<{ status?: AddonStatus }>> {
-  const listed = scope.spec.addons ?? [];
-  const names = listedOrNoted(
-    scope,
-    addonEntries,
-    listed.map(({ name }) => name),
-  );
-  const addonResource = (name: string): Resource<{ status?: AddonStatus }> =>
+  const addonResource = (name: string, wanted: Addon | undefined): Resource<{ status?: AddonStatus }> =>
     resource({
       id: `addon/${name}`,
       declaration: addonsDeclaration,
       needs: { cluster },
       observe: (aws) => aws.read(addonByName, keyIn(scope.name, name)),
       diff(actual, _, now) {
-        const wanted = listed.find((addon) => addon.name === name);
         const plan = wanted ? planAddon(scope, wanted, actual, now) : planRemoval(scope, name, actual);
         const isKept = wanted ?? (actual && ownsPart(scope, actual));
         return { ...plan, output: { status: isKept && actual ? statusOf(actual) : undefined } };
       },
     });
-  return new Map(names.map((name) => [name, addonResource(name)]));
+  const addons = managedParts(scope, addonEntries, scope.spec.addons, ({ name }) => name);
+  return new Map(addons.map(([name, wanted]) => [name, addonResource(name, wanted)]));
 }
 
 function wasSet({ journal }: EksScope, name: string, field: keyof Addon): boolean {
@@ -145,7 +139,7 @@ function deleteAddon({ name: clusterName }: EksScope, addonName: string, preserv
 
 function busy({ addonName, status }: sdk.Addon): Plan {
   const state = status?.endsWith('ING') ? status : 'about to change';
-  return { waiting: { why: `the add-on ${addonName} is ${state}`, everyMs: eksPollMs } };
+  return waitForEks(`the add-on ${addonName} is ${state}`);
 }
 
 function failure({ addonName, status, health }: sdk.Addon): Plan {

@@ -18,7 +18,15 @@ import { cloudProviderTag, type Tags } from '../tags.ts';
 import { listClusters } from './listing.ts';
 import { clusterByName } from './lookups.ts';
 import { capaClusterKeys, type EksScope } from './scope.ts';
-import { allowPassingRoles, clusterArns, describeIssues, eks, eksPollMs, eksTagChanges } from './service.ts';
+import {
+  allowPassingRoles,
+  clusterArns,
+  describeIssues,
+  eks,
+  eksPollMs,
+  eksTagChanges,
+  waitForEks,
+} from './service.ts';
 import {
   authenticationModeOf,
   autoModeOf,
@@ -198,5 +206,5 @@ function removeCluster(scope: EksScope, cluster: Cluster): Plan {
   if (cluster.status === 'ACTIVE' || cluster.status === 'FAILED') {
     return { changes: [destroy(what, apiCall(eks, new DeleteClusterCommand({ name: scope.name })))] };
   }
-  return { waiting: { why: `${what} is ${cluster.status}`, everyMs: eksPollMs } };
+  return waitForEks(`${what} is ${cluster.status}`);
 }

@@ -9,7 +9,7 @@ import { entry, note } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
 import { adoptionAdvice, bindingTag, type Owner, owns } from '../ownership/owner.ts';
 import { cloudProviderTag, type Tags } from '../tags.ts';
-import { describeIssues, eksPollMs, eksTagChanges, type Issue } from './service.ts';
+import { describeIssues, eksPollMs, eksTagChanges, type Issue, waitForEks } from './service.ts';
 
 export interface ComputeScope {
   /** The cluster's name in EKS. */
@@ -22,7 +22,7 @@ export interface ComputeScope {
   journal: Journal;
 }
 
-export type ComputeName = Pick<ComputeScope, 'clusterName' | 'name'>;
+type ComputeName = Pick<ComputeScope, 'clusterName' | 'name'>;
 
 export interface Compute {
   status?: string;
@@ -30,7 +30,7 @@ export interface Compute {
   health?: { issues?: Issue[] };
 }
 
-export interface ComputeKind<Item extends Compute, Request> {
+export interface ComputeKind<Item extends Compute = Compute, Request = object> {
   noun: string;
   /** The field of the spec that names it. */
   nameField: string;
@@ -49,8 +49,7 @@ export interface ComputeKind<Item extends Compute, Request> {
 /** What it takes to make one. Leave it out for one that is running, so that trouble with the role holds nothing up. */
 interface Creation<N extends Needs, Request> {
   needs: N;
-  /** Absent at a teardown, where only the order matters. */
-  request?(aws: Aws, inputs: Inputs<N>): Promise<Request>;
+  request(aws: Aws, inputs: Inputs<N>): Promise<Request>;
 }
 
 /** The end of the ARN that was last seen. It tells a create from the one for a predecessor of the same name. */
@@ -68,7 +67,7 @@ function ownsCompute({ owner, adopts }: ComputeScope, { tags }: Compute): boolea
 /** Ours, unless its creation has failed. */
 export async function findLive<Item extends Compute>(
   aws: Aws,
-  kind: Pick<ComputeKind<Item, never>, 'read'>,
+  kind: ComputeKind<Item>,
   scope: ComputeScope,
 ): Promise<Item | undefined> {
   const item = await kind.read(aws, scope);
@@ -81,7 +80,7 @@ export function computeResource<Item extends Compute, Request extends object, N 
   scope: ComputeScope,
   creation?: Creation<N, Request>,
 ): Resource<Item> {
-  const plans = new Plans(kind, scope);
+  const target = { ...scope, kind, what: `${kind.noun} ${scope.name}` };
   return resource({
     id: 'eks',
     declaration: kind.declaration,
@@ -89,91 +88,77 @@ export function computeResource<Item extends Compute, Request extends object, N 
     async observe(aws, inputs) {
       const item = await kind.read(aws, scope);
       const toMake = !item || item.status === 'CREATE_FAILED';
-      return { item, request: toMake ? await creation?.request?.(aws, inputs as Inputs<N>) : undefined };
+      return { item, request: toMake ? await creation?.request(aws, inputs as Inputs<N>) : undefined };
     },
-    diff: ({ item, request }) => (item ? plans.keep(item, request) : plans.make(request)),
-    remove: ({ item }) => (item ? plans.remove(item) : {}),
+    diff: ({ item, request }) => (item ? planExisting(target, item, request) : planCreation(target, request)),
+    remove: ({ item }) => (item ? planRemoval(target, item) : {}),
     exists: ({ item }) => !!item,
   });
 }
 
-class Plans<Item extends Compute, Request extends object> {
-  readonly #kind: ComputeKind<Item, Request>;
-  readonly #scope: ComputeScope;
-  readonly #what: string;
+/** One node group or profile. `what` is its name in messages. */
+type Target = ComputeScope & { kind: ComputeKind; what: string };
 
-  constructor(kind: ComputeKind<Item, Request>, scope: ComputeScope) {
-    this.#kind = kind;
-    this.#scope = scope;
-    this.#what = `${kind.noun} ${scope.name}`;
-  }
+function tagsOf({ owner }: ComputeScope): Tags {
+  return { ...owner.additionalTags, [cloudProviderTag(owner.clusterName)]: 'owned', ...bindingTag(owner) };
+}
 
-  make(request: Request | undefined): Plan<Item> {
-    if (!request) return { waiting: { why: `${this.#what} no longer exists, and will be created again` } };
-    const tagged = { ...request, tags: this.#tags };
-    // EKS refuses a token that comes again with other content.
-    const key = digest([this.#scope.journal.get(seenEntry), tagged]).slice(0, 8);
-    return {
-      notes: [note(requestEntry, digest(request))],
-      changes: [
-        createIdempotent(this.#what, key, (aws, clientRequestToken) =>
-          this.#kind.create(aws, { ...tagged, clientRequestToken }),
-        ),
-      ],
-    };
-  }
+function planCreation(target: Target, request: object | undefined): Plan<never> {
+  const { kind, what, journal } = target;
+  if (!request) return { waiting: { why: `${what} no longer exists, and will be created again` } };
+  const tagged = { ...request, tags: tagsOf(target) };
+  // EKS refuses a token that comes again with other content.
+  const key = digest([journal.get(seenEntry), tagged]).slice(0, 8);
+  const create = createIdempotent(what, key, (aws, token) =>
+    kind.create(aws, { ...tagged, clientRequestToken: token }),
+  );
+  return { notes: [note(requestEntry, digest(request))], changes: [create] };
+}
 
-  keep(item: Item, request: Request | undefined): Plan<Item> {
-    if (!ownsCompute(this.#scope, item)) return this.#taken(item);
-    const [what, arn] = [this.#what, this.#kind.arnOf(item)];
-    const notes = [note(seenEntry, arn?.slice(-8))];
-    if (item.status === 'DELETING' || item.status === 'DELETE_FAILED') return { notes, ...this.#beingDeleted(item) };
-    const changes = eksTagChanges(what, arn, item.tags, this.#tags, this.#scope.owner.appliedTagKeys);
-    if (item.status === 'CREATING') {
-      return { notes, changes, waiting: { why: `${what} is being created`, everyMs: creationPollMs } };
-    }
-    if (item.status === 'CREATE_FAILED') {
-      const plan = this.#failed(item, request);
-      return { changes, ...plan, notes: [...notes, ...(plan.notes ?? [])] };
-    }
-    const why = `${what} is degraded: ${describeIssues(item.health?.issues)}`;
-    return {
-      notes: [...notes, note(requestEntry, undefined)],
-      changes,
-      output: item,
-      blocked: item.status === 'DEGRADED' ? { why, reason: 'Degraded' } : undefined,
-    };
-  }
-
-  remove(item: Item): Plan {
-    if (!ownsCompute(this.#scope, item)) return {};
-    if (item.status === 'DELETING') return this.#beingDeleted(item);
-    const changes = [destroy(this.#what, [this.#scope.name], (aws) => this.#kind.delete(aws, this.#scope))];
-    return { changes, ...(item.status === 'DELETE_FAILED' && this.#beingDeleted(item)) };
-  }
-
-  get #tags(): Tags {
-    const { owner } = this.#scope;
-    return { ...owner.additionalTags, [cloudProviderTag(owner.clusterName)]: 'owned', ...bindingTag(owner) };
-  }
-
-  /** EKS cannot update what failed to come up, so a corrected spec takes a new one. */
-  #failed(item: Item, request: Request | undefined): Plan<Item> {
-    if (!request) return { waiting: { why: `EKS could not create ${this.#what}` } };
-    const failed = this.#scope.journal.get(requestEntry) ?? digest(request);
-    if (failed !== digest(request)) return { changes: this.remove(item).changes, rolls: true };
-    const why = `EKS could not create ${this.#what}; correct the spec, or delete it in EKS to have it tried again: ${describeIssues(item.health?.issues)}`;
-    return { notes: [note(requestEntry, failed)], blocked: { why, reason: createFailedReason, severity: 'Error' } };
-  }
-
-  #beingDeleted({ status, health }: Item): Plan<never> {
-    if (status === 'DELETING') return { waiting: { why: `${this.#what} is being deleted`, everyMs: eksPollMs } };
-    const why = `EKS could not delete ${this.#what}: ${describeIssues(health?.issues)}`;
-    return { waiting: { why, reason: 'DeleteFailed', everyMs: eksPollMs } };
-  }
-
-  #taken({ tags }: Item): Plan<never> {
-    const why = `${this.#what} exists and is not this object's; use another spec.${this.#kind.nameField}${adoptionAdvice(tags)}`;
+function planExisting<Item extends Compute>(target: Target, item: Item, request: object | undefined): Plan<Item> {
+  const { kind, what, owner } = target;
+  if (!ownsCompute(target, item)) {
+    const why = `${what} exists and is not this object's; use another spec.${kind.nameField}${adoptionAdvice(item.tags)}`;
     return { blocked: { why, reason: 'NameTaken', severity: 'Error' } };
   }
+  const arn = kind.arnOf(item);
+  const notes = [note(seenEntry, arn?.slice(-8))];
+  if (item.status === 'DELETING' || item.status === 'DELETE_FAILED') return { notes, ...beingDeleted(target, item) };
+  const changes = eksTagChanges(what, arn, item.tags, tagsOf(target), owner.appliedTagKeys);
+  if (item.status === 'CREATING') {
+    return { notes, changes, waiting: { why: `${what} is being created`, everyMs: creationPollMs } };
+  }
+  if (item.status === 'CREATE_FAILED') {
+    const plan = planAfterFailure(target, item, request);
+    return { changes, ...plan, notes: [...notes, ...(plan.notes ?? [])] };
+  }
+  const why = `${what} is degraded: ${describeIssues(item.health?.issues)}`;
+  return {
+    notes: [...notes, note(requestEntry, undefined)],
+    changes,
+    output: item,
+    blocked: item.status === 'DEGRADED' ? { why, reason: 'Degraded' } : undefined,
+  };
+}
+
+function planRemoval(target: Target, item: Compute): Plan {
+  if (!ownsCompute(target, item)) return {};
+  if (item.status === 'DELETING') return beingDeleted(target, item);
+  const changes = [destroy(target.what, [target.name], (aws) => target.kind.delete(aws, target))];
+  return { changes, ...(item.status === 'DELETE_FAILED' && beingDeleted(target, item)) };
+}
+
+/** EKS cannot update what it failed to create, so once the spec is corrected it is deleted and made again. */
+function planAfterFailure(target: Target, item: Compute, request: object | undefined): Plan<never> {
+  if (!request) return { waiting: { why: `EKS could not create ${target.what}` } };
+  const failed = target.journal.get(requestEntry) ?? digest(request);
+  if (failed !== digest(request)) return { changes: planRemoval(target, item).changes, rolls: true };
+  const why = `EKS could not create ${target.what}; correct the spec, or delete it in EKS to have it tried again: ${describeIssues(item.health?.issues)}`;
+  return { notes: [note(requestEntry, failed)], blocked: { why, reason: createFailedReason, severity: 'Error' } };
+}
+
+function beingDeleted({ what }: Target, { status, health }: Compute): Plan<never> {
+  if (status === 'DELETING') return waitForEks(`${what} is being deleted`);
+  const why = `EKS could not delete ${what}: ${describeIssues(health?.issues)}`;
+  return { waiting: { why, reason: 'DeleteFailed', everyMs: eksPollMs } };
 }

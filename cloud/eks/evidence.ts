@@ -6,7 +6,7 @@ import { namespaceOf } from '../ownership/binding.ts';
 import type { Clues, Evidence } from '../ownership/decision.ts';
 import { isOfOtherNamespace, namespaceIn, type OwnerIdentity, owns } from '../ownership/owner.ts';
 import { cloudProviderTag } from '../tags.ts';
-import type { Compute, ComputeKind, ComputeScope } from './compute.ts';
+import type { ComputeKind, ComputeScope } from './compute.ts';
 import { clusterByName } from './lookups.ts';
 import { capaClusterKeys, type EksScope } from './scope.ts';
 
@@ -27,9 +27,9 @@ export async function clusterSighting(aws: Aws, scope: EksScope): Promise<ApiSig
  * A node group or profile gets into a cluster by its name alone, and any control plane can give that name. So the
  * cluster has to be the control plane's before anything in it is looked at. `adopts` is for one that CAPA made.
  */
-export async function computeEvidence<Item extends Compute>(
+export async function computeEvidence(
   aws: Aws,
-  kind: Pick<ComputeKind<Item, never>, 'read' | 'noun'>,
+  kind: ComputeKind,
   scope: ComputeScope,
   controlPlane: OwnerIdentity,
 ): Promise<Evidence> {

@@ -12,7 +12,7 @@ import { accessEntries, entryByPrincipal, takesEntries } from './access-entries.
 import { configByName, providerEntries } from './identity-provider.ts';
 import { inCluster, keyIn } from './lookups.ts';
 import { oidcProviderEntry } from './oidc-provider.ts';
-import { associationByAccount, podIdentityEntries } from './pod-identity.ts';
+import { associationByAccount, listAssociations, podIdentityEntries } from './pod-identity.ts';
 import type { EksScope } from './scope.ts';
 import { eks } from './service.ts';
 
@@ -23,14 +23,8 @@ const principals = inCluster((aws, clusterName) =>
   }),
 );
 
-const serviceAccounts = inCluster((aws, clusterName) =>
-  allPages(async (nextToken) => {
-    const page = await aws.send(eks, new sdk.ListPodIdentityAssociationsCommand({ clusterName, nextToken }));
-    return [
-      page.associations?.map(({ namespace, serviceAccount }) => `${namespace}/${serviceAccount}`),
-      page.nextToken,
-    ];
-  }),
+const serviceAccounts = inCluster(async (aws, clusterName) =>
+  (await listAssociations(aws, { clusterName })).map((each) => `${each.namespace}/${each.serviceAccount}`),
 );
 
 const identityProviders = inCluster((aws, clusterName) =>
@@ -88,7 +82,7 @@ export async function noteGrants(aws: Aws, scope: EksScope, cluster: sdk.Cluster
       entries: podIdentityEntries,
       blank: true,
       list: serviceAccounts,
-      tagsOf: async (account) => (await aws.read(associationByAccount, keyIn(name, ...account.split('/'))))?.tags,
+      tagsOf: async (account) => (await aws.read(associationByAccount, keyIn(name, account)))?.tags,
     }),
     noteKind(aws, scope, {
       entries: providerEntries,

@@ -10,7 +10,7 @@ import { json } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { fingerprint, type EksUpdate } from './update-tracking.ts';
 import { inCluster, keyIn } from './lookups.ts';
-import { type EksScope, foreignPart, listedOrNoted, ownsPart, partTags } from './scope.ts';
+import { type EksScope, foreignPart, ownsPart, partTags } from './scope.ts';
 import { clusterArns, eks, eksPollMs, eksTagChanges } from './service.ts';
 
 export const identityProviderDeclaration = declarePart(
@@ -35,9 +35,10 @@ export const configByName = inCluster(async (aws, clusterName, name) => {
   return (await aws.send(eks, command)).identityProviderConfig?.oidc;
 });
 
+/** The provider that the spec names now, and those that it named earlier. */
 function namesOf(scope: EksScope): string[] {
   const name = scope.spec.oidcIdentityProviderConfig?.identityProviderConfigName;
-  return listedOrNoted(scope, providerEntries, name ? [name] : []);
+  return [...new Set([...(name ? [name] : []), ...scope.journal.names(providerEntries)])];
 }
 
 /** CAPA does not tag its own, so in a cluster that it made the spec's name for one has to do. */

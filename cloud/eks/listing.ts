@@ -35,7 +35,7 @@ export async function listClusters(aws: Aws): Promise<Item[]> {
   });
 }
 
-export async function listCompute<Found extends Compute>(aws: Aws, kind: ComputeKind<Found, never>): Promise<Item[]> {
+export async function listCompute(aws: Aws, kind: ComputeKind): Promise<Item[]> {
   const lists = (await listClusters(aws)).map(async ({ name: clusterName = '', tags, vpcId }) => {
     const names = allPages((nextToken) => kind.listNames(aws, { clusterName, nextToken }));
     return describeEach((await unless(names, 'not-found')) ?? [], async (name) => {
@@ -44,16 +44,8 @@ export async function listCompute<Found extends Compute>(aws: Aws, kind: Compute
       // CAPA gives them only a tag that other tools use too.
       const isCapas = roleTag in tags && found.tags?.[cloudProviderTag(clusterName)] === 'owned';
       const id = kind.arnOf(found);
-      return {
-        ...itemOf(
-          id,
-          name,
-          found,
-          destroy(`${id}`, [id], (view) => kind.delete(view, { clusterName, name })),
-        ),
-        vpcId,
-        madeFor: isCapas ? clusterName : undefined,
-      };
+      const deletion = destroy(`${id}`, [id], (view) => kind.delete(view, { clusterName, name }));
+      return { ...itemOf(id, name, found, deletion), vpcId, madeFor: isCapas ? clusterName : undefined };
     });
   });
   return (await Promise.all(lists)).flat();

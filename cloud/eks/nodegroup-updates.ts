@@ -9,7 +9,7 @@ import { keyIn, updateById } from './lookups.ts';
 import { configUpdate, sizeConflict, type WantedConfig } from './nodegroup-config.ts';
 import { versionPlan, type WantedVersion } from './nodegroup-version.ts';
 import { nodegroups, scalingGroupOf } from './nodegroup.ts';
-import { eks, eksPollMs } from './service.ts';
+import { eks, waitForEks } from './service.ts';
 import {
   asFailed,
   isOpen,
@@ -120,7 +120,7 @@ function updateResource(
 }
 
 function busy({ name }: ComputeScope): Plan {
-  return { waiting: { why: `EKS is updating node group ${name}`, everyMs: eksPollMs } };
+  return waitForEks(`EKS is updating node group ${name}`);
 }
 
 /** Undefined if no update of ours is open, or it has had its effect. */

@@ -22,7 +22,7 @@ import { clusterTags, ownsCluster } from './cluster.ts';
 import { clusterByName } from './lookups.ts';
 import { capaClusterKeys, type EksScope } from './scope.ts';
 
-export const oidcProviderDeclaration = declareResource({
+const oidcProviderDeclaration = declareResource({
   condition: { type: 'OIDCProviderReady', failedReason: 'OIDCProviderReconciliationFailed' },
   permissions: { eksRoles: (setup) => [allowOidcProviders(setup, '*', 'OIDC providers')] },
   listing: oidcProviderListing,

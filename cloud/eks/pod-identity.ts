@@ -1,6 +1,6 @@
 import * as sdk from '@aws-sdk/client-eks';
 import type { PodIdentityAssociation } from '../../api/eks-access.ts';
-import { allPages } from '../account/lookup.ts';
+import { allPages, type Calls } from '../account/lookup.ts';
 import { declarePart } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { apiCall, destroy, update } from '../engine/change.ts';
@@ -8,11 +8,11 @@ import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { flag } from '../journal/codecs.ts';
 import { entryFamily, note } from '../journal/entry.ts';
 import { inCluster, keyIn } from './lookups.ts';
-import { createPart, type EksScope, foreignPart, listedOrNoted, ownsPart, partTags, retagPart } from './scope.ts';
+import { createPart, type EksScope, foreignPart, managedParts, ownsPart, partTags, retagPart } from './scope.ts';
 import { allowPassingRoles, eks } from './service.ts';
 
 // Optional, because CAPA's IAM policy allows none of these calls.
-export const podIdentityDeclaration = declarePart(
+const podIdentityDeclaration = declarePart(
   { type: 'EKSPodIdentityConfigured', failedReason: 'PodIdentityFailed', optional: true },
   {
     eks: (setup) => [
@@ -27,12 +27,20 @@ export const podIdentityDeclaration = declarePart(
 /** By `<namespace>/<name>` of a service account that the spec has listed. */
 export const podIdentityEntries = entryFamily('pod-identity/*', flag);
 
-export const associationByAccount = inCluster(async (aws, clusterName, namespace, serviceAccount) => {
-  const [summary] = await allPages(async (nextToken) => {
-    const command = new sdk.ListPodIdentityAssociationsCommand({ clusterName, namespace, serviceAccount, nextToken });
-    const page = await aws.send(eks, command);
+export function listAssociations(
+  aws: Calls,
+  request: sdk.ListPodIdentityAssociationsRequest,
+): Promise<sdk.PodIdentityAssociationSummary[]> {
+  return allPages(async (nextToken) => {
+    const page = await aws.send(eks, new sdk.ListPodIdentityAssociationsCommand({ ...request, nextToken }));
     return [page.associations, page.nextToken];
   });
+}
+
+/** By cluster and `<namespace>/<name>` of the service account. */
+export const associationByAccount = inCluster(async (aws, clusterName, account) => {
+  const [namespace, serviceAccount] = account.split('/');
+  const [summary] = await listAssociations(aws, { clusterName, namespace, serviceAccount });
   if (!summary) return undefined;
   const { associationId } = summary;
   return (await aws.send(eks, new sdk.DescribePodIdentityAssociationCommand({ clusterName, associationId })))
@@ -45,26 +53,28 @@ function accountOf({ serviceAccountNamespace, serviceAccountName }: PodIdentityA
 
 /** One resource per service account. */
 export function podIdentityResources(scope: EksScope, cluster: Resource<sdk.Cluster>): Resource[] {
-  const listed = scope.spec.podIdentityAssociations ?? [];
-  return listedOrNoted(scope, podIdentityEntries, listed.map(accountOf)).map((account) =>
-    resource({
-      id: `pod-identity/${account}`,
-      declaration: podIdentityDeclaration,
-      needs: { cluster },
-      observe: (aws) => aws.read(associationByAccount, keyIn(scope.name, ...account.split('/'))),
-      diff(actual): Plan {
-        const what = `the Pod Identity association of ${account}`;
-        const wanted = listed.find((association) => accountOf(association) === account);
-        if (wanted)
-          return { ...planAssociation(scope, what, wanted, actual), notes: [note(podIdentityEntries(account), true)] };
-        if (!actual || !ownsPart(scope, actual)) return { notes: [note(podIdentityEntries(account), undefined)] };
-        const command = new sdk.DeletePodIdentityAssociationCommand({
-          clusterName: scope.name,
-          associationId: actual.associationId,
-        });
-        return { changes: [destroy(what, apiCall(eks, command))] };
-      },
-    }),
+  return managedParts(scope, podIdentityEntries, scope.spec.podIdentityAssociations, accountOf).map(
+    ([account, wanted]) =>
+      resource({
+        id: `pod-identity/${account}`,
+        declaration: podIdentityDeclaration,
+        needs: { cluster },
+        observe: (aws) => aws.read(associationByAccount, keyIn(scope.name, account)),
+        diff(actual): Plan {
+          const what = `the Pod Identity association of ${account}`;
+          if (wanted)
+            return {
+              ...planAssociation(scope, what, wanted, actual),
+              notes: [note(podIdentityEntries(account), true)],
+            };
+          if (!actual || !ownsPart(scope, actual)) return { notes: [note(podIdentityEntries(account), undefined)] };
+          const command = new sdk.DeletePodIdentityAssociationCommand({
+            clusterName: scope.name,
+            associationId: actual.associationId,
+          });
+          return { changes: [destroy(what, apiCall(eks, command))] };
+        },
+      }),
   );
 }
 

@@ -69,9 +69,15 @@ export function foreignPart({ owner }: EksScope, what: string): Plan {
 }
 
 /**
- * The names that the spec lists now or, by the journal, listed earlier. Nothing else is ever removed, so what others
- * made stays.
+ * Each name that the spec lists now, with its item, and each that only the journal still has. Nothing else is ever
+ * removed, so what others made stays.
  */
-export function listedOrNoted({ journal }: EksScope, family: EntryFamily<unknown>, listed: string[]): string[] {
-  return [...new Set([...listed, ...journal.names(family)])];
+export function managedParts<Item>(
+  { journal }: EksScope,
+  family: EntryFamily<unknown>,
+  listed: Item[] | undefined,
+  nameOf: (item: Item) => string,
+): [name: string, wanted: Item | undefined][] {
+  const names = new Set([...(listed ?? []).map(nameOf), ...journal.names(family)]);
+  return [...names].map((name) => [name, listed?.find((item) => nameOf(item) === name)]);
 }

@@ -3,6 +3,7 @@ import { quotaPerOperation } from '../account/quotas.ts';
 import type { Service } from '../account/service.ts';
 import { allow, arn, type Grant, type Setup } from '../declarations/grants.ts';
 import type { Change } from '../engine/change.ts';
+import type { Plan } from '../engine/resource.ts';
 import { diffTags, fromTagList, tagDiffChanges, type Tags } from '../tags.ts';
 
 export const eks: Service<EKSClient> = {
@@ -15,6 +16,10 @@ export const eks: Service<EKSClient> = {
 
 /** EKS describes one thing per call and takes minutes over most changes, so it is polled gently. */
 export const eksPollMs = 4000;
+
+export function waitForEks(why: string): Plan<never> {
+  return { waiting: { why, everyMs: eksPollMs } };
+}
 
 export function eksTagChanges(
   what: string,

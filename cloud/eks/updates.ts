@@ -9,7 +9,7 @@ import { findIdentityProvider, identityProviderUpdate } from './identity-provide
 import { clusterByName, keyIn, updateById } from './lookups.ts';
 import { principalsWithoutEntry } from './node-entries.ts';
 import type { EksScope } from './scope.ts';
-import { clusterArns, eksPollMs } from './service.ts';
+import { clusterArns, waitForEks } from './service.ts';
 import { authenticationModeOf } from './settings.ts';
 import {
   asFailed,
@@ -115,7 +115,7 @@ function planUpdates(
     const state = stateOf(open.sent, facts, now);
     if (state === 'running') {
       const notes = [note(updateEntries(kind), { ...open.sent, blind: outcome === 'denied' || undefined })];
-      return { notes, ...busy(`EKS is updating cluster ${scope.name} (${kind})`) };
+      return { notes, ...waitForEks(`EKS is updating cluster ${scope.name} (${kind})`) };
     }
     sent.set(kind, state === 'finished' ? undefined : asFailed(open.sent, outcome, now));
   }
@@ -127,7 +127,7 @@ function planUpdates(
   const notes = [...sent.keys()].map((kind) =>
     note(updateEntries(kind), pending.find(({ next }) => next.kind === kind)?.last),
   );
-  if (cluster.status !== 'ACTIVE') return { notes, ...busy(`EKS cluster ${scope.name} is ${cluster.status}`) };
+  if (cluster.status !== 'ACTIVE') return { notes, ...waitForEks(`EKS cluster ${scope.name} is ${cluster.status}`) };
 
   // What EKS has refused goes last, so that it holds up no other update.
   const due = pending.filter(({ last }) => !last?.error || isRetryDue(last.at, now));
@@ -135,14 +135,10 @@ function planUpdates(
   if (first) return { notes, changes: [sendUpdate(scope.journal, first.next)] };
   const [failed] = pending;
   if (!failed && lockedOut.length > 0) {
-    return { notes, ...busy(`aws-auth stays in use until there are access entries for ${lockedOut.join(', ')}`) };
+    return { notes, ...waitForEks(`aws-auth stays in use until there are access entries for ${lockedOut.join(', ')}`) };
   }
   const why = failed && `EKS failed to ${failed.next.summary}: ${failed.last?.error}; ${retryAdvice}`;
   return { notes, blocked: why ? { why } : irreconcilable(scope, cluster) };
-}
-
-function busy(why: string): Plan {
-  return { waiting: { why, everyMs: eksPollMs } };
 }
 
 /** Differences that no update can remove. */

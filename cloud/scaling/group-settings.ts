@@ -6,12 +6,6 @@ import type { Group } from './groups.ts';
 
 export type GroupSettings = Omit<UpdateAutoScalingGroupType, 'AutoScalingGroupName'>;
 
-export interface Size {
-  replicas: number;
-  /** An autoscaler sets the count, so `replicas` is only the size to start with. */
-  externallyScaled: boolean;
-}
-
 const defaultPauseSeconds = 300;
 
 export function seconds(duration: string | undefined): number | undefined {

@@ -12,7 +12,7 @@ import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { nameSet } from '../journal/codecs.ts';
 import { entry, note } from '../journal/entry.ts';
 import { fromTagList, type Tags, tagValue } from '../tags.ts';
-import { changedSettings, type GroupSettings, type Size, wantedSettings } from './group-settings.ts';
+import { changedSettings, type GroupSettings, wantedSettings } from './group-settings.ts';
 import { groupTagChanges, groupTagList, tagGroup } from './group-tags.ts';
 import { type Group, groupsByName, listGroups } from './groups.ts';
 import { hooksNote, specHook } from './hooks.ts';
@@ -22,7 +22,10 @@ import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope
 import { autoScaling, groupArns } from './service.ts';
 import { type Placement, poolSubnets } from './subnets.ts';
 
-interface WantedGroup extends Size {
+interface WantedGroup {
+  replicas: number;
+  /** An autoscaler sets the count, so `replicas` is only the size to start with. */
+  externallyScaled: boolean;
   spec: AWSMachinePoolSpec;
   placement: Placement;
   /** For the group alone, such as an autoscaler's. The pool's own tags win. */
@@ -131,11 +134,11 @@ function diff(scope: PoolScope, wanted: WantedGroup, observed: Observed, templat
   }
 
   const retag = groupTagChanges(group, tags, [...(scope.owner.appliedTagKeys ?? []), ...extraKeys]);
-  const claimed = isTagged(scope, group.Tags);
+  const hasOwnerTag = isTagged(scope, group.Tags);
   const changed = changedSettings(group, settings, externallyScaled);
   const updates = Object.keys(changed).length > 0 ? [updateGroup(scope, changed)] : [];
-  const changes = [...retag, ...(claimed ? updates : [])];
-  const preview = { output: group, changes: claimed ? [] : updates };
+  const changes = [...retag, ...(hasOwnerTag ? updates : [])];
+  const preview = { output: group, changes: hasOwnerTag ? [] : updates };
   if (changes.length > 0) return { notes: [note(extraTagsEntry, extraKeys)], changes, preview };
 
   const bounds = `minSize ${settings.MinSize} and maxSize ${settings.MaxSize}`;

@@ -8,6 +8,7 @@ import type { Lookup } from '../account/lookup.ts';
 import { declarePart, declarePermissions } from '../declarations/declaration.ts';
 import { allow } from '../declarations/grants.ts';
 import { digest } from '../digests.ts';
+import { apiCall, type Change, update } from '../engine/change.ts';
 import { type Resource, resource } from '../engine/resource.ts';
 import { type Instance, instancesById, isEnding } from '../instances/lookups.ts';
 import { text } from '../journal/codecs.ts';
@@ -63,9 +64,9 @@ export async function interruptedAmong(aws: Aws, members: Member[]): Promise<Mem
 }
 
 /** The group runs its hooks, and launches another. */
-export async function replaceInstance(aws: Aws, InstanceId: string): Promise<void> {
+export function replaceInstance(summary: string, InstanceId: string): Change {
   const command = new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: false });
-  await aws.send(autoScaling, command);
+  return update(summary, apiCall(autoScaling, command));
 }
 
 /** The digest of the additional tags that the running instances have. */

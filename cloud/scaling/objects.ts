@@ -16,7 +16,7 @@ import { type Bootstrap, objectKey, objectPrefix, olderObjectKey, type Storage }
 /** Set once the pool has stored data, so that its objects are still pruned after it has stopped doing so. */
 const storedEntry = entry('stored-data', flag);
 
-interface Found {
+interface Observed {
   /** The key that the latest version points to, if it has no object. */
   missing?: string;
   unused: string[];
@@ -39,34 +39,33 @@ export function objectsResource(
   const current = bootstrap?.storage
     ? [objectKey(scope.name, bootstrap.data, bootstrap.storage), olderObjectKey(scope.name, bootstrap.data)]
     : [];
+  /** The keys that S3 refused to delete in this pass, which `bestEffortDeleteObjects` tolerates. */
+  const refused = new Set<string>();
   /** CAPA's objects name no cluster, so they are those of whoever has the template of that name. */
   const ownAmong = async (aws: Aws, keys: string[], hasTemplate: boolean): Promise<string[]> => {
     const withCapas = hasTemplate && keys.length > 0 && (await admitsCluster(aws.cached(), bucket.name, cluster));
-    return clusterKeys(aws, { spec: bucket, cluster }, keys, { withCapas });
+    const own = await clusterKeys(aws, { spec: bucket, cluster }, keys, { withCapas });
+    return own.filter((key) => !refused.has(key));
   };
-  /** What `bestEffortDeleteObjects` let stay in this pass. */
-  const refused = new Set<string>();
   const deletions = (keys: string[]): Change[] =>
-    keys
-      .filter((key) => !refused.has(key))
-      .map((key) =>
-        destroy(`object ${key} in bucket ${bucket.name}`, [key], async (aws) => {
-          if (!(await deleteObject(aws, bucket, key))) refused.add(key);
-        }),
-      );
+    keys.map((key) =>
+      destroy(`object ${key} in bucket ${bucket.name}`, [key], async (aws) => {
+        if (!(await deleteObject(aws, bucket, key))) refused.add(key);
+      }),
+    );
 
   return resource({
     id: 'objects',
     declaration,
     needs,
-    async observe(aws, { template }): Promise<Found | undefined> {
+    async observe(aws, { template }): Promise<Observed | undefined> {
       if (bootstrap && !bootstrap.storage && !scope.journal.get(storedEntry)) return undefined;
       if (!template) {
-        const holder = await findTemplate(aws, scope.name);
+        const existing = await findTemplate(aws, scope.name);
         const listing = listObjects(aws, bucket, prefix);
         const lenient = bucket.bestEffortDeleteObjects || !scope.journal.get(storedEntry);
         const keys = (await (lenient ? unless(listing, 'denied') : listing)) ?? [];
-        return { unused: await ownAmong(aws, keys, !!holder && poolOwns(scope, holder.Tags)) };
+        return { unused: await ownAmong(aws, keys, !!existing && poolOwns(scope, existing.Tags)) };
       }
       // Objects are listed first, so that none is seen without the version that was written after it.
       const keys = await listObjects(aws, bucket, prefix);

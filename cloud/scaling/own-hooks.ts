@@ -2,7 +2,7 @@
 import {
   CompleteLifecycleActionCommand,
   RecordLifecycleActionHeartbeatCommand,
-  type RecordLifecycleActionHeartbeatType,
+  type RecordLifecycleActionHeartbeatType as LifecycleAction,
 } from '@aws-sdk/client-auto-scaling';
 import { drainHookName, readyHookName } from '../../api/hooks.ts';
 import type { Aws } from '../account/aws.ts';
@@ -16,31 +16,26 @@ import { deleteHook, type Hook, hookChanges, readHooks } from './hooks.ts';
 import type { PoolScope } from './scope.ts';
 import { autoScaling, groupArns } from './service.ts';
 
-interface Hold {
-  group: string;
-  hook: Hook;
-  instanceId: string;
-}
-
 /** How long an instance stays held once the manager is dead. AWS ends any hold after a hundred times this. */
 export const heartbeatTimeoutSeconds = 300;
 
-const letsGo = { HeartbeatTimeout: heartbeatTimeoutSeconds, DefaultResult: 'CONTINUE' };
+const continuesOnTimeout = { HeartbeatTimeout: heartbeatTimeoutSeconds, DefaultResult: 'CONTINUE' };
 
 export const drainHook: Hook = {
   LifecycleHookName: drainHookName,
   LifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING',
-  ...letsGo,
+  ...continuesOnTimeout,
 };
 
 export const readyHook: Hook = {
   LifecycleHookName: readyHookName,
   LifecycleTransition: 'autoscaling:EC2_INSTANCE_LAUNCHING',
-  ...letsGo,
+  ...continuesOnTimeout,
 };
 
-function actionOf({ group, hook, instanceId }: Hold): RecordLifecycleActionHeartbeatType {
-  return { AutoScalingGroupName: group, LifecycleHookName: hook.LifecycleHookName, InstanceId: instanceId };
+/** Names the wait of one instance at one hook. */
+export function lifecycleAction(group: string, hook: Hook, InstanceId: string): LifecycleAction {
+  return { AutoScalingGroupName: group, LifecycleHookName: hook.LifecycleHookName, InstanceId };
 }
 
 /** AWS answers with a validation error where the hook does not hold the instance, or no longer does. */
@@ -48,34 +43,32 @@ function ignoreUnheld(error: unknown): void {
   if (!isAwsError(error) || error.code !== 'ValidationError') throw error;
 }
 
-export async function heartbeat(aws: Calls, hold: Hold): Promise<void> {
-  await aws.send(autoScaling, new RecordLifecycleActionHeartbeatCommand(actionOf(hold))).catch(ignoreUnheld);
+export async function heartbeat(aws: Calls, action: LifecycleAction): Promise<void> {
+  await aws.send(autoScaling, new RecordLifecycleActionHeartbeatCommand(action)).catch(ignoreUnheld);
 }
 
-export async function release(aws: Calls, hold: Hold, result: 'CONTINUE' | 'ABANDON'): Promise<void> {
-  const command = new CompleteLifecycleActionCommand({ ...actionOf(hold), LifecycleActionResult: result });
+export async function release(aws: Calls, action: LifecycleAction, result: 'CONTINUE' | 'ABANDON'): Promise<void> {
+  const command = new CompleteLifecycleActionCommand({ ...action, LifecycleActionResult: result });
   await aws.send(autoScaling, command).catch(ignoreUnheld);
 }
 
-const nobody = 'i-00000000000000000';
+const noSuchInstance = 'i-00000000000000000';
 
-/** Auto Scaling has no dry run. But IAM is asked first, so a call about no instance shows whether it is allowed. */
-async function deniedAction(aws: Calls, group: string): Promise<string | undefined> {
-  const hold = { group, hook: drainHook, instanceId: nobody };
-  const trials = await Promise.allSettled([release(aws, hold, 'CONTINUE'), heartbeat(aws, hold)]);
-  const failure = trials.find((trial) => trial.status === 'rejected');
-  if (!failure) return undefined;
-  if (isAwsError(failure.reason, 'denied')) return failure.reason.action;
-  throw failure.reason;
-}
-
-/** Groups that ask together share one trial, since they ask with the same credentials. */
+/**
+ * Auto Scaling has no dry run. But IAM is asked first, so a call about no instance shows whether it is allowed. Groups
+ * that ask together share one trial, since they ask with the same credentials.
+ */
 const deniedActions: Lookup<string | undefined> = {
   maxKeys: 1000,
   refresh: 'slow',
   async run(aws, [group = '']) {
-    const action = await deniedAction(aws, group);
-    return () => action;
+    const action = lifecycleAction(group, drainHook, noSuchInstance);
+    const trials = await Promise.allSettled([release(aws, action, 'CONTINUE'), heartbeat(aws, action)]);
+    const failure = trials.find((trial) => trial.status === 'rejected');
+    if (!failure) return () => undefined;
+    const error: unknown = failure.reason;
+    if (!isAwsError(error, 'denied')) throw error;
+    return () => error.action;
   },
 };
 

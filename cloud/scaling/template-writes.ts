@@ -22,15 +22,15 @@ export interface NewVersion {
   source?: number;
 }
 
-/** The object is stored first, so that no version ever points to nothing. */
-async function templateData(
+/** What both create calls say of a version. Its object is stored in S3 first, so that no version points to nothing. */
+async function prepare(
   aws: Aws,
   { name }: PoolScope,
-  { data, bootstrap }: NewVersion,
-): Promise<RequestLaunchTemplateData> {
-  const UserData = await userDataOf(aws, name, bootstrap);
+  { data, bootstrap, metadata }: NewVersion,
+): Promise<{ VersionDescription: string; LaunchTemplateData: RequestLaunchTemplateData }> {
+  const UserData = (await userDataOf(aws, name, bootstrap)) || undefined;
   await store(aws, name, bootstrap);
-  return { ...data, UserData: UserData || undefined };
+  return { VersionDescription: formatMetadata(metadata), LaunchTemplateData: { ...data, UserData } };
 }
 
 /** AWS refuses a token that comes again with other content, so the content is part of the key. */
@@ -39,20 +39,16 @@ function versionKey(number: number, { renewAt, ...metadata }: VersionMetadata): 
 }
 
 export function createTemplate(scope: PoolScope, version: NewVersion): Change {
-  return createIdempotent(
-    `launch template ${scope.name}`,
-    versionKey(1, version.metadata),
-    async (aws, ClientToken) => {
-      const command = new CreateLaunchTemplateCommand({
-        ClientToken,
-        LaunchTemplateName: scope.name,
-        VersionDescription: formatMetadata(version.metadata),
-        LaunchTemplateData: await templateData(aws, scope, version),
-        TagSpecifications: tagSpecifications('launch-template', poolTags(scope)),
-      });
-      await aws.send(ec2, command);
-    },
-  );
+  const what = `launch template ${scope.name}`;
+  return createIdempotent(what, versionKey(1, version.metadata), async (aws, ClientToken) => {
+    const command = new CreateLaunchTemplateCommand({
+      ...(await prepare(aws, scope, version)),
+      ClientToken,
+      LaunchTemplateName: scope.name,
+      TagSpecifications: tagSpecifications('launch-template', poolTags(scope)),
+    });
+    await aws.send(ec2, command);
+  });
 }
 
 export function createVersion(
@@ -63,11 +59,10 @@ export function createVersion(
   const what = `version ${latest + 1} of launch template ${scope.name}`;
   return createIdempotent(what, versionKey(latest + 1, version.metadata), async (aws, ClientToken) => {
     const command = new CreateLaunchTemplateVersionCommand({
+      ...(await prepare(aws, scope, version)),
       ClientToken,
       LaunchTemplateId: id,
       SourceVersion: version.source?.toString(),
-      VersionDescription: formatMetadata(version.metadata),
-      LaunchTemplateData: await templateData(aws, scope, version),
     });
     await aws.send(ec2, command);
   });

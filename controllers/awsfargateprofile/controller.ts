@@ -4,15 +4,14 @@ import type { Cluster } from '../../api/core.ts';
 import { eksName } from '../../api/names.ts';
 import { awsFargateProfiles, clusters } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
-import { computeResource, type ComputeScope, findLive } from '../../cloud/eks/compute.ts';
+import { computeResource, findLive } from '../../cloud/eks/compute.ts';
 import { fargateProfiles } from '../../cloud/eks/fargate.ts';
 import { declareRole } from '../../cloud/iam/role.ts';
 import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import { apiVersionOf } from '../../runtime/objects.ts';
 import type { ControllerContext } from '../framework/context.ts';
 import { addObjectController } from '../framework/controller.ts';
-import { EksCompute, recordFailure, type EksLocation, type SharedRole } from '../shared/eks-compute.ts';
-import type { Infrastructure } from '../shared/infrastructure.ts';
+import { type ComputeIdentity, EksCompute, type EksLocation } from '../shared/eks-compute.ts';
 import { warnOfLongWaits } from '../framework/long-waits.ts';
 import { coreOwnerName } from '../framework/metadata.ts';
 import type { ObjectPass } from '../framework/pass.ts';
@@ -24,7 +23,7 @@ type FargateCompute = EksCompute<AWSFargateProfile>;
 const preparedRole = 'eks-fargate.cluster-api-provider-aws.sigs.k8s.io';
 
 export function addAWSFargateProfileController(context: ControllerContext): void {
-  const compute = new EksCompute(context, awsFargateProfiles);
+  const compute = new EksCompute(context, awsFargateProfiles, fargateProfiles);
   addObjectController(context, {
     type: awsFargateProfiles,
     finalizer: 'awsfargateprofile.infrastructure.cluster.x-k8s.io',
@@ -35,15 +34,7 @@ export function addAWSFargateProfileController(context: ControllerContext): void
       if (coreOwnerName(pass.object, clusters.kind) === undefined) await chainToCluster(pass, cluster);
       else await reconcile(pass, cluster, compute);
     },
-    async finalize(pass) {
-      const location = compute.locate(pass);
-      if (!location) return compute.hasNothingToRemove(pass);
-      const { scope, role } = partsOf(pass, compute, location);
-      const aws = await compute.connect(pass, location, fargateProfiles, { scope });
-      const profile = { ...computeResource(fargateProfiles, scope), removedBefore: [role.resource] };
-      pass.object.status = { ...pass.object.status, ready: false };
-      return compute.teardown(pass, aws, [profile], role.mustOutlast);
-    },
+    finalize: (pass) => compute.finalize(pass, (location) => identityOf(pass, compute, location)),
   });
 }
 
@@ -52,11 +43,7 @@ const roleDeclaration = declareRole({
   failedReason: 'IAMFargateRolesReconciliationFailed',
 });
 
-function partsOf(
-  pass: ProfilePass,
-  compute: FargateCompute,
-  location: EksLocation,
-): { scope: ComputeScope; role: SharedRole } {
+function identityOf(pass: ProfilePass, compute: FargateCompute, location: EksLocation): ComputeIdentity {
   const { spec, metadata } = pass.object;
   const name = spec.profileName || eksName(metadata.name, pass.namespace, 100);
   const owner = resourceOwner(pass, spec.additionalTags);
@@ -71,22 +58,6 @@ function partsOf(
       awsPolicies: ['AmazonEKSFargatePodExecutionRolePolicy'],
       declaration: roleDeclaration,
     }),
-  };
-}
-
-async function requestOf(
-  aws: Aws,
-  { spec }: AWSFargateProfile,
-  scope: ComputeScope,
-  cluster: Infrastructure,
-  role: string,
-): Promise<CreateFargateProfileRequest> {
-  return {
-    clusterName: scope.clusterName,
-    fargateProfileName: scope.name,
-    podExecutionRoleArn: role,
-    selectors: spec.selectors,
-    subnets: await poolSubnets(aws, { subnets: spec.subnetIDs?.map((id) => ({ id })), capaDefaults: false, cluster }),
   };
 }
 
@@ -106,20 +77,24 @@ async function reconcile(pass: ProfilePass, cluster: Cluster, compute: FargateCo
   if (cluster.metadata.deletionTimestamp && compute.controlPlaneIsDeleting(pass)) {
     return void (await pass.context.manager.client.delete(awsFargateProfiles, object.metadata));
   }
-  if (!location || !infrastructure?.ready || infrastructure.deleting) {
-    return compute.waitForControlPlane(pass, fargateProfiles.declaration.condition.type);
-  }
-  const { scope, role } = partsOf(pass, compute, location);
-  const aws = await compute.connect(pass, location, fargateProfiles, { scope });
+  if (!location || !infrastructure?.ready || infrastructure.deleting) return compute.waitForControlPlane(pass);
+  const { scope, role } = identityOf(pass, compute, location);
+  const aws = await compute.connect(pass, location, { scope, role });
   object.spec.roleName = role.name;
   const needs = { role: role.resource };
-  const request = (view: Aws, inputs: { role: string }): Promise<CreateFargateProfileRequest> =>
-    requestOf(view, object, scope, infrastructure, inputs.role);
+  const subnets = object.spec.subnetIDs?.map((id) => ({ id }));
+  const request = async (view: Aws, inputs: { role: string }): Promise<CreateFargateProfileRequest> => ({
+    clusterName: scope.clusterName,
+    fargateProfileName: scope.name,
+    podExecutionRoleArn: inputs.role,
+    selectors: object.spec.selectors,
+    subnets: await poolSubnets(view, { subnets, capaDefaults: false, cluster: infrastructure }),
+  });
   const live = await findLive(aws, fargateProfiles, scope);
   const profile = computeResource(fargateProfiles, scope, live ? undefined : { needs, request });
   const report = await pass.converge(aws, [role.resource, profile]);
 
   object.status = { ...object.status, ready: report.output(profile) !== undefined };
-  recordFailure(pass, fargateProfiles.declaration.condition.type);
+  compute.recordFailure(pass);
   warnOfLongWaits(pass);
 }

@@ -2,11 +2,11 @@ import { isAwsError } from '../../cloud/account/errors.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import type { StepResult } from '../../cloud/engine/step.ts';
 import { findGroup } from '../../cloud/scaling/group.ts';
-import { type LaunchTemplate, templateDeclaration } from '../../cloud/scaling/launch-template.ts';
+import type { LaunchTemplate } from '../../cloud/scaling/launch-template.ts';
 import { missingPermission } from '../../cloud/scaling/own-hooks.ts';
 import type { Roll } from '../../cloud/scaling/roll.ts';
 import type { PoolPass } from './pool-pass.ts';
-import { type PoolInputs, type PoolResources, poolResources, withoutTemplate } from './resources.ts';
+import { groupResources, type PoolInputs, type PoolResources, poolResources } from './resources.ts';
 import { recordTemplate } from './status.ts';
 
 export interface Converged {
@@ -53,10 +53,8 @@ async function carryOn(
 ): Promise<LaunchTemplate | undefined> {
   const { pass, aws, scope } = pool;
   if (!(await findGroup(aws, scope))) return undefined;
-  const failure = pass.conditions.get(templateDeclaration.condition.type);
   // Renew the join token before resizing, so that new instances can join.
   const renewed = lastGood && (await pass.converge(aws, Object.values(lastGood))).output(lastGood.template);
-  if (failure) pass.setCondition(failure);
-  await pass.converge(aws, withoutTemplate(pool, inputs));
+  await pass.converge(aws, Object.values(groupResources(pool, inputs)));
   return renewed;
 }

@@ -56,11 +56,7 @@ async function doomedMembers(pool: PoolPass, group: Group): Promise<Member[]> {
 export async function drainNodes(pool: PoolPass, group: Group, workload: Workload): Promise<Drained> {
   const { pass, aws, scope } = pool;
   const doomed = await doomedMembers(pool, group);
-  const holds = new Holds(
-    pool,
-    drainHook,
-    doomed.map(({ id }) => id),
-  );
+  const holds = new Holds(pool, drainHook, doomed);
   const hooked = doomed.length > 0 && (await readHooks(aws, scope.name)).has(drainHookName);
 
   const open = doomed.filter(({ id }) => !holds.isFinished(id));
@@ -136,11 +132,8 @@ function nameOf({ id }: Member, { nodes }: Workload): string {
 function announce(pool: PoolPass, name: string, left: DrainProgress | undefined): void {
   const { pass } = pool;
   const help = 'Drains of pool nodes that have ended.';
-  const drains = pass.context.manager.metrics.counter({
-    name: 'capstan_pool_drains_total',
-    help,
-    labelNames: ['result'],
-  });
+  const { metrics } = pass.context.manager;
+  const drains = metrics.counter({ name: 'capstan_pool_drains_total', help, labelNames: ['result'] });
   drains.inc({ result: left ? 'timeout' : 'drained' });
   if (!left) return pass.event('Normal', 'NodeDrained', `drained ${name}`);
   const cause = firstFew(left.obstacles.map(({ why }) => why)) || `${left.pods} pods were still running`;

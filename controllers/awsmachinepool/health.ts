@@ -1,6 +1,5 @@
 // Finds instances that never joined or whose Node stays not Ready, and replaces them where the pool asks for it.
 import type { UnhealthyNodes } from '../../api/awsmachinepool.ts';
-import { update } from '../../cloud/engine/change.ts';
 import { text } from '../../cloud/journal/codecs.ts';
 import { entry } from '../../cloud/journal/entry.ts';
 import { type Group, inService, isSteady, type Member } from '../../cloud/scaling/groups.ts';
@@ -109,15 +108,13 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
     return 'none is replaced, since no Node of the cluster is Ready';
   }
   const { id } = suspect.member;
-  if (!(await stillLooksBad(workload, id))) return `${id} has just recovered`;
+  // A watch whose connection has died shows old Nodes for a while, so ask the cluster itself.
+  if (await hasReadyNode(await workload.client(), id)) return `${id} has just recovered`;
 
   // Record the id before the call, so that a retry after a lost reply or a crash never picks a second instance.
   pass.journal.set(replacedEntry, id);
   const summary = `replace an unhealthy instance (${describe(suspect, workload)})`;
-  await pass.apply(
-    aws,
-    update(summary, [id], (view) => replaceInstance(view, id)),
-  );
+  await pass.apply(aws, replaceInstance(summary, id));
   pass.runAgainAt(Date.now() + 1000);
   const help = 'Unhealthy instances of pools that were replaced.';
   const { metrics } = pass.context.manager;
@@ -126,9 +123,4 @@ async function replaceOne(pool: PoolPass, workload: Workload, unhealthy: Suspect
     .inc({ cause: suspect.cause });
   pass.event('Warning', 'ReplacingInstance', `replacing an unhealthy instance: ${describe(suspect, workload)}`);
   return `${id} is being replaced`;
-}
-
-/** A watch whose connection has died shows old Nodes for a while, so the cluster itself is asked. */
-async function stillLooksBad(workload: Workload, id: string): Promise<boolean> {
-  return !(await hasReadyNode(await workload.client(), id));
 }

@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
+import type { Member } from '../../cloud/scaling/groups.ts';
 import { json } from '../../cloud/journal/codecs.ts';
 import { entryFamily } from '../../cloud/journal/entry.ts';
 import type { Hook } from '../../cloud/scaling/hooks.ts';
-import { heartbeat, heartbeatTimeoutSeconds, release } from '../../cloud/scaling/own-hooks.ts';
+import { heartbeat, heartbeatTimeoutSeconds, lifecycleAction, release } from '../../cloud/scaling/own-hooks.ts';
 import { Memory } from '../framework/memory.ts';
 import type { PoolPass } from './pool-pass.ts';
 
@@ -28,7 +29,7 @@ const holdEntries = entryFamily('held/*', json<HoldsById>(z.record(z.string(), s
 /** Keeps the journal small. The timeouts of the other instances start again after a restart, so none ends early. */
 const maxStoredHolds = 25;
 /** The full list for each pool and lifecycle hook. It is lost on a restart. */
-const remembered = new WeakMap<Memory, Map<string | undefined, HoldsById>>();
+const cachedHolds = new WeakMap<Memory, Map<string | undefined, HoldsById>>();
 
 const heartbeatPeriodMs = (heartbeatTimeoutSeconds * 1000) / 3;
 const afterReleaseMs = 300;
@@ -43,15 +44,16 @@ export class Holds {
   readonly #storedIds: string[];
   readonly #entries: HoldsById;
 
-  /** Instances other than `ids` are forgotten. */
-  constructor(pool: PoolPass, hook: Hook, ids: string[]) {
+  /** Instances other than `members` are forgotten. */
+  constructor(pool: PoolPass, hook: Hook, members: Pick<Member, 'id'>[]) {
+    const ids = members.map(({ id }) => id);
     const { memory, journal } = pool.pass;
-    const byHook = remembered.get(memory) ?? new Map<string | undefined, HoldsById>();
-    const noted = { ...journal.get(holdEntries(hook.LifecycleHookName ?? '')), ...byHook.get(hook.LifecycleHookName) };
+    const byHook = cachedHolds.get(memory) ?? new Map<string | undefined, HoldsById>();
+    const known = { ...journal.get(holdEntries(hook.LifecycleHookName ?? '')), ...byHook.get(hook.LifecycleHookName) };
     this.#pool = pool;
     this.#hook = hook;
-    this.#entries = Object.fromEntries(ids.map((id) => [id, noted[id] ?? { since: Math.ceil(Date.now() / 1000) }]));
-    remembered.set(memory, byHook.set(hook.LifecycleHookName, this.#entries));
+    this.#entries = Object.fromEntries(ids.map((id) => [id, known[id] ?? { since: Math.ceil(Date.now() / 1000) }]));
+    cachedHolds.set(memory, byHook.set(hook.LifecycleHookName, this.#entries));
     this.#storedIds = ids
       .toSorted((a, b) => (this.#entries[a]?.since ?? 0) - (this.#entries[b]?.since ?? 0))
       .slice(0, maxStoredHolds);
@@ -77,7 +79,7 @@ export class Holds {
     if (released) return;
     const due = Date.now() >= beat * 1000 + heartbeatPeriodMs;
     if (due) {
-      await heartbeat(aws, { group: scope.name, hook: this.#hook, instanceId: id });
+      await heartbeat(aws, lifecycleAction(scope.name, this.#hook, id));
       this.#edit(id, { beat: Math.floor(Date.now() / 1000) });
     }
     pass.runAgainAt((due ? Date.now() : beat * 1000) + heartbeatPeriodMs);
@@ -87,7 +89,7 @@ export class Holds {
   async release(id: string, result: 'CONTINUE' | 'ABANDON'): Promise<void> {
     const { pass, aws, scope } = this.#pool;
     if (this.#entries[id]?.released) return;
-    await release(aws, { group: scope.name, hook: this.#hook, instanceId: id }, result);
+    await release(aws, lifecycleAction(scope.name, this.#hook, id), result);
     this.#edit(id, { finished: true, released: true });
     pass.runAgainAt(Date.now() + afterReleaseMs);
   }

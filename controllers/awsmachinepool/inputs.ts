@@ -10,16 +10,13 @@ import { autoscalerTags, type BootstrapConfig, readableBootstrapKinds } from './
 import { poolFinalizer, type PoolPass } from './pool-pass.ts';
 import type { PoolInputs } from './resources.ts';
 
-/** Resolves to undefined, with a condition that says why, while something is still missing. */
-type InputsReader = (pool: PoolPass) => Promise<PoolInputs | undefined>;
-
 export function waitForInfrastructure(pass: ObjectPass): undefined {
   const message = `waiting for the infrastructure of cluster ${pass.clusterName}`;
   pass.waitFor(groupDeclaration.condition.type, 'WaitingForClusterInfrastructure', message);
 }
 
-/** Call it while setting up the controller. */
-export function inputsReader(context: ControllerContext): InputsReader {
+/** Call it while setting up the controller. While an input is missing, the reader sets a condition and gives undefined. */
+export function inputsReader(context: ControllerContext): (pool: PoolPass) => Promise<PoolInputs | undefined> {
   const readBootstrapData = bootstrapDataReader(context);
   const references = poolReferences(context);
 

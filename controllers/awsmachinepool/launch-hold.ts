@@ -20,11 +20,7 @@ export async function awaitNewNodes(
   const { pass, aws, scope } = pool;
   const pending = group.members.filter(({ state }) => state === 'Pending:Wait');
   const held = pending.length > 0 && (await readHooks(aws, scope.name)).has(readyHookName) ? pending : [];
-  const holds = new Holds(
-    pool,
-    readyHook,
-    held.map(({ id }) => id),
-  );
+  const holds = new Holds(pool, readyHook, held);
   const timeoutMs = nodeReadyTimeoutMs(pass.object);
   const isReady = ({ id }: Member): boolean => workload.nodes.get(id)?.ready === 'True';
   const { state } = workload.reach;

@@ -34,16 +34,10 @@ export interface PoolInputs {
 export interface PoolResources {
   template: Resource<LaunchTemplate>;
   roll: Resource<Roll>;
-  instanceTags: Resource;
   all: Resource[];
   /** Stands in for the launch template while that cannot be updated. */
   lastGood: { template: Resource<LaunchTemplate>; pruning: Resource };
 }
-
-type GroupResources = { drainHook: Resource<boolean> } & Record<
-  'instanceTags' | 'capacity' | 'hooks' | 'processes',
-  Resource
->;
 
 function storageOf({ pass }: PoolPass, { infrastructure, bootstrap }: PoolInputs): Storage | undefined {
   const { ignition, cloudInit }: AWSMachinePoolSpec = pass.object.spec;
@@ -58,7 +52,7 @@ function storageOf({ pass }: PoolPass, { infrastructure, bootstrap }: PoolInputs
   );
 }
 
-function objectsPlace({ pass, infrastructure }: PoolPass): Storage | undefined {
+function clusterBucket({ pass, infrastructure }: PoolPass): Storage | undefined {
   return infrastructure?.s3Bucket && { bucket: infrastructure.s3Bucket, cluster: pass.keyOf(pass.clusterName) };
 }
 
@@ -76,7 +70,12 @@ function poolLaunch(pool: PoolPass, inputs: PoolInputs, capaDefaults: boolean): 
   };
 }
 
-function groupResources(pool: PoolPass, inputs: PoolInputs, template?: Resource<LaunchTemplate>): GroupResources {
+/** The group's size, hooks and the like. Without `template`, they do not wait for a launch template that fails. */
+export function groupResources(
+  pool: PoolPass,
+  inputs: PoolInputs,
+  template?: Resource<LaunchTemplate>,
+): { drainHook: Resource<boolean> } & Record<string, Resource> {
   const { pass, scope } = pool;
   const { owner, infrastructure } = inputs;
   const { spec } = pass.object;
@@ -112,7 +111,7 @@ export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources
   const launch = poolLaunch(pool, inputs, capaDefaults);
 
   const template = launchTemplateResource(scope, launch);
-  const { drainHook, instanceTags, ...others } = groupResources(pool, inputs, template);
+  const { drainHook, ...others } = groupResources(pool, inputs, template);
   const roll = rollResource(
     scope,
     { template, drainHook },
@@ -125,27 +124,23 @@ export function poolResources(pool: PoolPass, inputs: PoolInputs): PoolResources
     },
   );
   const pruning = pruningOf(pool, template);
-  const place = objectsPlace(pool);
-  const objects = place ? [objectsResource(scope, place, { template, pruning }, launch.bootstrap)] : [];
+  const bucket = clusterBucket(pool);
+  const objects = bucket ? [objectsResource(scope, bucket, { template, pruning }, launch.bootstrap)] : [];
   const lastGood = lastGoodTemplateResource(scope, launch.bootstrap);
   return {
-    ...{ template, roll, instanceTags },
-    all: [roll, pruning, instanceTags, ...Object.values(others), ...objects],
+    template,
+    roll,
+    all: [roll, pruning, ...Object.values(others), ...objects],
     lastGood: { template: lastGood, pruning: pruningOf(pool, lastGood) },
   };
 }
 
-/** The group's size, hooks and the like, which need not wait for a launch template that fails. */
-export function withoutTemplate(pool: PoolPass, inputs: PoolInputs): Resource[] {
-  return Object.values(groupResources(pool, inputs));
-}
-
 /** Without `emptying`, the instances are terminated at once and no hook runs. */
 export function teardownResources(pool: PoolPass, emptying: Emptying | undefined): Resource[] {
-  const [{ scope }, place] = [pool, objectsPlace(pool)];
+  const [{ scope }, bucket] = [pool, clusterBucket(pool)];
   const template = launchTemplateResource(scope);
   // New instances fetch their bootstrap data from S3, so the group must be deleted before those objects.
-  const objects = place && objectsResource(scope, place, { template });
+  const objects = bucket && objectsResource(scope, bucket, { template });
   const group = { ...groupResource(scope, template), removedBefore: objects && [objects] };
   return [emptying ? emptyingResource(scope, group, emptying) : group];
 }

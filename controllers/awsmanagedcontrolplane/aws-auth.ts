@@ -56,7 +56,6 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
         earlier: [...(journal.get(mappingsEntry) ?? []), ...(words.decode(shown) ?? [])],
         mayHaveStaleCopies: journal.takenOver,
       });
-      const verb = configMap ? 'update' : 'create';
       const annotations = { ...configMap?.metadata.annotations, [mappingsAnnotation]: ours.join(' ') };
       const metadata = {
         ...awsAuth,
@@ -64,9 +63,7 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
         annotations: shown || ours.length > 0 ? annotations : configMap?.metadata.annotations,
       };
       const wanted = { ...configMap, metadata, data: { ...configMap?.data, ...data } };
-      const write = workloadChange(pass, verb, 'the ConfigMap aws-auth', 'aws-auth', (client) =>
-        client[verb](configMaps, wanted),
-      );
+      const write = workloadChange(pass, configMap ? 'update' : 'create', configMaps, wanted);
       const isDue = Object.keys(data).length > 0 || shown !== ours.join(' ');
       return { notes: [looked, note(mappingsEntry, ours)], changes: isDue ? [write] : [] };
     },

@@ -24,8 +24,8 @@ import {
 import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange, type WorkloadNeeds } from './workload-steps.ts';
 
-export const cniDeclaration = declareTask({ type: 'VPCCNIConfigured', failedReason: 'VPCCNIConfigurationFailed' });
-export const kubeProxyDeclaration = declareTask({ type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' });
+const cniDeclaration = declareTask({ type: 'VPCCNIConfigured', failedReason: 'VPCCNIConfigurationFailed' });
+const kubeProxyDeclaration = declareTask({ type: 'KubeProxyRemoved', failedReason: 'KubeProxyRemovalFailed' });
 
 /** What the variables that the spec sets were before. */
 const originalsCodec = json(
@@ -99,15 +99,7 @@ function removalResource(
       ),
     diff: (observed) => ({
       changes: observed.flatMap(({ type, found }) =>
-        found && !isKept(found)
-          ? workloadChange(
-              pass,
-              'delete',
-              `the ${type.kind} ${found.metadata.name}`,
-              `${type.plural}/${found.metadata.name}`,
-              (client) => client.delete(type, found.metadata),
-            )
-          : [],
+        found && !isKept(found) ? workloadChange(pass, 'delete', type, found) : [],
       ),
     }),
   });
@@ -143,14 +135,7 @@ function envResource(pass: ControlPlanePass, needs: WorkloadNeeds & { first: Res
       if (kept) annotations[originalsAnnotation] = JSON.stringify(kept);
       else delete annotations[originalsAnnotation];
       const what = 'the environment of the DaemonSet aws-node';
-      return {
-        notes,
-        changes: [
-          workloadChange(pass, 'update', what, daemonSet.metadata.name, (client) =>
-            client.update(daemonSets, daemonSet),
-          ),
-        ],
-      };
+      return { notes, changes: [workloadChange(pass, 'update', daemonSets, daemonSet, what)] };
     },
   });
 }
@@ -181,17 +166,12 @@ function eniConfigsResource(
       const writes = [...wanted].flatMap(([name, spec]) => {
         const found = existing.find(({ metadata }) => metadata.name === name);
         if (found && (!ours.includes(found) || isDeepStrictEqual(found.spec, spec))) return [];
-        const verb = found ? 'update' : 'create';
         const config = { metadata: { name, labels }, ...found, spec };
-        return workloadChange(pass, verb, `the ENIConfig ${name}`, name, (client) => client[verb](eniConfigs, config));
+        return workloadChange(pass, found ? 'update' : 'create', eniConfigs, config);
       });
       const deletions = ours
         .filter(({ metadata }) => !wanted.has(metadata.name))
-        .map(({ metadata }) =>
-          workloadChange(pass, 'delete', `the ENIConfig ${metadata.name}`, metadata.name, (client) =>
-            client.delete(eniConfigs, metadata),
-          ),
-        );
+        .map((config) => workloadChange(pass, 'delete', eniConfigs, config));
       return {
         changes: [...writes, ...deletions],
         notes: [note(eniConfigsEntry, wanted.size + ours.length > 0)],

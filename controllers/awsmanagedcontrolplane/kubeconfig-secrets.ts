@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
 import type { AWSManagedControlPlane } from '../../api/awsmanagedcontrolplane.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
+import { Aws } from '../../cloud/account/aws.ts';
 import type { Session } from '../../cloud/account/session.ts';
 import { declareTask } from '../../cloud/declarations/declaration.ts';
 import { clusterToken } from '../../cloud/eks/token.ts';
@@ -22,7 +23,7 @@ import {
   tokenFileKey,
   userKubeconfig,
 } from './kubeconfig-text.ts';
-import { noteProven, serverOf } from './proven-server.ts';
+import { serverOf } from './proven-server.ts';
 
 export const renewAtAnnotation = 'capstan.cluster.x-k8s.io/renew-at';
 
@@ -124,8 +125,7 @@ function secretResource(
     id: name,
     declaration,
     needs: { cluster },
-    observe(aws, inputs) {
-      if (inputs.cluster) noteProven(aws.session, object, inputs.cluster);
+    observe() {
       pass.dependencies.get(kubeconfigInformer(context), pass.keyOf(name), ({ metadata }) => metadata.uid);
       return client.get(secrets, { namespace, name });
     },
@@ -144,13 +144,8 @@ function secretResource(
       const isLinked = secret?.metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid);
       const isLabelled = secret?.metadata.labels?.[clusterNameLabel] !== undefined;
       if (isLinked && isLabelled && isDeepStrictEqual(found, { server, command: wanted.command })) return {};
-      return {
-        changes: [
-          update(`write the Secret ${name}`, [name], async (aws) =>
-            write(secret, await wanted.content(server, aws.session)),
-          ),
-        ],
-      };
+      const apply = async (aws: Aws): Promise<void> => write(secret, await wanted.content(server, aws.session));
+      return { changes: [update(`write the Secret ${name}`, [name], apply)] };
     },
   });
 }

@@ -5,14 +5,13 @@ import { configMaps } from '../../runtime/objects.ts';
 import type { ControlPlanePass } from './resources.ts';
 import { inWorkload, workloadChange } from './workload-steps.ts';
 
-export const trustPolicyDeclaration = declareTask({
+const declaration = declareTask({
   type: 'TrustPolicyPublished',
   failedReason: 'TrustPolicyFailed',
   optional: true,
 });
 
 const metadata = { namespace: 'default', name: 'boilerplate-oidc-trust-policy' };
-const what = `the ConfigMap ${metadata.name}`;
 
 /** Gives the cluster's users a trust policy to start from. Once it is there, it is theirs to edit. */
 export function trustPolicyResource(
@@ -21,19 +20,14 @@ export function trustPolicyResource(
 ): Resource {
   return resource({
     id: 'trust-policy',
-    declaration: trustPolicyDeclaration,
+    declaration,
     needs,
-    observe: () => inWorkload(pass, `read ${what}`, (client) => client.get(configMaps, metadata)),
+    observe: () =>
+      inWorkload(pass, `read the ConfigMap ${metadata.name}`, (client) => client.get(configMaps, metadata)),
     diff(existing, { oidcProvider: { arn } }): Plan {
       if (existing || !arn) return {};
       const data = { 'trust-policy.json': JSON.stringify(serviceAccountTrustPolicy(arn), null, 2) };
-      return {
-        changes: [
-          workloadChange(pass, 'create', what, metadata.name, (client) =>
-            client.create(configMaps, { metadata, data }),
-          ),
-        ],
-      };
+      return { changes: [workloadChange(pass, 'create', configMaps, { metadata, data })] };
     },
   });
 }

@@ -1,9 +1,11 @@
 // What the engine's steps inside the EKS cluster have in common.
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
+import type { ResourceType } from '../../api/kind.ts';
 import { type Change, untracked } from '../../cloud/engine/change.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { type KubeClient, KubeError } from '../../runtime/client.ts';
 import { messageOf } from '../../runtime/errors.ts';
+import type { KubeObject } from '../../runtime/objects.ts';
 import type { ControlPlanePass } from './resources.ts';
 
 export type WorkloadNeeds = { cluster: Resource<EksCluster>; kubeconfig: Resource };
@@ -24,13 +26,16 @@ export async function inWorkload<T>(
   }
 }
 
-export function workloadChange(
+/** Creates, updates or deletes one object in the workload cluster. */
+export function workloadChange<T extends KubeObject>(
   pass: ControlPlanePass,
-  kind: Change['kind'],
-  what: string,
-  objectName: string,
-  work: (client: KubeClient) => Promise<unknown>,
+  verb: Change['kind'],
+  type: ResourceType<T>,
+  object: T,
+  what = `the ${type.kind} ${object.metadata.name}`,
 ): Change {
-  const summary = `${kind} ${what}`;
-  return untracked(kind, summary, [objectName], () => inWorkload(pass, summary, work));
+  const summary = `${verb} ${what}`;
+  const write = (client: KubeClient): Promise<unknown> =>
+    verb === 'delete' ? client.delete(type, object.metadata) : client[verb](type, object);
+  return untracked(verb, summary, [type.plural, object.metadata.name], () => inWorkload(pass, summary, write));
 }

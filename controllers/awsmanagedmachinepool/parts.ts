@@ -4,16 +4,15 @@ import { eksName } from '../../api/names.ts';
 import type { UpdateScope } from '../../cloud/eks/nodegroup-updates.ts';
 import { declareRole } from '../../cloud/iam/role.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
-import type { EksCompute, EksLocation, SharedRole } from '../shared/eks-compute.ts';
+import type { ComputeIdentity, EksCompute, EksLocation } from '../shared/eks-compute.ts';
 import type { ObjectPass } from '../framework/pass.ts';
 import { poolScope } from '../shared/pool.ts';
 
 export type NodegroupPass = ObjectPass<AWSManagedMachinePool>;
 
-export interface NodegroupParts {
+export interface NodegroupIdentity extends ComputeIdentity {
   scope: UpdateScope;
   templateScope: PoolScope;
-  role: SharedRole;
 }
 
 export const poolFinalizer = 'awsmanagedmachinepools.infrastructure.cluster.x-k8s.io';
@@ -24,11 +23,11 @@ const roleDeclaration = declareRole({
   failedReason: 'IAMNodegroupRolesReconciliationFailed',
 });
 
-export function partsOf(
+export function identityOf(
   pass: NodegroupPass,
   compute: EksCompute<AWSManagedMachinePool>,
   location: EksLocation,
-): NodegroupParts {
+): NodegroupIdentity {
   const { spec, metadata } = pass.object;
   const { clusterName, controlPlaneName } = location;
   const { gates, consistencyWindowMs } = pass.context.options;

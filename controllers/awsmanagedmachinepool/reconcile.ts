@@ -22,9 +22,9 @@ import {
 } from '../../cloud/scaling/launch-template.ts';
 import { versionPruningResource } from '../../cloud/scaling/pruning.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
-import { type EksCompute, recordFailure } from '../shared/eks-compute.ts';
+import type { EksCompute } from '../shared/eks-compute.ts';
 import type { MachinePools } from '../shared/pool.ts';
-import { type NodegroupParts, partsOf, type NodegroupPass } from './parts.ts';
+import { identityOf, type NodegroupPass } from './parts.ts';
 import { createRequest } from './request.ts';
 import { managedLaunch, type PoolFacts } from './template.ts';
 
@@ -46,40 +46,39 @@ export async function reconcile(pass: NodegroupPass, { compute, machinePools, re
   const [location, owner] = [compute.locate(pass), machinePools.ownerOf(object, pass.dependencies)];
   const infrastructure = location?.infrastructure;
   if (!owner) return;
-  if (!location || !infrastructure) return compute.waitForControlPlane(pass, nodegroups.declaration.condition.type);
+  if (!location || !infrastructure) return compute.waitForControlPlane(pass);
   // A group that runs goes on being scaled and reported, whatever state the control plane's object is in.
   const mayCreate = infrastructure.ready && !infrastructure.deleting;
   const mayRun = pass.journal.isStored || pass.journal.takenOver || object.spec.providerIDList !== undefined;
-  if (!mayCreate && !mayRun) return compute.waitForControlPlane(pass, nodegroups.declaration.condition.type);
-  const parts = partsOf(pass, compute, location);
-  const aws = await compute.connect(pass, location, nodegroups, parts);
-  const live = await findLive(aws, nodegroups, parts.scope);
-  if (!live && !mayCreate) return compute.waitForControlPlane(pass, nodegroups.declaration.condition.type);
+  if (!mayCreate && !mayRun) return compute.waitForControlPlane(pass);
+  const identity = identityOf(pass, compute, location);
+  const aws = await compute.connect(pass, location, identity);
+  const live = await findLive(aws, nodegroups, identity.scope);
+  if (!live && !mayCreate) return compute.waitForControlPlane(pass);
 
-  object.spec.roleName = parts.role.name;
+  object.spec.roleName = identity.role.name;
   const { amiVersion } = object.spec;
   const versions = {
     version: owner.template.spec.version,
     controlPlaneVersion: infrastructure.eks?.version,
     amiVersion,
   };
-  const facts = { pass, owner, infrastructure, versions, live };
-  const running = await bringUp(aws, facts, parts, mayCreate ? await templateOf(facts, parts, readData) : undefined);
-  recordFailure(pass, nodegroups.declaration.condition.type);
+  const facts = { ...identity, pass, aws, owner, infrastructure, versions, live };
+  const running = await bringUp(facts, mayCreate ? await templateOf(facts, readData) : undefined);
+  compute.recordFailure(pass);
   if (!running) return;
 
-  await applyUpdates(aws, facts, parts, running);
-  const capacity = await followInstances(aws, facts, parts, running);
+  await applyUpdates(facts, running);
+  const capacity = await followInstances(facts, running);
   await machinePools.mirrorReplicas(pass, owner, capacity);
 }
 
 /** Undefined where the pool has no template, or a condition says why it cannot be written now. */
 async function templateOf(
   facts: PoolFacts,
-  { templateScope }: NodegroupParts,
   readData: BootstrapDataReader,
 ): Promise<Resource<LaunchTemplate> | undefined> {
-  const { pass, owner } = facts;
+  const { pass, owner, templateScope } = facts;
   const spec = pass.object.spec.awsLaunchTemplate;
   if (!spec) return undefined;
   const { configRef, dataSecretName } = owner.template.spec.bootstrap;
@@ -97,13 +96,8 @@ async function templateOf(
   return undefined;
 }
 
-async function bringUp(
-  aws: Aws,
-  facts: PoolFacts,
-  { scope, templateScope, role }: NodegroupParts,
-  template: Resource<LaunchTemplate> | undefined,
-): Promise<Running | undefined> {
-  const { pass, live } = facts;
+async function bringUp(facts: PoolFacts, template: Resource<LaunchTemplate> | undefined): Promise<Running | undefined> {
+  const { pass, aws, scope, templateScope, role, live } = facts;
   const lacksTemplate = pass.object.spec.awsLaunchTemplate !== undefined && !template;
   const status = (pass.object.status ??= {});
   if (!live && lacksTemplate) {
@@ -112,8 +106,8 @@ async function bringUp(
     return undefined;
   }
   const needs = { role: role.resource, ...(template && { template }) };
-  const request = (view: Aws, inputs: Parameters<typeof createRequest>[3]): ReturnType<typeof createRequest> =>
-    createRequest(view, facts, scope, inputs);
+  const request = (view: Aws, inputs: Parameters<typeof createRequest>[2]): ReturnType<typeof createRequest> =>
+    createRequest(view, facts, inputs);
   const nodegroup = computeResource(nodegroups, scope, live ? undefined : { needs, request });
   const pruning =
     template && versionPruningResource(templateScope, template, (view) => templateVersionsInUse(view, scope));
@@ -127,9 +121,7 @@ async function bringUp(
 
 /** One after the other, since EKS runs one update at a time. Settings go first: they take seconds, and a roll takes long. */
 async function applyUpdates(
-  aws: Aws,
-  { pass, owner, versions }: PoolFacts,
-  { scope }: NodegroupParts,
+  { pass, aws, scope, owner, versions }: PoolFacts,
   { group, template }: Running,
 ): Promise<void> {
   const tags = scalingGroupTagsResource(scope, group);
@@ -145,9 +137,7 @@ async function applyUpdates(
 
 /** Records the group as the updates left it, and gives the size that it is heading for. */
 async function followInstances(
-  aws: Aws,
-  { pass, versions }: PoolFacts,
-  { scope }: NodegroupParts,
+  { pass, aws, scope, versions }: PoolFacts,
   before: Running,
 ): Promise<number | undefined> {
   const { object } = pass;
@@ -156,15 +146,8 @@ async function followInstances(
   if (group.status === 'DEGRADED') pass.runAgainAt(Date.now() + degradedPollMs);
   const { type } = versionDeclaration.condition;
   const message = pass.conditions.get(type)?.status === 'True' && versionMismatch(versions, group);
-  if (message)
-    pass.setCondition({
-      type,
-      status: 'False',
-      severity: 'Warning',
-      reason: 'VersionMismatch',
-      message,
-      optional: true,
-    });
+  const reason = 'VersionMismatch';
+  if (message) pass.setCondition({ type, status: 'False', severity: 'Warning', reason, message, optional: true });
 
   // The group was read again only if an update is under way or has just ended, and that moves instances.
   const instances = { ...scalingGroupResource(scope, group), uncached: group !== before.group };

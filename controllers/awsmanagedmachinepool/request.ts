@@ -1,7 +1,6 @@
 import type { CapacityTypes, CreateNodegroupRequest, RemoteAccessConfig } from '@aws-sdk/client-eks';
 import type { AWSManagedMachinePoolSpec as Spec } from '../../api/awsmanagedmachinepool.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
-import type { ComputeScope } from '../../cloud/eks/compute.ts';
 import { initialConfig } from '../../cloud/eks/nodegroup-config.ts';
 import { isBehind } from '../../cloud/eks/nodegroup-version.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
@@ -55,10 +54,9 @@ async function imageOf(aws: Aws, facts: PoolFacts): Promise<Partial<CreateNodegr
 export async function createRequest(
   aws: Aws,
   facts: PoolFacts,
-  scope: ComputeScope,
   { role, template }: { role: string; template?: LaunchTemplate },
 ): Promise<CreateNodegroupRequest> {
-  const { pass, owner, infrastructure } = facts;
+  const { pass, scope, owner, infrastructure } = facts;
   const { spec } = pass.object;
   return {
     ...initialConfig({ spec, ...owner }),

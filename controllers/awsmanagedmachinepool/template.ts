@@ -1,5 +1,6 @@
 import type { Nodegroup } from '@aws-sdk/client-eks';
 import type { LaunchTemplateSpec } from '../../api/pools.ts';
+import { Aws } from '../../cloud/account/aws.ts';
 import {
   isBehind,
   reachableVersion,
@@ -13,11 +14,12 @@ import type { Infrastructure } from '../shared/infrastructure.ts';
 import { keepsCapaDefaults } from '../framework/metadata.ts';
 import { templateInputsOf, type PoolOwner } from '../shared/pool.ts';
 import { eksPicksImage, imageOfEks, lookupType, namesImage } from './image.ts';
-import { poolFinalizer, type NodegroupPass } from './parts.ts';
+import { type NodegroupIdentity, type NodegroupPass, poolFinalizer } from './parts.ts';
 
 /** What one pass knows of a pool. */
-export interface PoolFacts {
+export interface PoolFacts extends NodegroupIdentity {
   pass: NodegroupPass;
+  aws: Aws;
   owner: PoolOwner;
   infrastructure: Infrastructure;
   versions: WantedVersion;

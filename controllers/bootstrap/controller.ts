@@ -45,15 +45,9 @@ export function addBootstrapController<Spec extends CloudConfigSpec, Facts>(
     reconcile: (pass, cluster) =>
       reconcile(pass, cluster, kind, sources).catch((error: unknown) => {
         if (!(error instanceof Problem)) throw error;
-        const { message } = error;
-        pass.setCondition({
-          type: dataSecretCondition,
-          status: 'False',
-          severity: 'Warning',
-          reason: failedReason,
-          message,
-        });
-        throw new Problem(message, failedReason);
+        const failure = { reason: failedReason, message: error.message };
+        pass.setCondition({ type: dataSecretCondition, status: 'False', severity: 'Warning', ...failure });
+        throw new Problem(error.message, failedReason);
       }),
   });
 }

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { BootstrapStatus } from '../../api/bootstrap.ts';
 import type { ApiObject } from '../../api/kind.ts';
+import { sha256 } from '../../cloud/digests.ts';
 import { Problem } from '../../cloud/engine/resource.ts';
 import { apiVersionOf, type OwnerReference, type ResourceType, type Secret, secrets } from '../../runtime/objects.ts';
 import { clusterNameLabel, coreOwnerName } from '../framework/metadata.ts';
@@ -15,7 +15,7 @@ const sourceAnnotation = 'capstan.cluster.x-k8s.io/made-from';
 const inherited = 'inherited';
 
 function digest(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
+  return sha256(JSON.stringify(value)).slice(0, 32);
 }
 
 /**
@@ -43,7 +43,7 @@ export class DataSecret {
 
   /** A Machine reads its data once, so changing it afterwards could only mislead. */
   get isFinal(): boolean {
-    return coreOwnerName(this.#pass.object, 'Machine') !== undefined && this.#hasData && this.#isOwned;
+    return coreOwnerName(this.#pass.object, 'Machine') !== undefined && !!this.#secret?.data?.value && this.#isOwned;
   }
 
   isFor(spec: object): boolean {
@@ -76,10 +76,6 @@ export class DataSecret {
     const dataSecretName = object.metadata.name;
     object.status = { ...object.status, ready: true, dataSecretName, initialization: { dataSecretCreated: true } };
     this.#pass.setCondition({ type: dataSecretCondition, status: 'True' });
-  }
-
-  get #hasData(): boolean {
-    return !!this.#secret?.data?.value;
   }
 
   get #isOwned(): boolean {

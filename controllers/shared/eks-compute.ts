@@ -2,7 +2,7 @@
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
-import { type Compute, type ComputeKind, type ComputeScope, createFailedReason } from '../../cloud/eks/compute.ts';
+import { type ComputeKind, computeResource, type ComputeScope, createFailedReason } from '../../cloud/eks/compute.ts';
 import { computeEvidence } from '../../cloud/eks/evidence.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { roleResource, type RoleScope } from '../../cloud/iam/role.ts';
@@ -11,6 +11,7 @@ import { entry } from '../../cloud/journal/entry.ts';
 import { addressOf } from '../../cloud/ownership/binding.ts';
 import type { OwnerIdentity } from '../../cloud/ownership/owner.ts';
 import { templateSightings } from '../../cloud/scaling/evidence.ts';
+import { launchTemplateResource } from '../../cloud/scaling/launch-template.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { Informer } from '../../runtime/informer.ts';
 import { journalOf } from '../framework/object-journal.ts';
@@ -23,8 +24,8 @@ import type { ObjectPass } from '../framework/pass.ts';
 import { proveOwnership } from '../framework/ownership-check.ts';
 
 type RoleUser = ApiObject<
-  RoleScope['spec'] & { roleName?: string },
-  NonNullable<ManagedObject['status']> & { failureReason?: string; failureMessage?: string }
+  RoleScope['spec'] & { roleName?: string; awsLaunchTemplate?: object },
+  NonNullable<ManagedObject['status']> & { ready?: boolean; failureReason?: string; failureMessage?: string }
 >;
 
 /** The EKS cluster that a node group or Fargate profile is in. */
@@ -35,11 +36,19 @@ export interface EksLocation extends ClusterLocation {
   infrastructure: Infrastructure | undefined;
 }
 
-export interface SharedRole {
+interface SharedRole {
   name: string;
   resource: Resource<string>;
   /** An object that has to be gone before this one can remove the role. */
   mustOutlast?: string;
+}
+
+/** The names and owners of an object's resources, which is all that a teardown needs. */
+export interface ComputeIdentity {
+  scope: ComputeScope;
+  role: SharedRole;
+  /** For a node group's launch template. */
+  templateScope?: PoolScope;
 }
 
 type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'declaration'>;
@@ -54,12 +63,14 @@ function controlPlaneOf({ namespace, clusterName }: ObjectPass, location: EksLoc
 
 export class EksCompute<T extends RoleUser> {
   readonly #type: ResourceType<T>;
+  readonly #kind: ComputeKind;
   readonly #siblings: Informer<T>;
   readonly #infrastructureOf: ReturnType<typeof infrastructureReader>;
 
   /** Make it while setting up a controller. */
-  constructor(context: ControllerContext, type: ResourceType<T>) {
+  constructor(context: ControllerContext, type: ResourceType<T>, kind: ComputeKind) {
     this.#type = type;
+    this.#kind = kind;
     this.#siblings = context.manager.informer(type);
     this.#infrastructureOf = infrastructureReader(context);
   }
@@ -72,7 +83,7 @@ export class EksCompute<T extends RoleUser> {
     return { ...rest, clusterName, controlPlaneName, controlPlaneId, infrastructure };
   }
 
-  waitForControlPlane(pass: ObjectPass<T>, conditionType: string): void {
+  waitForControlPlane(pass: ObjectPass<T>, conditionType = this.#kind.declaration.condition.type): void {
     const reference = pass.cluster?.spec.controlPlaneRef;
     if (reference && reference.kind !== awsManagedControlPlanes.kind) {
       throw new Problem(
@@ -86,27 +97,15 @@ export class EksCompute<T extends RoleUser> {
     return this.#infrastructureOf(pass)?.deleting ?? false;
   }
 
-  /** For a deletion without a location. What CAPA made can be found as soon as the control plane has been taken over too. */
-  hasNothingToRemove(pass: ObjectPass<T>): boolean {
-    if (!pass.journal.takenOver || !this.#infrastructureOf(pass)?.eks) return true;
-    this.waitForControlPlane(pass, 'Ready');
-    return false;
-  }
-
   /** Connects, and has AWS show that the EKS cluster is the control plane's and the owner id the object's own. */
-  async connect<Item extends Compute>(
-    pass: ObjectPass<T>,
-    location: EksLocation,
-    kind: Pick<ComputeKind<Item, never>, 'read' | 'noun'>,
-    { scope, templateScope }: { scope: ComputeScope; templateScope?: PoolScope },
-  ): Promise<Aws> {
+  async connect(pass: ObjectPass<T>, location: EksLocation, { scope, templateScope }: ComputeIdentity): Promise<Aws> {
     const aws = await pass.connect(location);
     await proveOwnership(pass, aws, {
       owner: scope.owner,
       kinds: [this.#type],
-      async evidence(view) {
+      evidence: async (view) => {
         const [evidence, templates] = await Promise.all([
-          computeEvidence(view, kind, scope, controlPlaneOf(pass, location)),
+          computeEvidence(view, this.#kind, scope, controlPlaneOf(pass, location)),
           templateScope && 'awsLaunchTemplate' in pass.object.spec ? templateSightings(view, templateScope) : [],
         ]);
         return { ...evidence, sightings: [...evidence.sightings, ...templates] };
@@ -155,29 +154,41 @@ export class EksCompute<T extends RoleUser> {
     return { name: role.name, resource, mustOutlast: gates.EKSEnableIAM && isLast ? others[0]?.name : undefined };
   }
 
-  /** Removes the resources, and says whether the finalizer can go. */
-  async teardown(
-    pass: ObjectPass<T>,
-    aws: Aws,
-    resources: Resource[],
-    mustOutlast: string | undefined,
-  ): Promise<boolean> {
-    const { complete } = await pass.teardown(aws, resources);
-    if (complete && mustOutlast) {
-      pass.journal.set(removesRoleEntry, true);
-      pass.waitFor('Ready', 'Deleting', `waiting for ${this.#type.kind} ${mustOutlast}, which has the same IAM role`);
+  /** Removes the object's resources, and says whether the finalizer can go. */
+  async finalize(pass: ObjectPass<T>, identify: (location: EksLocation) => ComputeIdentity): Promise<boolean> {
+    const location = this.locate(pass);
+    if (!location) {
+      if (!pass.journal.takenOver || !this.#infrastructureOf(pass)?.eks) return true;
+      // What CAPA made can be found only once the control plane has been taken over too.
+      this.waitForControlPlane(pass, 'Ready');
+      return false;
     }
-    return complete && !mustOutlast;
+    const identity = identify(location);
+    const { scope, role, templateScope } = identity;
+    const aws = await this.connect(pass, location, identity);
+    const templates =
+      templateScope && pass.object.spec.awsLaunchTemplate ? [launchTemplateResource(templateScope)] : [];
+    const compute = { ...computeResource(this.#kind, scope), removedBefore: [role.resource, ...templates] };
+    pass.object.status = { ...pass.object.status, ready: false };
+    if (!(await pass.teardown(aws, [compute])).complete) return false;
+    if (!role.mustOutlast) return true;
+    pass.journal.set(removesRoleEntry, true);
+    pass.waitFor(
+      'Ready',
+      'Deleting',
+      `waiting for ${this.#type.kind} ${role.mustOutlast}, which has the same IAM role`,
+    );
+    return false;
   }
-}
 
-/** Mirrors a failed creation into the fields that older tools read. */
-export function recordFailure({ object, conditions }: ObjectPass<RoleUser>, conditionType: string): void {
-  const { reason, message } = conditions.get(conditionType) ?? {};
-  const failed = reason === createFailedReason;
-  object.status = {
-    ...object.status,
-    failureReason: failed ? 'CreateError' : undefined,
-    failureMessage: failed ? message : undefined,
-  };
+  /** Mirrors a failed creation into the fields that older tools read. */
+  recordFailure({ object, conditions }: ObjectPass<T>): void {
+    const { reason, message } = conditions.get(this.#kind.declaration.condition.type) ?? {};
+    const failed = reason === createFailedReason;
+    object.status = {
+      ...object.status,
+      failureReason: failed ? 'CreateError' : undefined,
+      failureMessage: failed ? message : undefined,
+    };
+  }
 }
