@@ -31,7 +31,7 @@ export const accessEntries = entryFamily('access/*', text);
 interface Observed {
   entry?: sdk.AccessEntry;
   policies: sdk.AssociatedAccessPolicy[];
-  /** Nodes of the cluster get in by this entry, so it outlasts its place in the spec. */
+  /** The cluster's nodes authenticate through this entry, so it stays even after it has left the spec. */
   admitsNodes: boolean;
 }
 

@@ -113,7 +113,7 @@ function planAddon(scope: EksScope, wanted: Addon, actual: sdk.Addon | undefined
   if (rest?.of === asked && !isRetryDue(Math.max(rest.at, actual.modifiedAt?.getTime() ?? 0), now)) {
     return { notes: [...notes, note(tryEntries(name), rest)], ...(hasFailed ? failure(actual) : busy(actual)) };
   }
-  // An update does not always cure a failed installation. What is running stays, for the next try to take over.
+  // An update does not always cure a failed installation. Delete the add-on but keep its pods, and install it again.
   if (actual.status === 'CREATE_FAILED') {
     return { notes, ...(ownsPart(scope, actual) ? { changes: [deleteAddon(scope, name, true)] } : failure(actual)) };
   }

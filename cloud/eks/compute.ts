@@ -52,9 +52,9 @@ interface Creation<N extends Needs, Request> {
   request(aws: Aws, inputs: Inputs<N>): Promise<Request>;
 }
 
-/** The end of the ARN that was last seen. It tells a create from the one for a predecessor of the same name. */
+/** The end of the last ARN seen, so that a replacement of the same name is created with a new client token. */
 const seenEntry = entry('eks-id', text);
-/** The digest of the request, until it has led to something that runs. */
+/** The digest of the create request, until the node group or profile is running. */
 const requestEntry = entry('eks-request', text);
 /** Creation takes minutes, and each look is a call that cannot be merged. */
 const creationPollMs = 4 * eksPollMs;
@@ -64,7 +64,7 @@ function ownsCompute({ owner, adopts }: ComputeScope, { tags }: Compute): boolea
   return owns(owner, tags, adopts, [cloudProviderTag(owner.clusterName)]);
 }
 
-/** Ours, unless its creation has failed. */
+/** Undefined unless it exists, is ours, and its creation has not failed. */
 export async function findLive<Item extends Compute>(
   aws: Aws,
   kind: ComputeKind<Item>,

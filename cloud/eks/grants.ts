@@ -1,5 +1,5 @@
 // Finds the access that we once granted to an EKS cluster, for a journal that is lost or older than the grant.
-// Whatever is noted here and is not in the spec is revoked by its own resource.
+// Each grant gets a journal entry, and its resource then revokes it unless the spec lists it.
 import * as sdk from '@aws-sdk/client-eks';
 import { Aws } from '../account/aws.ts';
 import { unless } from '../account/errors.ts';
@@ -42,7 +42,7 @@ interface GrantKind<Value> {
   tagsOf(name: string): Promise<Tags | undefined>;
 }
 
-async function noteKind<Value>(
+async function recordGrantsOfKind<Value>(
   aws: Aws,
   { name: cluster, journal, owner }: EksScope,
   kind: GrantKind<Value>,
@@ -55,7 +55,7 @@ async function noteKind<Value>(
 }
 
 /** The OIDC provider is the one grant that would outlive the cluster. */
-export async function noteOidcProvider(aws: Aws, scope: EksScope, cluster: sdk.Cluster): Promise<void> {
+export async function recordOidcProvider(aws: Aws, scope: EksScope, cluster: sdk.Cluster): Promise<void> {
   const issuer = cluster.identity?.oidc?.issuer;
   if (!issuer || scope.journal.get(oidcProviderEntry)) return;
   const arn = oidcProviderArn(aws, issuer);
@@ -63,12 +63,12 @@ export async function noteOidcProvider(aws: Aws, scope: EksScope, cluster: sdk.C
   if (owns(scope.owner, provider?.tags)) scope.journal.set(oidcProviderEntry, arn);
 }
 
-/** A kind that the identity may not list is one that it could not have granted. */
-export async function noteGrants(aws: Aws, scope: EksScope, cluster: sdk.Cluster): Promise<void> {
+/** Denials are ignored: an identity that may not list a kind of grant is assumed not to have made any. */
+export async function recordGrants(aws: Aws, scope: EksScope, cluster: sdk.Cluster): Promise<void> {
   const { name } = scope;
   const searches = [
     takesEntries(cluster) &&
-      noteKind(aws, scope, {
+      recordGrantsOfKind(aws, scope, {
         entries: accessEntries,
         blank: '',
         list: principals,
@@ -78,13 +78,13 @@ export async function noteGrants(aws: Aws, scope: EksScope, cluster: sdk.Cluster
           return found?.type === 'STANDARD' ? found.tags : undefined;
         },
       }),
-    noteKind(aws, scope, {
+    recordGrantsOfKind(aws, scope, {
       entries: podIdentityEntries,
       blank: true,
       list: serviceAccounts,
       tagsOf: async (account) => (await aws.read(associationByAccount, keyIn(name, account)))?.tags,
     }),
-    noteKind(aws, scope, {
+    recordGrantsOfKind(aws, scope, {
       entries: providerEntries,
       blank: [],
       list: identityProviders,

@@ -41,7 +41,7 @@ function namesOf(scope: EksScope): string[] {
   return [...new Set([...(name ? [name] : []), ...scope.journal.names(providerEntries)])];
 }
 
-/** CAPA does not tag its own, so in a cluster that it made the spec's name for one has to do. */
+/** CAPA does not tag identity providers, so after a takeover the one that the spec names counts as ours. */
 function isOurs(scope: EksScope, config: Config): boolean {
   return scope.takenOver || ownsPart(scope, config);
 }
@@ -107,7 +107,7 @@ export function identityProviderResource(
   const names = namesOf(scope);
   if (names.length === 0) return undefined;
   const wanted = scope.spec.oidcIdentityProviderConfig;
-  // Noted at once, since the update may be sent before this resource runs.
+  // The journal entry is written now, since the update may be sent before this resource runs.
   const key = wanted && providerEntries(wanted.identityProviderConfigName);
   if (key) scope.journal.set(key, scope.journal.get(key) ?? []);
   return resource({

@@ -42,10 +42,10 @@ export async function listCompute(aws: Aws, kind: ComputeKind): Promise<Item[]> 
       const found = await kind.read(aws, { clusterName, name });
       if (!found) return undefined;
       // CAPA gives them only a tag that other tools use too.
-      const isCapas = roleTag in tags && found.tags?.[cloudProviderTag(clusterName)] === 'owned';
+      const isFromCapa = roleTag in tags && found.tags?.[cloudProviderTag(clusterName)] === 'owned';
       const id = kind.arnOf(found);
       const deletion = destroy(`${id}`, [id], (view) => kind.delete(view, { clusterName, name }));
-      return { ...itemOf(id, name, found, deletion), vpcId, madeFor: isCapas ? clusterName : undefined };
+      return { ...itemOf(id, name, found, deletion), vpcId, madeFor: isFromCapa ? clusterName : undefined };
     });
   });
   return (await Promise.all(lists)).flat();

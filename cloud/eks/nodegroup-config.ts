@@ -70,14 +70,14 @@ function labelUpdate({ spec: { labels = {} } }: WantedConfig, live: Nodegroup): 
 /** EKS knows a taint by its key and effect, and refuses to add and remove the same one in a request. */
 function taintUpdate(wanted: WantedConfig, { taints: live = [] }: Nodegroup): ConfigUpdate['taints'] {
   const taints = taintsOf(wanted);
-  const twinIn = (list: Taint[], { key, effect }: Taint): Taint | undefined =>
+  const sameTaintIn = (list: Taint[], { key, effect }: Taint): Taint | undefined =>
     list.find((other) => other.key === key && other.effect === effect);
   const isLive = (taint: Taint): boolean => {
-    const twin = twinIn(live, taint);
-    return twin !== undefined && (twin.value ?? '') === (taint.value ?? '');
+    const liveTaint = sameTaintIn(live, taint);
+    return liveTaint !== undefined && (liveTaint.value ?? '') === (taint.value ?? '');
   };
   const addOrUpdateTaints = unlessEmpty(taints.filter((taint) => !isLive(taint)));
-  const removeTaints = unlessEmpty(live.filter((taint) => !twinIn(taints, taint)));
+  const removeTaints = unlessEmpty(live.filter((taint) => !sameTaintIn(taints, taint)));
   return (addOrUpdateTaints ?? removeTaints) && { addOrUpdateTaints, removeTaints };
 }
 

@@ -44,7 +44,7 @@ export function oidcProviderResource(
   mayWriteIam: boolean,
 ): Resource<{ arn?: string }> | undefined {
   const isWanted = scope.spec.associateOIDCProvider;
-  // The note goes when AWS shows no provider, which a new one may only be hidden from.
+  // The journal entry goes when IAM shows no provider, but a new one may not be visible yet, so a recent create counts too.
   if (!isWanted && !scope.journal.get(oidcProviderEntry) && !isOutstanding(scope.journal, id, providerKey))
     return undefined;
   return resource({

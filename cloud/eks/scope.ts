@@ -32,8 +32,8 @@ export function capaClusterKeys({ name, owner }: { name: string; owner: OwnerIde
 }
 
 /**
- * The tags of add-ons, access entries and the like. Inside our own cluster, CAPA's tag is proof enough for what the
- * spec names. The owner id, which needs no address there, shows what a spec once named.
+ * The tags of a cluster's parts, such as add-ons and access entries. CAPA's tag proves that a part which the spec
+ * names is ours. The owner id finds the parts that have left the spec, should the journal be lost.
  */
 export function partTags({ owner }: EksScope, extra?: Tags): Tags {
   return {
@@ -60,7 +60,7 @@ export function createPart<Input extends object, Output extends MetadataBearer>(
   return untracked('create', `create ${what}`, apiCall(eks, command));
 }
 
-/** For a part that grants access: we would never take away what we added to someone else's. */
+/** Refuses to edit someone else's part that grants access, since what we added to it would never be revoked. */
 export function foreignPart({ owner }: EksScope, what: string): Plan {
   const cure = `delete it, or hand it over with the tag ${cloudProviderTag(owner.clusterName)}=owned`;
   return {

@@ -48,7 +48,7 @@ interface Observed {
   open?: { kind: string; sent: SentUpdate; outcome: UpdateOutcome };
   /** Undefined if it could not be read; its own resource says why. */
   provider: { config?: OidcIdentityProviderConfig } | undefined;
-  /** Whom the step to the mode API, which cannot be undone, would lock out. */
+  /** The principals that would lose access in the authentication mode API, from which there is no way back. */
   lockedOut?: string[];
 }
 

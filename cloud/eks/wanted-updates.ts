@@ -42,7 +42,7 @@ export function setsEndpointAccess({ spec }: EksScope): boolean {
   return Object.keys(spec.endpointAccess ?? {}).length > 0;
 }
 
-/** A spec that never spoke of the endpoint does not reopen one that someone has closed. */
+/** A spec that never set `endpointAccess` does not reopen an endpoint that someone has closed. */
 export const endpointAccessUpdate: Check = (scope, { resourcesVpcConfig: actual = {}, endpoint }) => {
   if (!setsEndpointAccess(scope) && !scope.journal.get(endpointEntry)) return undefined;
   const wanted = endpointAccessOf(scope.spec);
@@ -62,7 +62,7 @@ export const endpointAccessUpdate: Check = (scope, { resourcesVpcConfig: actual 
   return configUpdate(scope, 'endpoint access', { resourcesVpcConfig });
 };
 
-/** EKS does not skip the mode in the middle. */
+/** One step at a time, since EKS cannot go from CONFIG_MAP straight to API. */
 const authenticationMode: Check = (scope, { accessConfig }) => {
   const [from, to] = [accessConfig?.authenticationMode, authenticationModeOf(scope.spec)].map((mode) =>
     authenticationModes.indexOf(mode ?? 'CONFIG_MAP'),

@@ -10,7 +10,7 @@ import { type Group, inService, isLeaving, isSteady } from './groups.ts';
 import type { PoolScope } from './scope.ts';
 import { autoScaling } from './service.ts';
 
-/** Why the group's latest activity failed, if it did and we may ask. */
+/** Why the group's latest activity failed, if it did and IAM allows the call. */
 const latestFailures = singleLookup(async (aws, AutoScalingGroupName) => {
   const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName, MaxRecords: 1 });
   const [activity] = (await unless(aws.send(autoScaling, command), 'denied'))?.Activities ?? [];
@@ -31,7 +31,7 @@ export function capacityResource(scope: PoolScope, group: Resource<Group>): Reso
     async observe(aws) {
       const live = await findGroup(aws, scope);
       const short = live && live.members.filter((member) => !isLeaving(member)).length < (live.DesiredCapacity ?? 0);
-      // Polls take the sweep's answer, or each would cost a call for this pool alone.
+      // Use the cached answer: this call cannot be merged with other pools', so each poll would cost one.
       return { live, failure: short ? await aws.cached().read(latestFailures, scope.name) : undefined };
     },
     diff({ live, failure }) {

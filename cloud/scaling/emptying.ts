@@ -8,7 +8,7 @@ import { readHooks } from './hooks.ts';
 import { drainHook } from './own-hooks.ts';
 import type { PoolScope } from './scope.ts';
 
-/** Whether someone else's hook or a load balancer may want to hold the instances, which only a scale-in lets them. */
+/** Whether someone else's hook or a load balancer may need to delay termination. A forced delete would skip them. */
 export async function othersAwaitScaleIn(aws: Aws, { name }: PoolScope, group: Group): Promise<boolean> {
   const { LoadBalancerNames, TargetGroupARNs, TrafficSources } = group;
   if ([LoadBalancerNames, TargetGroupARNs, TrafficSources].some((attached) => attached?.length)) return true;
@@ -38,7 +38,7 @@ export function emptyingResource(scope: PoolScope, group: Resource<Group>, empty
       if (emptying.mayShrink && live.MaxSize !== 0) {
         return { changes: [updateGroup(scope, { MinSize: 0, MaxSize: 0, DesiredCapacity: 0 })] };
       }
-      // No scale-in takes these; only the delete does.
+      // A scale-in does not terminate these instances. Deleting the group does.
       const stays = (member: Member): boolean =>
         !isLeaving(member) && (member.protected || member.state === 'Standby' || live.suspended.includes('Terminate'));
       const awaited = live.members.filter((member) => !stays(member) || !emptying.isDrained(member));

@@ -38,7 +38,7 @@ function toMember(raw: AwsMember): Member {
   };
 }
 
-// Lists are sorted, so that a new order wakes nobody.
+// Lists are sorted, so that a change of order in AWS's reply causes no pass.
 function toGroup({ Instances = [], SuspendedProcesses = [], ...group }: AutoScalingGroup): Group {
   const members = Instances.map(toMember).filter(({ state }) => state !== 'Terminated' && state !== 'Detached');
   return {

@@ -49,7 +49,7 @@ export function specHook(hook: LifecycleHook): Hook {
   };
 }
 
-/** To be stored before the hooks are put. */
+/** Adds the hooks' names to the journal, which must happen before they are created. */
 export function hooksNote(scope: Pick<PoolScope, 'journal'>, hooks: LifecycleHook[] = []): Note {
   return note(hooksEntry, [...(scope.journal.get(hooksEntry) ?? []), ...hooks.map(({ name }) => name)]);
 }
@@ -65,7 +65,7 @@ export function hookChanges(AutoScalingGroupName: string, wanted: Hook, actual: 
   const differs = (field: keyof Hook): boolean => (actual?.[field] || undefined) !== wanted[field];
   const metadataDiffers = wanted.NotificationMetadata !== undefined && differs('NotificationMetadata');
   if (![...fields, ...notifying].some(differs) && !metadataDiffers) return [];
-  // A put keeps what it leaves out. An empty target clears the target, but only a new hook is without metadata.
+  // PutLifecycleHook keeps omitted fields. An empty string clears the target, but to clear metadata the hook must go.
   if (wanted.NotificationTargetARN && actual?.NotificationMetadata && !wanted.NotificationMetadata) {
     return [deleteHook(AutoScalingGroupName, wanted.LifecycleHookName)];
   }

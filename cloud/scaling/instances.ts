@@ -47,7 +47,7 @@ const markedRequests = byFilter(
   'fast',
 );
 
-/** A denial is an answer too, so that the sweep asks again and not every pass. */
+/** A denial is cached like any answer, so that only the sweep repeats the call, and not every pass. */
 const interruptions: Lookup<boolean | 'denied'> = {
   maxKeys: markedRequests.maxKeys,
   refresh: markedRequests.refresh,
@@ -63,7 +63,7 @@ export async function interruptedAmong(aws: Aws, members: Member[]): Promise<Mem
   return answers.includes('denied') ? undefined : members.filter((_, index) => answers[index]);
 }
 
-/** The group runs its hooks, and launches another. */
+/** Terminates an instance through its group, which runs its hooks and launches a replacement. */
 export function replaceInstance(summary: string, InstanceId: string): Change {
   const command = new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: false });
   return update(summary, apiCall(autoScaling, command));

@@ -14,7 +14,7 @@ import {
   type Template,
   type Version,
 } from './template-lookups.ts';
-import { readTemplateNote } from './template-note.ts';
+import { recordedVersion } from './recorded-version.ts';
 import { createVersion, type NewVersion } from './template-writes.ts';
 import { type Bootstrap, renewalPeriodMs } from './user-data.ts';
 
@@ -44,9 +44,10 @@ export function lastGoodTemplateResource(scope: PoolScope, bootstrap: Bootstrap)
 async function observe(aws: Aws, scope: PoolScope, bootstrap: Bootstrap): Promise<Observed | undefined> {
   const template = await findTemplate(aws, scope.name);
   if (!template || !owns(scope.owner, template.Tags)) return undefined;
-  const noted = readTemplateNote(scope, template.id);
-  const latest = await findVersion(aws, template.id, Math.max(template.latest, noted?.number ?? 0));
-  const metadata = noted && noted.number === latest?.number ? noted.metadata : parseMetadata(latest?.description);
+  const recorded = recordedVersion(scope, template.id);
+  const latest = await findVersion(aws, template.id, Math.max(template.latest, recorded?.number ?? 0));
+  const metadata =
+    recorded && recorded.number === latest?.number ? recorded.metadata : parseMetadata(latest?.description);
   return latest && metadata && { template, latest, metadata, periodMs: await renewalPeriodMs(aws, bootstrap) };
 }
 

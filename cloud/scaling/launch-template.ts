@@ -19,7 +19,13 @@ import {
 import { isTagged, nameTaken, poolOwns, type PoolScope, poolTags } from './scope.ts';
 import { parseMetadata, type VersionMetadata } from './version-metadata.ts';
 import { describeTemplates, findTemplate, findVersion, type Template, type Version } from './template-lookups.ts';
-import { newTemplate, notedTemplateId, readTemplateNote, type TemplateNote, templateNote } from './template-note.ts';
+import {
+  newTemplate,
+  recordedTemplateId,
+  recordedVersion,
+  type RecordedVersion,
+  recordVersion,
+} from './recorded-version.ts';
 import { createTemplate, createVersion } from './template-writes.ts';
 
 export interface LaunchTemplate {
@@ -39,8 +45,8 @@ export interface LaunchTemplate {
 
 interface Observed {
   template?: Template;
-  latest?: Pick<TemplateNote, 'number' | 'inherited'>;
-  /** What the latest version stands for, or else the last one of ours. */
+  latest?: Pick<RecordedVersion, 'number' | 'inherited'>;
+  /** That of the latest version or, if someone else wrote that, of the last one that we wrote. */
   metadata?: VersionMetadata;
   /** Someone else wrote the latest version. */
   drifted?: boolean;
@@ -77,12 +83,12 @@ export function launchTemplateResource(scope: PoolScope, launch?: TemplateInputs
   });
 }
 
-/** The id in the journal leads to a template that has lost its owner tag. A node group's spec has no id that would. */
+/** A template that has lost its owner tag is recognised by the id in the journal, since a node group's spec has none. */
 function ownsTemplate(scope: PoolScope, { id, Tags }: Template): boolean {
-  return poolOwns({ ...scope, adopts: scope.adopts || notedTemplateId(scope) === id }, Tags);
+  return poolOwns({ ...scope, adopts: scope.adopts || recordedTemplateId(scope) === id }, Tags);
 }
 
-function isCapas({ owner }: PoolScope, { description, instanceTags }: Version): boolean {
+function isFromCapa({ owner }: PoolScope, { description, instanceTags }: Version): boolean {
   return !description && clusterTag(owner.clusterName) in instanceTags && !(ownerIdTag in instanceTags);
 }
 
@@ -91,23 +97,24 @@ async function observe(aws: Aws, scope: PoolScope, launch: TemplateInputs | unde
   if (!launch || (template && !ownsTemplate(scope, template))) return { template };
   if (!template) return { wanted: await resolveInputs(aws, scope, launch, undefined) };
 
-  const noted = readTemplateNote(scope, template.id);
-  // A read that lags must not take us back to before a version that we have seen, unless that has been deleted.
-  const lagging = noted && noted.number > template.latest && (await findVersion(aws, template.id, noted.number));
-  if (noted && (lagging || noted.number === template.latest)) {
+  const recorded = recordedVersion(scope, template.id);
+  // EC2 may report an older latest version than the journal has. Trust the journal, unless its version was deleted.
+  const lagging =
+    recorded && recorded.number > template.latest && (await findVersion(aws, template.id, recorded.number));
+  if (recorded && (lagging || recorded.number === template.latest)) {
     return {
       template,
-      latest: noted,
-      metadata: noted.metadata,
-      wanted: await resolveInputs(aws, scope, launch, noted.metadata),
+      latest: recorded,
+      metadata: recorded.metadata,
+      wanted: await resolveInputs(aws, scope, launch, recorded.metadata),
     };
   }
 
   const version = await findVersion(aws, template.id, template.latest);
   if (!version) return { template };
   const own = parseMetadata(version.description);
-  const inherited = !own && (!noted || isCapas(scope, version));
-  const known = own ?? noted?.metadata;
+  const inherited = !own && (!recorded || isFromCapa(scope, version));
+  const known = own ?? recorded?.metadata;
   const wanted = await resolveInputs(aws, scope, launch, inherited ? capaImage(version, launch) : known);
   const metadata = inherited ? baseline(version, launch, wanted) : known;
   return { template, latest: { number: version.number, inherited }, metadata, drifted: !own && !inherited, wanted };
@@ -122,25 +129,25 @@ function diff(scope: PoolScope, launch: TemplateInputs, observed: Observed, now:
   if (!template || !latest || !metadata) {
     if (launch.keepImage)
       return { blocked: { why: launch.keepImage, reason: 'WaitingForControlPlane', severity: 'Info' } };
-    const notes = templateNote(newTemplate, { number: 1, inherited: false, metadata: next });
+    const notes = recordVersion(newTemplate, { number: 1, inherited: false, metadata: next });
     return { changes: [{ ...createTemplate(scope, content), notes }] };
   }
 
   const retag = ec2TagChanges(template.id, template.Tags, poolTags(scope), scope.owner.appliedTagKeys);
-  const note = (kept: VersionMetadata): Plan['notes'] => templateNote(template.id, { ...latest, metadata: kept });
+  const record = (kept: VersionMetadata): Plan['notes'] => recordVersion(template.id, { ...latest, metadata: kept });
   const stale = next.extras !== metadata.extras || next.renewAt !== metadata.renewAt;
   if (drifted || next.since !== metadata.since || next.image !== metadata.image || (stale && !launch.pinned)) {
-    const claimed = isTagged(scope, template.Tags);
+    const hasOwnerTag = isTagged(scope, template.Tags);
     const version = [createVersion(scope, { id: template.id, latest: latest.number }, content)];
     return {
-      notes: drifted ? [] : note(metadata),
-      changes: [...retag, ...(claimed ? version : [])],
-      preview: { changes: claimed ? [] : version },
+      notes: drifted ? [] : record(metadata),
+      changes: [...retag, ...(hasOwnerTag ? version : [])],
+      preview: { changes: hasOwnerTag ? [] : version },
       rolls: launch.pinned || next.since !== metadata.since,
     };
   }
   return {
-    notes: note({ ...metadata, lookup: next.lookup }),
+    notes: record({ ...metadata, lookup: next.lookup }),
     changes: retag,
     output: {
       id: template.id,
@@ -151,7 +158,7 @@ function diff(scope: PoolScope, launch: TemplateInputs, observed: Observed, now:
       held: wanted.held,
       renewAt: metadata.renewAt || undefined,
     },
-    // Waiting for the control plane is no fault; a look-up that fails is, and the image may yet be published.
+    // Poll only after a failed image look-up, since the image may yet be published. The control plane wakes us itself.
     waiting:
       wanted.held && !launch.keepImage ? { why: wanted.held, reason: 'ImageUnavailable', everyMs: 30_000 } : undefined,
   };

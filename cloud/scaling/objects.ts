@@ -41,7 +41,7 @@ export function objectsResource(
     : [];
   /** The keys that S3 refused to delete in this pass, which `bestEffortDeleteObjects` tolerates. */
   const refused = new Set<string>();
-  /** CAPA's objects name no cluster, so they are those of whoever has the template of that name. */
+  /** CAPA's objects name no cluster, so they count as the pool's only if it owns the launch template of that name. */
   const ownAmong = async (aws: Aws, keys: string[], hasTemplate: boolean): Promise<string[]> => {
     const withCapas = hasTemplate && keys.length > 0 && (await admitsCluster(aws.cached(), bucket.name, cluster));
     const own = await clusterKeys(aws, { spec: bucket, cluster }, keys, { withCapas });

@@ -36,7 +36,7 @@ export interface Roll {
   refresh?: Refresh;
 }
 
-/** The change that the latest roll is for, and how far it got. It is stored before the refresh is started. */
+/** It is stored before the instance refresh is started. */
 interface RollRecord {
   /** `<template id>:<first version with the change>` */
   change: string;
@@ -48,8 +48,8 @@ interface RollRecord {
 
 interface Observed {
   group?: Group;
-  note?: RollRecord;
-  /** The note is about the current change. */
+  record?: RollRecord;
+  /** The record is about the current change. */
   current: boolean;
   outdated: Member[];
   refresh?: Refresh;
@@ -61,6 +61,7 @@ interface Observed {
 
 type Template = Pick<LaunchTemplate, 'id' | 'since' | 'held'>;
 
+/** The change that the pool's latest roll is for, and how far that roll got. */
 const rollEntry = entry(
   'roll',
   json<RollRecord>(
@@ -74,10 +75,10 @@ const rollEntry = entry(
 );
 
 /**
- * For a journal that is lost or older than a roll. The launch hook is looked for only once a roll is on record, so one
- * that is still there would hold every later launch.
+ * Rebuilds the entry when the journal is lost or older than a roll. Without it the roll's launch hook would never be
+ * found and deleted, and would hold every later launch.
  */
-export async function noteLeftoverRoll(aws: Aws, scope: PoolScope, journal: Journal): Promise<void> {
+export async function recordLeftoverRoll(aws: Aws, scope: PoolScope, journal: Journal): Promise<void> {
   if (journal.get(rollEntry) || !(await findGroup(aws, scope))) return;
   if ((await readHooks(aws, scope.name)).has(readyHookName))
     journal.set(rollEntry, { change: '', types: [], after: '' });
@@ -134,20 +135,20 @@ async function observe(
   drains: boolean,
 ): Promise<Observed> {
   const group = await findGroup(aws, scope);
-  const note = scope.journal.get(rollEntry);
+  const record = scope.journal.get(rollEntry);
   // Allowing more types is no change to the instances; dropping one is.
-  const current = note?.change === changeOf(template) && note.types.every((type) => types.includes(type));
+  const current = record?.change === changeOf(template) && record.types.every((type) => types.includes(type));
   const outdated = (group?.members ?? []).filter((each) => !isLeaving(each) && isOutdated(each, template, types));
-  const open = (note !== undefined && note.state !== 'done') || (outdated.length > 0 && !current);
-  if (!group) return { note, current, outdated, mayHold: false };
+  const open = (record !== undefined && record.state !== 'done') || (outdated.length > 0 && !current);
+  if (!group) return { record, current, outdated, mayHold: false };
   const [refresh, hook, denied] = await Promise.all([
     open ? aws.read(latestRefreshes, scope.name) : undefined,
-    // The hook is put only under a note, and that note is never dropped.
-    note ? readHooks(aws, scope.name).then((hooks) => hooks.get(readyHookName)) : undefined,
+    // The launch hook is added only after a roll is recorded, and the record stays, so without one there is no hook.
+    record ? readHooks(aws, scope.name).then((hooks) => hooks.get(readyHookName)) : undefined,
     open && awaitsNodes && !drains ? missingPermission(aws, scope.name) : undefined,
   ]);
-  const isUnrecorded = note?.change !== changeOf(template) && (await runsFor(aws, refresh, template));
-  return { group, note, current, outdated, refresh, isUnrecorded, hook, mayHold: awaitsNodes && !denied };
+  const isUnrecorded = record?.change !== changeOf(template) && (await runsFor(aws, refresh, template));
+  return { group, record, current, outdated, refresh, isUnrecorded, hook, mayHold: awaitsNodes && !denied };
 }
 
 /** A refresh that began after a change replaces every instance that lacks it. */
@@ -157,29 +158,29 @@ async function runsFor(aws: Aws, refresh: Refresh | undefined, { id, since }: Te
   return version !== undefined && refresh.startedAt > version.createdAt;
 }
 
-function noting(record: RollRecord): Plan['notes'] {
+function saveRecord(record: RollRecord): Plan['notes'] {
   return [note(rollEntry, record)];
 }
 
 function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, observed: Observed): Plan<Roll> {
-  const { note, current, outdated, refresh } = observed;
+  const { record, current, outdated, refresh } = observed;
   const fresh = { change: changeOf(template), types: policy.types };
   const idle = { output: { rolling: false, refresh } };
-  if (!note && policy.takenOver && !outdated.some((member) => lagsBehind(member, template))) {
+  if (!record && policy.takenOver && !outdated.some((member) => lagsBehind(member, template))) {
     // CAPA does not roll for a change of types, and neither does a takeover.
-    return { ...idle, notes: noting({ ...fresh, state: 'done' }) };
+    return { ...idle, notes: saveRecord({ ...fresh, state: 'done' }) };
   }
 
-  const started = note?.state === 'started' || (note?.after !== undefined && (refresh?.id ?? '') !== note.after);
+  const started = record?.state === 'started' || (record?.after !== undefined && (refresh?.id ?? '') !== record.after);
   const running = started && isActive(refresh) ? refresh : undefined;
   if (policy.preferences.disable) return planPause(scope, observed, running);
-  if (current && started) return follow(scope, policy, observed, { ...fresh, after: note?.after });
+  if (current && started) return follow(scope, policy, observed, { ...fresh, after: record?.after });
   if (observed.isUnrecorded && outdated.length > 0) return follow(scope, policy, observed, fresh);
-  if (outdated.length === 0 || (current && note?.state === 'done')) {
+  if (outdated.length === 0 || (current && record?.state === 'done')) {
     if (running) return { output: { rolling: true, refresh }, waiting: progressOf(running) };
-    // The note follows the types that are added, or dropping one of them later would pass for no change.
-    const widened = note && current ? noting({ ...note, types: policy.types }) : undefined;
-    const notes = note && note.state !== 'done' ? closing(note, started) : widened;
+    // Record added instance types, so that removing one of them later counts as a change.
+    const widened = record && current ? saveRecord({ ...record, types: policy.types }) : undefined;
+    const notes = record && record.state !== 'done' ? markDone(record, started) : widened;
     return { ...idle, notes, blocked: template.held ? waitForImage(template.held) : leftOver(outdated) };
   }
 
@@ -190,54 +191,54 @@ function planRoll(scope: PoolScope, policy: RollPolicy, template: Template, obse
   if (template.held) return { ...idle, blocked: waitForImage(template.held) };
   return {
     output: { rolling: true, refresh },
-    notes: noting({ ...fresh, after: refresh?.id ?? '' }),
+    notes: saveRecord({ ...fresh, after: refresh?.id ?? '' }),
     changes: [startRefresh(scope.name, template.since, policy.preferences, policy.capaDefaults)],
     rolls: true,
   };
 }
 
-/** Ends a note. A roll that never began, or was given up, is for no change, so outdated instances call for another. */
-function closing(note: RollRecord, finished: boolean): Plan['notes'] {
-  return noting({ change: finished ? note.change : '', types: note.types, state: 'done' });
+/** Marks the roll as done. One that did not finish forgets its change, so that outdated instances start another. */
+function markDone(record: RollRecord, finished: boolean): Plan['notes'] {
+  return saveRecord({ change: finished ? record.change : '', types: record.types, state: 'done' });
 }
 
 /** `disable` stops a roll of ours. Taking it away again starts one for whatever is outdated by then. */
 function planPause({ name }: PoolScope, observed: Observed, running: Refresh | undefined): Plan<Roll> {
-  const { note, outdated, refresh } = observed;
+  const { record, outdated, refresh } = observed;
   if (running) {
     return { output: { rolling: true, refresh }, changes: cancelRefresh(name, running), waiting: progressOf(running) };
   }
   const why = 'some instances are outdated, and refreshPreferences.disable keeps them from being replaced';
   return {
     output: { rolling: false, refresh },
-    notes: note && closing(note, false),
+    notes: record && markDone(record, false),
     blocked: outdated.length > 0 ? { why, reason: 'RefreshDisabled', severity: 'Info' } : undefined,
   };
 }
 
 /** Our refresh for the current change has been started. It is never started again unasked. */
-function follow({ name }: PoolScope, policy: RollPolicy, observed: Observed, note: RollRecord): Plan<Roll> {
+function follow({ name }: PoolScope, policy: RollPolicy, observed: Observed, record: RollRecord): Plan<Roll> {
   const { group, outdated, refresh } = observed;
   if (refresh && isActive(refresh)) {
     // To AWS an instance no longer matches once the join token has changed, so it could go round and round.
     const needless = policy.preferences.skipMatching && outdated.length === 0 && !!refresh.instancesToUpdate;
     return {
       output: { rolling: true, refresh },
-      notes: noting({ ...note, state: 'started' }),
+      notes: saveRecord({ ...record, state: 'started' }),
       changes: needless && group && isSteady(group) ? cancelRefresh(name, refresh) : [],
       waiting: progressOf(refresh),
     };
   }
-  if (refresh && refresh.id === note.after) {
+  if (refresh && refresh.id === record.after) {
     return { output: { rolling: true }, waiting: { why: 'AWS does not show the new instance refresh yet' } };
   }
   const output = { rolling: false, refresh };
   if (outdated.length === 0 || refresh?.status === 'Successful') {
-    return { output, notes: closing(note, true), blocked: leftOver(outdated) };
+    return { output, notes: markDone(record, true), blocked: leftOver(outdated) };
   }
   const outcome = refresh ? `instance refresh ${refresh.id} ended as ${refresh.status}` : 'the instance refresh failed';
   const why = `${outcome}${refresh?.message ? ` (${refresh.message})` : ''}; ${retryAdvice}`;
-  return { output, notes: noting({ ...note, state: 'started' }), blocked: { why, reason: 'RefreshFailed' } };
+  return { output, notes: saveRecord({ ...record, state: 'started' }), blocked: { why, reason: 'RefreshFailed' } };
 }
 
 const retryAdvice = 'to roll again, change the pool, or set refreshPreferences.disable and remove it again';
@@ -257,13 +258,13 @@ function progressOf({ id, status, percentageComplete = 0, message }: Refresh): P
 }
 
 /** The launch hook is there only during a roll, so that no other launch ever depends on the manager. */
-function withReadyHook({ name }: PoolScope, { group, note, hook, mayHold }: Observed, plan: Plan<Roll>): Plan<Roll> {
-  if (plan.output?.rolling && mayHold && (note ?? plan.notes)) {
+function withReadyHook({ name }: PoolScope, { group, record, hook, mayHold }: Observed, plan: Plan<Roll>): Plan<Roll> {
+  if (plan.output?.rolling && mayHold && (record ?? plan.notes)) {
     const changes = hookChanges(name, readyHook, hook);
     return changes.length > 0 ? { ...plan, changes } : plan;
   }
   if (!hook) return plan;
-  // A finished roll's note stays open while its hook is there, so that the last look still tells how it ended.
+  // Mark a roll as done only once its hook is gone: after that the refresh is no longer read, so its end would be missed.
   const open = plan.output?.rolling || plan.blocked ? plan : { ...plan, notes: undefined };
   // Deleting a launch hook abandons the instances that it holds.
   if (group?.members.some(({ state }) => state.startsWith('Pending'))) {

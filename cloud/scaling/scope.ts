@@ -30,7 +30,7 @@ export function poolOwns({ owner, adopts }: PoolScope, tags: TagList | undefined
   return owns(owner, tags, adopts);
 }
 
-/** Whether it has the pool's tag in full, which has to be there before anything else is written to it. */
+/** Whether its owner tag has the pool's address. Nothing else is written to it until that is so. */
 export function isTagged({ owner }: PoolScope, tags: TagList | undefined): boolean {
   return bindingIn(tags)?.address === owner.address;
 }

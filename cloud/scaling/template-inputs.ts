@@ -38,7 +38,7 @@ export interface Wanted extends Pick<VersionMetadata, 'settings' | 'image' | 'lo
   renewalPeriodMs?: number;
 }
 
-/** A live template's image, and the look-up that chose it. Without one, the present look-up is taken to have. */
+/** A live template's image, and the digest of the look-up that chose it. Without one, the current look-up is assumed. */
 type LiveImage = { image: string; lookup?: string };
 
 async function lookupDigest(aws: Aws, { spec, cluster, version, bootstrapKind }: ImageQuery): Promise<string> {
@@ -139,7 +139,7 @@ export function baseline(version: Version, launch: TemplateInputs, wanted: Wante
     (version.profileName ?? '') !== (wanted.data.IamInstanceProfile?.Name ?? '') ||
     (version.instanceTags[bootstrapSecretTag]?.split('/')[1] ?? secret.name) !== secret.name;
   const sameData = version.bootstrapHash === sha256(data);
-  // A pinned template is written only for new settings, and there new data is always a new config.
+  // A node group has no join token that rotates, so other bootstrap data always means that its config has changed.
   const behind = edited || (launch.pinned && !sameData);
   const { image, lookup = wanted.lookup } = capaImage(version, launch);
   return {

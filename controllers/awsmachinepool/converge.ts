@@ -20,7 +20,7 @@ export async function converge(pool: PoolPass, inputs: PoolInputs): Promise<Conv
   try {
     resources = poolResources(pool, inputs);
   } catch (error) {
-    await carryOn(pool, inputs);
+    await keepGroupCurrent(pool, inputs);
     throw error;
   }
   const { providerID, drain } = pass.object.spec;
@@ -29,8 +29,8 @@ export async function converge(pool: PoolPass, inputs: PoolInputs): Promise<Conv
   if (!providerID && !drain?.disable) missingPermission(aws, scope.name).catch(() => undefined);
   const result = await pass.converge(aws, resources.all);
   let template = result.output(resources.template);
-  if (!template && needsCure(result.steps.get(resources.template))) {
-    template = await carryOn(pool, inputs, resources.lastGood);
+  if (!template && needsUserAction(result.steps.get(resources.template))) {
+    template = await keepGroupCurrent(pool, inputs, resources.lastGood);
   }
   const roll = result.output(resources.roll);
   pass.runAgainAt(template?.renewAt);
@@ -39,14 +39,14 @@ export async function converge(pool: PoolPass, inputs: PoolInputs): Promise<Conv
 }
 
 /** Whether someone must fix the failure. Others are transient, and may have written a version not yet visible. */
-function needsCure(step: StepResult | undefined): boolean {
+function needsUserAction(step: StepResult | undefined): boolean {
   return (
     step?.state === 'failed' && (step.error instanceof Problem || isAwsError(step.error, 'denied', 'invalid', 'quota'))
   );
 }
 
 /** Keeps an existing group's join token and settings current while its launch template cannot be updated. */
-async function carryOn(
+async function keepGroupCurrent(
   pool: PoolPass,
   inputs: PoolInputs,
   lastGood?: PoolResources['lastGood'],

@@ -46,7 +46,7 @@ async function interrupted({ pass, aws }: PoolPass, group: Group): Promise<Membe
   return marked ?? [];
 }
 
-async function doomedMembers(pool: PoolPass, group: Group): Promise<Member[]> {
+async function membersToDrain(pool: PoolPass, group: Group): Promise<Member[]> {
   if (pool.pass.object.spec.drain?.disable) return [];
   if (pool.pass.object.metadata.deletionTimestamp) return group.members;
   const leaving = group.members.filter(({ state }) => state === 'Terminating' || state === 'Terminating:Wait');
@@ -55,11 +55,11 @@ async function doomedMembers(pool: PoolPass, group: Group): Promise<Member[]> {
 
 export async function drainNodes(pool: PoolPass, group: Group, workload: Workload): Promise<Drained> {
   const { pass, aws, scope } = pool;
-  const doomed = await doomedMembers(pool, group);
-  const holds = new Holds(pool, drainHook, doomed);
-  const hooked = doomed.length > 0 && (await readHooks(aws, scope.name)).has(drainHookName);
+  const toDrain = await membersToDrain(pool, group);
+  const holds = new Holds(pool, drainHook, toDrain);
+  const hooked = toDrain.length > 0 && (await readHooks(aws, scope.name)).has(drainHookName);
 
-  const open = doomed.filter(({ id }) => !holds.isFinished(id));
+  const open = toDrain.filter(({ id }) => !holds.isFinished(id));
   const unfinished = await advance(pool, workload, holds, open);
   reportNodeTask(pass, drainCondition, findingOf(unfinished, workload));
   for (const { member } of unfinished) {
@@ -71,8 +71,8 @@ export async function drainNodes(pool: PoolPass, group: Group, workload: Workloa
   const over = !!pass.object.metadata.deletionTimestamp && unfinished.length === 0;
   const deletable = over && (group.members.length === 0 || !(await othersAwaitScaleIn(aws, scope, group)));
   // Deleting the group ends all its lifecycle actions, so they need not be completed one by one.
-  const held = hooked && !deletable ? doomed.filter(({ state }) => state === 'Terminating:Wait') : [];
-  const drained = new Set(doomed.map(({ id }) => id));
+  const held = hooked && !deletable ? toDrain.filter(({ state }) => state === 'Terminating:Wait') : [];
+  const drained = new Set(toDrain.map(({ id }) => id));
   for (const { member } of unfinished) drained.delete(member.id);
   await allOf(held.map(({ id }) => (drained.has(id) ? holds.release(id, 'CONTINUE') : holds.keep(id))));
   return { hooked, deletable, isDrained: ({ id }) => !!pass.object.spec.drain?.disable || drained.has(id) };

@@ -3,7 +3,8 @@ import { Entries } from '../../cloud/journal/journal.ts';
 import { drainHook } from '../../cloud/scaling/own-hooks.ts';
 import { Holds } from './holds.ts';
 
-const members = (count: number) => Array.from({ length: count }, (_, index) => ({ id: `i-${String(index).padStart(17, '0')}` }));
+const members = (count: number) =>
+  Array.from({ length: count }, (_, index) => ({ id: `i-${String(index).padStart(17, '0')}` }));
 
 test('the journal is no larger for 3,000 held instances than for 30, and no timeout ends early', () => {
   onTestFinished(() => void vi.useRealTimers());

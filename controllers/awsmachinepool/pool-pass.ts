@@ -3,7 +3,7 @@ import { awsMachinePools } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
 import { poolEvidence } from '../../cloud/scaling/evidence.ts';
 import { seconds } from '../../cloud/scaling/group-settings.ts';
-import { noteLeftoverRoll } from '../../cloud/scaling/roll.ts';
+import { recordLeftoverRoll } from '../../cloud/scaling/roll.ts';
 import type { PoolScope } from '../../cloud/scaling/scope.ts';
 import type { ClusterRef } from '../../workload/nodes.ts';
 import { locateCluster } from '../shared/cluster-location.ts';
@@ -50,7 +50,7 @@ export async function openPool(
     kinds: [awsMachinePools],
     evidence: (view) => poolEvidence(view, scope, spec.providerID),
     // Not needed for a deletion, since the hooks are deleted with the group.
-    rebuildJournal: metadata.deletionTimestamp ? undefined : (view) => noteLeftoverRoll(view, scope, pass.journal),
+    rebuildJournal: metadata.deletionTimestamp ? undefined : (view) => recordLeftoverRoll(view, scope, pass.journal),
   });
   const cluster = { namespace: pass.namespace, name: pass.clusterName, uid: pass.cluster?.metadata.uid };
   return { pass, aws, scope, owner, infrastructure, cluster };

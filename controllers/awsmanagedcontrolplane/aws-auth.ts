@@ -42,7 +42,7 @@ export function awsAuthResource(pass: ControlPlanePass, needs: WorkloadNeeds, no
       const isUsed = roleArns.length + mappings.length > 0 || journal.get(mappingsEntry) !== undefined;
       if (!isUsed && !journal.get(mappingsInDoubtEntry)) return undefined;
       const read = inWorkload(pass, 'read the ConfigMap aws-auth', (client) => client.get(configMaps, awsAuth));
-      // A cluster that asks nothing of its API server stays ready while that is out of reach.
+      // This read is only a precaution, so an unreachable API server must not make the control plane unready.
       return { roleArns, configMap: await (isUsed ? read : read.catch(() => undefined)) };
     },
     diff(observed): Plan {

@@ -35,15 +35,16 @@ const originalsCodec = json(
 const originalsAnnotation = 'capstan.cluster.x-k8s.io/original-env';
 /** The variables' earlier values. They also say that the DaemonSet has to be read; format 1 has them nowhere else. */
 const envEntry = entry('cni-env', originalsCodec);
+/** Set while ENIConfigs of ours may exist, so that they are deleted once the spec no longer asks for them. */
 const eniConfigsEntry = entry('eni-configs', flag);
-/** The journal may lack `cni-env` and `eni-configs`. */
+/** Set when the journal may have lost `cni-env` and `eni-configs`, until the workload cluster has been checked. */
 export const cniInDoubtEntry = entry('cni-in-doubt', flag);
 
 /** Finds settings of ours that neither the spec nor the journal has, and asks for a pass to take them back. */
-export async function noteCniLeftovers(pass: ControlPlanePass): Promise<void> {
+export async function recordCniLeftovers(pass: ControlPlanePass): Promise<void> {
   const { journal } = pass;
   if (!journal.get(cniInDoubtEntry)) return;
-  // A cluster that asks nothing of its API server stays ready while that is out of reach.
+  // This read is only a precaution, so an unreachable API server must not make the control plane unready.
   const look = <T>(read: (client: KubeClient) => Promise<T>): Promise<T | undefined> =>
     inWorkload(pass, 'read the settings of the VPC CNI', read).catch(() => undefined);
   const [daemonSet, configs = []] = await Promise.all([

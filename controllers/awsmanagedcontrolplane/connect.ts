@@ -1,6 +1,6 @@
 import { Aws } from '../../cloud/account/aws.ts';
 import { clusterSighting } from '../../cloud/eks/evidence.ts';
-import { noteGrants, noteOidcProvider } from '../../cloud/eks/grants.ts';
+import { recordGrants, recordOidcProvider } from '../../cloud/eks/grants.ts';
 import { clusterByName } from '../../cloud/eks/lookups.ts';
 import { capaClusterKeys, type EksScope } from '../../cloud/eks/scope.ts';
 import { networkEvidence } from '../../cloud/network/evidence.ts';
@@ -11,7 +11,7 @@ import { mappingsInDoubtEntry } from './aws-auth.ts';
 import { cniInDoubtEntry } from './cni.ts';
 import { type ControlPlanePass, scopesOf } from './resources.ts';
 
-/** Connects, and has AWS show that the control plane's owner id is its own. */
+/** Connects, and checks in AWS that the control plane's owner id is its own. */
 export async function connectControlPlane(pass: ControlPlanePass): Promise<Aws> {
   const aws = await pass.connect(pass.object.spec);
   const { scope, networkScope } = scopesOf(pass);
@@ -31,9 +31,9 @@ async function rebuildJournal(
 ): Promise<void> {
   const cluster = await aws.cached().read(clusterByName, scope.name);
   if (!cluster || !owns(scope.owner, cluster.tags, false, capaClusterKeys(scope))) return;
-  if (context.options.gates.EKSEnableIAM) await noteOidcProvider(aws, scope, cluster);
+  if (context.options.gates.EKSEnableIAM) await recordOidcProvider(aws, scope, cluster);
   if (object.metadata.deletionTimestamp || cluster.status === 'CREATING') return;
-  await noteGrants(aws, scope, cluster);
+  await recordGrants(aws, scope, cluster);
   journal.set(mappingsInDoubtEntry, true);
   // ENIConfigs that CAPA left behind are not ours to remove at a takeover.
   if (!journal.takenOver) journal.set(cniInDoubtEntry, true);

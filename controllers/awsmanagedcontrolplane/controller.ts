@@ -8,12 +8,12 @@ import { addObjectController } from '../framework/controller.ts';
 import { dependantsCheck } from '../framework/dependants.ts';
 import { warnOfLongWaits } from '../framework/long-waits.ts';
 import { controlPlaneFinalizer, owningClusterName } from '../framework/metadata.ts';
-import { noteCniLeftovers } from './cni.ts';
+import { recordCniLeftovers } from './cni.ts';
 import { connectControlPlane } from './connect.ts';
 import { defineFeatures } from './features.ts';
 import { needsEksGroup } from './ingress.ts';
 import { nodeIdentityReader } from './node-identities.ts';
-import { noteProven } from './proven-server.ts';
+import { cacheProvenServer } from './proven-server.ts';
 import { baseResources, type ControlPlanePass } from './resources.ts';
 import { defaultRoleName } from './role.ts';
 import { recordCluster, recordDeletion, recordProgress, recordReadiness, recordSurroundings } from './status.ts';
@@ -56,14 +56,14 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
   const report = await pass.converge(aws, [...base.all, clusterGroup, ...features.all]);
 
   const proven = report.output(cluster);
-  if (proven) noteProven(aws.session, pass.object, proven);
+  if (proven) cacheProvenServer(aws.session, pass.object, proven);
   recordSurroundings(pass.object, report, base, report.output(clusterGroup));
   const found = report.output(features.updates) ?? proven;
   if (found) {
     recordCluster(pass.object, found);
     features.record(report);
   }
-  if (report.isDone(features.kubeconfig)) await noteCniLeftovers(pass);
+  if (report.isDone(features.kubeconfig)) await recordCniLeftovers(pass);
   if (withholdsRules && report.isDone(clusterGroup)) pass.runAgainAt(Date.now());
   warnOfLongWaits(pass);
   recordProgress(pass);

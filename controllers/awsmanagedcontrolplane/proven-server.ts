@@ -27,7 +27,7 @@ export function serverOf({ name, endpoint, certificateAuthority }: EksCluster): 
 }
 
 /** For a pass that has found the cluster to be the control plane's. */
-export function noteProven(session: Session, controlPlane: AWSManagedControlPlane, cluster: EksCluster): void {
+export function cacheProvenServer(session: Session, controlPlane: AWSManagedControlPlane, cluster: EksCluster): void {
   lastProven.set(proofKey(session, controlPlane), serverOf(cluster));
 }
 
@@ -42,7 +42,7 @@ export async function provenServer(
   try {
     const cluster = await readOnce(session, controller, (aws) => aws.read(clusterByName, name));
     const scope = { name, spec, owner: ownerOf(awsManagedControlPlanes.kind, controlPlane), adopts: true };
-    if (cluster && ownsCluster(scope, cluster)) noteProven(session, controlPlane, cluster);
+    if (cluster && ownsCluster(scope, cluster)) cacheProvenServer(session, controlPlane, cluster);
     else lastProven.delete(key);
   } catch (error) {
     if (!lastProven.has(key)) throw error;

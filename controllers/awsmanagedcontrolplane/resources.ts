@@ -71,9 +71,9 @@ export function baseResources(pass: ControlPlanePass): BaseResources {
   const bastion = bastionResource(network, groups, { ...spec, capaDefaults });
   const [role, ...formerRoles] = controlPlaneRoles(pass, scope, network.vpc);
   const foundations = { vpc: network.vpc, subnets: network.subnets, groups: groups.ids, role };
-  const stands = journal.get(clusterSeenEntry) !== undefined && !metadata.deletionTimestamp;
+  const isCreated = journal.get(clusterSeenEntry) !== undefined && !metadata.deletionTimestamp;
   const cluster = {
-    ...clusterResource(scope, stands ? undefined : foundations),
+    ...clusterResource(scope, isCreated ? undefined : foundations),
     removedBefore: [workloadLeftovers(pass, network, groups), ...formerRoles],
   };
   return {

@@ -48,7 +48,7 @@ export function recordDeletion(pass: ControlPlanePass): void {
   setSignal(pass, 'Available', false, 'Deleting');
 }
 
-/** A call that fails says nothing about the cluster, so only EKS's own word takes `ready` away. */
+/** A failed call says nothing about the cluster, so `ready` turns false only when EKS shows it as failed or gone. */
 export function recordReadiness(pass: ControlPlanePass, becameReady: boolean): void {
   const status = (pass.object.status ??= {});
   const { reason = '', message } = pass.conditions.get(controlPlaneDeclaration.condition.type) ?? {};
@@ -76,7 +76,7 @@ export function recordProgress(pass: ControlPlanePass): void {
   if (updates.severity === 'Info' || updates.reason === versionAheadReason) pass.conditions.makeOptional(updates.type);
 }
 
-/** A condition that tells a state, and has no say in `Ready`. */
+/** Sets a condition that only reports a state, and does not affect `Ready`. */
 function setSignal(pass: ControlPlanePass, type: string, holds: boolean, otherwise: string): void {
   pass.setCondition(
     holds

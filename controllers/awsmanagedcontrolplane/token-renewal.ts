@@ -56,7 +56,7 @@ export function addTokenRenewal(context: ControllerContext): void {
     const dependencies = new Dependencies(() => controller.enqueue(key));
     watched.set(key, dependencies);
     const controlPlaneKey = keyOf({ metadata: { ...cached.metadata, name } });
-    // No Cluster goes by the name of the Secret for users, so that one ends here.
+    // `<cluster>-user-kubeconfig` has no token. It is skipped here, since its name matches no Cluster.
     const isActive = dependencies.get(owners, key.slice(0, -suffix.length), ({ spec }) => !spec.paused);
     const controlPlane =
       dependencies.get(controlPlanes, controlPlaneKey, mayRenew) && controlPlanes.get(controlPlaneKey);

@@ -1,11 +1,10 @@
 // What the engine's steps inside the EKS cluster have in common.
 import type { Cluster as EksCluster } from '@aws-sdk/client-eks';
-import type { ResourceType } from '../../api/kind.ts';
 import { type Change, untracked } from '../../cloud/engine/change.ts';
 import { Problem, type Resource } from '../../cloud/engine/resource.ts';
 import { type KubeClient, KubeError } from '../../runtime/client.ts';
 import { messageOf } from '../../runtime/errors.ts';
-import type { KubeObject } from '../../runtime/objects.ts';
+import type { KubeObject, ResourceType } from '../../runtime/objects.ts';
 import type { ControlPlanePass } from './resources.ts';
 
 export type WorkloadNeeds = { cluster: Resource<EksCluster>; kubeconfig: Resource };

@@ -7,7 +7,7 @@ import { addObjectController } from '../framework/controller.ts';
 import { EksCompute } from '../shared/eks-compute.ts';
 import { warnOfLongWaits } from '../framework/long-waits.ts';
 import { machinePoolAccess } from '../shared/pool.ts';
-import { identityOf, poolFinalizer } from './parts.ts';
+import { identityOf, poolFinalizer } from './identity.ts';
 import { reconcile } from './reconcile.ts';
 
 export function addAWSManagedMachinePoolController(context: ControllerContext): void {

@@ -32,7 +32,7 @@ export function namesImage({ ami, imageLookupFormat, imageLookupOrg, imageLookup
   return [ami?.id, ami?.eksLookupType, imageLookupFormat, imageLookupOrg, imageLookupBaseOS].some(Boolean);
 }
 
-/** A live group cannot change sides. CAPA always puts an image into a launch template. */
+/** Who picks the image cannot change once the group exists. CAPA always puts an image into a launch template. */
 export function eksPicksImage(
   spec: Spec,
   bootstrap: MachineSpec['bootstrap'],

@@ -24,7 +24,7 @@ import { versionPruningResource } from '../../cloud/scaling/pruning.ts';
 import type { BootstrapDataReader } from '../shared/bootstrap-data.ts';
 import type { EksCompute } from '../shared/eks-compute.ts';
 import type { MachinePools } from '../shared/pool.ts';
-import { identityOf, type NodegroupPass } from './parts.ts';
+import { identityOf, type NodegroupPass } from './identity.ts';
 import { createRequest } from './request.ts';
 import { managedLaunch, type PoolFacts } from './template.ts';
 

@@ -11,7 +11,7 @@ import { poolSubnets } from '../../cloud/scaling/subnets.ts';
 import type { Infrastructure } from '../shared/infrastructure.ts';
 import { keepsCapaDefaults } from '../framework/metadata.ts';
 import { namedFamily, stockFamily } from './image.ts';
-import { poolFinalizer } from './parts.ts';
+import { poolFinalizer } from './identity.ts';
 import { picksImage, type PoolFacts } from './template.ts';
 
 function capacityTypeOf({ capacityType, awsLaunchTemplate: template = {} }: Spec): CapacityTypes {

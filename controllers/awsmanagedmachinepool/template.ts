@@ -14,7 +14,7 @@ import type { Infrastructure } from '../shared/infrastructure.ts';
 import { keepsCapaDefaults } from '../framework/metadata.ts';
 import { templateInputsOf, type PoolOwner } from '../shared/pool.ts';
 import { eksPicksImage, imageOfEks, lookupType, namesImage } from './image.ts';
-import { type NodegroupIdentity, type NodegroupPass, poolFinalizer } from './parts.ts';
+import { type NodegroupIdentity, type NodegroupPass, poolFinalizer } from './identity.ts';
 
 /** What one pass knows of a pool. */
 export interface PoolFacts extends NodegroupIdentity {

@@ -59,11 +59,11 @@ export class DataSecret {
     const { metadata, status } = this.#pass.object;
     const editedSince = this.#isOwned && (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0);
     const isLeftover = !this.#isOwned && !!this.#secret?.metadata.ownerReferences?.length;
-    const stands = !editedSince && !isLeftover;
-    if (stands) await this.#store(value, digest(spec), inherited);
+    const isCurrent = !editedSince && !isLeftover;
+    if (isCurrent) await this.#store(value, digest(spec), inherited);
     // This pass updates observedGeneration, so record on the Secret that its data is out of date.
     else await this.#store(value, 'outdated', inherited);
-    return stands;
+    return isCurrent;
   }
 
   async write(spec: object, facts: unknown, userData: () => string): Promise<void> {

@@ -19,7 +19,7 @@ export function bootstrapDataReader(context: ControllerContext): BootstrapDataRe
   return async (pass, name) => {
     const secret = await readSecret(pass, name);
     if (!secret) {
-      // A Secret that someone makes by hand may lack the label, and so wake nobody.
+      // A Secret that someone makes by hand may lack the label, and is then not watched.
       pass.runAgainAt(Date.now() + missingPollMs);
       return undefined;
     }

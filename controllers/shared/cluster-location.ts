@@ -19,11 +19,15 @@ const stored = z.object({
 
 export type ClusterLocation = z.infer<typeof stored> & { identityRef: IdentityRef | undefined };
 
+/** The cluster's region and name, and on EKS its control plane, for a deletion after those objects are gone. */
 const locationEntry = entry('place', json(stored));
 
-/** Where format 1 keeps the cluster's location for machines and pools. */
+/** The cluster's region in format 1. It moves into `place`. */
 const regionEntry = entry('region', text);
-const nameEntries = [entry('cloud-name', text), entry('tag-name', text)];
+/** The cluster's name in format 1. It moves into `place`. */
+const cloudNameEntry = entry('cloud-name', text);
+/** The cluster's name in tags in format 1. It moves into `place`. */
+const tagNameEntry = entry('tag-name', text);
 
 /**
  * Where a machine, pool, node group or Fargate profile finds its cluster in AWS. It is kept in the journal, so that a
@@ -32,7 +36,7 @@ const nameEntries = [entry('cloud-name', text), entry('tag-name', text)];
 export function locateCluster({ journal }: ObjectPass, infrastructure: Infrastructure | undefined): ClusterLocation {
   const known = journal.get(locationEntry) ?? {
     region: journal.get(regionEntry),
-    clusterName: nameEntries.map((each) => journal.get(each)).find(Boolean),
+    clusterName: journal.get(cloudNameEntry) || journal.get(tagNameEntry),
   };
   const location = {
     region: infrastructure?.region || known.region,
@@ -41,7 +45,7 @@ export function locateCluster({ journal }: ObjectPass, infrastructure: Infrastru
     controlPlaneId: infrastructure?.eks?.ownerId ?? known.controlPlaneId,
   };
   journal.set(locationEntry, location);
-  for (const each of [regionEntry, ...nameEntries]) journal.set(each, undefined);
+  for (const each of [regionEntry, cloudNameEntry, tagNameEntry]) journal.set(each, undefined);
   const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(journal.get(identityEntry));
   return { ...location, identityRef };
 }

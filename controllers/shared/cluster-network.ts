@@ -33,7 +33,6 @@ export function networkScopeOf(
     spec: spec.network ?? {},
     journal: pass.journal,
     adopts: pass.journal.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
-
     addsZones: metadata.annotations?.[addZonesAnnotation] === 'true',
     tagBorrowedSubnets:
       pass.context.options.gates.TagUnmanagedNetworkResources &&

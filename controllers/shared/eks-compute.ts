@@ -1,4 +1,4 @@
-// What AWSManagedMachinePool and AWSFargateProfile have in common: a place in an EKS cluster, and an IAM role.
+// What AWSManagedMachinePool and AWSFargateProfile have in common: an EKS cluster to run in, an IAM role, and deletion.
 import type { ApiObject, ResourceType } from '../../api/kind.ts';
 import { awsManagedControlPlanes } from '../../api/resources.ts';
 import type { Aws } from '../../cloud/account/aws.ts';
@@ -53,7 +53,7 @@ export interface ComputeIdentity {
 
 type RoleParticulars = Pick<RoleScope, 'name' | 'owner' | 'trust' | 'awsPolicies' | 'declaration'>;
 
-/** The object waits to be the last with its IAM role, and will remove it. */
+/** Set once the object waits for the others that share its IAM role to go, after which it removes the role. */
 const removesRoleEntry = entry('removes-role', flag);
 
 function controlPlaneOf({ namespace, clusterName }: ObjectPass, location: EksLocation): OwnerIdentity {
@@ -97,7 +97,7 @@ export class EksCompute<T extends RoleUser> {
     return this.#infrastructureOf(pass)?.deleting ?? false;
   }
 
-  /** Connects, and has AWS show that the EKS cluster is the control plane's and the owner id the object's own. */
+  /** Connects, and checks in AWS that the EKS cluster is the control plane's and the owner id the object's own. */
   async connect(pass: ObjectPass<T>, location: EksLocation, { scope, templateScope }: ComputeIdentity): Promise<Aws> {
     const aws = await pass.connect(location);
     await proveOwnership(pass, aws, {

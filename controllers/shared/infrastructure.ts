@@ -72,7 +72,7 @@ function common(
   const subnets = status?.networkStatus?.subnets ?? spec.network?.subnets ?? [];
   return {
     ...{ region, identityRef, sshKeyName, imageLookupFormat, imageLookupOrg, imageLookupBaseOS },
-    // A restored status can say ready before the object's hold on its network has been proven.
+    // A restored status can say ready before AWS has shown that the network is the object's.
     ready: (status?.ready ?? false) && (externallyManaged || holdsResources(object)),
     deleting: metadata.deletionTimestamp !== undefined,
     externallyManaged,

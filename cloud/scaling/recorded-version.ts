@@ -3,13 +3,14 @@ import type { PoolScope } from './scope.ts';
 import { formatMetadata, parseMetadata, type VersionMetadata } from './version-metadata.ts';
 
 /** The latest version that we have seen, which saves reading it again. One that CAPA wrote has its metadata only here. */
-export interface TemplateNote {
+export interface RecordedVersion {
   number: number;
   inherited: boolean;
   metadata: VersionMetadata;
 }
 
-const templateEntry = entry<TemplateNote & { templateId: string }>('template', {
+/** The launch template's id, and its latest version that we have seen. */
+const templateEntry = entry<RecordedVersion & { templateId: string }>('template', {
   encode: ({ templateId, number, inherited, metadata }) =>
     `${templateId} ${number} ${inherited ? 'capa' : 'own'} ${formatMetadata(metadata)}`,
   decode(stored) {
@@ -18,18 +19,18 @@ const templateEntry = entry<TemplateNote & { templateId: string }>('template', {
     return metadata && { templateId, number: Number(number), inherited: author === 'capa', metadata };
   },
 });
-/** Stands in the note for the id of a template that has just been created. */
+/** Takes the place of the id in the journal entry until AWS shows a newly created template. */
 export const newTemplate = 'new';
 
-export function readTemplateNote({ journal }: PoolScope, templateId: string): TemplateNote | undefined {
-  const noted = journal.get(templateEntry);
-  return noted?.templateId === templateId || noted?.templateId === newTemplate ? noted : undefined;
+export function recordedVersion({ journal }: PoolScope, templateId: string): RecordedVersion | undefined {
+  const recorded = journal.get(templateEntry);
+  return recorded?.templateId === templateId || recorded?.templateId === newTemplate ? recorded : undefined;
 }
 
-export function notedTemplateId({ journal }: PoolScope): string | undefined {
+export function recordedTemplateId({ journal }: PoolScope): string | undefined {
   return journal.get(templateEntry)?.templateId;
 }
 
-export function templateNote(templateId: string, version: TemplateNote): Note[] {
+export function recordVersion(templateId: string, version: RecordedVersion): Note[] {
   return [note(templateEntry, { ...version, templateId })];
 }
