@@ -44,7 +44,7 @@ export function oidcProviderResource(
   mayWriteIam: boolean,
 ): Resource<{ arn?: string }> | undefined {
   const isWanted = scope.spec.associateOIDCProvider;
-  // The journal entry goes when IAM shows no provider, but a new one may not be visible yet, so a recent create counts too.
+  // A recent create counts too: the journal entry is dropped while IAM does not show a new provider yet.
   if (!isWanted && !scope.journal.get(oidcProviderEntry) && !isOutstanding(scope.journal, id, providerKey))
     return undefined;
   return resource({

@@ -264,7 +264,7 @@ function withReadyHook({ name }: PoolScope, { group, record, hook, mayHold }: Ob
     return changes.length > 0 ? { ...plan, changes } : plan;
   }
   if (!hook) return plan;
-  // Mark a roll as done only once its hook is gone: after that the refresh is no longer read, so its end would be missed.
+  // Mark a roll as done only once its hook is gone, since its refresh is then no longer read for its outcome.
   const open = plan.output?.rolling || plan.blocked ? plan : { ...plan, notes: undefined };
   // Deleting a launch hook abandons the instances that it holds.
   if (group?.members.some(({ state }) => state.startsWith('Pending'))) {

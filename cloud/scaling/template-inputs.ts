@@ -38,7 +38,7 @@ export interface Wanted extends Pick<VersionMetadata, 'settings' | 'image' | 'lo
   renewalPeriodMs?: number;
 }
 
-/** A live template's image, and the digest of the look-up that chose it. Without one, the current look-up is assumed. */
+/** A live template's image, and the look-up that chose it. If that is unknown, the current one is assumed. */
 type LiveImage = { image: string; lookup?: string };
 
 async function lookupDigest(aws: Aws, { spec, cluster, version, bootstrapKind }: ImageQuery): Promise<string> {

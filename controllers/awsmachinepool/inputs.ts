@@ -15,7 +15,7 @@ export function waitForInfrastructure(pass: ObjectPass): undefined {
   pass.waitFor(groupDeclaration.condition.type, 'WaitingForClusterInfrastructure', message);
 }
 
-/** Call it while setting up the controller. While an input is missing, the reader sets a condition and gives undefined. */
+/** Call it while setting up the controller. The reader gives undefined, with a condition, if an input is missing. */
 export function inputsReader(context: ControllerContext): (pool: PoolPass) => Promise<PoolInputs | undefined> {
   const readBootstrapData = bootstrapDataReader(context);
   const references = poolReferences(context);
