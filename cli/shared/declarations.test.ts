@@ -68,6 +68,18 @@ test('each declared action is called in that folder or one that the file imports
   expect(strays(isUncalled, declaredIn)).toEqual([]);
 });
 
+// Above, a command counts as called once the module of a lazily loaded service exports it.
+test('each command that a lazily loaded service exports is sent', () => {
+  const isSdkModule = (file) => file.endsWith('sdk.ts');
+  const senders = files.filter((file) => !isSdkModule(file));
+  const exportedBy = (file) => (isSdkModule(file) ? (read(file).match(/\w+(?=Command\b)/g) ?? []) : []);
+  const isUnsent = (name, sdkModule) =>
+    !senders.some(
+      (file) => dirname(file) === dirname(sdkModule) && new RegExp(`, '${name}',|new ${name}Command`).test(read(file)),
+    );
+  expect(strays(isUnsent, exportedBy)).toEqual([]);
+});
+
 test('the commands see every declaration', () => {
   expect(strays((action) => !operatorActions.includes(action), declaredIn)).toEqual([]);
 });
