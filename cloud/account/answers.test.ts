@@ -128,5 +128,22 @@ test.for([
   world.states.set('i-1', 'running');
   await settle([aws.observing(steps[second], tick()).read({}, 'i-1')]);
   reader.endPass();
+  await vi.advanceTimersByTimeAsync(1000);
   expect(world.woken).toEqual(woken);
+});
+
+test('an answer that differs on every call causes ever fewer passes', async () => {
+  let [calls, passes] = [0, 0];
+  const answers = new Answers({ maxKeys: 1, refresh: 'slow', run: async () => () => calls++ }, () => ({}), 3_600_000);
+  const pass = async () => {
+    passes++;
+    const aws = new Aws({ answers: () => answers }, reader, {});
+    for (const since of [() => 0, tick]) await aws.observing({}, since()).read({}, 'key');
+    reader.endPass();
+  };
+  const reader = new Reader(pass);
+  await pass();
+  await vi.advanceTimersByTimeAsync(600_000);
+  expect(passes).toBeGreaterThan(2);
+  expect(passes).toBeLessThan(20);
 });

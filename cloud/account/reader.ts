@@ -9,6 +9,7 @@ export interface Subscription {
 
 export type UsedAnswers = Map<Subscription, unknown>;
 
+const slowestRewakeMs = 300_000;
 let clock = 0;
 
 /** A logical clock that orders reads and writes within the process. Unlike time, it never ties or goes back. */
@@ -24,6 +25,8 @@ export class Reader {
   #previous = new Set<Subscription>();
   /** What each step of the running pass last observed. */
   readonly #used = new Map<object, UsedAnswers>();
+  #stalePasses = 0;
+  #rewake: NodeJS.Timeout | undefined;
 
   constructor(wake: () => void) {
     this.wake = wake;
@@ -53,7 +56,13 @@ export class Reader {
   endPass(): void {
     const used = [...this.#used.values()].flatMap((answers) => [...answers]);
     this.#used.clear();
-    if (used.some(([subscription, value]) => subscription.differsFrom(value))) this.wake();
+    clearTimeout(this.#rewake);
+    this.#stalePasses = used.some(([subscription, value]) => subscription.differsFrom(value))
+      ? this.#stalePasses + 1
+      : 0;
+    // The delay keeps an answer that differs on every call from causing passes without end.
+    const delayMs = Math.min(slowestRewakeMs, 25 * 2 ** this.#stalePasses);
+    if (this.#stalePasses > 0) this.#rewake = setTimeout(this.wake, delayMs).unref();
     for (const subscription of this.#previous) if (!this.#current.has(subscription)) subscription.release(this);
     this.#previous = this.#current;
     this.#current = new Set();

@@ -12,6 +12,8 @@ export interface ConditionSpec {
   waitingReason?: string;
   /** Left out of `Ready`, for a feature that the object can do without. */
   optional?: boolean;
+  /** For an optional one: its steps apply `additionalTags`, so a tag that left the spec stays ours until they are done. */
+  setsTags?: boolean;
 }
 
 /** The IAM actions that the manager needs, by the feature that needs them. */

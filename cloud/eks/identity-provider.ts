@@ -14,7 +14,12 @@ import { type EksScope, foreignPart, ownsPart, partTags } from './scope.ts';
 import { clusterArns, eks, eksPollMs, eksTagChanges } from './service.ts';
 
 export const identityProviderDeclaration = declarePart(
-  { type: 'EKSIdentityProviderConfigured', failedReason: 'EKSIdentityProviderConfiguredFailed', optional: true },
+  {
+    type: 'EKSIdentityProviderConfigured',
+    failedReason: 'EKSIdentityProviderConfiguredFailed',
+    optional: true,
+    setsTags: true,
+  },
   {
     eks: (setup) => [
       allow('eks', 'AssociateIdentityProviderConfig', { on: clusterArns(setup) }),

@@ -15,7 +15,7 @@ import {
   isOpen,
   sendUpdate,
   stateOf,
-  updateEntries,
+  nodegroupUpdateEntry,
   type EksUpdate,
   type SentUpdate,
   type UpdateOutcome,
@@ -90,7 +90,7 @@ export function versionResource(scope: UpdateScope, wanted: WantedVersion): Reso
 /** The launch template versions that the group runs or is moving to. */
 export async function templateVersionsInUse(aws: Aws, scope: ComputeScope): Promise<(number | undefined)[]> {
   const group = await nodegroups.read(aws, scope);
-  return [Number(group?.launchTemplate?.version), scope.journal.get(updateEntries('version'))?.template];
+  return [Number(group?.launchTemplate?.version), scope.journal.get(nodegroupUpdateEntry('version'))?.template];
 }
 
 function target({ clusterName, name }: ComputeScope): { clusterName: string; nodegroupName: string } {
@@ -103,7 +103,7 @@ function updateResource(
   declaration: Declaration,
   wantedFor: (aws: Aws, group: Nodegroup) => Wanted | Promise<Wanted>,
 ): Resource<undefined> {
-  const entry = updateEntries(kind);
+  const entry = nodegroupUpdateEntry(kind);
   return resource({
     id: entry.key,
     declaration,
@@ -130,9 +130,9 @@ function followOpenUpdate(
   { group, wanted, outcome }: Observed,
   now: number,
 ): Plan | undefined {
-  const sent = scope.journal.get(updateEntries(kind));
+  const sent = scope.journal.get(nodegroupUpdateEntry(kind));
   if (!isOpen(sent) || !group) return undefined;
-  const store = (record: SentUpdate | undefined): Plan['notes'] => [note(updateEntries(kind), record)];
+  const store = (record: SentUpdate | undefined): Plan['notes'] => [note(nodegroupUpdateEntry(kind), record)];
   const isStillWanted = wanted.update?.fingerprint === sent.of;
   const lagMs = Math.min(statusLagMs, scope.consistencyWindowMs);
   switch (stateOf(sent, { outcome, status: group.status, isStillWanted, lagMs }, now)) {
@@ -158,22 +158,22 @@ function failed({ update }: Wanted, { error }: SentUpdate): Plan {
 function planNextUpdate(scope: UpdateScope, kind: UpdateKind, { group, wanted }: Observed, now: number): Plan {
   const { journal } = scope;
   const { update, blocked } = wanted;
-  const forget = [note(updateEntries(kind), undefined)];
+  const forget = [note(nodegroupUpdateEntry(kind), undefined)];
   if (!update) return { notes: forget, blocked };
-  const sent = journal.get(updateEntries(kind));
+  const sent = journal.get(nodegroupUpdateEntry(kind));
   const last = sent?.of === update.fingerprint ? sent : undefined;
   const failures = last?.failures ?? 0;
   const delayMs = Math.min(retryMs.slowest, retryMs.first * 2 ** (failures - 1));
   if (last?.error && now < last.at + delayMs) return failed(wanted, last);
 
   const isIdle = group?.status === 'ACTIVE' || group?.status === 'DEGRADED';
-  if (!isIdle || isOpen(journal.get(updateEntries(kind === 'config' ? 'version' : 'config')))) {
+  if (!isIdle || isOpen(journal.get(nodegroupUpdateEntry(kind === 'config' ? 'version' : 'config')))) {
     return { ...busy(scope), notes: last ? [] : forget };
   }
   return {
     // A refusal stays on record, or each retry would write the journal twice.
     notes: last?.refused ? [] : forget,
-    changes: [sendUpdate(journal, { ...update, kind }, { failures, template: update.template })],
+    changes: [sendUpdate(journal, nodegroupUpdateEntry(kind), update, { failures, template: update.template })],
     rolls: kind === 'version',
   };
 }

@@ -5,7 +5,7 @@ import type { Aws } from '../account/aws.ts';
 import { isAwsError } from '../account/errors.ts';
 import { type Change, update } from '../engine/change.ts';
 import { type Codec, json } from '../journal/codecs.ts';
-import { entryFamily } from '../journal/entry.ts';
+import { type Entry, entryFamily } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
 import { describeFailure, type Issue } from './service.ts';
 
@@ -43,22 +43,25 @@ const sentUpdate = z.object({
 });
 export type SentUpdate = z.infer<typeof sentUpdate>;
 
-const storedCodec = json(sentUpdate);
-
-/** In format 1, a node group's update has `request` and `id` in place of `of` and `updateId`. */
-export const sentUpdateCodec: Codec<SentUpdate> = {
-  ...storedCodec,
-  decode: (stored) =>
-    storedCodec.decode(
-      stored.replace(
-        /^\{"request":("\w+")(,"id")?/,
-        (_, of: string, id?: string) => `{"of":${of}${id ? ',"updateId"' : ''}`,
-      ),
-    ),
-};
+export const sentUpdateCodec = json(sentUpdate);
 
 /** By the kind of update: the last one that was sent. */
 export const updateEntries = entryFamily('update/*', sentUpdateCodec);
+
+const { of: request, updateId: id, ...others } = sentUpdate.shape;
+const nodegroupCodec = json(z.object({ request, id, ...others }));
+
+/** The same for a node group, which stores two of the fields under other names. */
+export function nodegroupUpdateEntry(kind: string): Entry<SentUpdate> {
+  const codec: Codec<SentUpdate> = {
+    encode: ({ of, updateId, ...rest }) => nodegroupCodec.encode({ request: of, id: updateId, ...rest }),
+    decode(stored) {
+      const { request, id, ...rest } = nodegroupCodec.decode(stored) ?? { at: 0 };
+      return request === undefined ? undefined : { of: request, updateId: id, ...rest };
+    },
+  };
+  return { ...updateEntries(kind), codec };
+}
 
 export function fingerprint(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
@@ -71,12 +74,13 @@ export function isOpen(sent: SentUpdate | undefined): sent is SentUpdate {
 
 export function sendUpdate(
   journal: Journal,
-  next: EksUpdate,
+  entry: Entry<SentUpdate>,
+  next: Omit<EksUpdate, 'kind'>,
   carried: Pick<SentUpdate, 'failures' | 'template'> = {},
 ): Change {
   const record = (fields: Partial<SentUpdate>): void =>
-    journal.set(updateEntries(next.kind), { of: next.fingerprint, at: Date.now(), ...carried, ...fields });
-  return update(next.summary, [next.kind, next.fingerprint], async (aws) => {
+    journal.set(entry, { of: next.fingerprint, at: Date.now(), ...carried, ...fields });
+  return update(next.summary, [entry.key, next.fingerprint], async (aws) => {
     try {
       record({ updateId: (await next.send(aws)).update?.id });
     } catch (error) {

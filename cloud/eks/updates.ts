@@ -132,7 +132,7 @@ function planUpdates(
   // What EKS has refused goes last, so that it holds up no other update.
   const due = pending.filter(({ last }) => !last?.error || isRetryDue(last.at, now));
   const first = due.find(({ last }) => !last?.refused) ?? due[0];
-  if (first) return { notes, changes: [sendUpdate(scope.journal, first.next)] };
+  if (first) return { notes, changes: [sendUpdate(scope.journal, updateEntries(first.next.kind), first.next)] };
   const [failed] = pending;
   if (!failed && lockedOut.length > 0) {
     return { notes, ...waitForEks(`aws-auth stays in use until there are access entries for ${lockedOut.join(', ')}`) };

@@ -44,9 +44,12 @@ export class Report {
     return [...this.#results].every(([resource, { state }]) => state === 'done' || excused(resource));
   }
 
-  /** Everything has converged, optional features too. */
-  get allDone(): boolean {
-    return [...this.#results.values()].every(({ state }) => state === 'done');
+  /** Every step that may apply tags is done. */
+  get isTagged(): boolean {
+    return [...this.#results].every(([resource, { state }]) => {
+      const { optional, setsTags } = resource.declaration.condition;
+      return state === 'done' || (optional && !setsTags);
+    });
   }
 
   /** When the soonest waiting or failed step wants to run again. */

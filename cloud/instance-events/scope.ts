@@ -35,6 +35,7 @@ export const eventsCondition: ConditionSpec = {
   type: 'InstanceEventsReady',
   failedReason: 'InstanceEventsFailed',
   optional: true,
+  setsTags: true,
 };
 
 export const queueId = 'event-queue';

@@ -28,6 +28,7 @@ export const providerPartDeclaration = declarePart({
   type: 'OIDCProviderReady',
   failedReason: 'OIDCProviderReconciliationFailed',
   optional: true,
+  setsTags: true,
 });
 export const keysDeclaration = declarePart({
   type: 'ServiceAccountKeysPublished',

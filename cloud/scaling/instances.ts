@@ -72,7 +72,12 @@ export function replaceInstance(summary: string, InstanceId: string): Change {
 /** The digest of the additional tags that the running instances have. */
 const instanceTagsEntry = entry('instance-tags', text);
 
-const declaration = declarePart({ type: 'InstanceTagsReady', failedReason: 'TaggingFailed', optional: true });
+const declaration = declarePart({
+  type: 'InstanceTagsReady',
+  failedReason: 'TaggingFailed',
+  optional: true,
+  setsTags: true,
+});
 
 /** Brings a change of tags to the running instances and their volumes, so that it needs no roll. */
 export function instanceTagsResource(scope: PoolScope, group: Resource<Group>): Resource {

@@ -62,7 +62,7 @@ export async function maintain(work: MachinePass): Promise<void> {
 
   appliedTags.add(object, scope.owner.additionalTags);
   const report = await pass.converge(aws, parts);
-  if (settings) pass.whenConverged(() => appliedTags.set(object, scope.owner.additionalTags));
+  if (settings) pass.whenTagged(() => appliedTags.set(object, scope.owner.additionalTags));
   const additional = groups && report.output(groups);
   if (additional) appliedGroups[report.isDone(groups) ? 'set' : 'add'](object, groupEntries(additional));
 

@@ -100,6 +100,7 @@ async function bringUp(facts: PoolFacts, template: Resource<LaunchTemplate> | un
   const { pass, aws, scope, templateScope, role, live } = facts;
   const lacksTemplate = pass.object.spec.awsLaunchTemplate !== undefined && !template;
   const status = (pass.object.status ??= {});
+  if (lacksTemplate) pass.conditions.cutShort();
   if (!live && lacksTemplate) {
     status.ready = false;
     await pass.converge(aws, [role.resource]);

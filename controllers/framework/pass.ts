@@ -57,7 +57,7 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   session: Session | undefined;
   retryAt: number | undefined;
   readonly #inputs: PassInputs<T>;
-  readonly #whenConverged: (() => void)[] = [];
+  readonly #whenTagged: (() => void)[] = [];
 
   constructor(inputs: PassInputs<T>) {
     this.#inputs = inputs;
@@ -126,16 +126,16 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
     this.runAgainAt(time);
   }
 
-  /** Runs at the end of the pass if that was complete and every step, optional or not, is done. */
-  whenConverged(callback: () => void): void {
-    this.#whenConverged.push(callback);
+  /** Runs at the end of the pass if that was complete, and every resource has the tags of the spec. */
+  whenTagged(callback: () => void): void {
+    this.#whenTagged.push(callback);
   }
 
   /** For the framework, once the controller has returned. */
   finish(): void {
     const { isComplete, ready } = this.conditions;
-    if (!isComplete || ready?.status !== 'True' || !this.reports.every(({ allDone }) => allDone)) return;
-    this.#whenConverged.forEach((callback) => callback());
+    if (!isComplete || ready?.status !== 'True' || !this.reports.every(({ isTagged }) => isTagged)) return;
+    this.#whenTagged.forEach((callback) => callback());
   }
 
   /** Adds a finding; `PassConditions` says how findings become conditions. */
@@ -195,6 +195,8 @@ export class ObjectPass<T extends ManagedObject = ManagedObject> {
   #absorb(report: Report): Report {
     this.reports.push(report);
     this.conditions.addSteps(report);
+    // Without every output, the controller cannot report all that it otherwise would.
+    if (!report.complete) this.conditions.cutShort();
     this.errors.push(...report.failures.map(({ error }) => error));
     this.runAgainAt(report.retryAt);
     return report;

@@ -11,6 +11,6 @@ export function resourceOwner(pass: ObjectPass, given?: Tags): Owner {
   const { journal, clusterName } = pass;
   const additionalTags = withoutReservedTags(given);
   journal.set(tagKeysEntry, [...(journal.get(tagKeysEntry) ?? []), ...Object.keys(additionalTags)]);
-  pass.whenConverged(() => journal.set(tagKeysEntry, Object.keys(additionalTags)));
+  pass.whenTagged(() => journal.set(tagKeysEntry, Object.keys(additionalTags)));
   return { ...journal.binding, clusterName, additionalTags, appliedTagKeys: journal.get(tagKeysEntry) ?? [] };
 }

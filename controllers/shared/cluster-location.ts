@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import type { IdentityRef } from '../../api/identities.ts';
+import { awsMachinePools, awsMachines } from '../../api/resources.ts';
 import { json, text } from '../../cloud/journal/codecs.ts';
-import { entry } from '../../cloud/journal/entry.ts';
+import { entry, note } from '../../cloud/journal/entry.ts';
 import { identityEntry } from '../framework/entries.ts';
 import type { ObjectPass } from '../framework/pass.ts';
 import { parseRefText } from '../identity/store.ts';
@@ -19,33 +20,35 @@ const stored = z.object({
 
 export type ClusterLocation = z.infer<typeof stored> & { identityRef: IdentityRef | undefined };
 
-/** The cluster's region and name, and on EKS its control plane, for a deletion after those objects are gone. */
-const locationEntry = entry('place', json(stored));
-
-/** The cluster's region in format 1. It moves into `place`. */
+/** A node group's or Fargate profile's EKS cluster. */
+const placeEntry = entry('place', json(stored));
+/** The region of a machine's or pool's cluster. */
 const regionEntry = entry('region', text);
-/** The cluster's name in format 1. It moves into `place`. */
-const cloudNameEntry = entry('cloud-name', text);
-/** The cluster's name in tags in format 1. It moves into `place`. */
-const tagNameEntry = entry('tag-name', text);
+/** The name of a machine's cluster in tags. */
+const machineNameEntry = entry('cloud-name', text);
+/** The name of a pool's cluster in tags. */
+const poolNameEntry = entry('tag-name', text);
 
 /**
  * Where a machine, pool, node group or Fargate profile finds its cluster in AWS. It is kept in the journal, so that a
  * deletion works after the AWSCluster or control plane is gone.
  */
-export function locateCluster({ journal }: ObjectPass, infrastructure: Infrastructure | undefined): ClusterLocation {
-  const known = journal.get(locationEntry) ?? {
-    region: journal.get(regionEntry),
-    clusterName: journal.get(cloudNameEntry) || journal.get(tagNameEntry),
-  };
+export function locateCluster(
+  { journal, object }: ObjectPass,
+  infrastructure: Infrastructure | undefined,
+): ClusterLocation {
+  const nameEntry = { [awsMachines.kind]: machineNameEntry, [awsMachinePools.kind]: poolNameEntry }[object.kind];
+  const known: z.infer<typeof stored> =
+    (nameEntry ? { region: journal.get(regionEntry), clusterName: journal.get(nameEntry) } : journal.get(placeEntry)) ??
+    {};
   const location = {
     region: infrastructure?.region || known.region,
     clusterName: infrastructure?.cloudProviderName || known.clusterName,
     controlPlaneName: infrastructure?.eks?.controlPlaneName ?? known.controlPlaneName,
     controlPlaneId: infrastructure?.eks?.ownerId ?? known.controlPlaneId,
   };
-  journal.set(locationEntry, location);
-  for (const each of [regionEntry, cloudNameEntry, tagNameEntry]) journal.set(each, undefined);
+  if (nameEntry) journal.apply([note(regionEntry, location.region), note(nameEntry, location.clusterName)]);
+  else journal.set(placeEntry, location);
   const identityRef = infrastructure ? infrastructure.identityRef : parseRefText(journal.get(identityEntry));
   return { ...location, identityRef };
 }

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { journalAnnotation } from '../../api/annotations.ts';
 import { denied } from '../../sandbox/gateway/errors.ts';
 import { condition, eventually, useSandbox } from './support/index.ts';
 import { allInstances, bootstrapSecret, readyCluster } from './support/machines.ts';
@@ -8,6 +9,11 @@ import { Pool } from './support/pools.ts';
 // The consistency window keeps its five minutes, so a deletion that waits for it fails the test.
 const { test } = useSandbox({ manager: { flags: ['--feature-gates=EventBridgeInstanceState=true'] } });
 
+const loggedBucket = ({ namespace }) => ({
+  name: `cluster-api-provider-aws-${namespace}`,
+  presignedURLDuration: '1h',
+  accessLogging: { targetBucket: 'logs' },
+});
 const typesOf = ({ status }) => status.conditions.map(({ type }) => type);
 
 test.concurrent('a step that is held up is false, and names what holds it up', async ({ scenario }) => {
@@ -62,12 +68,7 @@ test.concurrent("a pool that leaves Spot loses that feature's condition", async 
 
 test.concurrent('a bucket that leaves the spec takes its false conditions along', async ({ scenario }) => {
   scenario.aws.deny('PutBucketLogging');
-  const s3Bucket = {
-    name: `cluster-api-provider-aws-${scenario.namespace}`,
-    presignedURLDuration: '1h',
-    accessLogging: { targetBucket: 'logs' },
-  };
-  const awsCluster = await readyCluster(scenario, { s3Bucket });
+  const awsCluster = await readyCluster(scenario, { s3Bucket: loggedBucket(scenario) });
   await scenario.until(awsCluster, ({ status }) =>
     status.conditions.some(({ type, status }) => type.startsWith('S3') && status === 'False'),
   );
@@ -95,6 +96,25 @@ test.concurrent('a tag that leaves the spec while an optional step fails is remo
   failure.remove();
   await eventually(async () => expect(await queueTags()).not.toHaveProperty('team'));
 });
+
+test.concurrent(
+  "a removed tag is someone else's again while an optional step without tags fails",
+  async ({ scenario }) => {
+    const { aws, kube } = scenario;
+    aws.deny('PutBucketLogging');
+    const awsCluster = await readyCluster(scenario, {
+      s3Bucket: loggedBucket(scenario),
+      additionalTags: { team: 'a' },
+    });
+    const { id } = awsCluster.spec.network.vpc;
+    const vpcTags = async () => tagsOf((await aws.ec2.describeVpcs({ VpcIds: [id] })).Vpcs[0]);
+    await kube.patch(awsCluster, { spec: { additionalTags: { team: null } } });
+    await scenario.until(awsCluster, ({ metadata }) => !metadata.annotations[journalAnnotation].includes('team'));
+    await aws.ec2.createTags({ Resources: [id], Tags: [{ Key: 'team', Value: 'theirs' }] });
+    await kube.patch(awsCluster, { spec: { additionalTags: { site: 'b' } } });
+    await eventually(async () => expect(await vpcTags()).toMatchObject({ site: 'b', team: 'theirs' }));
+  },
+);
 
 test.concurrent('a cluster that is deleted while its CreateVpc is being denied goes at once', async ({ scenario }) => {
   const deleted = Promise.withResolvers();
