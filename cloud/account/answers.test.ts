@@ -41,7 +41,7 @@ function setUp(overrides = {}) {
 
 const keys = (count) => Array.from({ length: count }, (_, index) => `i-${index}`);
 
-test('reads merge, are remembered, and the sweep wakes only those whose answer changed', async () => {
+test('reads merge, are cached, and the sweep wakes only those whose answer changed', async () => {
   const { world, read, settle } = setUp();
   await settle(keys(300).map((key) => read(key)));
   await settle(keys(300).map((key) => read(key)));

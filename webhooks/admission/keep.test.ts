@@ -8,9 +8,9 @@ import {
 import { objectOf, refused, review } from '../../test/support/admission.ts';
 
 const journal = (revision) => JSON.stringify({ version: 2, revision, entries: {} });
-const claimed = (text = journal(5)) => ({ annotations: { [ownerIdAnnotation]: 'id', [journalAnnotation]: text } });
-const updated = (kind, before, after, metadata = claimed()) =>
-  review(objectOf(kind, after, metadata), review(objectOf(kind, before, claimed())).object);
+const managed = (text = journal(5)) => ({ annotations: { [ownerIdAnnotation]: 'id', [journalAnnotation]: text } });
+const updated = (kind, before, after, metadata = managed()) =>
+  review(objectOf(kind, after, metadata), review(objectOf(kind, before, managed())).object);
 
 it.each([
   ['an older one', journal(4), journal(5)],
@@ -18,11 +18,11 @@ it.each([
   ['a damaged one', '{"cut', journal(5)],
   ['a newer one', journal(6), journal(6)],
 ])('a journal that is overwritten with %s', (_, sent, stored) => {
-  expect(updated('AWSCluster', {}, {}, claimed(sent)).object.metadata.annotations[journalAnnotation]).toBe(stored);
+  expect(updated('AWSCluster', {}, {}, managed(sent)).object.metadata.annotations[journalAnnotation]).toBe(stored);
 });
 
 it('a damaged journal can be removed', () => {
-  const [before, after] = [claimed('{"cut'), { annotations: { [ownerIdAnnotation]: 'id' } }];
+  const [before, after] = [managed('{"cut'), { annotations: { [ownerIdAnnotation]: 'id' } }];
   const { metadata } = review(objectOf('AWSCluster', {}, after), objectOf('AWSCluster', {}, before)).object;
   expect(metadata.annotations).toEqual(after.annotations);
 });
