@@ -69,6 +69,7 @@ export class Reader {
   }
 
   close(): void {
+    clearTimeout(this.#rewake);
     for (const subscription of [...this.#previous, ...this.#current]) subscription.release(this);
     this.#previous.clear();
     this.#current.clear();

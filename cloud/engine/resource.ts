@@ -36,7 +36,7 @@ export type Inputs<N extends Needs> = { [Name in keyof N]: N[Name] extends Resou
  * - A failed step is retried with backoff, and holds up only the resources that need it.
  *
  * It assumes:
- * - `observe` writes nothing, and copes with a graph that is half made or half deleted.
+ * - `observe` writes nothing to AWS, Kubernetes or the journal, and copes with a graph that is half made or half deleted.
  * - `diff` and `remove` are pure. They are called many times, also in a dry run.
  * - Any change may be sent twice, or take effect without its reply arriving.
  */

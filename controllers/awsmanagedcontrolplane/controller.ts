@@ -13,7 +13,6 @@ import { connectControlPlane } from './connect.ts';
 import { defineFeatures } from './features.ts';
 import { needsEksGroup } from './ingress.ts';
 import { nodeIdentityReader } from './node-identities.ts';
-import { cacheProvenServer } from './proven-server.ts';
 import { baseResources, type ControlPlanePass } from './resources.ts';
 import { defaultRoleName } from './role.ts';
 import { recordCluster, recordDeletion, recordProgress, recordReadiness, recordSurroundings } from './status.ts';
@@ -55,10 +54,8 @@ async function reconcile(pass: ControlPlanePass, owner: Cluster, nodes: NodeIden
   const features = defineFeatures(pass, base, nodes);
   const report = await pass.converge(aws, [...base.all, clusterGroup, ...features.all]);
 
-  const proven = report.output(cluster);
-  if (proven) cacheProvenServer(aws.session, pass.object, proven);
   recordSurroundings(pass.object, report, base, report.output(clusterGroup));
-  const found = report.output(features.updates) ?? proven;
+  const found = report.output(features.updates) ?? report.output(cluster);
   if (found) {
     recordCluster(pass.object, found);
     features.record(report);

@@ -23,7 +23,7 @@ import {
   tokenFileKey,
   userKubeconfig,
 } from './kubeconfig-text.ts';
-import { serverOf } from './proven-server.ts';
+import { cacheProvenServer, serverOf } from './proven-server.ts';
 
 export const renewAtAnnotation = 'capstan.cluster.x-k8s.io/renew-at';
 
@@ -125,7 +125,8 @@ function secretResource(
     id: name,
     declaration,
     needs: { cluster },
-    observe() {
+    observe(aws, inputs) {
+      if (inputs.cluster) cacheProvenServer(aws.session, object, inputs.cluster);
       pass.dependencies.get(kubeconfigInformer(context), pass.keyOf(name), ({ metadata }) => metadata.uid);
       return client.get(secrets, { namespace, name });
     },
