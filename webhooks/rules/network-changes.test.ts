@@ -92,9 +92,10 @@ describe.each(['AWSCluster', 'AWSManagedControlPlane'])('the network of a live %
     expect(edit(kind, twoZones, more, { stored: limit(3) }).addsZones).toBeUndefined();
   });
 
-  it('may lower the limit before there are subnets, or to undo a raise that is not carried out', () => {
+  it('may lower the limit before there are subnets, and later as far as the zones in use', () => {
     expect(edit(kind, [], limit(1)).errors).toEqual([]);
-    const raised = { stored: limit(3), annotations: { [addZonesAnnotation]: 'true' } };
+    const raised = { stored: limit(10) };
+    expect(edit(kind, twoZones, limit(9), raised).errors).toEqual([]);
     expect(edit(kind, twoZones, limit(2), raised).errors).toEqual([]);
     expect(edit(kind, twoZones, limit(1), raised).errors).toEqual([limitPath]);
   });

@@ -100,10 +100,9 @@ function whyZoneLimitIsFixed(object: NetworkedObject, previous: NetworkedObject)
   }
   const zoneCount = defaultSubnets(previous, 'public').length;
   if (!isRaised) {
-    const undoesRaise = previous.metadata.annotations?.[addZonesAnnotation] && zoneLimitOf(object) >= zoneCount;
-    return undoesRaise
+    return zoneLimitOf(object) >= zoneCount
       ? undefined
-      : 'cannot be lowered, since zones may hold machines and are never removed; restore the old value';
+      : `cannot be lowered below the ${zoneCount} zones in use, since they may hold machines and are never removed`;
   }
   if (podBlock && isFull(podBlock, subnetsOf(object))) {
     return `cannot be raised, since secondaryCidrBlock has no room for more subnets for pods; list the new zone's subnets in network.subnets instead`;
