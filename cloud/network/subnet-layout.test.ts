@@ -3,7 +3,7 @@ import ipaddr from 'ipaddr.js';
 import { expect, test } from 'vitest';
 import { ownedTags } from '../ownership/owner.ts';
 import { splitBlock } from './cidr.ts';
-import { wantedSubnets } from './subnet-layout.ts';
+import { wantedSubnets, withIpv6Blocks } from './subnet-layout.ts';
 
 const zones = (count) =>
   [...'abcdef'.slice(0, count)].map((letter) => ({ ZoneName: `r-1${letter}`, State: 'available' }));
@@ -43,7 +43,7 @@ test('default subnets lie inside the VPC, never overlap, and do not depend on th
   await fc.assert(property, { seed: 1 });
 });
 
-test('added zones get free blocks, which do not depend on how many of their subnets AWS shows yet', () => {
+test('added zones get free blocks, which do not depend on how many of their subnets AWS shows yet', async () => {
   const owner = { id: 'id', address: 'ns/AWSCluster/c', clusterName: 'c', additionalTags: { Name: 'same-for-all' } };
   const inAws = ({ id, cidrBlock, availabilityZone, isPublic, tags }) => ({
     CidrBlock: cidrBlock,
@@ -54,15 +54,24 @@ test('added zones get free blocks, which do not depend on how many of their subn
     })),
   });
   const blocksOf = (subnets) => Object.fromEntries(subnets.map(({ id, cidrBlock }) => [id, cidrBlock]));
-  const limits = fc.constantFrom([1, 2], [1, 6], [2, 3], [2, 5], [3, 4], [3, 6], [5, 6]);
+  const overlapping = (subnets) =>
+    subnets.filter((one) => subnets.some((other) => other !== one && inside(one.cidrBlock, other.cidrBlock)));
+  const withIpv6 = (subnets) =>
+    withIpv6Blocks(
+      subnets.map((subnet) => ({ ...subnet, isIpv6: true })),
+      { ipv6: { cidrBlock: '2001:db8::/56' } },
+    );
+  const limits = fc.constantFrom([1, 2], [1, 6], [2, 3], [2, 5], [3, 4], [3, 5], [3, 6], [5, 6]);
   const shown = fc.array(fc.boolean(), { minLength: 18, maxLength: 18 });
   const property = fc.property(
     limits,
     fc.constantFrom('PreferPrivate', 'PreferPublic'),
     shown,
-    ([from, to], subnetSchema, isShown) => {
+    fc.integer({ min: 1, max: 2 }),
+    fc.boolean(),
+    ([from, to], subnetSchema, isShown, firstRaise, hasPodBlock) => {
       const secondaryCidrBlocks = from === 1 ? [{ ipv4CidrBlock: '10.1.0.0/16' }] : [];
-      const cniCidrBlock = from > 2 ? '100.64.0.0/16' : undefined;
+      const cniCidrBlock = hasPodBlock && from > 2 ? '100.64.0.0/16' : undefined;
       const layout = (availabilityZoneUsageLimit, subnets, existing, addsZones) => {
         const spec = { subnets, vpc: { availabilityZoneUsageLimit, subnetSchema, secondaryCidrBlocks } };
         return wantedSubnets(
@@ -78,14 +87,28 @@ test('added zones get free blocks, which do not depend on how many of their subn
       const after = layout(to, before, before, true);
       expect(after.slice(0, before.length)).toEqual(before);
       expect(after).toHaveLength((before.length / from) * to);
-      const blocks = after.map(({ cidrBlock }) => cidrBlock);
-      expect(blocks.filter((block) => blocks.filter((other) => inside(block, other)).length !== 1)).toEqual([]);
+      expect(overlapping(after)).toEqual([]);
       const visible = after.filter((_, index) => index < before.length || isShown[index]);
       expect(layout(to, before, visible, true)).toEqual(after);
       expect(blocksOf(layout(to, [], after, false)), 'without its list').toEqual(blocksOf(after));
+
+      // The limit was first raised to another value, whose subnets the spec does not list yet.
+      // That raise can fill a block for pods or a secondary block, and leave no room for another.
+      const first = from + firstRaise;
+      if (first >= to || cniCidrBlock || from === 1) return;
+      const begun = layout(first, before, before, true);
+      const some = begun.filter((_, index) => index < before.length || isShown[index]);
+      const resumed = layout(to, before, some, true);
+      expect(overlapping(resumed)).toEqual([]);
+      expect(resumed).toEqual(expect.arrayContaining(some));
+      const raised = layout(to, before, begun, true);
+      expect(overlapping(raised)).toEqual([]);
+      expect(withIpv6(raised).slice(0, begun.length)).toEqual(expect.arrayContaining(withIpv6(begun)));
+      const seen = raised.filter((_, index) => index < begun.length || isShown[index]);
+      expect(layout(to, before, seen, true)).toEqual(raised);
     },
   );
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('zones that need opting in are left out', () => {

@@ -115,8 +115,7 @@ function cniSubnets(scope: LayoutScope, subnets: SubnetSpec[]): SubnetSpec[] {
 
 /**
  * Gives each added zone a subnet for each role that the other zones have, of the same size where there is room.
- * Our own subnets in the added zones do not count as taken, so the blocks come out the same however many of those AWS
- * shows yet, and none is made twice.
+ * The blocks come out the same however many of those subnets AWS shows yet, so that none is made twice.
  */
 function subnetsOfAddedZones(
   scope: LayoutScope,
@@ -124,9 +123,9 @@ function subnetsOfAddedZones(
   { current, added, existing }: { current: SubnetSpec[]; added: string[]; existing: AwsSubnet[] },
 ): SubnetSpec[] {
   const made = ownSubnets(scope, existing).filter(({ availabilityZone = '' }) => added.includes(availabilityZone));
-  const taken = [...current.map(({ cidrBlock }) => cidrBlock), ...existing.map(({ CidrBlock }) => CidrBlock)]
-    .flatMap((block) => block || [])
-    .filter((block) => !made.some(({ cidrBlock }) => cidrBlock === block));
+  const inUse = [...current.map(({ cidrBlock }) => cidrBlock), ...existing.map(({ CidrBlock }) => CidrBlock)];
+  const madeBlock = (subnet: SubnetSpec): string | undefined => made.find(({ id }) => id === subnet.id)?.cidrBlock;
+  const zoneIndex = ({ availabilityZone = '' }: SubnetSpec): number => added.indexOf(availabilityZone);
 
   function place(roles: Role[], ranges: string[]): SubnetSpec[] {
     const wanted = roles.flatMap((role) => {
@@ -137,25 +136,32 @@ function subnetsOfAddedZones(
     });
     // With the largest first, small blocks leave no gaps that are too small to use.
     wanted.sort((a, b) => a.prefix - b.prefix);
-    const prefixes = wanted.map(({ prefix }) => prefix);
-    const blocks = allocateBlocks(ranges, taken, prefixes);
-    if (!blocks) {
-      const cure =
-        'add a block to spec.network.vpc.secondaryCidrBlocks, list those subnets, or lower availabilityZoneUsageLimit again';
-      throw new Problem(`${ranges.join(' and ')} cannot hold subnets for ${added.join(' and ')}; ${cure}`);
+    // Zones that were begun under another limit have other blocks than this one gives them. Their subnets count as
+    // taken, one more zone at a time, until the allocation agrees with all that has been made.
+    for (let earlier = 0; earlier <= added.length; earlier++) {
+      const open = wanted.filter(({ subnet }) => zoneIndex(subnet) >= earlier || !madeBlock(subnet));
+      const expected = open.map(({ subnet }) => madeBlock(subnet));
+      const taken = inUse.flatMap((block) => (block && !expected.includes(block) ? block : []));
+      const prefixes = open.map(({ prefix }) => prefix);
+      const blocks = allocateBlocks(ranges, taken, prefixes);
+      if (!blocks || expected.some((block, index) => block && block !== blocks[index])) continue;
+      return wanted.map((each) => ({
+        ...each.subnet,
+        cidrBlock: madeBlock(each.subnet) ?? blocks[open.indexOf(each)],
+      }));
     }
-    return wanted.map(({ subnet }, index) => ({
-      ...subnet,
-      cidrBlock: made.find(({ id }) => id === subnet.id)?.cidrBlock ?? blocks[index],
-    }));
+    const cure =
+      'add a block to spec.network.vpc.secondaryCidrBlocks, list those subnets, or lower availabilityZoneUsageLimit again';
+    throw new Problem(`${ranges.join(' and ')} cannot hold subnets for ${added.join(' and ')}; ${cure}`);
   }
 
   const { spec, cniCidrBlock } = scope;
   const secondary = (spec.vpc?.secondaryCidrBlocks ?? []).map(({ ipv4CidrBlock }) => ipv4CidrBlock);
+  // IPv6 blocks are given out in this order, so a further zone has to come last.
   return [
     ...place(['public', 'private'], [vpc.cidrBlock, ...secondary.filter((block) => block !== cniCidrBlock)]),
     ...(cniCidrBlock ? place(['secondary'], [cniCidrBlock]) : []),
-  ];
+  ].sort((a, b) => zoneIndex(a) - zoneIndex(b));
 }
 
 /**
