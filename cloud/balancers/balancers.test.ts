@@ -82,13 +82,13 @@ const subnets = fc
 it('picks one subnet per zone, and keeps them whatever the order of the list', () =>
   fc.assert(
     fc.property(subnets, fc.constantFrom('internal', 'internet-facing'), (list, scheme) => {
-      const ids = chooseSubnets({ spec: {}, scheme }, list);
+      const ids = chooseSubnets({ spec: {}, scheme, network: {} }, list);
       const chosen = list.filter(({ resourceID }) => ids.includes(resourceID));
       const zones = chosen.map(({ availabilityZone }) => availabilityZone);
       expect(new Set(zones).size).toBe(ids.length);
       if (scheme === 'internet-facing') expect(chosen.every(({ isPublic }) => isPublic)).toBe(true);
       const existing = { zones, subnets: ids.map((id) => ({ id })) };
-      expect(chooseSubnets({ spec: {}, scheme }, list.toReversed(), existing)).toEqual(ids);
+      expect(chooseSubnets({ spec: {}, scheme, network: {} }, list.toReversed(), existing)).toEqual(ids);
     }),
     seeded,
   ));

@@ -10,7 +10,7 @@ import {
   planAddresses,
   releaseAddresses,
 } from '../network/addresses.ts';
-import { isGeneralPurpose, type Subnet, type Vpc } from '../network/scope.ts';
+import { isGeneralPurpose, isPublished, type Subnet, type Vpc } from '../network/scope.ts';
 import { type Balancer, type ClusterBalancer, nameKey } from './balancer.ts';
 import { balancerDeclaration, settingsDeclaration } from './declarations.ts';
 import { clusterVpc, findBalancer, ownBalancer } from './ownership.ts';
@@ -26,22 +26,27 @@ export type Placement = {
 
 /** The subnets in the spec; without any, those that are attached, plus one that fits the scheme in each other zone. */
 export function chooseSubnets(
-  { spec, scheme }: Pick<BalancerScope, 'spec' | 'scheme'>,
+  { spec, scheme, network }: Pick<BalancerScope, 'spec' | 'scheme' | 'network'>,
   subnets: Subnet[],
   existing?: Pick<Balancer, 'subnets' | 'zones'>,
 ): string[] {
+  const attached = (existing?.subnets ?? []).map(({ id }) => id);
   if (spec.subnets?.length) {
-    return [...new Set(spec.subnets.map((id) => subnets.find((subnet) => subnet.id === id)?.resourceID ?? id))];
+    const listed = spec.subnets.map((id) => subnets.find((subnet) => subnet.id === id)?.resourceID ?? id);
+    const isEarly = subnets.some((subnet) => listed.includes(subnet.resourceID) && !isPublished(network, subnet));
+    return isEarly ? attached : [...new Set(listed)];
   }
   // A load balancer's nodes need IPv4 addresses.
-  const usable = subnets.filter((subnet) => isGeneralPurpose(subnet) && subnet.cidrBlock);
+  const usable = subnets.filter(
+    (subnet) => isGeneralPurpose(subnet) && subnet.cidrBlock && isPublished(network, subnet),
+  );
   const isPublic = scheme === 'internet-facing' || usable.every((subnet) => subnet.isPublic);
   const fitting = usable.filter((subnet) => subnet.isPublic === isPublic);
   const zones = [...new Set(fitting.map(({ availabilityZone }) => availabilityZone))];
   const added = zones
     .filter((zone) => !existing?.zones.includes(zone))
     .flatMap((zone) => fitting.find(({ availabilityZone }) => availabilityZone === zone)?.resourceID ?? []);
-  return [...(existing?.subnets ?? []).map(({ id }) => id), ...added];
+  return [...attached, ...added];
 }
 
 export function withAddresses(ids: string[], addresses?: Addresses, existing?: Balancer): Balancer['subnets'] {

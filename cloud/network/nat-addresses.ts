@@ -13,7 +13,7 @@ import {
 import { findVpc } from './find-vpc.ts';
 import { natGatewaysByVpc } from './lookups.ts';
 import { allocationIdsOf, inZone, isLive, liveGateway, natCondition, natSubnets } from './nat-sites.ts';
-import type { NetworkScope, Subnet, Vpc } from './scope.ts';
+import { isPublished, type NetworkScope, type Subnet, type Vpc } from './scope.ts';
 
 export interface NatAddresses {
   byZone: Map<string, ElasticIp>;
@@ -62,13 +62,16 @@ export function natAddressesResource(
       }
       const { output: byZone, ...plan } =
         suppliedIds.length > 0 ? assignSupplied(suppliedIds, supplied, slots) : planAddresses(set, ours, slots);
-      if (!byZone) return plan;
+      // An added zone that gets no address must not hold up the security group rules of a running cluster.
+      if (!byZone && subnets.every((subnet) => isPublished(scope, subnet))) return plan;
       const subnetIds = subnets.map(({ resourceID }) => resourceID);
       const liveIps = gateways
         .filter((gateway) => isLive(gateway) && subnetIds.includes(gateway.SubnetId ?? ''))
         .flatMap(({ NatGatewayAddresses = [] }) => NatGatewayAddresses.flatMap(({ PublicIp }) => PublicIp ?? []));
-      const publicIps = [...new Set([...liveIps, ...[...byZone.values()].map(({ publicIp }) => publicIp)])].sort();
-      return { ...plan, output: { byZone, publicIps } };
+      const publicIps = [
+        ...new Set([...liveIps, ...[...(byZone?.values() ?? [])].map(({ publicIp }) => publicIp)]),
+      ].sort();
+      return { ...plan, output: { byZone: byZone ?? new Map<string, ElasticIp>(), publicIps } };
     },
     remove: ({ ours }) => releaseAddresses(ours),
   });

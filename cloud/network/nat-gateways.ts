@@ -131,6 +131,6 @@ function createGateway(subnet: Subnet, address: ElasticIp, tags: Tags, predecess
   });
 }
 
-function deleteNatGateway({ NatGatewayId }: NatGateway): Change {
+export function deleteNatGateway({ NatGatewayId }: NatGateway): Change {
   return destroy(`NAT gateway ${NatGatewayId}`, apiCall(ec2, new DeleteNatGatewayCommand({ NatGatewayId })));
 }

@@ -1,4 +1,5 @@
 import type { Resource } from '../engine/resource.ts';
+import { abandonedZonesResource } from './abandoned-zones.ts';
 import { internetGatewayResource } from './internet-gateway.ts';
 import { type NatAddresses, natAddressesResource } from './nat-addresses.ts';
 import { type Nat, natGatewaysResource, spareNatGatewaysResource } from './nat-gateways.ts';
@@ -22,6 +23,8 @@ export interface Network {
   natAddresses: Resource<NatAddresses>;
   natGateways: Resource<Nat[]>;
   routeTables: Resource<RoutedSubnet[]>;
+  /** Once these are done, every subnet has its NAT gateway and its routes. */
+  routes: Resource[];
   /** The whole network, to hand to the engine. */
   resources: Resource[];
 }
@@ -37,12 +40,15 @@ export function defineNetwork(scope: NetworkScope): Network {
   const tables = routeTablesResource(scope, { vpc, subnets });
   const natRoutes = natRoutesResource(scope, { tables, nats: natGateways });
   const listedRoutes = listedRoutesResource(scope, { vpc, tables });
+  const gatewayRoutes = gatewayRoutesResource(scope, { tables, internet, egressOnly, carrier });
+  const routes = [gatewayRoutes, natRoutes, listedRoutes];
   const resources = [
     vpcDnsResource(scope, vpc),
-    gatewayRoutesResource(scope, { tables, internet, egressOnly, carrier }),
+    gatewayRoutes,
+    abandonedZonesResource(scope, { subnets }),
     spareNatGatewaysResource(scope, { nats: natGateways, routes: natRoutes, listedRoutes }),
     s3EndpointResource(scope, { vpc, tables }),
   ];
   const gateways = { internetGateway: internet, egressOnlyGateway: egressOnly, carrierGateway: carrier, natGateways };
-  return { scope, vpc, subnets, ...gateways, natAddresses, routeTables: tables, resources };
+  return { scope, vpc, subnets, ...gateways, natAddresses, routeTables: tables, routes, resources };
 }

@@ -17,8 +17,10 @@ export interface NetworkScope {
   /** Whether borrowed subnets get the tags by which in-cluster programs discover them. */
   tagBorrowedSubnets: boolean;
   s3Endpoint: boolean;
-  /** The zone limit was raised, and the further zones have yet to get their subnets. */
+  /** The zone limit was raised, and the further zones have yet to get their subnets and routes. */
   addsZones: boolean;
+  /** The ids of the subnets that a running cluster has been given. Absent for a new cluster. */
+  publishedSubnetIds?: string[];
   /** A block to add to the VPC and split into subnets for the VPC CNI's pods. */
   cniCidrBlock?: string;
 }
@@ -49,6 +51,11 @@ export function isEdge({ zoneType }: SubnetSpec): boolean {
 
 export function isForPods({ tags }: SubnetSpec): boolean {
   return tags?.[cniSubnetTag] === 'secondary';
+}
+
+/** A subnet that is added to a running cluster is kept from its machines and load balancers until it has routes. */
+export function isPublished({ publishedSubnetIds }: Pick<NetworkScope, 'publishedSubnetIds'>, subnet: Subnet): boolean {
+  return publishedSubnetIds?.includes(subnet.resourceID) ?? true;
 }
 
 /** Fit for machines, load balancers and NAT gateways that nobody placed by hand. */

@@ -16,8 +16,8 @@ import { apiCall, createIdempotent, destroy, update, type Change } from '../engi
 import { mergePlans } from '../engine/merge-plans.ts';
 import { type Plan, type Resource, resource } from '../engine/resource.ts';
 import { ec2Listing } from '../inventory/ec2-listing.ts';
-import { text } from '../journal/codecs.ts';
-import { entryFamily, note } from '../journal/entry.ts';
+import { text, words } from '../journal/codecs.ts';
+import { entry, entryFamily, type Note, note } from '../journal/entry.ts';
 import { isOfOtherNamespace, ownedTags } from '../ownership/owner.ts';
 import { cloudProviderTag, ec2TagChanges, slotTag, type Tags, tagSpecifications, tagValue } from '../tags.ts';
 import { holdersOfSubnet } from '../teardown/holders.ts';
@@ -30,6 +30,9 @@ import { wantedSubnets, withIpv6Blocks } from './subnet-layout.ts';
 /** By the id of a borrowed subnet: the key of the discovery tag that we added to it. */
 const taggedEntries = entryFamily('tagged/*', text);
 
+/** The blocks of the subnets that were made for added zones and have never been given to the cluster. */
+export const addedBlocksEntry = entry('added-subnets', words);
+
 interface Observed {
   managed: boolean;
   existing: AwsSubnet[];
@@ -37,7 +40,7 @@ interface Observed {
   tables: RouteTable[];
 }
 
-const declaration = declareResource({
+export const subnetsDeclaration = declareResource({
   condition: { type: 'SubnetsReady', failedReason: 'SubnetsReconciliationFailed' },
   permissions: {
     core: [allow('ec2', 'CreateSubnet DeleteSubnet DescribeAvailabilityZones DescribeSubnets ModifySubnetAttribute')],
@@ -57,7 +60,7 @@ export function subnetsResource(
 ): Resource<Subnet[]> {
   return resource({
     id: 'subnets',
-    declaration,
+    declaration: subnetsDeclaration,
     needs,
     blocksParentDeletion: true,
     observe: (aws) => observe(aws, scope),
@@ -93,7 +96,19 @@ function diff(scope: NetworkScope, vpc: Vpc, observed: Observed): Plan<Subnet[]>
       blocked: { why: 'a managed VPC needs a public subnet for its NAT gateways; add one with isPublic: true' },
     };
   }
-  return plan;
+  return { ...plan, notes: [...(plan.notes ?? []), noteAddedBlocks(scope, wanted, observed.existing)] };
+}
+
+function noteAddedBlocks(scope: NetworkScope, wanted: SubnetSpec[], existing: AwsSubnet[]): Note {
+  const blocks = new Set(scope.journal.get(addedBlocksEntry));
+  for (const spec of wanted) {
+    const { cidrBlock = '' } = spec;
+    const id = matchSubnet(spec, existing)?.SubnetId;
+    const isListed = scope.spec.subnets?.some((listed) => listed.id === spec.id);
+    if (isListed || (id && scope.publishedSubnetIds?.includes(id))) blocks.delete(cidrBlock);
+    else if (scope.addsZones && !id) blocks.add(cidrBlock);
+  }
+  return note(addedBlocksEntry, [...blocks]);
 }
 
 function planSubnet(scope: NetworkScope, vpc: Vpc, spec: SubnetSpec, observed: Observed): Plan<Subnet> {
@@ -191,7 +206,7 @@ function untagBorrowed({ journal, cloudProviderName }: NetworkScope, { SubnetId 
   return isOurs ? ec2TagChanges(SubnetId, Tags, {}, [key]) : [];
 }
 
-function deleteSubnet({ SubnetId, VpcId }: { SubnetId?: string; VpcId?: string }): Change {
+export function deleteSubnet({ SubnetId, VpcId }: { SubnetId?: string; VpcId?: string }): Change {
   const change = destroy(`subnet ${SubnetId}`, apiCall(ec2, new DeleteSubnetCommand({ SubnetId })));
   return { ...change, holders: holdersOfSubnet(VpcId, SubnetId) };
 }

@@ -1,8 +1,9 @@
 import type { AWSCluster } from '../../api/awscluster.ts';
 import { balancerDeclaration } from '../../cloud/balancers/declarations.ts';
 import type { Report } from '../../cloud/engine/report.ts';
-import { isGeneralPurpose } from '../../cloud/network/scope.ts';
+import { isGeneralPurpose, isPublished } from '../../cloud/network/scope.ts';
 import type { ObjectPass } from '../framework/pass.ts';
+import { usableSubnets } from '../shared/cluster-network.ts';
 import type { ClusterResources } from './resources.ts';
 
 /** Writes the load balancers and failure domains into status, and the endpoint into the spec once it can be used. */
@@ -20,7 +21,9 @@ export function recordBalancers(pass: ObjectPass<AWSCluster>, report: Report, re
   }
   if (!primary) awaitExternalEndpoint(pass);
 
-  const subnets = report.output(network.subnets);
+  const subnets = usableSubnets(report, network);
+  // The load balancers take a subnet only after it has been published, and a change of status starts no pass.
+  if (subnets?.some((subnet) => !isPublished(network.scope, subnet))) pass.runAgainAt(Date.now());
   if (!subnets || (primary && !found.apiServerElb)) return;
   const served = found.apiServerElb?.availabilityZones ?? [];
   status.failureDomains = Object.fromEntries(

@@ -7,7 +7,7 @@ import { statusVersion } from '../../cloud/eks/versions.ts';
 import { waitingForDependency, type Report } from '../../cloud/engine/report.ts';
 import { isGeneralPurpose } from '../../cloud/network/scope.ts';
 import { recordBastion } from '../shared/bastion.ts';
-import { recordNetwork } from '../shared/cluster-network.ts';
+import { recordNetwork, usableSubnets } from '../shared/cluster-network.ts';
 import { waitTimedOut } from '../framework/long-waits.ts';
 import type { BaseResources, ControlPlanePass } from './resources.ts';
 
@@ -36,7 +36,7 @@ export function recordSurroundings(
   if (eksGroup) found.securityGroups = { ...found.securityGroups, cluster: eksGroup, node: eksGroup };
   const status = (object.status ??= {});
   recordBastion(status, report.output(bastion));
-  const subnets = report.output(network.subnets)?.filter((subnet) => !subnet.isPublic && isGeneralPurpose(subnet));
+  const subnets = usableSubnets(report, network)?.filter((subnet) => !subnet.isPublic && isGeneralPurpose(subnet));
   if (!subnets) return;
   status.failureDomains = Object.fromEntries(
     subnets.map(({ availabilityZone }) => [availabilityZone, { controlPlane: true }]),

@@ -6,7 +6,7 @@ import type { NetworkSpec, NetworkStatus, SubnetSpec } from '../../api/network.t
 import { clusterKinds } from '../../api/resources.ts';
 import type { Report } from '../../cloud/engine/report.ts';
 import type { Network } from '../../cloud/network/network.ts';
-import type { NetworkScope } from '../../cloud/network/scope.ts';
+import { isPublished, type NetworkScope, type Subnet } from '../../cloud/network/scope.ts';
 import type { SecurityGroups } from '../../cloud/security-groups/security-groups.ts';
 import type { Tags } from '../../cloud/tags.ts';
 import type { ResourceType } from '../../runtime/objects.ts';
@@ -34,10 +34,27 @@ export function networkScopeOf(
     journal: pass.journal,
     adopts: pass.journal.takenOver || (!!spec.controlPlaneEndpoint?.host && !!spec.network?.vpc?.id),
     addsZones: metadata.annotations?.[addZonesAnnotation] === 'true',
+    publishedSubnetIds: publishedSubnetIds(pass.object),
     tagBorrowedSubnets:
       pass.context.options.gates.TagUnmanagedNetworkResources &&
       metadata.annotations?.[tagBorrowedAnnotation] !== 'false',
   };
+}
+
+/** Status can be wiped. The endpoint then shows that the cluster has run, and the ids in the spec what it was given. */
+function publishedSubnetIds({ spec, status }: NetworkedObject): string[] | undefined {
+  const subnets = status?.networkStatus?.subnets ?? spec.network?.subnets ?? [];
+  const ids = subnets.flatMap(({ resourceID }) => resourceID || []);
+  return spec.controlPlaneEndpoint?.host && ids.length > 0 ? ids : undefined;
+}
+
+const isRouted = (report: Report, { routes }: Network): boolean => routes.every((each) => report.isDone(each));
+
+/** The subnets that machines may be placed in, and that therefore give the failure domains. */
+export function usableSubnets(report: Report, network: Network): Subnet[] | undefined {
+  return report
+    .output(network.subnets)
+    ?.filter((each) => isRouted(report, network) || isPublished(network.scope, each));
 }
 
 /** Both kinds make the same network, so in format 1 either may be a copy of the other. */
@@ -74,7 +91,8 @@ export function recordNetwork(
     vpcSpec.ipv6.egressOnlyInternetGatewayId =
       report.output(network.egressOnlyGateway) ?? vpcSpec.ipv6.egressOnlyInternetGatewayId;
   }
-  if (subnets && !appliesSubnetsWhole(object.metadata)) {
+  // Until every subnet is usable the list stays as it is, so that a raise of the zone limit can still be undone.
+  if (subnets && subnets.length === report.output(network.subnets)?.length && !appliesSubnetsWhole(object.metadata)) {
     spec.subnets = subnets.map((found) => fillIn(spec.subnets, found));
     delete object.metadata.annotations?.[addZonesAnnotation];
   }
@@ -83,11 +101,12 @@ export function recordNetwork(
 
 function foundSubnets(report: Report, network: Network, status: NetworkStatus): SubnetSpec[] | undefined {
   const [tables, nats] = [report.output(network.routeTables), report.output(network.natGateways)];
-  return report.output(network.subnets)?.map((subnet, index) => {
+  return usableSubnets(report, network)?.map((subnet) => {
+    const table = tables?.find(({ resourceID }) => resourceID === subnet.resourceID);
     const before = status.subnets?.find(({ resourceID }) => resourceID === subnet.resourceID);
     return {
       ...subnet,
-      routeTableId: (tables ? tables[index]?.routeTableId : before?.routeTableId) || undefined,
+      routeTableId: (tables ? table?.routeTableId : before?.routeTableId) || undefined,
       natGatewayId: nats ? nats.find(({ subnetId }) => subnetId === subnet.resourceID)?.id : before?.natGatewayId,
     };
   });

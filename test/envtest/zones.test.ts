@@ -3,7 +3,7 @@ import { addZonesAnnotation } from '../../api/annotations.ts';
 import { merge } from '../../sandbox/tree.ts';
 import { adoptAnnotation, awsWrites, backUp, loseAll, manifestsOf, restore } from './support/backups.ts';
 import { readyEks } from './support/eks.ts';
-import { useSandbox } from './support/index.ts';
+import { eventually, useSandbox } from './support/index.ts';
 import { countKinds, defaultInventory, expectEmptyAfterDeleting, readyCluster, routesOf } from './support/network.ts';
 
 const { test } = useSandbox({ manager: { flags: ['--aws-consistency-window=5s'] } });
@@ -95,9 +95,73 @@ test.concurrent('a limit that was above the zones in use all along creates nothi
   await untilThreeZones(scenario, awsCluster);
 });
 
+async function expectTwoZones(scenario, object) {
+  const { status } = await scenario.kube.get(object);
+  expect(Object.keys(status.failureDomains)).toHaveLength(2);
+  expect(status.networkStatus.subnets).toHaveLength(4);
+  for (const { AvailabilityZones } of (await scenario.aws.elbv2.describeLoadBalancers({})).LoadBalancers)
+    expect(AvailabilityZones).toHaveLength(2);
+}
+
+async function raiseWithoutAddresses(scenario, object, patch = limit(3)) {
+  const fault = scenario.aws.fail('AllocateAddress', 'AddressLimitExceeded');
+  await scenario.kube.patch(object, patch);
+  await scenario.condition(object, 'NatGatewaysReady', { reason: 'NatGatewaysReconciliationFailed' });
+  await expectTwoZones(scenario, object);
+  return fault;
+}
+
+test.concurrent.for(['raising the limit', 'listing subnets'])(
+  'a zone that is added by %s is not used before it has routes, even if status is wiped',
+  async (way, { scenario }) => {
+    const { awsCluster, spec } = await readyCluster(scenario, limit(2));
+    const availabilityZone = `${scenario.region}c`;
+    const added = ['public', 'private'].map((role, index) => ({
+      id: `${role}-${availabilityZone}`,
+      availabilityZone,
+      isPublic: role === 'public',
+      cidrBlock: `10.0.${200 + index}.0/24`,
+    }));
+    const listing = { spec: { network: { subnets: [...spec.network.subnets, ...added] } } };
+    const fault = await raiseWithoutAddresses(scenario, awsCluster, way === 'listing subnets' ? listing : limit(3));
+    await scenario.condition(awsCluster, 'ClusterSecurityGroupsReady');
+
+    await scenario.kube.patchStatus(awsCluster, { ready: null, networkStatus: null, failureDomains: null });
+    await scenario.kube.patch(awsCluster, { spec: { additionalTags: { team: 'a' } } });
+    await scenario.until(awsCluster, ({ status }) => !!status.failureDomains);
+    await expectTwoZones(scenario, awsCluster);
+    fault.remove();
+    await untilThreeZones(scenario, awsCluster);
+  },
+);
+
+test.concurrent.for(['AllocateAddress', 'CreateRoute'])(
+  'a raise that is stuck at %s can be undone without a trace, and made again',
+  async (action, { scenario }) => {
+    const { awsCluster } = await readyCluster(scenario, limit(2));
+    const before = await countKinds(scenario);
+    const fault = scenario.aws.deny(action);
+    await scenario.kube.patch(awsCluster, limit(3));
+    const gateways = action === 'CreateRoute' ? 3 : 2;
+    await eventually(async () => {
+      expect(fault.hits).toBeGreaterThan(0);
+      expect(await countKinds(scenario)).toMatchObject({ 'route-table': 6, 'nat-gateway': gateways });
+    });
+    await expectTwoZones(scenario, awsCluster);
+    expect((await scenario.kube.get(awsCluster)).metadata.annotations).toHaveProperty([addZonesAnnotation]);
+
+    await scenario.kube.patch(awsCluster, limit(2));
+    await eventually(async () => expect(await countKinds(scenario)).toEqual(before));
+    await scenario.condition(awsCluster, 'Ready');
+    fault.remove();
+    await scenario.kube.patch(awsCluster, limit(3));
+    await untilThreeZones(scenario, awsCluster);
+  },
+);
+
 test.concurrent('an EKS cluster gains a zone too', async ({ scenario }) => {
   const eks = await readyEks(scenario);
-  await eks.edit(limit(3).spec);
+  (await raiseWithoutAddresses(scenario, eks.controlPlane)).remove();
   await untilThreeZones(scenario, eks.controlPlane);
   await scenario.until(eks.managedCluster, ({ status }) => Object.keys(status.failureDomains).length === 3);
   await expect(eks.edit(limit(2).spec)).rejects.toThrow('cannot be lowered');
