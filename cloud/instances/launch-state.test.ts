@@ -49,7 +49,7 @@ const event = fc.oneof(...Object.keys(transitions).map((name) => fc.tuple(fc.con
 });
 
 /** Checks each step of random histories, and that they reach every state. */
-function everyStep(check) {
+async function everyStep(check) {
   const reached = new Set();
   const property = fc.property(fc.array(event, { maxLength: 25, size: 'max' }), (events) => {
     vi.setSystemTime(start);
@@ -64,7 +64,7 @@ function everyStep(check) {
       check({ name, before, after: machine.state(), machine });
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
   expect(reached.size).toBe(5);
 }
 
@@ -136,9 +136,9 @@ test('the entries keep their stored keys and texts', () => {
   expect(journal.toStored()).toEqual({ ...lasting, ...bound });
 });
 
-test('damaged entries count as missing', () => {
+test('damaged entries count as missing', async () => {
   const keys = ['providerId', 'pin', 'round', 'refused', 'doubtUntil', 'data', 'seat', 'call', 'batch', 'unseenUntil'];
   const damaged = fc.dictionary(fc.constantFrom(...keys), fc.constantFrom('', '{', 'null', '{}', '[1]', 'true'));
   const property = fc.property(damaged, (stored) => void expect(open(stored).state()).toEqual(open().state()));
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

@@ -9,7 +9,7 @@ const newAccount = () => ({ accountId: randomUUID(), region: 'us-east-1' });
 const spec = { instanceType: 'a', spotMarketOptions: {}, capacityFallback: { onDemand: true } };
 const offer = { instanceType: 'a', spot: true, subnet: subnet('x') };
 
-test('a round tries every offer once, in order, and then starts over', () => {
+test('a round tries every offer once, in order, and then starts over', async () => {
   const code = fc.constantFrom(noCapacity, 'Unsupported');
   const round = fc.property(fc.subarray(['b', 'c']), fc.subarray(['y', 'z']), code, (types, zones, code) => {
     const all = listOffers(spec, ['a', ...types], ['x', ...zones].map(subnet));
@@ -19,7 +19,7 @@ test('a round tries every offer once, in order, and then starts over', () => {
     while (offers.refuse(tried.at(-1), { code, kind: 'invalid' })) tried.push(next());
     expect([...tried, next()]).toEqual([...all, all[0]]);
   });
-  fc.assert(round, { seed: 1 });
+  await fc.assert(round, { seed: 1 });
 });
 
 test('a shortage holds only for like requests in its account, region and zone', () => {

@@ -22,8 +22,8 @@ function member({ kind, deleting = false, visibleBy = 0 }, index) {
   return { state: { ...states[kind](index), visibleBy }, deleting };
 }
 
-test('a replay may start instances only if each would find its data or be terminated', () => {
-  fc.assert(
+test('a replay may start instances only if each would find its data or be terminated', async () => {
+  await fc.assert(
     fc.property(fc.array(machine, { minLength: 2, maxLength: 4 }), (machines) => {
       const progress = progressOf('b', { size: machines.length }, machines.map(member));
       const isAnswered = ({ kind, deleting }) => kind === 'stored' || (kind === 'unstored' && deleting);

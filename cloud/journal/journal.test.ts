@@ -20,8 +20,8 @@ test('only what is declared is stored', () => {
   expect(journal.toStored()).toEqual({ 'test/a/count': '{"count":1}', 'test-names': '["a","b"]' });
 });
 
-test('values read back as they were set', () => {
-  fc.assert(
+test('values read back as they were set', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.stringMatching(/^\S+$/)), (list) => {
       expect(keptWords.decode(keptWords.encode(list))).toEqual(list);
       expect(words.encode(list) === undefined).toBe(list.length === 0);
@@ -30,7 +30,7 @@ test('values read back as they were set', () => {
   );
 });
 
-test('any annotation reads as entries of the declared types, or as none', () => {
+test('any annotation reads as entries of the declared types, or as none', async () => {
   const stored = fc.dictionary(fc.constantFrom('test/a/count', 'test-names'), fc.oneof(fc.json(), fc.jsonValue()));
   const enveloped = stored.map((entries) => ({ version: 2, entries }));
   const annotation = fc.oneof(
@@ -38,7 +38,7 @@ test('any annotation reads as entries of the declared types, or as none', () => 
     fc.json(),
     fc.oneof(stored, enveloped).map((each) => JSON.stringify(each)),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(annotation, (text) => {
       const journal = new Entries(parseJournal(text)?.entries);
       expect(typeof (journal.get(counts('a')) ?? { count: 0 }).count).toBe('number');

@@ -22,8 +22,8 @@ describe('the owner tag', () => {
   const label = fc.stringMatching(/^[a-z0-9-]{1,63}$/);
   const name = fc.stringMatching(/^[a-z0-9.-]{1,253}$/, { size: 'max' });
 
-  test('fits a tag value and a filter, and reads back as it was written', () => {
-    fc.assert(
+  test('fits a tag value and a filter, and reads back as it was written', async () => {
+    await fc.assert(
       fc.property(fc.uuid(), label, name, fc.boolean(), (uuid, namespace, name, capaDefaults) => {
         const address = addressOf('AWSManagedControlPlane', { namespace, name });
         const binding = { id: `${uuid}-awsmanagedmachinepools`, address, capaDefaults };
@@ -41,10 +41,10 @@ describe('the owner tag', () => {
     expect(one).not.toBe(other);
   });
 
-  test("makes a resource nobody's from another namespace, whatever id they give", () => {
+  test("makes a resource nobody's from another namespace, whatever id they give", async () => {
     const value = `mine@${here}`;
     const id = fc.oneof(fc.constantFrom('mine', value, ''), fc.string());
-    fc.assert(
+    await fc.assert(
       fc.property(id, (id) => ownership({ id, address: there, clusterName: 'test' }, tagged(value)) === 'namesake'),
       { seed: 1 },
     );

@@ -21,7 +21,7 @@ function collect(ofSteps, ofController = []) {
   return conditions;
 }
 
-test('a condition is true only if every finding of its type is, and Ready only if every required one is', () => {
+test('a condition is true only if every finding of its type is, and Ready only if every required one is', async () => {
   const property = fc.property(fc.array(finding), fc.array(finding), (ofSteps, ofController) => {
     const [conditions, all] = [collect(ofSteps, ofController), [...ofSteps, ...ofController]];
     const statusOf = (some) => some.length > 0 && (some.every(({ status }) => status === 'True') ? 'True' : 'False');
@@ -29,10 +29,10 @@ test('a condition is true only if every finding of its type is, and Ready only i
       expect(each.status).toBe(statusOf(all.filter(({ type }) => type === each.type)));
     expect(conditions.ready?.status ?? false).toBe(statusOf(all.filter(({ optional }) => !optional)));
   });
-  fc.assert(property, options);
+  await fc.assert(property, options);
 });
 
-test('a pass that fails turns no condition true, and is never complete', () => {
+test('a pass that fails turns no condition true, and is never complete', async () => {
   const property = fc.property(fc.array(finding), fc.uniqueArray(type), (ofSteps, trueBefore) => {
     const conditions = collect(ofSteps);
     const stored = trueBefore.map((type) => ({ type, status: 'True' }));
@@ -41,7 +41,7 @@ test('a pass that fails turns no condition true, and is never complete', () => {
     expect(trueBefore).toEqual(expect.arrayContaining(trueNow));
     expect([conditions.ready.status, conditions.isComplete]).toEqual(['False', false]);
   });
-  fc.assert(property, options);
+  await fc.assert(property, options);
 });
 
 test('a step that runs again in a pass replaces its finding', () => {
