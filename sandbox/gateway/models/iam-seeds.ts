@@ -16,7 +16,7 @@ export const seededEksRoles = new Map(
   ]),
 );
 
-const accountsWithEksRoles = sharedState(() => new Set<string>());
+const seedings = sharedState(() => new Map<string, Promise<void>>());
 
 function createRole(region: Region, RoleName: string, Service: string): Promise<unknown> {
   const Statement = [{ Effect: 'Allow', Principal: { Service }, Action: 'sts:AssumeRole' }];
@@ -32,23 +32,24 @@ async function createProfiles(region: Region): Promise<void> {
   }
 }
 
-/** Makes what an account starts with, just before its first use. IAM is global, so another region may have done it. */
+async function createEksRoles(region: Region): Promise<void> {
+  for (const [name, service] of seededEksRoles) {
+    await createRole(region, name, service).catch(onCode('EntityAlreadyExists', undefined));
+  }
+}
+
+/** Makes what an account starts with, just before its first use. */
 export const iamSeeds: Model = (region) => {
-  let hasProfiles = false;
-
-  async function seedProfiles(): Promise<void> {
-    if (!hasProfiles) await createProfiles(region).catch(onCode('EntityAlreadyExists', undefined));
-    hasProfiles = true;
+  // IAM is global, so a region that comes second waits until the first has finished.
+  function once(name: string, seed: () => Promise<void>): Promise<void> {
+    const [started, key] = [seedings(region.world), `${region.account} ${name}`];
+    const seeding = started.get(key) ?? seed();
+    started.set(key, seeding);
+    return seeding;
   }
 
-  async function seedEksRoles(): Promise<void> {
-    const seeded = accountsWithEksRoles(region.world);
-    if (seeded.has(region.account)) return;
-    for (const [name, service] of seededEksRoles) {
-      await createRole(region, name, service).catch(onCode('EntityAlreadyExists', undefined));
-    }
-    seeded.add(region.account);
-  }
+  const seedProfiles = (): Promise<void> =>
+    once('profiles', () => createProfiles(region).catch(onCode('EntityAlreadyExists', undefined)));
 
   const beforeLaunch: Handler = (_, next) => seedProfiles().then(() => next());
 
@@ -56,7 +57,7 @@ export const iamSeeds: Model = (region) => {
     handlers: {
       'iam:*': async (_, next) => {
         await seedProfiles();
-        await seedEksRoles();
+        await once('eks', () => createEksRoles(region));
         return next();
       },
       'autoscaling:*': beforeLaunch,
