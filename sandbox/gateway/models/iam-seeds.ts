@@ -16,7 +16,8 @@ export const seededEksRoles = new Map(
   ]),
 );
 
-const seedings = sharedState(() => new Map<string, Promise<void>>());
+const accountsWithEksRoles = sharedState(() => new Set<string>());
+const latestSeeding = sharedState(() => ({ done: Promise.resolve() }));
 
 function createRole(region: Region, RoleName: string, Service: string): Promise<unknown> {
   const Statement = [{ Effect: 'Allow', Principal: { Service }, Action: 'sts:AssumeRole' }];
@@ -32,24 +33,27 @@ async function createProfiles(region: Region): Promise<void> {
   }
 }
 
-async function createEksRoles(region: Region): Promise<void> {
-  for (const [name, service] of seededEksRoles) {
-    await createRole(region, name, service).catch(onCode('EntityAlreadyExists', undefined));
-  }
-}
-
-/** Makes what an account starts with, just before its first use. */
+/** Makes what an account starts with, just before its first use. IAM is global, so another region may have done it. */
 export const iamSeeds: Model = (region) => {
-  // IAM is global, so a region that comes second waits until the first has finished.
-  function once(name: string, seed: () => Promise<void>): Promise<void> {
-    const [started, key] = [seedings(region.world), `${region.account} ${name}`];
-    const seeding = started.get(key) ?? seed();
-    started.set(key, seeding);
-    return seeding;
+  let hasProfiles = false;
+
+  async function seedProfiles(): Promise<void> {
+    if (hasProfiles) return;
+    // Regions take turns, or one could meet the first role of another and launch before the profiles exist.
+    const latest = latestSeeding(region.world);
+    const seed = (): Promise<void> => createProfiles(region).catch(onCode('EntityAlreadyExists', undefined));
+    await (latest.done = latest.done.then(seed, seed));
+    hasProfiles = true;
   }
 
-  const seedProfiles = (): Promise<void> =>
-    once('profiles', () => createProfiles(region).catch(onCode('EntityAlreadyExists', undefined)));
+  async function seedEksRoles(): Promise<void> {
+    const seeded = accountsWithEksRoles(region.world);
+    if (seeded.has(region.account)) return;
+    for (const [name, service] of seededEksRoles) {
+      await createRole(region, name, service).catch(onCode('EntityAlreadyExists', undefined));
+    }
+    seeded.add(region.account);
+  }
 
   const beforeLaunch: Handler = (_, next) => seedProfiles().then(() => next());
 
@@ -57,7 +61,7 @@ export const iamSeeds: Model = (region) => {
     handlers: {
       'iam:*': async (_, next) => {
         await seedProfiles();
-        await once('eks', () => createEksRoles(region));
+        await seedEksRoles();
         return next();
       },
       'autoscaling:*': beforeLaunch,
