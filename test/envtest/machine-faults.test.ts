@@ -198,6 +198,8 @@ test.concurrent.for([
     for (const { machine } of workers.slice(0, -1)) await scenario.kube.delete(machine);
     for (const { awsMachine } of workers)
       await scenario.until(awsMachine, ({ metadata }) => metadata.deletionTimestamp !== undefined);
+    // Each has then made its reads, and waits in line behind this call.
+    await scenario.quiet(3000);
     return proceed();
   });
   await scenario.kube.delete(workers.at(-1)!.machine);
